@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "app/model/parameters.hpp"
+
+namespace fhegpu::io {
+
+/// Sets that were read, and what the user should be told about them.
+struct LoadedSets {
+  std::vector<Parameters> sets;
+  std::vector<std::string> warnings;
+};
+
+struct BuiltinSet {
+  Parameters parameters;     ///< Under its short name.
+  std::string tfhe_rs_name;  ///< Empty for the test vectors' sets.
+};
+
+/// Every built-in set, in the order in which they are listed.
+std::span<const BuiltinSet> builtin_sets();
+
+/// Resolves `--params` values: `all`, a built-in name or alias, a JSON file or a folder of them.
+/// A set named twice is returned once. Throws InputError.
+LoadedSets load_parameter_sets(std::span<const std::string> arguments);
+
+}  // namespace fhegpu::io

@@ -1,0 +1,39 @@
+# Languages, standards and warnings. Sets FHEGPU_HAS_CUDA.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(FHEGPU_HAS_CUDA OFF)
+if(FHEGPU_CUDA)
+  find_package(CUDAToolkit 12.0 QUIET)
+  set(FHEGPU_HAS_CUDA ${CUDAToolkit_FOUND})
+endif()
+
+if(FHEGPU_HAS_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
+  # 8.0 machine code also runs on 8.6 and 8.9; later cards compile the 9.0 PTX.
+  set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures to build for")
+  enable_language(CUDA)
+  message(STATUS "fhegpu: cuda backend with CUDA ${CUDAToolkit_VERSION}")
+else()
+  message(STATUS "fhegpu: no cuda backend (it needs FHEGPU_CUDA=ON and CUDA Toolkit 12 or later)")
+endif()
+
+set(cxx_options -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)
+# CMake 3.25 does not know CUDA standard 20.
+set(cuda_options -std=c++20 --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall,-Wextra)
+if(FHEGPU_WERROR)
+  list(APPEND cxx_options -Werror)
+  list(APPEND cuda_options --Werror=all-warnings)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
+                    "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+include_directories(${PROJECT_SOURCE_DIR})
