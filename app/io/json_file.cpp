@@ -1,0 +1,135 @@
+#include "app/io/json_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <system_error>
+#include <vector>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/model/error.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The parser's message without its error code, its position and its raw copy of the input.
+std::string syntax_cause(std::string message, const std::string& token) {
+  const std::string raw = fmt::format("; last read: '{}'", token);
+  if (const auto at = message.find(raw); at != std::string::npos) {
+    message.replace(at, raw.size(), " at " + excerpt(token));
+  }
+  for (const std::string_view lead : {"] ", " - "}) {
+    if (const auto at = message.find(lead); at != std::string::npos) {
+      message.erase(0, at + lead.size());
+    }
+  }
+  return message;
+}
+
+/// A first pass that builds nothing. It refuses what the parser would let through: a repeated
+/// key, which would silently replace the first, and documents too deep or too wide.
+class Checker final : public nlohmann::json_sax<Json> {
+ public:
+  Checker(std::string_view text, std::string_view source)
+      : text_(text), source_(source), stream_(std::string(text)) {}
+
+  void run() {
+    Json::sax_parse(stream_, this, Json::input_format_t::json, /*strict=*/true,
+                    /*ignore_comments=*/true);
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(number_integer_t) override { return true; }
+  bool number_unsigned(number_unsigned_t) override { return true; }
+  bool number_float(number_float_t, const string_t&) override { return true; }
+  bool string(string_t&) override { return true; }
+  bool binary(binary_t&) override { return true; }
+  bool start_object(std::size_t) override { return enter(); }
+  bool start_array(std::size_t) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(string_t& name) override {
+    if (!keys_.back().insert(name).second) {
+      fail(fmt::format("the key {} appears twice in one object; keep one", excerpt(name)));
+    }
+    if (keys_.back().size() > kMaxJsonMembers) {
+      fail(fmt::format("an object has more members than the limit of {}", kMaxJsonMembers));
+    }
+    return true;
+  }
+
+  bool parse_error(std::size_t, const std::string& token, const Json::exception& error) override {
+    fail("not valid JSON in UTF-8: " + syntax_cause(error.what(), token));
+  }
+
+ private:
+  bool enter() {
+    if (keys_.size() == kMaxJsonDepth) {
+      fail(fmt::format("nested deeper than the limit of {} levels", kMaxJsonDepth));
+    }
+    keys_.emplace_back();
+    return true;
+  }
+
+  bool leave() {
+    keys_.pop_back();
+    return true;
+  }
+
+  [[noreturn]] void fail(const std::string& cause) {
+    const std::streamoff read = stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
+    // The last character read is at fault; if it ends a line, it still belongs to that line.
+    const auto before = text_.substr(0, std::max<std::streamoff>(read, 1) - 1);
+    throw InputError(
+        fmt::format("{}: line {}: {}", source_, 1 + std::ranges::count(before, '\n'), cause));
+  }
+
+  std::string_view text_;
+  std::string_view source_;
+  std::istringstream stream_;
+  std::vector<std::set<std::string>> keys_;  ///< One set for each open object or array.
+};
+
+}  // namespace
+
+Json parse_json(std::string_view text, const std::string& source) {
+  if (text.empty()) throw InputError(fmt::format("{}: the file is empty; expected JSON", source));
+  Checker(text, source).run();
+  return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+}
+
+Json read_json_file(const std::filesystem::path& file, std::size_t max_bytes) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string text;
+  // In pieces, since a pipe has no size to ask for.
+  std::array<char, 1 << 16> piece{};
+  while (stream && text.size() <= max_bytes) {
+    stream.read(piece.data(), piece.size());
+    text.append(piece.data(), stream.gcount());
+  }
+  if (!stream.is_open() || stream.bad()) {
+    const std::string cause = std::generic_category().message(errno);
+    throw InputError(fmt::format("{}: cannot be read: {}", file.string(), cause));
+  }
+  if (text.size() > max_bytes) {
+    throw InputError(
+        fmt::format("{}: larger than the limit of {} bytes", file.string(), max_bytes));
+  }
+  return parse_json(text, file.string());
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 100;
+  return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
+}
+
+}  // namespace fhegpu::io

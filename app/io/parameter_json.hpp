@@ -1,0 +1,12 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "app/model/parameters.hpp"
+
+namespace fhegpu::io {
+
+/// The set in TFHE-rs's flat shape. That has no name; all else reads back equal.
+nlohmann::ordered_json to_json(const Parameters& set);
+
+}  // namespace fhegpu::io

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/io/parameter_field.hpp"
+#include "app/model/parameters.hpp"
+
+namespace fhegpu::io {
+
+/// Every field of TFHE-rs's flat structs: classic, multi-bit and KeySwitch32, of any version.
+const Names& struct_fields();
+
+/// Reads a flat struct. The result has no name yet.
+Parameters read_struct(const Field& object, std::vector<std::string>& warnings);
+
+}  // namespace fhegpu::io
