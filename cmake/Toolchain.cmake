@@ -22,14 +22,19 @@ if(FHEGPU_HAS_CUDA)
   # 8.0 machine code also runs on 8.6 and 8.9; later cards compile the 9.0 PTX.
   set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures to build for")
   enable_language(CUDA)
+  # CMake 3.25.1, Debian 12's, does not know nvcc's flag for C++20.
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)
   message(STATUS "fhegpu: cuda backend with CUDA ${CUDAToolkit_VERSION}")
 else()
   message(STATUS "fhegpu: no cuda backend (it needs FHEGPU_CUDA=ON and CUDA Toolkit 12 or later)")
 endif()
 
 set(cxx_options -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)
-# CMake 3.25 does not know CUDA standard 20.
-set(cuda_options -std=c++20 --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall,-Wextra)
+set(cuda_options --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall,-Wextra)
 if(FHEGPU_WERROR)
   list(APPEND cxx_options -Werror)
   list(APPEND cuda_options --Werror=all-warnings)

@@ -82,11 +82,17 @@ class Selection {
     std::string source;
   };
 
-  void add_builtin(const BuiltinSet& builtin) { add(builtin.parameters, "the built-in sets"); }
+  void add_builtin(const BuiltinSet& builtin) {
+    add(builtin.parameters, "the built-in sets");
+    loaded_.arguments.emplace(builtin.parameters.name, builtin.parameters.name);
+  }
 
   void add_file(const fs::path& file) {
     LoadedSets found = read_parameter_file(file);
-    for (const Parameters& set : found.sets) add(set, file.string());
+    for (const Parameters& set : found.sets) {
+      add(set, file.string());
+      loaded_.arguments.emplace(set.name, file.string());
+    }
     for (std::string& warning : found.warnings) {
       if (warned_.insert(warning).second) loaded_.warnings.push_back(std::move(warning));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@ namespace fhegpu::io {
 struct LoadedSets {
   std::vector<Parameters> sets;
   std::vector<std::string> warnings;
+  /// By a set's name, the `--params` value that loads it again.
+  std::map<std::string, std::string> arguments{};
 };
 
 struct BuiltinSet {

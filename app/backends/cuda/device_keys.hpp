@@ -1,0 +1,67 @@
+#pragma once
+
+#include "app/backends/kernel_terms.hpp"
+#include "kernels/fourier/transform.hpp"
+#include "kernels/keygen/keygen.hpp"
+#include "kernels/pbs/bootstrap.hpp"
+
+namespace fhegpu::cuda {
+
+/// Makes a source's keys on the device, a chunk at a time, so that neither side holds a second copy.
+/// Only Gaussian samples come from the host.
+class KeyMaker {
+ public:
+  KeyMaker(SharedKeys source, kernels::StreamView stream);
+
+  /// The device memory that a maker and one chunk of its output take.
+  static size_t working_bytes(const Parameters& set, kernels::Limbs limbs);
+
+  [[nodiscard]] size_t ggsws_per_chunk() const { return ggsws_per_chunk_; }
+  [[nodiscard]] const kernels::FourierTables& tables() const { return tables_.view(); }
+
+  void write_secrets(kernels::SecretKeys target) const;
+  void write_keyswitch_rows(const kernels::KeyswitchRows& rows);
+  void write_ggsws(size_t first, size_t count, Word* target);
+
+ private:
+  /// Draws `count` samples, `unit` at a time on the host's threads, unless the device can.
+  kernels::KeyNoise noise(const NoiseDistribution& distribution, size_t count, size_t unit,
+                          const std::function<void(size_t, std::span<Word>)>& draw);
+  [[nodiscard]] kernels::SecretKeys secrets() const;
+
+  SharedKeys source_;
+  kernels::StreamView stream_;
+  kernels::BootstrapShape shape_;
+  size_t ggsws_per_chunk_;
+  kernels::DeviceFourierTables tables_;
+  kernels::DeviceBuffer<Word> secrets_;
+  kernels::DeviceBuffer<Word> samples_;
+  kernels::DeviceBuffer<std::byte> scratch_;
+  std::vector<Word> host_samples_;
+};
+
+class FourierKey {
+ public:
+  FourierKey(const SharedKeys& source, kernels::Limbs limbs, kernels::StreamView stream);
+
+  [[nodiscard]] kernels::BootstrapKey view(size_t first_ggsw = 0) const {
+    return {ggsws_.from(first_ggsw), tables_.view()};
+  }
+
+ private:
+  kernels::DeviceFourierTables tables_;
+  kernels::DeviceBuffer<kernels::Complex> values_;
+  kernels::FourierGgsws ggsws_;
+};
+
+class KeyswitchKey {
+ public:
+  KeyswitchKey(const SharedKeys& source, kernels::StreamView stream);
+
+  [[nodiscard]] kernels::PackedKeyswitchKey view() const { return {bytes_.data()}; }
+
+ private:
+  kernels::DeviceBuffer<std::byte> bytes_;
+};
+
+}  // namespace fhegpu::cuda

@@ -1,0 +1,26 @@
+#pragma once
+
+// The model's terms in those of kernels/, for the two backends that are built on it.
+
+#include "app/backends/tasks.hpp"
+#include "kernels/math/aes.hpp"
+#include "kernels/math/modulus_switch.hpp"
+#include "kernels/rand/plan.hpp"
+
+namespace fhegpu {
+
+kernels::BootstrapShape bootstrap_shape(const Parameters& set);
+/// For only as many steps as the masks of `inputs` are long.
+kernels::BootstrapShape bootstrap_shape(const Parameters& set, const LweList& inputs);
+kernels::KeyswitchShape keyswitch_shape(const Parameters& set);
+kernels::ModulusSwitch modulus_switch_of(const Parameters& set);
+kernels::RandomIntegers random_integers_of(const Parameters& set, const RandomIntegers& integers);
+
+/// The stream that a request's public seed hashes to.
+kernels::AesStream rand_mask_stream(const Parameters& set, const RandomIntegers& integers);
+
+/// `requested`, or the exact variant if none is requested and an FFT would drown the message.
+/// Throws Unsupported if an FFT variant is requested for such a set.
+std::string safe_variant(const Parameters& set, const std::string& requested);
+
+}  // namespace fhegpu

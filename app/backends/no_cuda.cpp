@@ -1,0 +1,14 @@
+// Stands in for backends/cuda in a build without the CUDA Toolkit.
+
+#include "app/backends/registry.hpp"
+#include "app/model/error.hpp"
+
+namespace fhegpu {
+
+GpuList list_gpus() { return {{}, "this fhegpu was built without the CUDA Toolkit"}; }
+
+std::unique_ptr<Backend> make_cuda_backend(const GpuDescription& /*gpu*/) {
+  throw BackendError(list_gpus().why_none);
+}
+
+}  // namespace fhegpu

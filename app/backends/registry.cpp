@@ -1,0 +1,49 @@
+#include "app/backends/registry.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "app/model/error.hpp"
+
+namespace fhegpu {
+namespace {
+
+constexpr int kOldestComputeCapability = 80;
+
+/// Throws BackendError.
+GpuDescription usable_gpu(int device) {
+  const GpuList list = list_gpus();
+  if (list.gpus.empty()) throw BackendError("no GPU: " + list.why_none);
+  if (device < 0 || static_cast<size_t>(device) >= list.gpus.size()) {
+    std::string names;
+    for (const GpuDescription& gpu : list.gpus) names += fmt::format("\n  {}: {}", gpu.index, gpu.name);
+    throw BackendError(fmt::format("there is no device {}; this machine has:{}", device, names));
+  }
+  const GpuDescription& gpu = list.gpus[device];
+  if (gpu.compute_capability < kOldestComputeCapability) {
+    throw BackendError(fmt::format("{} has compute capability {:.1f}; fhegpu needs 8.0 or later",
+                                   gpu.name, gpu.compute_capability / 10.0));
+  }
+  return gpu;
+}
+
+}  // namespace
+
+std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int> device) {
+  if (name == "cpu") return make_cpu_backend();
+  if (name == "reference") return make_reference_backend();
+  if (name != "auto" && name != "cuda") {
+    throw InputError(fmt::format("--backend {}: expected auto, cuda, cpu or reference", name));
+  }
+  GpuDescription gpu;
+  try {
+    gpu = usable_gpu(device.value_or(0));
+  } catch (const BackendError& absent) {
+    if (name == "cuda" || device) throw;
+    spdlog::warn("{}; running on the cpu backend", absent.what());
+    return make_cpu_backend();
+  }
+  return make_cuda_backend(gpu);
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,141 @@
+#pragma once
+
+// The work that a backend can be given. Each task's comment gives the layout of its output.
+
+#include <functional>
+#include <variant>
+
+#include "app/model/key_source.hpp"
+#include "app/model/random_integers.hpp"
+#include "app/model/random_numbers.hpp"
+
+namespace fhegpu {
+
+/// Words in an LWE under the key that `choice` names.
+inline size_t lwe_words(const Parameters& set, KeyChoice choice) {
+  return (choice == KeyChoice::kBig ? set.large_dimension() : set.lwe_dimension) + 1;
+}
+
+/// For each item of a batch, the ciphertext that it reads or writes. Empty means its own number.
+struct IndexArray {
+  std::vector<std::uint32_t> indices;
+
+  size_t operator[](size_t item) const { return indices.empty() ? item : indices[item]; }
+
+  [[nodiscard]] std::vector<size_t> at(std::vector<size_t> items) const {
+    for (size_t& item : items) item = (*this)[item];
+    return items;
+  }
+
+  /// The rows that the first `count` items name.
+  template <class List>
+  [[nodiscard]] List gather(const List& list, size_t count) const {
+    std::vector<size_t> rows(count);
+    for (size_t item = 0; item < count; ++item) rows[item] = (*this)[item];
+    return list.select(rows);
+  }
+};
+
+/// An LWE under the small key for each input.
+struct KeyswitchTask {
+  SharedKeys keys;
+  LweList inputs;
+  IndexArray input_indices;
+  IndexArray output_indices;
+};
+
+/// A row of a DegreeList for each input.
+struct ModulusSwitchTask {
+  SharedKeys keys;
+  LweList inputs;
+};
+
+/// A GLWE for each input, rotated by as many steps from `first_step` on as its mask is long.
+struct RotationTask {
+  SharedKeys keys;
+  LweList inputs;
+  GlweList tables;
+  IndexArray table_indices;
+  size_t first_step = 0;
+};
+
+/// An LWE for each input. With a keyswitch, inputs and outputs are under the key that the set's key
+/// choice names.
+struct BootstrapTask {
+  SharedKeys keys;
+  LweList inputs;
+  GlweList tables;
+  IndexArray input_indices;
+  IndexArray table_indices;
+  IndexArray output_indices;
+  bool with_keyswitch = false;
+
+  [[nodiscard]] bool keyswitches(KeyChoice choice) const {
+    return with_keyswitch && keys->parameters().key_choice == choice;
+  }
+  [[nodiscard]] bool keyswitches_first() const { return keyswitches(KeyChoice::kBig); }
+  [[nodiscard]] bool keyswitches_last() const { return keyswitches(KeyChoice::kSmall); }
+  [[nodiscard]] size_t output_words() const {
+    return lwe_words(keys->parameters(), keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kBig);
+  }
+  /// Of a ciphertext between the keyswitch and the bootstrap.
+  [[nodiscard]] size_t words_between() const {
+    return lwe_words(keys->parameters(), keyswitches_first() ? KeyChoice::kSmall : KeyChoice::kBig);
+  }
+};
+
+/// GGSWs as [input][step], for as many steps as the inputs' masks are long.
+struct KeybundleTask {
+  SharedKeys keys;
+  LweList inputs;
+  /// Formed as the bootstrap forms them, then transformed back, rather than exactly.
+  bool through_fourier = false;
+
+  [[nodiscard]] size_t steps() const {
+    return (inputs.width() - 1) / keys->parameters().grouping_factor;
+  }
+};
+
+/// LWEs as [integer][block], under the key that the set's key choice names.
+struct RandTask {
+  SharedKeys keys;
+  RandomIntegers integers;
+};
+
+/// As words: the large secret key, the small one, the keyswitch key and the bootstrap key.
+struct KeygenTask {
+  SharedKeys keys;
+
+  [[nodiscard]] size_t keyswitch_key_start() const {
+    return keys->parameters().large_dimension() + keys->parameters().lwe_dimension;
+  }
+  [[nodiscard]] size_t bootstrap_key_start() const {
+    const Parameters& set = keys->parameters();
+    return keyswitch_key_start() + set.keyswitch_rows() * (set.lwe_dimension + 1);
+  }
+  [[nodiscard]] size_t output_bytes() const {
+    return bootstrap_key_start() * sizeof(Word) + keys->parameters().bootstrap_key_bytes();
+  }
+};
+
+/// The values.
+struct RngTask {
+  RandomNumbers request;
+};
+
+/// `batch` arrays of 2^log_size elements.
+struct BitReverseTask {
+  int log_size = 0;
+  size_t element_bytes = 0;
+  size_t batch = 1;
+  bool in_place = false;
+  /// Writes the input from 32-bit word `first` on, so that the host need not hold all of it.
+  std::function<void(size_t first, std::span<std::uint32_t> words)> input;
+
+  [[nodiscard]] size_t bytes() const { return (batch * element_bytes) << log_size; }
+};
+
+using Task = std::variant<KeyswitchTask, ModulusSwitchTask, RotationTask, BootstrapTask,
+                          KeybundleTask, RandTask, KeygenTask, RngTask, BitReverseTask>;
+
+}  // namespace fhegpu

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <spdlog/spdlog.h>
+
+#include "app/io/parameter_sets.hpp"
+
+namespace fhegpu::cli {
+
+/// Loads `--params` values, and logs their warnings.
+inline io::LoadedSets load_sets(const std::vector<std::string>& arguments) {
+  io::LoadedSets loaded = io::load_parameter_sets(arguments);
+  for (const std::string& warning : loaded.warnings) spdlog::warn("{}", warning);
+  return loaded;
+}
+
+}  // namespace fhegpu::cli

@@ -1,0 +1,44 @@
+#include "app/harness/case_id.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace fhegpu {
+
+std::string CaseId::subject() const {
+  std::vector<std::string> parts;
+  if (!params.empty()) parts.push_back(params);
+  if (!kind.empty()) parts.push_back(kind);
+  if (log_size) parts.push_back(fmt::format("2^{}x{}B", *log_size, element_bytes.value_or(0)));
+  if (in_place.value_or(false)) parts.emplace_back("in-place");
+  return fmt::to_string(fmt::join(parts, " "));
+}
+
+std::string CaseId::label() const { return fmt::format("{} {} batch {}", op, subject(), batch); }
+
+std::string CaseId::options(const std::string& params_argument) const {
+  std::string text = "--op " + op;
+  if (!params.empty()) text += " --params " + shell_word(params_argument);
+  if (!kind.empty()) text += " --kind " + kind;
+  text += fmt::format(" --batch {}", batch);
+  if (log_size) text += fmt::format(" --log-size {}", *log_size);
+  if (element_bytes) text += fmt::format(" --element-bytes {}", *element_bytes);
+  if (in_place.value_or(false)) text += " --in-place";
+  return text;
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+./").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "app/backends/backend.hpp"
+#include "app/harness/case_id.hpp"
+#include "app/harness/diff.hpp"
+
+namespace fhegpu {
+
+enum class Status : std::uint8_t { kPass, kFail, kSkipped };
+
+inline const char* status_name(Status status) {
+  return status == Status::kPass ? "pass" : status == Status::kFail ? "fail" : "skipped";
+}
+
+/// Variances of the outputs' phase errors.
+struct NoiseResult {
+  size_t samples;
+  double variance;
+  double predicted;
+  double limit;
+  double detectable;  ///< The measured variance that would have failed, at this many samples.
+};
+
+/// What one run of a case gets done.
+struct Work {
+  std::string unit;
+  double items;
+  double bytes = 0;  ///< Read plus written, where memory bounds the operation.
+};
+
+struct CpuBaseline {
+  CaseId id;  ///< A smaller case, where the same one would take long.
+  double per_second;
+};
+
+struct Timing {
+  std::vector<double> samples_ms;
+  double median_ms;
+  double spread;  ///< The interquartile range over the median.
+  Work work;
+  size_t scratch_bytes;
+  std::optional<double> copy_bytes_per_second{};
+  std::optional<CpuBaseline> cpu{};
+
+  [[nodiscard]] double per_second() const { return work.items / median_ms * 1e3; }
+  [[nodiscard]] double bytes_per_second() const { return work.bytes / median_ms * 1e3; }
+};
+
+struct CaseResult {
+  CaseId id;
+  std::string backend;
+  std::string variant{};
+  Status status = Status::kSkipped;
+  std::string reason{};
+  /// Skipped although the user asked for it, or because the device failed or is too small.
+  bool refused = false;
+  std::vector<std::string> notes{};  ///< What was sampled or left out.
+  std::optional<Diff> diff{};
+  std::string replay{};
+  std::optional<NoiseResult> noise{};
+  std::optional<Timing> timing{};
+};
+
+}  // namespace fhegpu

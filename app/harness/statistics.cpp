@@ -1,0 +1,28 @@
+#include "app/harness/statistics.hpp"
+
+#include <algorithm>
+
+#include <boost/math/distributions/chi_squared.hpp>
+#include <boost/math/distributions/normal.hpp>
+
+namespace fhegpu {
+
+double largest_deviations(size_t count) {
+  const double tail = kFalseAlarmRate / 2 / static_cast<double>(count);
+  return boost::math::quantile(boost::math::complement(boost::math::normal(), tail));
+}
+
+double largest_chi_squared(size_t degrees_of_freedom) {
+  const boost::math::chi_squared distribution(static_cast<double>(degrees_of_freedom));
+  return boost::math::quantile(boost::math::complement(distribution, kFalseAlarmRate));
+}
+
+double quantile(std::vector<double> samples, double fraction) {
+  std::ranges::sort(samples);
+  const double position = fraction * static_cast<double>(samples.size() - 1);
+  const auto below = static_cast<size_t>(position);
+  const size_t above = std::min(below + 1, samples.size() - 1);
+  return std::lerp(samples[below], samples[above], position - static_cast<double>(below));
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "app/model/words.hpp"
+
+namespace fhegpu {
+
+/// The chance that one statistical check fails a correct kernel. A run of a million checks then
+/// raises a false alarm once in a thousand times.
+inline constexpr double kFalseAlarmRate = 1e-9;
+
+/// The standard deviations within which all of `count` normal values lie, but for a false alarm.
+double largest_deviations(size_t count);
+
+/// The most that a chi-squared statistic reaches, but for a false alarm.
+double largest_chi_squared(size_t degrees_of_freedom);
+
+/// The value below which `fraction` of the samples lie.
+double quantile(std::vector<double> samples, double fraction);
+
+}  // namespace fhegpu

@@ -1,0 +1,35 @@
+#include "app/harness/timing.hpp"
+
+#include <numeric>
+
+#include "app/harness/statistics.hpp"
+
+namespace fhegpu {
+namespace {
+
+double spread_of(const std::vector<double>& samples) {
+  return (quantile(samples, 0.75) - quantile(samples, 0.25)) / quantile(samples, 0.5);
+}
+
+bool is_done(const std::vector<double>& samples, const SamplingRule& rule) {
+  if (samples.size() < rule.fewest) return false;
+  if (samples.size() >= rule.most) return true;
+  if (std::accumulate(samples.begin(), samples.end(), 0.0) >= rule.time_limit_ms) return true;
+  // For normal samples the median's standard error is 0.93 interquartile ranges over sqrt(count).
+  const double error = spread_of(samples) / std::sqrt(static_cast<double>(samples.size()));
+  return samples.size() >= rule.enough && error <= rule.steady_error;
+}
+
+}  // namespace
+
+Timing measure(Job& job, Work work, const SamplingRule& rule) {
+  std::vector<double> samples;
+  while (!is_done(samples, rule)) samples.push_back(job.time());
+  return {.samples_ms = samples,
+          .median_ms = quantile(samples, 0.5),
+          .spread = spread_of(samples),
+          .work = std::move(work),
+          .scratch_bytes = job.scratch_bytes()};
+}
+
+}  // namespace fhegpu

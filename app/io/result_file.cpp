@@ -1,0 +1,135 @@
+#include "app/io/result_file.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/io/parameter_json.hpp"
+#include "app/model/seed.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string text_of(const Json& json) {
+  // A set is named after its file, whose name need not be UTF-8.
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+template <class Value>
+void set_if(Json& json, const char* key, const std::optional<Value>& value) {
+  if (value) json[key] = *value;
+}
+
+/// Timers resolve far less than a double prints.
+double rounded(double value) { return std::stod(fmt::format("{:.6g}", value)); }
+
+Json json_of(const GpuDescription& gpu) {
+  return {{"index", gpu.index},
+          {"name", gpu.name},
+          {"compute_capability", fmt::format("{:.1f}", gpu.compute_capability / 10.0)},
+          {"multiprocessors", gpu.multiprocessors},
+          {"memory_bytes", gpu.memory_bytes},
+          {"l2_bytes", gpu.l2_bytes},
+          {"shared_bytes_per_block", gpu.shared_bytes_per_block},
+          {"clock_mhz", gpu.clock_mhz},
+          {"memory_clock_mhz", gpu.memory_clock_mhz},
+          {"driver_cuda", gpu.driver},
+          {"toolkit_cuda", gpu.toolkit}};
+}
+
+Json json_of(std::span<const Parameters> sets) {
+  Json json = Json::object();
+  for (const Parameters& set : sets) json[set.name] = to_json(set);
+  return json;
+}
+
+Json json_of(const RunContext& context) {
+  return {{"command", context.command},
+          {"date", context.date},
+          {"seed", seed_text(context.seed)},
+          {"backend", context.backend},
+          {"gpu", context.gpu ? json_of(*context.gpu) : Json()},
+          {"cpu", {{"name", context.cpu}, {"threads", context.threads}}},
+          {"build", {{"version", fhegpu_version()}, {"compiler", compiler_version()}}},
+          {"params", json_of(context.sets)}};
+}
+
+Json json_of(const CaseId& id) {
+  Json json{{"op", id.op}, {"params", id.params}, {"batch", id.batch}};
+  if (!id.kind.empty()) json["kind"] = id.kind;
+  set_if(json, "log_size", id.log_size);
+  set_if(json, "element_bytes", id.element_bytes);
+  set_if(json, "in_place", id.in_place);
+  return json;
+}
+
+Json json_of(const Diff& diff) {
+  Json first = Json::array();
+  for (const auto& [position, expected, got] : diff.first) {
+    first.push_back({{"position", position}, {"expected", expected}, {"got", got}});
+  }
+  return {{"stage", diff.stage}, {"summary", diff.summary}, {"differing", diff.differing},
+          {"compared", diff.compared}, {"first", first}};
+}
+
+Json json_of(const NoiseResult& noise) {
+  // JSON has no infinity, and a variance can be exactly zero.
+  const auto log2 = [](double variance) { return rounded(std::log2(std::max(variance, 0x1p-256))); };
+  return {{"noise_samples", noise.samples},
+          {"log2_variance", log2(noise.variance)},
+          {"log2_predicted", log2(noise.predicted)},
+          {"log2_limit", log2(noise.limit)},
+          {"log2_detectable", log2(noise.detectable)}};
+}
+
+Json json_of(const Timing& timing) {
+  Json json{{"median_ms", rounded(timing.median_ms)},
+            {"spread", rounded(timing.spread)},
+            {"per_second", rounded(timing.per_second())},
+            {"unit", timing.work.unit},
+            {"scratch_bytes", timing.scratch_bytes}};
+  if (timing.work.bytes > 0) json["bytes_per_second"] = rounded(timing.bytes_per_second());
+  if (timing.copy_bytes_per_second) json["copy_bytes_per_second"] = rounded(*timing.copy_bytes_per_second);
+  if (timing.cpu) {
+    json["cpu_speedup"] = rounded(timing.per_second() / timing.cpu->per_second);
+    json["cpu_baseline"] = json_of(timing.cpu->id);
+    json["cpu_baseline"]["per_second"] = rounded(timing.cpu->per_second);
+  }
+  for (const double sample : timing.samples_ms) json["samples_ms"].push_back(rounded(sample));
+  return json;
+}
+
+Json json_of(const CaseResult& result) {
+  Json json = json_of(result.id);
+  json["backend"] = result.backend;
+  json["variant"] = result.variant;
+  json["status"] = status_name(result.status);
+  if (result.status != Status::kPass) json["reason"] = result.reason;
+  if (!result.notes.empty()) json["notes"] = result.notes;
+  if (result.diff) json["diff"] = json_of(*result.diff);
+  if (!result.replay.empty()) json["replay"] = result.replay;
+  if (result.noise) json.update(json_of(*result.noise));
+  if (result.timing) json.update(json_of(*result.timing));
+  return json;
+}
+
+}  // namespace
+
+std::string results_json(const RunContext& context, std::span<const CaseResult> cases) {
+  Json json{{"format", kResultFormat}, {"context", json_of(context)}, {"cases", Json::array()}};
+  for (const CaseResult& result : cases) json["cases"].push_back(json_of(result));
+  return text_of(json);
+}
+
+std::string gpus_json(std::span<const GpuDescription> gpus) {
+  Json json = Json::array();
+  for (const GpuDescription& gpu : gpus) json.push_back(json_of(gpu));
+  return text_of(json);
+}
+
+std::string parameters_json(const Parameters& set) { return text_of(to_json(set)); }
+
+std::string parameters_json(std::span<const Parameters> sets) { return text_of(json_of(sets)); }
+
+}  // namespace fhegpu::io

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/harness/result.hpp"
+#include "app/harness/run_context.hpp"
+
+namespace fhegpu::io {
+
+inline constexpr int kResultFormat = 1;
+
+/// The text of a result file; docs/results.md lists its keys.
+std::string results_json(const RunContext& context, std::span<const CaseResult> cases);
+
+std::string gpus_json(std::span<const GpuDescription> gpus);
+
+/// A set in TFHE-rs's flat shape.
+std::string parameters_json(const Parameters& set);
+/// An object of such sets, by name.
+std::string parameters_json(std::span<const Parameters> sets);
+
+}  // namespace fhegpu::io

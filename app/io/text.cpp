@@ -1,0 +1,56 @@
+#include "app/io/text.hpp"
+
+#include <algorithm>
+#include <locale>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace fhegpu::io {
+namespace {
+
+struct Thousands : std::numpunct<char> {
+  [[nodiscard]] std::string do_grouping() const override { return "\3"; }
+};
+
+/// At least three significant digits, and no exponent.
+std::string figure(double value) {
+  static const std::locale grouped(std::locale::classic(), new Thousands);
+  if (value >= 100) return fmt::format(grouped, "{:L}", std::llround(value));
+  const int decimals = value > 0 ? 2 - static_cast<int>(std::floor(std::log10(value))) : 0;
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  using nlohmann::json;
+  auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace)).get<std::string>();
+  std::ranges::replace_if(valid, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return valid;
+}
+
+std::string bytes_text(double bytes) {
+  if (bytes >= 1e9) return figure(bytes / 1e9) + " GB";
+  return bytes >= 1e6 ? figure(bytes / 1e6) + " MB" : figure(bytes / 1e3) + " kB";
+}
+
+std::string rate_text(double per_second) {
+  if (per_second >= 1e9) return figure(per_second / 1e9) + " G/s";
+  return per_second >= 1e6 ? figure(per_second / 1e6) + " M/s" : figure(per_second) + "/s";
+}
+
+std::string duration_text(double milliseconds) {
+  return milliseconds >= 1e3 ? figure(milliseconds / 1e3) + " s" : figure(milliseconds) + " ms";
+}
+
+std::string failure_details(const CaseResult& result) {
+  if (!result.diff) return {};
+  std::string lines;
+  for (const auto& [position, expected, got] : result.diff->first) {
+    lines += fmt::format("{}: expected {}, got {}\n", position, expected, got);
+  }
+  return lines + "replay: " + printable(result.replay) + "\n";
+}
+
+}  // namespace fhegpu::io

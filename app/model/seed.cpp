@@ -1,0 +1,35 @@
+#include "app/model/seed.hpp"
+
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "app/model/error.hpp"
+
+namespace fhegpu {
+
+Seed parse_seed(const std::string& text) {
+  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  const std::string_view digits = std::string_view(text).substr(hexadecimal ? 2 : 0);
+  const int base = hexadecimal ? 16 : 10;
+  const auto refuse = [&] {
+    return InputError(fmt::format(
+        "--seed {}: expected a decimal or 0x-prefixed number of at most 128 bits", text));
+  };
+  if (digits.empty()) throw refuse();
+
+  // Standard C++ parses no 128-bit integers.
+  Seed seed = 0;
+  for (const char& character : digits) {
+    unsigned digit = 0;
+    if (std::from_chars(&character, &character + 1, digit, base).ec != std::errc{} ||
+        __builtin_mul_overflow(seed, base, &seed) || __builtin_add_overflow(seed, digit, &seed)) {
+      throw refuse();
+    }
+  }
+  return seed;
+}
+
+std::string seed_text(Seed seed) { return fmt::format("{:#x}", seed); }
+
+}  // namespace fhegpu

@@ -1,0 +1,88 @@
+#include "app/reference/bit_reverse.hpp"
+
+#include <algorithm>
+
+#include "app/ops/defaults.hpp"
+#include "app/ops/inputs.hpp"
+#include "app/ops/operations.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr size_t kElementsAtOnce = size_t{1} << 20;
+
+/// Up to 2^32 words all differ, so the check sees where each one went. Past that, the high bits of
+/// the index still change the word.
+std::uint32_t input_word(Word salt, size_t index) {
+  constexpr Word kOdd = 0x9e3779b1;
+  return static_cast<std::uint32_t>((index + salt) * kOdd + (index >> 32));
+}
+
+class BitReverseCase final : public CaseOf<BitReverseTask> {
+ public:
+  BitReverseCase(const CaseId& id, const SharedKeys& /*keys*/, Seed seed) : salt_(Inputs(seed, id).word()) {
+    spec() = {.log_size = id.log_size.value_or(0),
+              .element_bytes = id.element_bytes.value_or(0),
+              .batch = id.batch,
+              .in_place = id.in_place.value_or(false),
+              .input = [salt = salt_](size_t first, std::span<std::uint32_t> words) {
+#pragma omp parallel for
+                for (size_t i = 0; i < words.size(); ++i) words[i] = input_word(salt, first + i);
+              }};
+  }
+
+  [[nodiscard]] Work work() const override {
+    return {"elements", static_cast<double>(elements()), 2 * static_cast<double>(spec().bytes())};
+  }
+
+  void check(const Job& job, Inspection& /*inspection*/) override {
+    const int log_size = spec().log_size;
+    const size_t width = spec().element_bytes / sizeof(std::uint32_t);
+    Comparison comparison("bit reversal", {{"array"}, {"element", size_t{1} << log_size}, {"word", width}});
+    std::vector<std::uint32_t> expected;
+    for (size_t first = 0; first < elements(); first += kElementsAtOnce) {
+      const size_t count = std::min(kElementsAtOnce, elements() - first);
+      expected.resize(count * width);
+#pragma omp parallel for
+      for (size_t i = 0; i < count; ++i) {
+        const size_t source = reference::reversed_position(first + i, log_size);
+        for (size_t word = 0; word < width; ++word) {
+          expected[i * width + word] = input_word(salt_, source * width + word);
+        }
+      }
+      comparison.add(first * width, expected, job.read<std::uint32_t>(first * width, expected.size()));
+    }
+    comparison.conclude();
+  }
+
+ private:
+  [[nodiscard]] size_t elements() const { return spec().batch << spec().log_size; }
+
+  Word salt_;
+};
+
+std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/) {
+  const bool verify = selection.purpose == Purpose::kVerify;
+  const bool shaped = !selection.log_sizes.empty() || !selection.element_bytes.empty() || selection.in_place;
+  const Defaults<size_t> element_bytes{{4, 8, 16, 32, 48}, {4, 8, 16, 32}, {4, 48}, {8, 32}};
+  std::vector<CaseId> all;
+  for (const bool in_place : shaped ? std::vector{selection.in_place} : std::vector{false, true}) {
+    for (const size_t bytes : chosen_or(selection.element_bytes, element_bytes.of(selection))) {
+      // A GPU is timed on about 1 GiB, far more than its caches hold.
+      const int log_bytes = static_cast<int>(std::bit_width(bytes - 1));
+      const Defaults<int> log_sizes{{5, 17}, {30 - log_bytes}, {13}, {26 - log_bytes}};
+      for (const int log_size : chosen_or(selection.log_sizes, log_sizes.of(selection))) {
+        for (const size_t batch : chosen_or(selection.batches, {verify ? size_t{3} : 1})) {
+          all.push_back({.op = "bit-reverse", .batch = batch, .log_size = log_size, .element_bytes = bytes, .in_place = in_place});
+        }
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+constexpr Operation kBitReverse{"bit-reverse", Uses::kNoKeys, {}, cases, make_case<BitReverseCase>};
+
+}  // namespace fhegpu::ops

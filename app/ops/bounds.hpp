@@ -1,0 +1,18 @@
+#pragma once
+
+// How far results that passed through an FFT in doubles may lie from exact ones.
+
+#include "app/model/parameters.hpp"
+
+namespace fhegpu::ops {
+
+/// For every one of `count` coefficients of one external product.
+Word step_tolerance(const Parameters& set, size_t count);
+
+/// For every one of `count` coefficients of a keybundle that was formed as spectra.
+Word fourier_bundle_tolerance(const Parameters& set, size_t count);
+
+/// The distance within which all of `count` errors of this variance lie; half a turn at most.
+Word tolerance_for(double variance, size_t count);
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,92 @@
+#include "app/reference/keybundle.hpp"
+
+#include "app/ops/bounds.hpp"
+#include "app/ops/budget.hpp"
+#include "app/ops/defaults.hpp"
+#include "app/ops/inputs.hpp"
+#include "app/ops/operations.hpp"
+#include "app/reference/modulus_switch.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+/// A case bundles only as many steps as fit in this; one ciphertext's bundles reach 5 GB.
+constexpr size_t kOutputBytes = size_t{512} << 20;
+constexpr size_t kComparedCiphertexts = 32;
+
+class KeybundleCase final : public CaseOf<KeybundleTask> {
+ public:
+  KeybundleCase(const CaseId& id, const SharedKeys& keys, Seed seed)
+      : set_(keys->parameters()), inputs_(seed, id) {
+    const size_t steps = std::clamp<size_t>(kOutputBytes / (id.batch * ggsw_bytes()), 1, set_.steps());
+    const LweList whole = inputs_.ciphertexts(*keys, KeyChoice::kSmall, id.batch);
+    spec() = {keys, LweList(id.batch, steps * set_.grouping_factor + 1)};
+    for (size_t c = 0; c < id.batch; ++c) {
+      std::copy_n(whole[c].begin(), spec().inputs.width(), spec().inputs[c].begin());
+    }
+  }
+
+  [[nodiscard]] Work work() const override {
+    const size_t bundles = spec().inputs.count() * spec().steps();
+    const size_t terms = spec().steps() * set_.ggsws_per_step();
+    return {"bundles", static_cast<double>(bundles),
+            static_cast<double>((terms + bundles) * ggsw_bytes())};
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    const KeybundleTask& task = spec();
+    const size_t step_bytes = set_.ggsws_per_step() * ggsw_bytes();
+    const auto steps = inputs_.sample(task.steps(), std::max<size_t>(2, kReferenceKeyBytes / step_bytes));
+    const auto items = inputs_.sample(task.inputs.count(), kComparedCiphertexts);
+    note_sample(inspection, steps.size(), set_.steps(), "steps");
+    note_sample(inspection, items.size(), task.inputs.count(), "ciphertexts");
+
+    const std::string fourier_stage = "Fourier-domain keybundle";
+    const Task through_fourier = KeybundleTask{task.keys, task.inputs, true};
+    const std::unique_ptr<Job> fourier_job = inspection.run_stage(fourier_stage, through_fourier);
+
+    const size_t words = set_.ggsw_words();
+    const std::vector<Axis> axes{{"ciphertext"}, {"step", task.steps()}, {"row", set_.ggsw_rows()},
+                                 {"polynomial", set_.glwe_size()}, {"coefficient", set_.polynomial_size}};
+    Comparison exact("keybundle", axes);
+    Comparison fourier(fourier_stage, axes, fourier_bundle_tolerance(set_, steps.size() * items.size() * words));
+    const DegreeList degrees = reference::switch_modulus(set_, task.inputs.select(items));
+    for (const size_t step : steps) {
+      const std::vector<Ggsw> expected = bundles_of(step, degrees);
+      for (size_t i = 0; i < items.size(); ++i) {
+        const size_t first = (items[i] * task.steps() + step) * words;
+        exact.add(first, expected[i].values(), job.read(first, words));
+        if (fourier_job) fourier.add(first, expected[i].values(), fourier_job->read(first, words));
+      }
+    }
+    exact.conclude();
+    fourier.conclude();
+  }
+
+ private:
+  [[nodiscard]] size_t ggsw_bytes() const { return set_.ggsw_words() * sizeof(Word); }
+
+  [[nodiscard]] std::vector<Ggsw> bundles_of(size_t step, const DegreeList& degrees) const {
+    const std::vector<Ggsw> terms = reference::step_ggsws(*spec().keys, step, 1);
+    std::vector<Ggsw> bundles(degrees.count());
+#pragma omp parallel for
+    for (size_t i = 0; i < bundles.size(); ++i) {
+      bundles[i] = reference::keybundle(set_, terms, degrees[i].subspan(step * terms.size()));
+    }
+    return bundles;
+  }
+
+  const Parameters& set_;
+  Inputs inputs_;
+};
+
+std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
+  if (!set->multi_bit()) return {};
+  return batch_cases({"keybundle"}, selection, *set, {{3}, {1, 32}, {3}, {1}});
+}
+
+}  // namespace
+
+constexpr Operation kKeybundle{"keybundle", Uses::kKeys, {}, cases, make_case<KeybundleCase>};
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,83 @@
+#include "app/ops/budget.hpp"
+#include "app/ops/defaults.hpp"
+#include "app/ops/inputs.hpp"
+#include "app/ops/operations.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+/// N is a multiple of this.
+constexpr size_t kRowsPerPiece = 64;
+constexpr size_t kBytesAtOnce = size_t{128} << 20;
+
+/// A key as equal pieces, any of which the reference can make.
+struct KeyPieces {
+  std::string name;
+  size_t start;  ///< In the output.
+  size_t count;
+  size_t words;
+  std::function<std::vector<Word>(size_t)> make;
+};
+
+template <class List>
+std::vector<Word> words_of(const List& list) {
+  return {list.values().begin(), list.values().end()};
+}
+
+class KeygenCase final : public CaseOf<KeygenTask> {
+ public:
+  KeygenCase(const CaseId& id, const SharedKeys& keys, Seed seed) : inputs_(seed, id) { spec() = {keys}; }
+
+  [[nodiscard]] Work work() const override { return {"key sets", 1}; }
+
+  void check(const Job& job, Inspection& inspection) override {
+    const KeySource& keys = *spec().keys;
+    const Parameters& set = keys.parameters();
+    Comparison secrets("secret keys", {{"bit"}});
+    secrets.add(0, keys.secrets().large, job.read(0, set.large_dimension()));
+    secrets.add(set.large_dimension(), keys.secrets().small, job.read(set.large_dimension(), set.lwe_dimension));
+    secrets.conclude();
+
+    const size_t row_words = set.lwe_dimension + 1;
+    check_key(job, {"keyswitch key", {{"row"}, {"word", row_words}}},
+              {"runs of keyswitch rows", spec().keyswitch_key_start(), set.keyswitch_rows() / kRowsPerPiece,
+               kRowsPerPiece * row_words,
+               [&](size_t piece) { return words_of(keys.keyswitch_rows(piece * kRowsPerPiece, kRowsPerPiece)); }},
+              inspection);
+    check_key(job,
+              {"bootstrap key", {{"GGSW"}, {"row", set.ggsw_rows()}, {"polynomial", set.glwe_size()}, {"coefficient", set.polynomial_size}}},
+              {"GGSWs", spec().bootstrap_key_start(), set.ggsw_count(), set.ggsw_words(),
+               [&](size_t index) { return words_of(keys.ggsw(index)); }},
+              inspection);
+  }
+
+ private:
+  void check_key(const Job& job, Comparison comparison, const KeyPieces& pieces, Inspection& inspection) {
+    const size_t bytes = pieces.words * sizeof(Word);
+    const auto chosen = inputs_.sample(pieces.count, std::max<size_t>(2, kReferenceKeyBytes / bytes));
+    note_sample(inspection, chosen.size(), pieces.count, pieces.name);
+    const size_t at_once = kBytesAtOnce / bytes + 1;
+    for (size_t done = 0; done < chosen.size(); done += at_once) {
+      std::vector<std::vector<Word>> expected(std::min(at_once, chosen.size() - done));
+#pragma omp parallel for
+      for (size_t i = 0; i < expected.size(); ++i) expected[i] = pieces.make(chosen[done + i]);
+      for (size_t i = 0; i < expected.size(); ++i) {
+        const size_t first = chosen[done + i] * pieces.words;
+        comparison.add(first, expected[i], job.read(pieces.start + first, pieces.words));
+      }
+    }
+    comparison.conclude();
+  }
+
+  Inputs inputs_;
+};
+
+std::vector<CaseId> cases(const Selection& /*selection*/, const Parameters* set) {
+  return {{.op = "keygen", .params = set->name}};
+}
+
+}  // namespace
+
+constexpr Operation kKeygen{"keygen", Uses::kKeys, {}, cases, make_case<KeygenCase>};
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,45 @@
+#include "app/reference/keyswitch.hpp"
+
+#include "app/ops/budget.hpp"
+#include "app/ops/defaults.hpp"
+#include "app/ops/inputs.hpp"
+#include "app/ops/operations.hpp"
+#include "app/ops/phase_check.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+class KeyswitchCase final : public CaseOf<KeyswitchTask> {
+ public:
+  KeyswitchCase(const CaseId& id, const SharedKeys& keys, Seed seed) : inputs_(seed, id) {
+    spec() = {.keys = keys,
+              .inputs = inputs_.ciphertexts(*keys, KeyChoice::kBig, id.batch),
+              .input_indices = inputs_.permutation(id.batch),
+              .output_indices = inputs_.permutation(id.batch)};
+  }
+
+  [[nodiscard]] Work work() const override {
+    return {"keyswitches", static_cast<double>(spec().inputs.count())};
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    const KeyswitchTask& task = spec();
+    const auto items = inputs_.sample(task.inputs.count(), keyswitch_budget(task.keys->parameters()));
+    note_sample(inspection, items.size(), task.inputs.count(), "ciphertexts");
+    check_ciphertexts("keyswitch", job, task.output_indices.at(items),
+                      reference::keyswitch(*task.keys, task.inputs.select(task.input_indices.at(items))));
+  }
+
+ private:
+  Inputs inputs_;
+};
+
+std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
+  return batch_cases({"keyswitch"}, selection, *set, {{1, 34, 259}, {1, 32, 1024, 4096}, {1, 34}, {1, 32}});
+}
+
+}  // namespace
+
+constexpr Operation kKeyswitch{"keyswitch", Uses::kKeys, {}, cases, make_case<KeyswitchCase>};
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,104 @@
+// `rand`: encrypted random integers. The batch counts integers.
+
+#include "app/reference/rand.hpp"
+
+#include <numeric>
+
+#include "app/harness/statistics.hpp"
+#include "app/ops/budget.hpp"
+#include "app/ops/defaults.hpp"
+#include "app/ops/inputs.hpp"
+#include "app/ops/operations.hpp"
+#include "app/ops/phase_check.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr std::array<std::string_view, 5> kKinds{"bool", "unsigned", "signed", "unsigned-bounded",
+                                                 "signed-bounded"};
+constexpr size_t kUnsignedBlocks = 4;
+constexpr size_t kSignedBlocks = 3;
+/// The reference repeats an exact variant's bootstraps only for a request as small as this.
+constexpr size_t kExactBootstraps = 16;
+
+RandomIntegers request_for(const CaseId& id, const Parameters& set, Seed seed) {
+  if (id.kind == "bool") return RandomIntegers::booleans(set, seed, id.batch);
+  const bool is_signed = id.kind.starts_with("signed");
+  const size_t blocks = is_signed ? kSignedBlocks : kUnsignedBlocks;
+  const RandomIntegers full = RandomIntegers::full(set, seed, id.batch, blocks);
+  if (!id.kind.ends_with("-bounded")) return full;
+  // The widest signed bound; and an unsigned one that leaves a part block and then trivial ones.
+  return is_signed ? RandomIntegers::bounded(set, seed, id.batch, blocks, Signedness::kSigned, full.random_bits - 1)
+                   : RandomIntegers::bounded(set, seed, id.batch, blocks, Signedness::kUnsigned, full.bits_per_block + 1);
+}
+
+class RandCase final : public CaseOf<RandTask> {
+ public:
+  RandCase(const CaseId& id, const SharedKeys& keys, Seed seed) {
+    Inputs inputs(seed, id);
+    spec() = {keys, request_for(id, keys->parameters(), Seed{inputs.word()} << kWordBits | seed)};
+  }
+
+  [[nodiscard]] Work work() const override {
+    return {"integers", static_cast<double>(spec().integers.count)};
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    const auto& [keys, integers] = spec();
+    const Parameters& set = keys->parameters();
+    const std::vector<Word> values = reference::clear_rand(*keys, integers);
+    std::vector<ExpectedPhase> random;
+    std::vector<size_t> trivial;
+    for (size_t block = 0; block < values.size(); ++block) {
+      if (integers.bits_of(block % integers.blocks) == 0) {
+        trivial.push_back(block);
+      } else {
+        random.push_back({block, values[block] * set.delta()});
+      }
+    }
+
+    check_ciphertexts("trivial blocks", job, trivial, LweList(trivial.size(), lwe_words(set, set.key_choice)));
+    check_phases(job, *keys, set.key_choice, random, inspection);
+    check_uniformity(values);
+    if (job.product() == Product::kExact && random.size() <= kExactBootstraps &&
+        set.bootstrap_key_bytes() <= kReferenceKeyBytes) {
+      std::vector<size_t> all(values.size());
+      std::iota(all.begin(), all.end(), 0);
+      check_ciphertexts("exact rand", job, all, reference::encrypted_rand(*keys, integers));
+    }
+  }
+
+ private:
+  /// Pearson's test of the integers' first blocks, which the phases have shown to hold `values`.
+  void check_uniformity(const std::vector<Word>& values) const {
+    constexpr double kFewestPerValue = 100;
+    const auto& [keys, integers] = spec();
+    std::vector<double> counts(size_t{1} << integers.bits_of(0));
+    const double expected = static_cast<double>(integers.count) / static_cast<double>(counts.size());
+    if (expected < kFewestPerValue || KeyWeights::of(keys->secrets()).small == 0) return;
+
+    for (size_t i = 0; i < integers.count; ++i) ++counts[values[i * integers.blocks]];
+    double statistic = 0;
+    for (const double count : counts) statistic += std::pow(count - expected, 2) / expected;
+    if (const double limit = largest_chi_squared(counts.size() - 1); statistic > limit) {
+      throw WrongResult({"uniformity", fmt::format("chi-squared is {:.1f}; the limit is {:.1f}", statistic, limit)});
+    }
+  }
+};
+
+std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
+  const size_t default_kinds = selection.purpose == Purpose::kVerify ? kKinds.size() : 1;
+  std::vector<CaseId> all;
+  for (const std::string& kind : chosen_kinds(selection, kKinds, std::span(kKinds).first(default_kinds))) {
+    const size_t verified = kind == "bool" ? 601 : 3;
+    const auto ids = batch_cases({.op = "rand", .kind = kind}, selection, *set, {{verified}, {1, 4096}, {2}, {16}});
+    all.insert(all.end(), ids.begin(), ids.end());
+  }
+  return all;
+}
+
+}  // namespace
+
+constexpr Operation kRand{"rand", Uses::kBootstrap, kKinds, cases, make_case<RandCase>};
+
+}  // namespace fhegpu::ops

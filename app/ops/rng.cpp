@@ -1,0 +1,101 @@
+// `rng`: plain random numbers. A case makes batch * 2^log_size values.
+
+#include "app/reference/rng.hpp"
+
+#include "app/ops/budget.hpp"
+#include "app/ops/defaults.hpp"
+#include "app/ops/inputs.hpp"
+#include "app/ops/operations.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+/// [engine][distribution], in the order of the model's enumerators.
+constexpr std::array<std::string_view, 8> kKinds{
+    "philox-bits", "philox-uniform", "philox-normal", "philox-lognormal",
+    "mrg-bits",    "mrg-uniform",    "mrg-normal",    "mrg-lognormal"};
+constexpr size_t kDistributions = 4;
+constexpr std::array<std::string_view, 3> kTimedKinds{"philox-bits", "philox-normal", "mrg-bits"};
+
+constexpr size_t kWindow = 4096;
+constexpr size_t kComparedWindows = 256;
+
+class RngCase final : public CaseOf<RngTask> {
+ public:
+  RngCase(const CaseId& id, const SharedKeys& /*keys*/, Seed seed) : inputs_(seed, id) {
+    const auto kind = static_cast<size_t>(std::ranges::find(kKinds, id.kind) - kKinds.begin());
+    // An odd batch also starts within one of Philox's blocks of four draws.
+    const Word skipped = inputs_.below(Word{1} << 40) * 4 + (id.batch > 1 ? id.batch % 4 : 0);
+    spec().request = {.engine = static_cast<Engine>(kind / kDistributions),
+                      .distribution = static_cast<Distribution>(kind % kDistributions),
+                      .value_bytes = id.element_bytes.value_or(0),
+                      .seed = inputs_.word(),
+                      .skipped_draws = skipped,
+                      .count = id.batch << id.log_size.value_or(0)};
+  }
+
+  [[nodiscard]] Work work() const override {
+    const RandomNumbers& request = spec().request;
+    return {"values", static_cast<double>(request.count), static_cast<double>(request.count * request.value_bytes)};
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    const RandomNumbers& request = spec().request;
+    const size_t all_windows = (request.count + kWindow - 1) / kWindow;
+    const auto windows = inputs_.sample(all_windows, kComparedWindows);
+    note_sample(inspection, windows.size(), all_windows, fmt::format("runs of {} values", kWindow));
+
+    Diff diff{.stage = "rng", .summary = {}};
+    for (const size_t window : windows) {
+      const size_t first = window * kWindow;
+      const std::vector<double> got = read_values(job, first, std::min(kWindow, request.count - first));
+      const auto expected = reference::random_numbers(request, first, kWindow);
+      diff.compared += got.size();
+      for (size_t i = 0; i < got.size(); ++i) {
+        if (std::abs(got[i] - expected[i].value) <= expected[i].tolerance) continue;
+        if (++diff.differing > Diff::kShown) continue;
+        diff.first.push_back({fmt::format("value {}", first + i),
+                              fmt::format("{} +- {:.2g}", static_cast<double>(expected[i].value), expected[i].tolerance),
+                              fmt::to_string(got[i])});
+      }
+    }
+    diff.summary = fmt::format("{} of {} values differ", diff.differing, diff.compared);
+    if (diff.differing > 0) throw WrongResult(diff);
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> read_values(const Job& job, size_t first, size_t count) const {
+    const auto widened = [](const auto& values) { return std::vector<double>(values.begin(), values.end()); };
+    const RandomNumbers& request = spec().request;
+    if (request.distribution == Distribution::kBits) return widened(job.read<std::uint32_t>(first, count));
+    return request.value_bytes == sizeof(float) ? widened(job.read<float>(first, count)) : job.read<double>(first, count);
+  }
+
+  Inputs inputs_;
+};
+
+std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/) {
+  const bool verify = selection.purpose == Purpose::kVerify;
+  // Only a GPU has these generators, so one skipped case is enough to say so.
+  const auto default_kinds = !selection.on_gpu ? std::span(kKinds).first(1)
+                             : verify          ? std::span<const std::string_view>(kKinds)
+                                               : kTimedKinds;
+  std::vector<CaseId> all;
+  for (const std::string& kind : chosen_kinds(selection, kKinds, default_kinds)) {
+    for (const size_t bytes : chosen_or(selection.element_bytes, verify ? std::vector<size_t>{4, 8} : std::vector<size_t>{4})) {
+      if (bytes != sizeof(float) && (bytes != sizeof(double) || kind.ends_with("bits"))) continue;
+      for (const int log_size : chosen_or(selection.log_sizes, {verify ? 16 : 28})) {
+        for (const size_t batch : chosen_or(selection.batches, {verify ? size_t{3} : 1})) {
+          all.push_back({.op = "rng", .kind = kind, .batch = batch, .log_size = log_size, .element_bytes = bytes});
+        }
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+constexpr Operation kRng{"rng", Uses::kNoKeys, kKinds, cases, make_case<RngCase>};
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/backends/backend.hpp"
+#include "app/io/vector_files.hpp"
+
+namespace fhegpu::ops {
+
+/// Writes the chain of TFHE-rs's test vectors, every stage from the backend's exact kernels.
+void write_vectors(Backend& backend, const Parameters& set, Seed seed, const io::VectorFolder& folder);
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "app/model/key_source.hpp"
+#include "app/reference/polynomial.hpp"
+
+namespace fhegpu::reference {
+
+/// The keys that TFHE-rs's published vectors draw from a seed. The secret and the masks share one
+/// stream, so these keys are for tests only.
+class Keys final : public KeySource {
+ public:
+  Keys(Parameters set, Seed seed);
+
+  /// Encryptions of 4 and 3 under the large key, which the vectors draw before the keys.
+  [[nodiscard]] const LweList& first_ciphertexts() const { return first_ciphertexts_; }
+
+  [[nodiscard]] const Parameters& parameters() const override { return set_; }
+  [[nodiscard]] const SecretKeys& secrets() const override { return secrets_; }
+  [[nodiscard]] Ggsw ggsw(size_t index) const override;
+  [[nodiscard]] LweList keyswitch_rows(size_t first, size_t count) const override;
+
+  [[nodiscard]] Seed seed() const override { return seed_; }
+  [[nodiscard]] StreamPositions keyswitch_key_origin() const override { return keyswitch_origin_; }
+  [[nodiscard]] StreamPositions bootstrap_key_origin() const override;
+  void keyswitch_noise(size_t first_row, std::span<Word> samples) const override;
+  void bootstrap_noise(size_t first_glwe, std::span<Word> samples) const override;
+
+ private:
+  [[nodiscard]] std::uint64_t keyswitch_mask_bytes() const;
+  [[nodiscard]] Word encrypted_bit(size_t ggsw) const;
+  void encrypt_zero(size_t glwe, std::span<Word> ciphertext) const;
+
+  Parameters set_;
+  Seed seed_;
+  Seed noise_key_ = 0;
+  SecretKeys secrets_;
+  LweList first_ciphertexts_;
+  StreamPositions keyswitch_origin_;
+  PolynomialRing ring_;
+  std::vector<PolynomialRing::Spectrum> secret_spectra_;
+};
+
+}  // namespace fhegpu::reference

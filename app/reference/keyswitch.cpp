@@ -1,0 +1,65 @@
+#include "app/reference/keyswitch.hpp"
+
+#include <array>
+
+#include "app/reference/decomposition.hpp"
+
+namespace fhegpu::reference {
+namespace {
+
+/// Mask words whose rows of the key stay in cache while every ciphertext uses them.
+constexpr size_t kWordsAtOnce = 8;
+/// Mask words whose rows are made in parallel.
+constexpr size_t kWordsPerWindow = 256;
+
+Word switched_body(const Parameters& set, Word body) {
+  const int dropped = kWordBits - set.small_modulus_bits();
+  if (dropped == 0) return body;
+  return (body + (Word{1} << (dropped - 1))) >> dropped << dropped;
+}
+
+void subtract_rows(const Parameters& set, std::span<const Word> mask_words, const LweList& rows,
+                   std::span<Word> output) {
+  std::array<Word, kWordBits> storage{};
+  const auto digits = std::span(storage).first(set.keyswitch.levels);
+  for (size_t i = 0; i < mask_words.size(); ++i) {
+    decompose(mask_words[i], set.keyswitch, digits);
+    for (size_t level = 0; level < digits.size(); ++level) {
+      const auto row = rows[i * digits.size() + level];
+      const Word digit = digits[level];
+      for (size_t j = 0; j < output.size(); ++j) output[j] -= digit * row[j];
+    }
+  }
+}
+
+}  // namespace
+
+LweList keyswitch(const KeySource& keys, const LweList& inputs) {
+  const Parameters& set = keys.parameters();
+  const size_t levels = set.keyswitch.levels;
+  LweList outputs(inputs.count(), set.lwe_dimension + 1);
+  for (size_t c = 0; c < inputs.count(); ++c) {
+    outputs[c].back() = switched_body(set, inputs[c].back());
+  }
+
+  std::vector<LweList> parts(kWordsPerWindow / kWordsAtOnce);
+#pragma omp parallel
+  for (size_t window = 0; window < set.large_dimension(); window += kWordsPerWindow) {
+#pragma omp for
+    for (size_t part = 0; part < parts.size(); ++part) {
+      parts[part] = keys.keyswitch_rows((window + part * kWordsAtOnce) * levels, kWordsAtOnce * levels);
+    }
+    for (size_t part = 0; part < parts.size(); ++part) {
+      // A static schedule gives a ciphertext to the same thread each time, so no barrier is needed.
+#pragma omp for schedule(static) nowait
+      for (size_t c = 0; c < inputs.count(); ++c) {
+        subtract_rows(set, inputs[c].subspan(window + part * kWordsAtOnce, kWordsAtOnce),
+                      parts[part], outputs[c]);
+      }
+    }
+#pragma omp barrier
+  }
+  return outputs;
+}
+
+}  // namespace fhegpu::reference

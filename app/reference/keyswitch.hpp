@@ -1,0 +1,10 @@
+#pragma once
+
+#include "app/model/key_source.hpp"
+
+namespace fhegpu::reference {
+
+/// From the large key to the small one.
+LweList keyswitch(const KeySource& keys, const LweList& inputs);
+
+}  // namespace fhegpu::reference

@@ -1,0 +1,73 @@
+#include "app/reference/polynomial.hpp"
+
+#include <bit>
+
+namespace fhegpu::reference {
+
+void add_rotated(std::span<Word> sum, std::span<const Word> polynomials, size_t polynomial_size,
+                 size_t degree) {
+  const size_t shift = degree % polynomial_size;
+  const Word sign = degree / polynomial_size % 2 == 0 ? 1 : -Word{1};
+  for (size_t start = 0; start < polynomials.size(); start += polynomial_size) {
+    const auto from = polynomials.subspan(start, polynomial_size);
+    const auto to = sum.subspan(start, polynomial_size);
+    for (size_t i = 0; i < shift; ++i) to[i] -= sign * from[i + polynomial_size - shift];
+    for (size_t i = shift; i < polynomial_size; ++i) to[i] += sign * from[i - shift];
+  }
+}
+
+PolynomialRing::PolynomialRing(size_t size, int small_bits, size_t products) : size_(size) {
+  constexpr int kPrimeBits = 61;
+  const int signed_bits = kWordBits + small_bits + static_cast<int>(std::bit_width(size * products));
+  for (int bits = 0; bits <= signed_bits; bits += kPrimeBits) {
+    const size_t i = ntts_.size();
+    const PrimeField& field = ntts_.emplace_back(kNttPrimes.at(i), size).field();
+    for (size_t j = 0; j < i; ++j) prime_inverses_[i][j] = field.invert(field.encode(kNttPrimes[j]));
+  }
+}
+
+PolynomialRing::Spectrum PolynomialRing::transform(std::span<const Word> polynomial) const {
+  Spectrum spectrum = zero();
+  for (size_t prime = 0; prime < ntts_.size(); ++prime) {
+    const PrimeField field = ntts_[prime].field();
+    const auto elements = residues(spectrum, prime);
+    for (size_t i = 0; i < size_; ++i) elements[i] = field.encode_signed(polynomial[i]);
+    ntts_[prime].forward(elements);
+  }
+  return spectrum;
+}
+
+void PolynomialRing::add_product(Spectrum& sum, const Spectrum& a, const Spectrum& b) const {
+  for (size_t prime = 0; prime < ntts_.size(); ++prime) {
+    const PrimeField field = ntts_[prime].field();
+    for (size_t i = prime * size_; i < (prime + 1) * size_; ++i) {
+      sum[i] = field.add(sum[i], field.multiply(a[i], b[i]));
+    }
+  }
+}
+
+/// Garner's algorithm: the value is the sum of digit i times the primes before i.
+void PolynomialRing::add_to(std::span<Word> polynomial, Spectrum sum) const {
+  Word weight = 1;
+  for (size_t prime = 0; prime < ntts_.size(); ++prime) {
+    const PrimeField field = ntts_[prime].field();
+    const auto digits = residues(sum, prime);
+    ntts_[prime].inverse(digits);
+    for (size_t lower = 0; lower < prime; ++lower) {
+      const auto lower_digits = residues(sum, lower);
+      for (size_t i = 0; i < size_; ++i) {
+        digits[i] = field.multiply(field.subtract(digits[i], field.encode(lower_digits[i])),
+                                   prime_inverses_[prime][lower]);
+      }
+    }
+    const bool carries_sign = prime + 1 == ntts_.size();
+    for (size_t i = 0; i < size_; ++i) {
+      digits[i] = field.decode(digits[i]);
+      const bool negative = carries_sign && digits[i] > field.prime() / 2;
+      polynomial[i] += weight * (digits[i] - static_cast<Word>(negative) * field.prime());
+    }
+    weight *= field.prime();
+  }
+}
+
+}  // namespace fhegpu::reference

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "app/reference/ntt.hpp"
+
+namespace fhegpu::reference {
+
+/// sum += polynomial * X^degree, modulo X^N + 1, for each polynomial of N words in the spans.
+void add_rotated(std::span<Word> sum, std::span<const Word> polynomials, size_t polynomial_size,
+                 size_t degree);
+
+/// Exact sums of products modulo X^N + 1 and 2^64: they are taken over the integers, modulo enough
+/// primes to hold them. Words count as two's complement.
+class PolynomialRing {
+ public:
+  /// A polynomial's transform for each prime.
+  using Spectrum = std::vector<Word>;
+
+  /// For sums of up to `products` products of any words with values of at most 2^`small_bits`.
+  PolynomialRing(size_t size, int small_bits, size_t products);
+
+  [[nodiscard]] Spectrum zero() const { return Spectrum(ntts_.size() * size_); }
+  [[nodiscard]] Spectrum transform(std::span<const Word> polynomial) const;
+  void add_product(Spectrum& sum, const Spectrum& a, const Spectrum& b) const;
+  /// polynomial += the words of `sum`.
+  void add_to(std::span<Word> polynomial, Spectrum sum) const;
+
+ private:
+  [[nodiscard]] std::span<Word> residues(Spectrum& spectrum, size_t prime) const {
+    return std::span(spectrum).subspan(prime * size_, size_);
+  }
+
+  size_t size_;
+  std::vector<Ntt> ntts_;
+  /// [i][j] is 1 / prime j modulo prime i, for j < i.
+  std::array<std::array<Word, kNttPrimes.size()>, kNttPrimes.size()> prime_inverses_{};
+};
+
+}  // namespace fhegpu::reference

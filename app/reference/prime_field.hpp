@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+
+#include "app/model/words.hpp"
+
+namespace fhegpu::reference {
+
+/// Arithmetic modulo an odd prime below 2^62, in Montgomery form: x is held as x * 2^64.
+class PrimeField {
+ public:
+  explicit PrimeField(Word prime)
+      : prime_(prime), inverse_(prime), squared_radix_(static_cast<Word>(-Wide{prime} % prime)) {
+    // Newton's iteration doubles the correct low bits of 1 / prime modulo 2^64.
+    for (int i = 0; i < 5; ++i) inverse_ *= 2 - prime * inverse_;
+  }
+
+  [[nodiscard]] Word prime() const { return prime_; }
+
+  // Of x and x +- prime, the one that did not wrap around is the smaller.
+  [[nodiscard]] Word add(Word a, Word b) const { return std::min(a + b, a + b - prime_); }
+  [[nodiscard]] Word subtract(Word a, Word b) const { return std::min(a - b, a - b + prime_); }
+
+  /// a * b / 2^64. `a` may be any word.
+  [[nodiscard]] Word multiply(Word a, Word b) const {
+    const Wide product = Wide{a} * b;
+    const Wide multiple = Wide{static_cast<Word>(product) * inverse_} * prime_;
+    return subtract(static_cast<Word>(product >> 64), static_cast<Word>(multiple >> 64));
+  }
+
+  [[nodiscard]] Word encode(Word value) const { return multiply(value, squared_radix_); }
+  [[nodiscard]] Word decode(Word element) const { return multiply(element, 1); }
+
+  /// Reads the word as two's complement.
+  [[nodiscard]] Word encode_signed(Word value) const {
+    return subtract(encode(value), (value >> 63) * squared_radix_);
+  }
+
+  [[nodiscard]] Word power(Word base, Word exponent) const {
+    Word result = encode(1);
+    for (; exponent > 0; exponent /= 2, base = multiply(base, base)) {
+      if (exponent % 2 == 1) result = multiply(result, base);
+    }
+    return result;
+  }
+
+  [[nodiscard]] Word invert(Word element) const { return power(element, prime_ - 2); }
+
+ private:
+  using Wide = unsigned __int128;
+
+  Word prime_;
+  Word inverse_;
+  Word squared_radix_;
+};
+
+}  // namespace fhegpu::reference

@@ -1,0 +1,170 @@
+// An index is (row, middle, column), and its reversal (column, middle, row) with each part reversed.
+// So the square tile of one middle goes, transposed, to that of the reversed middle, and both are
+// read and written in whole rows.
+
+#include <algorithm>
+#include <cstdlib> // TUNE
+#include <stdexcept>
+
+#include "kernels/bit_reverse/bit_reverse.hpp"
+#include "kernels/runtime/buffer.hpp"
+#include "kernels/runtime/launch.cuh"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr u32 kThreads = 256;
+
+/// An element is `Units` of `UnitType`; a tile has 2^LogSide rows of as many elements.
+template <class UnitType, u32 Units, int LogSide>
+struct Tile {
+  using Unit = UnitType;
+  static constexpr u32 kUnits = Units;
+  static constexpr int kLogSide = LogSide;
+  static constexpr u32 kSide = 1U << LogSide;
+  static constexpr u32 kRowUnits = kSide * Units;
+  static constexpr u32 kPerThread = kSide * kRowUnits / kThreads;
+
+  /// Padded by an element, so that a column is free of bank conflicts.
+  Unit rows[kSide][kRowUnits + Units];
+
+  FHEGPU_DEVICE void load(const Unit* corner, size_t pitch) {
+    Unit units[kPerThread];
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kPerThread; ++i) units[i] = corner[row(i) * pitch + in_row(i)];
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kPerThread; ++i) rows[reverse_bits(row(i), LogSide)][in_row(i)] = units[i];
+  }
+
+  FHEGPU_DEVICE void store_transposed(Unit* corner, size_t pitch) const {
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kPerThread; ++i) {
+      corner[row(i) * pitch + in_row(i)] =
+          rows[in_row(i) / Units][reverse_bits(row(i), LogSide) * Units + in_row(i) % Units];
+    }
+  }
+
+  FHEGPU_DEVICE static u32 row(u32 i) { return (i * kThreads + threadIdx.x) / kRowUnits; }
+  FHEGPU_DEVICE static u32 in_row(u32 i) { return (i * kThreads + threadIdx.x) % kRowUnits; }
+};
+
+/// Blocks that run together vary both the low and the high bits of the middle, so that their rows
+/// are neighbours in memory on both the side that is read and the side that is written.
+FHEGPU_DEVICE u32 middle_of_block(int middle_bits, int turn) {
+  const int high_bits = min(middle_bits, turn);
+  const u32 block = low_bits(blockIdx.x, middle_bits);
+  return low_bits(block, high_bits) << (middle_bits - high_bits) | block >> high_bits;
+}
+
+/// In place, a block swaps a pair of tiles, and the block of the pair's other middle does nothing.
+template <class T, bool InPlace>
+__global__ __launch_bounds__(kThreads) void reverse_tiles(const typename T::Unit* input,
+                                                          typename T::Unit* output,
+                                                          int log_length, int turn) {
+  T* const tiles = dynamic_shared<T>();
+  const int middle_bits = log_length - 2 * T::kLogSide;
+  const u32 middle = middle_of_block(middle_bits, turn);
+  const u32 reversed = reverse_bits(middle, middle_bits);
+  if (InPlace && middle > reversed) return;
+
+  const size_t array = (size_t{blockIdx.x >> middle_bits} << log_length) * T::kUnits;
+  const size_t from = array + size_t{middle} * T::kRowUnits;
+  const size_t to = array + size_t{reversed} * T::kRowUnits;
+  const size_t pitch = size_t{T::kRowUnits} << middle_bits;
+  tiles[0].load(input + from, pitch);
+  if (InPlace) tiles[1].load(input + to, pitch);
+  __syncthreads();
+  tiles[0].store_transposed(output + to, pitch);
+  if (InPlace && middle != reversed) tiles[1].store_transposed(output + from, pitch);
+}
+
+/// For arrays smaller than a tile. A thread swaps a pair of units, which also works in place.
+template <class T>
+__global__ void reverse_short(const typename T::Unit* input, typename T::Unit* output,
+                              int log_length, size_t units) {
+  const size_t from = grid_thread();
+  if (from >= units) return;
+  const size_t element = from / T::kUnits;
+  const auto index = static_cast<u32>(low_bits(element, log_length));
+  const size_t to =
+      (element - index + reverse_bits(index, log_length)) * T::kUnits + from % T::kUnits;
+  if (from > to) return;
+  const auto first = input[from];
+  const auto second = input[to];
+  output[to] = first;
+  output[from] = second;
+}
+
+int tune(const char* name, int value) { const char* v = std::getenv(name); return v ? std::atoi(v) : value; } // TUNE
+template <class T>
+void launch_reversal(const void* input, void* output, const BitReversalPlan& plan,
+                     StreamView stream) {
+  using Unit = typename T::Unit;
+  const auto* from = static_cast<const Unit*>(input);
+  auto* to = static_cast<Unit*>(output);
+  if ((reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to)) %
+          sizeof(Unit) !=
+      0) {
+    throw std::invalid_argument("cannot bit-reverse: a device array is not aligned to " +
+                                std::to_string(sizeof(Unit)) + " bytes");
+  }
+  const size_t units = plan.bytes / sizeof(Unit);
+  const size_t tiles = units / (T::kSide * T::kRowUnits);
+  if (plan.log_length < 2 * T::kLogSide) {
+    launch(reverse_short<T>, thread_per_item(units), stream, from, to, plan.log_length, units);
+  } else if (from == to) {
+    launch(reverse_tiles<T, true>, {tiles, kThreads, 2 * sizeof(T)}, stream, from, to,
+           plan.log_length, tune("TURN", 4));
+  } else {
+    launch(reverse_tiles<T, false>, {tiles, kThreads, sizeof(T)}, stream, from, to,
+           plan.log_length, tune("TURN", 4));
+  }
+}
+
+void reverse_on_device(const void* input, void* output, size_t element_bytes,
+                       const BitReversalPlan& plan, StreamView stream) {
+  if (tune("BIG", 0) != 0 && element_bytes == 8) return launch_reversal<Tile<u64, 1, 6>>(input, output, plan, stream); // TUNE
+  if (tune("BIG", 0) != 0 && element_bytes == 32) return launch_reversal<Tile<uint4, 2, 5>>(input, output, plan, stream); // TUNE
+  switch (element_bytes) {
+    case 4:
+      return launch_reversal<Tile<u32, 1, 6>>(input, output, plan, stream);
+    case 8:
+      return launch_reversal<Tile<u64, 1, 5>>(input, output, plan, stream);
+    case 16:
+      return launch_reversal<Tile<uint4, 1, 5>>(input, output, plan, stream);
+    case 32:
+      return launch_reversal<Tile<uint4, 2, 4>>(input, output, plan, stream);
+    default:
+      return launch_reversal<Tile<uint4, 3, 4>>(input, output, plan, stream);
+  }
+}
+
+bool is_on_host(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), "locate an array");
+  return attributes.type == cudaMemoryTypeUnregistered || attributes.type == cudaMemoryTypeHost;
+}
+
+}  // namespace
+
+size_t bit_reverse_scratch_bytes(const BitReversal& reversal) {
+  const size_t bytes = plan_bit_reversal(reversal).bytes;
+  return bytes > 0 && is_on_host(reversal.output) ? Scratch::bytes_for<std::byte>(bytes) : 0;
+}
+
+void bit_reverse(const BitReversal& reversal, Scratch scratch, StreamView stream) {
+  const BitReversalPlan plan = plan_bit_reversal(reversal);
+  if (plan.bytes == 0) return;
+  const auto* input = static_cast<const std::byte*>(reversal.input);
+  auto* const output = static_cast<std::byte*>(reversal.output);
+
+  std::byte* const on_device = is_on_host(output) ? scratch.take<std::byte>(plan.bytes) : output;
+  if (is_on_host(input)) {
+    copy_async(on_device, input, plan.bytes, stream);
+    input = on_device;
+  }
+  reverse_on_device(input, on_device, reversal.element_bytes, plan, stream);
+  if (on_device != output) copy_async(output, on_device, plan.bytes, stream);
+}
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,239 @@
+#include <algorithm>
+
+#include "kernels/keyswitch/keyswitch.hpp"
+#include "kernels/ptx/memory.cuh"
+#include "kernels/ptx/mma.cuh"
+#include "kernels/runtime/launch.cuh"
+
+namespace fhegpu::kernels {
+namespace {
+
+using Layout = KeyswitchLayout;
+
+constexpr u32 kWordsPerThread = sizeof(u32);
+constexpr u32 kThreadsPerSlice = Layout::kSliceDepth / kWordsPerThread;
+
+struct Chunk {
+  Layout layout;
+  u32 count;
+  u32 tile_ciphertexts;
+  LweInputs inputs;
+  LweOutputs outputs;
+  u32* digits;  ///< Bytes, as [tile][slice][ciphertext][input word].
+};
+
+/// Starts an output as (0, .., 0, body), to which the products are added.
+FHEGPU_DEVICE void start_output(const KeyswitchShape& shape, const u64* input, u64* output,
+                                Share share) {
+  for (u32 word = share.first; word < shape.output_dimension; word += share.stride) {
+    output[word] = 0;
+  }
+  if (share.first == 0) {
+    output[shape.output_dimension] = shape.output_body(input[shape.input_dimension]);
+  }
+}
+
+/// A thread decomposes four words. Ciphertexts that only fill up the last tile get zeros.
+__global__ void decompose_inputs(Chunk chunk) {
+  const Layout& layout = chunk.layout;
+  const Gadget gadget = layout.shape.gadget;
+  const u32 threads = layout.shape.input_dimension / kWordsPerThread;
+  const auto ciphertext = static_cast<u32>(grid_thread()) / threads;
+  const auto thread = static_cast<u32>(grid_thread()) % threads;
+  const u32 first_word = thread * kWordsPerThread;
+
+  BalancedDigits digits[kWordsPerThread] = {};
+  if (ciphertext < chunk.count) {
+    const u64* input = chunk.inputs[ciphertext];
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kWordsPerThread; ++i) digits[i] = {input[first_word + i], gadget};
+    start_output(layout.shape, input, chunk.outputs[ciphertext], {thread, threads});
+  }
+
+  const u32 tile = chunk.tile_ciphertexts;
+  const size_t slice = size_t{ciphertext / tile} * layout.slices() + layout.slice(first_word, 0);
+  u32* plane = chunk.digits + (slice * tile + ciphertext % tile) * kThreadsPerSlice +
+               thread % kThreadsPerSlice;
+  for (int level = 0; level < gadget.levels; ++level) {
+    i64 rest[kWordsPerThread];
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kWordsPerThread; ++i) rest[i] = digits[i].next(gadget.base_log);
+    for (u32 byte = 0; byte < layout.digit_bytes(); ++byte, plane += tile * kThreadsPerSlice) {
+      u32 packed = 0;
+      FHEGPU_UNROLL
+      for (u32 i = 0; i < kWordsPerThread; ++i) {
+        packed |= static_cast<u32>(rest[i] & 0xff) << 8 * i;
+        rest[i] = (rest[i] + 128) >> 8;
+      }
+      *plane = packed;
+    }
+  }
+}
+
+/// A block's share of the product: a tile of the key's rows times `Ciphertexts` columns.
+template <u32 Ciphertexts>
+struct Tiling {
+  static constexpr u32 kWarpCiphertexts = Ciphertexts < 64 ? Ciphertexts : 64;
+  static constexpr u32 kThreads = Layout::kWarpsPerTile * Ciphertexts / kWarpCiphertexts * kWarpSize;
+  static constexpr u32 kRowOperands = Layout::kWarpRows / 16;
+  static constexpr u32 kColumnOperands = kWarpCiphertexts / 8;
+  /// Slices in shared memory; they take at most the 99 KB that the smallest GPUs allow.
+  static constexpr u32 kStages = 4;
+
+  struct KeySlice {
+    uint4 operands[Layout::kWarpsPerTile][2][kRowOperands][kWarpSize];
+  };
+  /// A lane's 16 bytes serve both halves of the depth.
+  struct DigitSlice {
+    uint4 operands[Ciphertexts / kWarpCiphertexts][kColumnOperands][kWarpSize];
+  };
+  struct Stage {
+    KeySlice key;
+    DigitSlice digits;
+  };
+  using Sums = i32[kColumnOperands][kRowOperands][4];
+
+  FHEGPU_DEVICE static u32 lane() { return threadIdx.x % kWarpSize; }
+  FHEGPU_DEVICE static u32 row_warp() { return threadIdx.x / kWarpSize % Layout::kWarpsPerTile; }
+  FHEGPU_DEVICE static u32 column_warp() { return threadIdx.x / kWarpSize / Layout::kWarpsPerTile; }
+
+  template <class Slice>
+  FHEGPU_DEVICE static void start_copy(Slice& shared, const Slice& global) {
+    constexpr u32 kVectors = sizeof(Slice) / sizeof(uint4);
+    FHEGPU_UNROLL
+    for (u32 first = 0; first < kVectors; first += kThreads) {
+      const u32 i = first + threadIdx.x;
+      if (kVectors % kThreads != 0 && i >= kVectors) break;
+      ptx::copy_async(reinterpret_cast<uint4*>(&shared) + i,
+                      reinterpret_cast<const uint4*>(&global) + i);
+    }
+  }
+
+  FHEGPU_DEVICE static void multiply(Sums& sums, const Stage& stage) {
+    uint4 columns[kColumnOperands];
+    FHEGPU_UNROLL
+    for (u32 c = 0; c < kColumnOperands; ++c) {
+      columns[c] = stage.digits.operands[column_warp()][c][lane()];
+    }
+    FHEGPU_UNROLL
+    for (u32 half = 0; half < 2; ++half) {
+      FHEGPU_UNROLL
+      for (u32 r = 0; r < kRowOperands; ++r) {
+        const uint4 rows = stage.key.operands[row_warp()][half][r][lane()];
+        FHEGPU_UNROLL
+        for (u32 c = 0; c < kColumnOperands; ++c) {
+          ptx::multiply_bytes(sums[c][r], rows, half == 0 ? columns[c].x : columns[c].z,
+                              half == 0 ? columns[c].y : columns[c].w);
+        }
+      }
+    }
+  }
+};
+
+FHEGPU_DEVICE void subtract(const KeyswitchShape& shape, u64* output, u32 word, u64 value) {
+  // Addition modulo 2^64 is associative, so the order of the blocks cannot change the result.
+  if (word < shape.output_words()) {
+    atomicAdd(reinterpret_cast<unsigned long long*>(output + word), -value);
+  }
+}
+
+/// The value of four bytes' sums, in one of a lane's two columns.
+FHEGPU_DEVICE u64 join_bytes(const i32 (&low)[4], const i32 (&high)[4], u32 column) {
+  return i64{low[column]} + i64{low[2 + column]} * (1 << 8) + i64{high[column]} * (1 << 16) +
+         i64{high[2 + column]} * (1 << 24);
+}
+
+template <class Tile>
+FHEGPU_DEVICE void subtract_sums(const Chunk& chunk, const typename Tile::Sums& sums, u32 key_tile,
+                                 u32 first_ciphertext) {
+  const KeyswitchShape& shape = chunk.layout.shape;
+  const u32 word = (key_tile * Layout::kWarpsPerTile + Tile::row_warp()) * chunk.layout.warp_words() +
+                   Tile::lane() / 4;
+  first_ciphertext += Tile::column_warp() * Tile::kWarpCiphertexts + Tile::lane() % 4 * 2;
+  FHEGPU_UNROLL
+  for (u32 i = 0; i < 2 * Tile::kColumnOperands; ++i) {
+    const u32 ciphertext = first_ciphertext + i / 2 * 8 + i % 2;
+    if (ciphertext >= chunk.count) break;
+    u64* output = chunk.outputs[ciphertext];
+    const u64 low = join_bytes(sums[i / 2][0], sums[i / 2][1], i % 2);
+    const u64 high = join_bytes(sums[i / 2][2], sums[i / 2][3], i % 2);
+    if (shape.word_bits() == 64) {
+      subtract(shape, output, word, low + (high << 32));
+    } else {
+      subtract(shape, output, word, low << 32);
+      subtract(shape, output, word + 8, high << 32);
+    }
+  }
+}
+
+template <u32 Ciphertexts>
+__global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads) void multiply_tiles(
+    const __grid_constant__ Chunk chunk, PackedKeyswitchKey key, u32 slices_per_block) {
+  using Tile = Tiling<Ciphertexts>;
+  // Blocks that run together take the same slices of the key, and find them in L2.
+  const Layout& layout = chunk.layout;
+  const auto batch_tiles = static_cast<u32>(ceil_div(chunk.count, Ciphertexts));
+  const u32 batch_tile = blockIdx.x % batch_tiles;
+  const u32 key_tile = blockIdx.x / batch_tiles % layout.key_tiles();
+  const u32 first = blockIdx.x / batch_tiles / layout.key_tiles() * slices_per_block;
+  const u32 slices = min(slices_per_block, layout.slices() - first);
+  const auto* key_slices = reinterpret_cast<const typename Tile::KeySlice*>(key.bytes) +
+                           size_t{key_tile} * layout.slices() + first;
+  const auto* digit_slices = reinterpret_cast<const typename Tile::DigitSlice*>(chunk.digits) +
+                             size_t{batch_tile} * layout.slices() + first;
+
+  auto* const stages = dynamic_shared<typename Tile::Stage>();
+  const auto fetch = [&](u32 slice) {
+    if (slice < slices) {
+      Tile::start_copy(stages[slice % Tile::kStages].key, key_slices[slice]);
+      Tile::start_copy(stages[slice % Tile::kStages].digits, digit_slices[slice]);
+    }
+    ptx::commit_copies();
+  };
+
+  typename Tile::Sums sums = {};
+  for (u32 slice = 0; slice + 1 < Tile::kStages; ++slice) fetch(slice);
+  for (u32 slice = 0; slice < slices; ++slice) {
+    ptx::await_copies<Tile::kStages - 2>();
+    __syncthreads();
+    Tile::multiply(sums, stages[slice % Tile::kStages]);
+    fetch(slice + Tile::kStages - 1);
+  }
+  subtract_sums<Tile>(chunk, sums, key_tile, batch_tile * Ciphertexts);
+}
+
+template <u32 Ciphertexts>
+void launch_product(const KeyswitchPlan& plan, const Chunk& chunk, PackedKeyswitchKey key,
+                    StreamView stream) {
+  using Tile = Tiling<Ciphertexts>;
+  if (plan.tile_ciphertexts != Ciphertexts) return;
+  const size_t blocks = ceil_div(chunk.count, Ciphertexts) * chunk.layout.key_tiles() *
+                        ceil_div(chunk.layout.slices(), plan.slices_per_block);
+  launch(multiply_tiles<Ciphertexts>,
+         {blocks, Tile::kThreads, Tile::kStages * sizeof(typename Tile::Stage)}, stream, chunk, key,
+         plan.slices_per_block);
+}
+
+}  // namespace
+
+void keyswitch(const KeyswitchPlan& plan, PackedKeyswitchKey key, LweInputs inputs,
+               LweOutputs outputs, Scratch scratch, StreamView stream) {
+  u32* const digits = scratch.take<u32>(plan.scratch_bytes / sizeof(u32));
+  for (size_t first = 0; first < plan.batch; first += plan.chunk) {
+    const Chunk chunk{.layout = {plan.shape},
+                      .count = static_cast<u32>(std::min<size_t>(plan.chunk, plan.batch - first)),
+                      .tile_ciphertexts = plan.tile_ciphertexts,
+                      .inputs = inputs.from(first),
+                      .outputs = outputs.from(first),
+                      .digits = digits};
+    // A tile has at least 8 ciphertexts of at least 16 threads, so no block is part full.
+    const size_t threads =
+        round_up(chunk.count, plan.tile_ciphertexts) * plan.shape.input_dimension / kWordsPerThread;
+    launch(decompose_inputs, thread_per_item(threads, 8 * kThreadsPerSlice), stream, chunk);
+    launch_product<kKeyswitchTiles[0]>(plan, chunk, key, stream);
+    launch_product<kKeyswitchTiles[1]>(plan, chunk, key, stream);
+    launch_product<kKeyswitchTiles[2]>(plan, chunk, key, stream);
+  }
+}
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,58 @@
+#include "kernels/keyswitch/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/runtime/scratch.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr size_t kMostDigitBytes = size_t{256} << 20;
+/// What starting a block and adding its sums to the output cost, in slices of its main loop.
+constexpr size_t kBlockOverhead = 8;
+
+u32 most_slices_without_overflow(const KeyswitchShape& shape) {
+  const u32 largest_digit_byte = 1U << (std::min(shape.gadget.base_log, 8) - 1);
+  return std::numeric_limits<i32>::max() /
+         (255 * largest_digit_byte * KeyswitchLayout::kSliceDepth);
+}
+
+/// Splits the depth so that the waves of blocks end soonest.
+u32 best_slices_per_block(const KeyswitchLayout& layout, size_t tiles, size_t wave) {
+  const size_t fewest = ceil_div(layout.slices(), most_slices_without_overflow(layout.shape));
+  size_t best = 0;
+  size_t best_cost = std::numeric_limits<size_t>::max();
+  for (size_t splits = fewest; splits <= fewest + wave; ++splits) {
+    const size_t slices = ceil_div(layout.slices(), splits);
+    const size_t cost = ceil_div(tiles * splits, wave) * (slices + kBlockOverhead);
+    if (cost < best_cost) {
+      best = slices;
+      best_cost = cost;
+    }
+  }
+  return static_cast<u32>(best);
+}
+
+}  // namespace
+
+KeyswitchPlan plan_keyswitch(const KeyswitchShape& shape, size_t batch,
+                             const DeviceLimits& device) {
+  const KeyswitchLayout layout{shape};
+  const auto [small, medium, large] = kKeyswitchTiles;
+  const u32 tile = batch <= small ? small : batch <= 2 * medium ? medium : large;
+
+  const size_t digit_bytes = size_t{layout.slices()} * KeyswitchLayout::kSliceDepth;
+  const size_t room = std::min(kMostDigitBytes, device.free_bytes / 2) / digit_bytes / tile;
+  const size_t batch_tiles = std::max<size_t>(1, std::min(room, ceil_div(batch, tile)));
+  // Two blocks of the smaller kernels share a multiprocessor.
+  const size_t wave = size_t{device.multiprocessors} * (tile == large ? 1 : 2);
+  return {.shape = shape,
+          .batch = batch,
+          .chunk = static_cast<u32>(batch_tiles * tile),
+          .tile_ciphertexts = tile,
+          .slices_per_block = best_slices_per_block(layout, batch_tiles * layout.key_tiles(), wave),
+          .scratch_bytes = Scratch::bytes_for<u8>(batch_tiles * tile * digit_bytes)};
+}
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kernels/keyswitch/layout.hpp"
+#include "kernels/runtime/device_limits.hpp"
+
+namespace fhegpu::kernels {
+
+/// The ciphertexts that a block of each product kernel takes.
+inline constexpr u32 kKeyswitchTiles[] = {8, 32, 128};
+
+struct KeyswitchPlan {
+  KeyswitchShape shape;
+  size_t batch;
+  u32 chunk;  ///< Ciphertexts a launch; it bounds the scratch.
+  u32 tile_ciphertexts;
+  /// A block sums this much of the depth. Less than all of it fills the GPU at small batches, and
+  /// keeps 32-bit sums from overflowing.
+  u32 slices_per_block;
+  size_t scratch_bytes;
+};
+
+KeyswitchPlan plan_keyswitch(const KeyswitchShape& shape, size_t batch, const DeviceLimits& device);
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,51 @@
+#include "kernels/math/fourier_tables.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+namespace fhegpu::kernels {
+namespace {
+
+// Angles are long doubles so that every entry is rounded only once.
+constexpr long double kPi = std::numbers::pi_v<long double>;
+
+Complex unit(long double half_turns) {
+  return {static_cast<double>(std::cos(kPi * half_turns)),
+          static_cast<double>(std::sin(kPi * half_turns))};
+}
+
+int depth_of(u32 node) { return 31 - std::countl_zero(node); }
+
+}  // namespace
+
+Twiddle make_twiddle(long double half_turns) {
+  return {static_cast<double>(std::cos(kPi * half_turns)),
+          static_cast<double>(std::tan(kPi * half_turns))};
+}
+
+Twiddle subtree_twiddle(u32 node, u32 index) {
+  if (index > 0) node = (node << (depth_of(index) + 1)) + 2 * (index - std::bit_floor(index));
+  const int depth = depth_of(node);
+  return make_twiddle(std::ldexp(4.0L * reverse_bits(node, depth) + 1, -depth - 2));
+}
+
+std::vector<Complex> FourierTables::compute(u32 polynomial_size) {
+  const FourierTables sizes(nullptr, polynomial_size);
+  std::vector<Complex> array;
+  for (const u32 count : {sizes.root_count(), kCoarseRoots}) {
+    for (u32 exponent = 0; exponent < count; ++exponent) {
+      array.push_back(unit(2.0L * exponent / count));
+    }
+  }
+  for (u32 index = 0; index < kLargestRadix / 2; ++index) {
+    for (u32 node = 0; node < sizes.node_count(); ++node) {
+      const Twiddle twiddle = subtree_twiddle(std::max(node, 1U), index);  // There is no node 0.
+      array.push_back({twiddle.cos, twiddle.tan});
+    }
+  }
+  return array;
+}
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/math/butterflies.hpp"
+
+namespace fhegpu::kernels {
+
+/// The constants of the FFT for one polynomial size N, in one array on the host or the device.
+class FourierTables {
+ public:
+  static constexpr u32 kLargestRadix = 32;
+
+  /// The array's contents.
+  static std::vector<Complex> compute(u32 polynomial_size);
+
+  FourierTables() = default;
+  FourierTables(const Complex* array, u32 polynomial_size)
+      : array_(array), log_slots_(exact_log2(polynomial_size / 2)) {}
+
+  /// log2(N / 2)
+  [[nodiscard]] FHEGPU_HOST_DEVICE int log_slots() const { return log_slots_; }
+
+  /// For any node with at least four slots below it.
+  [[nodiscard]] FHEGPU_HOST_DEVICE SubtreeTwiddles twiddles(u32 node) const {
+    return {reinterpret_cast<const Twiddle*>(array_ + root_count() + kCoarseRoots) + node,
+            node_count()};
+  }
+
+  /// exp(i pi exponent / N)
+  [[nodiscard]] FHEGPU_HOST_DEVICE Complex root(u32 exponent) const {
+    return array_[exponent & (root_count() - 1)];
+  }
+
+  /// The exponent e for which `node`, at `depth`, is a remainder modulo X^size - root(e).
+  [[nodiscard]] FHEGPU_HOST_DEVICE u32 exponent(u32 node, int depth) const {
+    return (4 * reverse_bits(node, depth) + 1) << (log_slots_ - depth);
+  }
+
+  /// The value of X^degree at `slot`. It is the product of two roots because 32 neighbouring slots
+  /// share the fine one and the coarse ones are contiguous: a warp reads 5 cache lines, not 32.
+  [[nodiscard]] FHEGPU_HOST_DEVICE Complex monomial(u32 slot, u32 degree) const {
+    const int fine_bits = log_slots_ + 2 - kLog2<kCoarseRoots>;
+    const u32 power = exponent(slot, log_slots_) * degree;
+    return array_[root_count() + (power >> fine_bits) % kCoarseRoots] *
+           array_[low_bits(power, fine_bits)];
+  }
+
+ private:
+  static constexpr u32 kCoarseRoots = 32;
+
+  [[nodiscard]] FHEGPU_HOST_DEVICE u32 root_count() const { return 4U << log_slots_; }
+  [[nodiscard]] FHEGPU_HOST_DEVICE u32 node_count() const { return 1U << (log_slots_ - 1); }
+
+  const Complex* array_ = nullptr;
+  int log_slots_ = 0;
+};
+
+/// exp(i pi half_turns), which must not be imaginary.
+Twiddle make_twiddle(long double half_turns);
+
+/// Entry `index` of the SubtreeTwiddles of `node`.
+Twiddle subtree_twiddle(u32 node, u32 index);
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,79 @@
+#include "kernels/pbs/bootstrap.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "kernels/keybundle/keybundle.hpp"
+#include "kernels/pbs/modulus_switch.hpp"
+#include "kernels/pbs/rotation_kernels.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+void rotate(Rotation rotation, const RotationPlan& plan, Scratch scratch, StreamView stream) {
+  const BootstrapShape& shape = rotation.shape;
+  if (plan.bundles_first) {
+    const FourierGgsws bundles = rotation.key.bundles(
+        scratch.take<Complex>(size_t{rotation.count} * shape.steps() * rotation.key.ggsw_size()));
+    fourier_keybundles(shape, rotation.key, rotation.fourier, rotation.degrees, rotation.count,
+                       bundles, stream);
+    rotation.key = bundles;
+    rotation.ggsws_per_ciphertext = shape.steps();
+  }
+  switch (plan.kernel) {
+    case RotationKernel::kWide:
+      return shape.multi_bit() ? rotate_wide_multi_bit(rotation, stream)
+                               : rotate_wide_classic(rotation, plan, stream);
+    case RotationKernel::kNarrow:
+    case RotationKernel::kNarrowCluster:
+      return rotate_narrow(rotation, plan, stream);
+    case RotationKernel::kResident:
+      return rotate_resident(rotation, plan, stream);
+    case RotationKernel::kStaged:
+      return rotate_staged(rotation, plan, scratch, stream);
+  }
+}
+
+void run_chunks(const BootstrapPlan& plan, const BootstrapKey& key, const BootstrapInputs& inputs,
+                GlweOutputs outputs, bool extract, Scratch scratch, StreamView stream) {
+  if (key.ggsws.limbs.count != plan.limbs.count) {
+    throw std::invalid_argument("the bootstrap key has other limbs than the plan needs");
+  }
+  size_t first = 0;
+  for (const RotationPlan& run : plan.runs) {
+    for (const size_t end = first + run.count; first < end;) {
+      const auto count = static_cast<u32>(std::min<size_t>(run.chunk, end - first));
+      Scratch rest = scratch;
+      const Degrees degrees(rest.take<u32>(size_t{count} * Degrees::per_ciphertext(plan.shape)),
+                            plan.shape);
+      switch_modulus(plan.shape, inputs.modulus_switch, inputs.ciphertexts.from(first), count,
+                     degrees, stream);
+      rotate({.shape = plan.shape,
+              .count = count,
+              .degrees = degrees,
+              .tables = inputs.tables.from(first),
+              .outputs = outputs.from(first),
+              .extract = extract,
+              .key = key.ggsws,
+              .ggsws_per_ciphertext = 0,
+              .fourier = key.fourier},
+             run, rest, stream);
+      first += count;
+    }
+  }
+}
+
+}  // namespace
+
+void bootstrap(const BootstrapPlan& plan, const BootstrapKey& key, const BootstrapInputs& inputs,
+               LweOutputs outputs, Scratch scratch, StreamView stream) {
+  run_chunks(plan, key, inputs, {outputs.words, outputs.stride, outputs.indices}, true, scratch,
+             stream);
+}
+
+void blind_rotate(const BootstrapPlan& plan, const BootstrapKey& key, const BootstrapInputs& inputs,
+                  GlweOutputs outputs, Scratch scratch, StreamView stream) {
+  run_chunks(plan, key, inputs, outputs, false, scratch, stream);
+}
+
+}  // namespace fhegpu::kernels

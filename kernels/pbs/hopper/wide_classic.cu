@@ -1,0 +1,138 @@
+// Large classic batches. Two warps keep a ciphertext in registers for the whole blind rotation, and
+// the ciphertexts of a block share each GGSW, which the copy engine fetches while they work.
+
+#include "kernels/block/warp_accumulator.cuh"
+#include "kernels/block/warp_pair_fft.cuh"
+#include "kernels/pbs/rotation_kernels.hpp"
+#include "kernels/ptx/transaction_barrier.cuh"
+#include "kernels/runtime/launch.cuh"
+
+namespace fhegpu::kernels {
+namespace {
+
+using Fft = WarpPairFft;
+
+/// The current step's GGSW in shared memory. Warps drift apart by up to a step, which overlaps one's
+/// integer work with another's arithmetic; the last to finish with a GGSW fetches the next.
+class SharedGgsw {
+ public:
+  /// One thread calls this; a barrier must follow.
+  FHEGPU_DEVICE void start(const FourierGgsws& key) {
+    finished_warps_ = 0;
+    loaded_.initialize(1);
+    released_.initialize(blockDim.x);
+    fetch(key, 0);
+  }
+
+  FHEGPU_DEVICE void await(u32 step) { loaded_.await(step); }
+
+  /// Slot j of this thread's row of the FFT is at transposed(j).
+  [[nodiscard]] FHEGPU_DEVICE const Complex* slots(u32 row, u32 column) const {
+    const u32 first = transposed(Fft::node_of_row(Fft::row_index()) * Fft::kRadix);
+    return &halves_[row].of[first / kHalf][column][first % kHalf];
+  }
+
+  FHEGPU_DEVICE void release(const FourierGgsws& key, u32 step, u32 steps) {
+    released_.arrive();
+    const u32 last_warp = blockDim.x / kWarpSize - 1;
+    if (Fft::lane() == 0 && atomicInc(&finished_warps_, last_warp) == last_warp &&
+        step + 1 < steps) {
+      released_.await(step);  // The counter only picks the warp; this orders all reads first.
+      fetch(key, step + 1);
+    }
+    __syncwarp();
+  }
+
+ private:
+  static constexpr u32 kHalf = tuned::kSlots / 2;
+
+  /// Each half of a spectrum starts one bank group on, which keeps eight lanes' reads apart.
+  struct RowHalves {
+    Complex of[2][tuned::kGlweSize][kHalf + 1];
+    Complex padding[4];
+  };
+
+  FHEGPU_DEVICE void fetch(const FourierGgsws& key, u32 step) {
+    loaded_.arrive_expecting(tuned::kGlweSize * tuned::kGlweSize * tuned::kSlots * sizeof(Complex));
+    FHEGPU_UNROLL
+    for (u32 piece = 0; piece < 8; ++piece) {
+      const u32 column = piece / 4;
+      const u32 row = piece / 2 % 2;
+      const u32 half = piece % 2;
+      ptx::copy_bulk(halves_[row].of[half][column], key.spectrum(step, row, column) + half * kHalf,
+                     kHalf, loaded_);
+    }
+  }
+
+  RowHalves halves_[tuned::kGlweSize];
+  ptx::TransactionBarrier loaded_;
+  ptx::TransactionBarrier released_;
+  u32 finished_warps_;
+};
+
+struct Shared {
+  Fft::RowTwiddles twiddles;
+  Fft::Sheet sheets[tuned::kWideCiphertexts][tuned::kGlweSize];
+  SharedGgsw ggsw;
+};
+static_assert(sizeof(Shared) <= tuned::kSharedBytes);
+static_assert(sizeof(Fft::Sheet) >= WarpAccumulator::kWindowBytes);
+
+FHEGPU_DEVICE Complex from_neighbour(Complex value) {
+  return {__shfl_xor_sync(~0U, value.re, 1), __shfl_xor_sync(~0U, value.im, 1)};
+}
+
+FHEGPU_DEVICE void multiply(Fft::Values& x, const SharedGgsw& ggsw) {
+  const u32 own = Fft::slot_polynomial();
+  const Complex* for_own = ggsw.slots(own, own);
+  const Complex* for_other = ggsw.slots(1 - own, own);
+  FHEGPU_UNROLL
+  for (u32 j = 0; j < Fft::kRadix; ++j) {
+    x[j] = multiply_add(from_neighbour(x[j]), for_other[transposed(j)],
+                        x[j] * for_own[transposed(j)]);
+  }
+}
+
+__global__ __launch_bounds__(tuned::kWideCiphertexts* Fft::kThreads, 1) void wide_classic(
+    const __grid_constant__ Rotation rotation,
+    const __grid_constant__ Fft::UniformTwiddles twiddles) {
+  Shared& shared = *dynamic_shared<Shared>();
+  shared.twiddles.load(rotation.fourier);
+  if (threadIdx.x == 0) shared.ggsw.start(rotation.key);
+  __syncthreads();
+
+  // Warps past the end of the batch repeat its last ciphertext, and store nothing.
+  const u32 wanted = blockIdx.x * (blockDim.x / Fft::kThreads) + Fft::pair();
+  const u32 ciphertext = min(wanted, rotation.count - 1);
+  const Fft fft(shared.sheets[Fft::pair()], shared.twiddles, twiddles);
+  u32* const window = reinterpret_cast<u32*>(&shared.sheets[Fft::pair()][Fft::polynomial()]);
+  WarpAccumulator accumulator(InitialPolynomial(rotation, ciphertext, Fft::polynomial()));
+
+  const u32 steps = rotation.shape.lwe_dimension;
+  const u32* degrees = rotation.degrees.of_step(ciphertext, 0);
+  u32 degree = degrees[0];
+  for (u32 step = 0; step < steps; ++step) {
+    Fft::Values x;
+    accumulator.decompose_rotation(rotation.shape.gadget.base_log, degree, window, x);
+    degree = degrees[step + 1];  // After the last step this is the body's.
+    fft.forward(x);
+    shared.ggsw.await(step);
+    multiply(x, shared.ggsw);
+    shared.ggsw.release(rotation.key, step, steps);
+    fft.inverse(x, [&](int r, Complex ticks) { accumulator.add(r, ticks); });
+  }
+  if (wanted == ciphertext) {
+    accumulator.store(FinalPolynomial(rotation, ciphertext, Fft::polynomial()));
+  }
+}
+
+}  // namespace
+
+void rotate_wide_classic(const Rotation& rotation, const RotationPlan& plan, StreamView stream) {
+  launch(wide_classic,
+         {ceil_div(rotation.count, plan.ciphertexts_per_block),
+          plan.ciphertexts_per_block * Fft::kThreads, tuned::kSharedBytes},
+         stream, rotation, Fft::UniformTwiddles::get());
+}
+
+}  // namespace fhegpu::kernels

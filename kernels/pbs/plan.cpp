@@ -1,0 +1,106 @@
+#include "kernels/pbs/plan.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/pbs/precision.hpp"
+#include "kernels/pbs/rotation_plans.hpp"
+#include "kernels/types/tuned_shape.hpp"
+#include "kernels/runtime/error.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+std::optional<RotationPlan> plan_portable(const RotationProblem& problem) {
+  const auto resident = plan_resident(problem);
+  return resident ? resident : plan_staged(problem);
+}
+
+struct Variant {
+  std::string_view name;
+  std::optional<RotationPlan> (*plan)(const RotationProblem&);
+  bool exact = false;
+};
+
+constexpr Variant kWide{"wide", plan_wide};
+constexpr Variant kNarrow{"narrow", plan_narrow};
+constexpr Variant kNarrowCluster{"cluster", plan_narrow_cluster};
+constexpr Variant kResident{"resident", plan_resident};
+constexpr Variant kResidentBundled{"resident-bundled", plan_resident_bundled};
+constexpr Variant kStaged{"staged", plan_staged};
+constexpr std::array kVariants{kWide,
+                               kNarrow,
+                               kNarrowCluster,
+                               kResident,
+                               kResidentBundled,
+                               kStaged,
+                               Variant{kExactVariant, plan_portable, true},
+                               Variant{"exact-staged", plan_staged, true}};
+
+/// The variants from fastest to slowest at this many ciphertexts, as measured on an H100.
+std::vector<Variant> preferences(const RotationProblem& problem) {
+  const size_t multiprocessors = problem.device.multiprocessors;
+  if (problem.count <= multiprocessors / 2) {
+    return {kNarrowCluster, kResidentBundled, kWide, kResident, kStaged};
+  }
+  if (problem.count <= multiprocessors) return {kNarrow, kWide, kResident, kStaged};
+  return {kWide, kResident, kStaged};
+}
+
+/// Adds a run on the first of `variants` that can do it.
+void add_run(BootstrapPlan& plan, const RotationProblem& problem,
+             const std::vector<Variant>& variants) {
+  for (const Variant& variant : variants) {
+    const auto run = variant.plan(problem);
+    // Keybundles made first pay only if all of them fit at once.
+    if (!run || (variants.size() > 1 && run->bundles_first && run->chunk < run->count)) continue;
+    if (plan.variant != variant.name) {
+      plan.variant.append(plan.variant.empty() ? 0 : 1, '+').append(variant.name);
+    }
+    plan.runs.push_back(*run);
+    plan.scratch_bytes = std::max(plan.scratch_bytes, run->scratch_bytes);
+    return;
+  }
+  throw NoKernel("the " + std::string(variants.back().name) +
+                 " bootstrap cannot run this shape on this GPU");
+}
+
+const Variant& find_variant(std::string_view name) {
+  const auto found = std::ranges::find(kVariants, name, &Variant::name);
+  if (found == kVariants.end()) throw NoKernel("no bootstrap is called " + std::string(name));
+  return *found;
+}
+
+}  // namespace
+
+std::vector<std::string_view> bootstrap_variants() {
+  std::vector<std::string_view> names;
+  names.reserve(kVariants.size());
+  for (const Variant& variant : kVariants) names.push_back(variant.name);
+  return names;
+}
+
+BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t batch, const DeviceLimits& device,
+                             std::string_view variant) {
+  const bool exact = !variant.empty() && find_variant(variant).exact;
+  BootstrapPlan plan{
+      .shape = shape, .limbs = key_limbs(shape, exact), .variant = {}, .runs = {}};
+  RotationProblem problem{shape, plan.limbs, batch, device};
+  if (!variant.empty()) {
+    add_run(plan, problem, {find_variant(variant)});
+    return plan;
+  }
+
+  // A batch just past a whole wave would pay for another, so the rest is planned on its own.
+  const size_t wave = size_t{device.multiprocessors} * tuned::kWideCiphertexts;
+  const size_t rest = batch % wave;
+  if (batch > wave && rest > 0 && rest <= wave - device.multiprocessors && plan_wide(problem)) {
+    problem.count = batch - rest;
+    add_run(plan, problem, {kWide});
+    problem.count = rest;
+  }
+  add_run(plan, problem, preferences(problem));
+  return plan;
+}
+
+}  // namespace fhegpu::kernels

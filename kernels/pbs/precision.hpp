@@ -1,0 +1,26 @@
+#pragma once
+
+// What doubles and 32-bit words can carry, for each shape of bootstrap.
+
+#include "kernels/math/limbs.hpp"
+#include "kernels/types/shapes.hpp"
+
+namespace fhegpu::kernels {
+
+/// Whether an accumulator may keep only its top 32 bits. With one digit of at most 24 bits, that
+/// adds 2^-16 of the decomposition's own rounding variance. A product must also stay below the 2^31
+/// turns that ticks_to_half_word() takes, which is then over 14 standard deviations at N = 2048.
+constexpr bool half_words_suffice(const BootstrapShape& shape) {
+  const int bundle_bits = shape.multi_bit() ? static_cast<int>(shape.grouping) : 0;
+  return shape.gadget.levels == 1 && 2 * shape.gadget.base_log + bundle_bits <= 48;
+}
+
+/// An upper bound on the standard deviation of the FFT's error in a product with one key limb,
+/// whatever the digits.
+double limb_product_error(const BootstrapShape& shape, Limbs limbs);
+
+/// One limb or, if `exact`, the fewest that keep that error 16 standard deviations from 1/2. Throws
+/// NoKernel if the digits are too wide.
+Limbs key_limbs(const BootstrapShape& shape, bool exact);
+
+}  // namespace fhegpu::kernels

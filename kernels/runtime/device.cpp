@@ -1,0 +1,72 @@
+#include "kernels/runtime/device.hpp"
+
+#include "kernels/runtime/check.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+std::string version_text(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+int driver_version() {
+  int version = 0;
+  check(cudaDriverGetVersion(&version), "read the driver's version");
+  return version;
+}
+
+int megahertz(cudaDeviceAttr clock, int device) {
+  int kilohertz = 0;
+  check(cudaDeviceGetAttribute(&kilohertz, clock, device), "read a clock rate");
+  return kilohertz / 1000;
+}
+
+DeviceInfo describe(int index) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, index), "read a device's properties");
+  return {.index = index,
+          .name = properties.name,
+          .memory_bytes = properties.totalGlobalMem,
+          .clock_mhz = megahertz(cudaDevAttrClockRate, index),
+          .memory_clock_mhz = megahertz(cudaDevAttrMemoryClockRate, index),
+          .limits = {.compute_capability = 10 * properties.major + properties.minor,
+                     .multiprocessors = static_cast<u32>(properties.multiProcessorCount),
+                     .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
+                     .l2_bytes = static_cast<size_t>(properties.l2CacheSize),
+                     .free_bytes = properties.totalGlobalMem}};
+}
+
+std::string explain_absence(cudaError_t status) {
+  if (status != cudaErrorInsufficientDriver) return cudaGetErrorString(status);
+  if (driver_version() == 0) return "no NVIDIA driver is installed";
+  return "the driver supports CUDA " + driver_cuda_version() + " and this build needs " +
+         toolkit_cuda_version();
+}
+
+}  // namespace
+
+DeviceList list_devices() {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    cudaGetLastError();
+    return {{}, explain_absence(status)};
+  }
+  DeviceList list;
+  for (int index = 0; index < count; ++index) list.devices.push_back(describe(index));
+  return list;
+}
+
+void use_device(int index) { check(cudaSetDevice(index), "select the device"); }
+
+size_t free_device_bytes() {
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "read the device's free memory");
+  return free;
+}
+
+std::string driver_cuda_version() { return version_text(driver_version()); }
+
+std::string toolkit_cuda_version() { return version_text(CUDART_VERSION); }
+
+}  // namespace fhegpu::kernels

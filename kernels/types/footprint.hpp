@@ -1,0 +1,33 @@
+#pragma once
+
+// The memory that the general kernels take, for the planner and the kernels alike.
+
+#include "kernels/types/ggsws.hpp"
+
+namespace fhegpu::kernels {
+
+/// One ciphertext's arrays, in 16-byte values.
+struct Footprint {
+  u32 accumulator;
+  u32 digits;
+  u32 products;
+  /// A multi-bit step replaces the accumulator, so that its products can be written over it.
+  bool products_in_accumulator;
+
+  FHEGPU_HOST_DEVICE constexpr Footprint(const BootstrapShape& shape, Limbs limbs)
+      : accumulator(shape.glwe_size * shape.slots()),
+        digits(shape.rows() * shape.slots()),
+        products(accumulator * limbs.count),
+        products_in_accumulator(shape.multi_bit() && !limbs.exact()) {}
+
+  [[nodiscard]] FHEGPU_HOST_DEVICE constexpr size_t values() const {
+    return size_t{accumulator} + digits + (products_in_accumulator ? 0 : products);
+  }
+  [[nodiscard]] constexpr size_t bytes() const { return values() * sizeof(Complex); }
+};
+
+/// The threads that a multiprocessor's registers allow. Sixteen terms and their monomials take
+/// twice the registers of any other kernel.
+FHEGPU_HOST_DEVICE constexpr u32 most_threads(u32 terms) { return terms == 16 ? 256 : 512; }
+
+}  // namespace fhegpu::kernels
