@@ -3,6 +3,7 @@ add_library(fhegpu_kernels_host STATIC
   bit_reverse/plan.cpp
   keyswitch/plan.cpp
   math/fourier_tables.cpp
+  math/precise_fft.cpp
   pbs/plan.cpp
   pbs/precision.cpp
   pbs/rotation_plans.cpp
@@ -22,9 +23,11 @@ set_target_properties(fhegpu_kernels_hopper PROPERTIES CUDA_ARCHITECTURES 90)
 add_library(fhegpu_kernels STATIC
   $<TARGET_OBJECTS:fhegpu_kernels_hopper>
   bit_reverse/bit_reverse.cu
+  fourier/key_transform.cu
   fourier/transform.cu
   keybundle/exact.cu
   keybundle/fourier.cu
+  keygen/gaussian.cu
   keygen/ggsws.cu
   keygen/lwe_keys.cu
   keyswitch/keyswitch.cu

@@ -30,7 +30,8 @@ class HostJob final : public Job {
   double time() override {
     const auto start = std::chrono::steady_clock::now();
     compute_(output_);
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+        .count();
   }
 
   [[nodiscard]] size_t output_bytes() const override { return output_.size(); }

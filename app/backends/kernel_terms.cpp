@@ -63,12 +63,14 @@ kernels::AesStream rand_mask_stream(const Parameters& set, const RandomIntegers&
   std::vector<Word> layout{word_of("TFHE_PRF"), static_cast<Word>(request.seed),
                            static_cast<Word>(request.seed >> kWordBits),
                            static_cast<Word>(integers.plaintext_bits), integers.bits_per_block};
-  for (size_t i = 0; i < integers.count; ++i) layout.insert(layout.end(), chunk.begin(), chunk.end());
+  for (size_t i = 0; i < integers.count; ++i)
+    layout.insert(layout.end(), chunk.begin(), chunk.end());
 
   // A label, the layout's digest, padding, and the bit length of the first two.
   std::array<Word, 8> text{word_of("PRF_INIT"), 0, 0, 0, 0, 0, 5 * kWordBits, 0};
   if (EVP_Digest(layout.data(), layout.size() * sizeof(Word),
-                 reinterpret_cast<unsigned char*>(&text[1]), nullptr, EVP_sha3_256(), nullptr) != 1) {
+                 reinterpret_cast<unsigned char*>(&text[1]), nullptr, EVP_sha3_256(),
+                 nullptr) != 1) {
     throw BackendError("OpenSSL could not run SHA3-256");
   }
   Seed previous = 0;
@@ -84,8 +86,10 @@ kernels::AesStream rand_mask_stream(const Parameters& set, const RandomIntegers&
 std::string safe_variant(const Parameters& set, const std::string& requested) {
   if (requested.starts_with(kExactVariant) || !fft_drowns_message(set)) return requested;
   if (requested.empty()) return std::string(kExactVariant);
-  throw Unsupported(fmt::format("an FFT in doubles cannot carry {}'s digits of {} bits; use "
-                                "--variant exact", set.name, set.pbs.base_log));
+  throw Unsupported(
+      fmt::format("an FFT in doubles cannot carry {}'s digits of {} bits; use "
+                  "--variant exact",
+                  set.name, set.pbs.base_log));
 }
 
 }  // namespace fhegpu

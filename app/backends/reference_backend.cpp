@@ -57,7 +57,8 @@ std::unique_ptr<Job> job_for(const BootstrapTask& task) {
       [&task, count] {
         LweList lwes = task.input_indices.gather(task.inputs, count);
         if (task.keyswitches_first()) lwes = reference::keyswitch(*task.keys, lwes);
-        lwes = reference::bootstrap(*task.keys, lwes, task.table_indices.gather(task.tables, count));
+        lwes =
+            reference::bootstrap(*task.keys, lwes, task.table_indices.gather(task.tables, count));
         return task.keyswitches_last() ? reference::keyswitch(*task.keys, lwes) : lwes;
       },
       task.output_indices);
@@ -73,7 +74,8 @@ std::unique_ptr<Job> job_for(const KeybundleTask& task) {
     for (size_t step = 0; step < task.steps(); ++step) {
       const std::vector<Ggsw> terms = reference::step_ggsws(*task.keys, step, 1);
       for (size_t c = 0; c < degrees.count(); ++c) {
-        const Ggsw bundle = reference::keybundle(set, terms, degrees[c].subspan(step * terms.size()));
+        const Ggsw bundle =
+            reference::keybundle(set, terms, degrees[c].subspan(step * terms.size()));
         std::ranges::copy(bundle.values(), bundles[c * task.steps() + step].begin());
       }
     }
@@ -104,7 +106,8 @@ std::unique_ptr<Job> job_for(const KeygenTask& task) {
 #pragma omp parallel for
     for (size_t index = 0; index < set.ggsw_count(); ++index) {
       const Ggsw ggsw = keys.ggsw(index);
-      std::ranges::copy(ggsw.values(), words + task.bootstrap_key_start() + index * set.ggsw_words());
+      std::ranges::copy(ggsw.values(),
+                        words + task.bootstrap_key_start() + index * set.ggsw_words());
     }
   };
   return std::make_unique<HostJob>(task.output_bytes(), std::string(kExactVariant), compute);

@@ -16,7 +16,8 @@ GpuDescription usable_gpu(int device) {
   if (list.gpus.empty()) throw BackendError("no GPU: " + list.why_none);
   if (device < 0 || static_cast<size_t>(device) >= list.gpus.size()) {
     std::string names;
-    for (const GpuDescription& gpu : list.gpus) names += fmt::format("\n  {}: {}", gpu.index, gpu.name);
+    for (const GpuDescription& gpu : list.gpus)
+      names += fmt::format("\n  {}: {}", gpu.index, gpu.name);
     throw BackendError(fmt::format("there is no device {}; this machine has:{}", device, names));
   }
   const GpuDescription& gpu = list.gpus[device];

@@ -27,9 +27,13 @@ is absent, failed or cannot run what was asked, 130 interrupted.)";
 
 void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
   command.add_option("--backend", options.name, backends)->type_name("NAME");
-  command.add_option_function<int>("--device", [&](int index) { options.device = index; }, "Which GPU")
+  command
+      .add_option_function<int>(
+          "--device", [&](int index) { options.device = index; }, "Which GPU")
       ->type_name("INDEX");
-  command.add_option("--seed", options.seed, "Up to 128 bits, decimal or 0x")->type_name("SEED")->capture_default_str();
+  command.add_option("--seed", options.seed, "Up to 128 bits, decimal or 0x")
+      ->type_name("SEED")
+      ->capture_default_str();
 }
 
 void add_run_options(CLI::App& command, RunOptions& options) {
@@ -40,21 +44,37 @@ void add_run_options(CLI::App& command, RunOptions& options) {
     kinds.insert(kinds.end(), operation->kinds.begin(), operation->kinds.end());
   }
   Selection& selection = options.selection;
-  command.add_option("--params", options.params, "A built-in set, a TFHE-rs name, a JSON file or folder, or all; repeatable")
+  command
+      .add_option("--params", options.params,
+                  "A built-in set, a TFHE-rs name, a JSON file or folder, or all; repeatable")
       ->type_name("SET");
-  command.add_option("--op", options.ops, "Operations; all by default")->delimiter(',')->check(CLI::IsMember(operations));
+  command.add_option("--op", options.ops, "Operations; all by default")
+      ->delimiter(',')
+      ->check(CLI::IsMember(operations));
   add_backend_options(command, options.backend, "auto (the default), cuda, cpu or reference");
-  command.add_option("--variant", options.variant, "One bootstrap kernel, such as exact, or all; the planner picks by default")
+  command
+      .add_option("--variant", options.variant,
+                  "One bootstrap kernel, such as exact, or all; the planner picks by default")
       ->type_name("NAME");
-  command.add_option("--batch", selection.batches, "Batch sizes")->delimiter(',')->check(CLI::Range(size_t{1}, kLargestBatch));
-  command.add_option("--kind", selection.kinds, "Kinds of rand and rng")->delimiter(',')->check(CLI::IsMember(kinds));
-  command.add_option("--log-size", selection.log_sizes, "log2 of the length, for bit-reverse and rng")
-      ->delimiter(',')->check(CLI::Range(0, kLargestLogSize));
-  command.add_option("--element-bytes", selection.element_bytes, "Element sizes; rng takes 4 and 8")
-      ->delimiter(',')->check(CLI::IsMember({4, 8, 16, 32, 48}));
+  command.add_option("--batch", selection.batches, "Batch sizes")
+      ->delimiter(',')
+      ->check(CLI::Range(size_t{1}, kLargestBatch));
+  command.add_option("--kind", selection.kinds, "Kinds of rand and rng")
+      ->delimiter(',')
+      ->check(CLI::IsMember(kinds));
+  command
+      .add_option("--log-size", selection.log_sizes, "log2 of the length, for bit-reverse and rng")
+      ->delimiter(',')
+      ->check(CLI::Range(0, kLargestLogSize));
+  command
+      .add_option("--element-bytes", selection.element_bytes, "Element sizes; rng takes 4 and 8")
+      ->delimiter(',')
+      ->check(CLI::IsMember({4, 8, 16, 32, 48}));
   command.add_flag("--in-place", selection.in_place, "Bit-reverse in place");
-  command.add_option("--json", options.json, "Write results as JSON; - is standard output")->type_name("FILE");
-  command.add_option("--junit", options.junit, "Write results as JUnit XML; - is standard output")->type_name("FILE");
+  command.add_option("--json", options.json, "Write results as JSON; - is standard output")
+      ->type_name("FILE");
+  command.add_option("--junit", options.junit, "Write results as JUnit XML; - is standard output")
+      ->type_name("FILE");
 }
 
 ExitCode parse_and_run(int argc, const char* const* argv) {
@@ -73,19 +93,23 @@ ExitCode parse_and_run(int argc, const char* const* argv) {
   ParamsOptions shown;
   CLI::App* params = app.add_subcommand("params", "List the built-in parameter sets, or show one");
   params->add_option("set", shown.set, "A built-in set, a TFHE-rs name, or a JSON file or folder");
-  params->add_option("--json", shown.json, "Write it in TFHE-rs's shape; - is standard output")->type_name("FILE");
+  params->add_option("--json", shown.json, "Write it in TFHE-rs's shape; - is standard output")
+      ->type_name("FILE");
 
   VectorsOptions vectors;
   CLI::App* write = app.add_subcommand("vectors", "Work with TFHE-rs's test vectors")
                         ->require_subcommand(1)
                         ->add_subcommand("write", "Write a folder of test vectors");
   write->add_option("dir", vectors.folder, "The folder")->required();
-  write->add_option("--params", vectors.params, "One parameter set")->type_name("SET")->capture_default_str();
+  write->add_option("--params", vectors.params, "One parameter set")
+      ->type_name("SET")
+      ->capture_default_str();
   add_backend_options(*write, vectors.backend, "reference (the default) or cuda");
 
   std::string devices_json;
   CLI::App* devices = app.add_subcommand("devices", "List the GPUs and their limits");
-  devices->add_option("--json", devices_json, "Write them as JSON; - is standard output")->type_name("FILE");
+  devices->add_option("--json", devices_json, "Write them as JSON; - is standard output")
+      ->type_name("FILE");
 
   try {
     app.parse(argc, argv);

@@ -34,10 +34,12 @@ std::string timing_columns(const Timing& timing) {
   std::string rate = io::rate_text(timing.per_second());
   if (timing.work.bytes > 0) rate = io::bytes_text(timing.bytes_per_second()) + "/s";
   if (timing.copy_bytes_per_second) {
-    rate += fmt::format(" {:3.0f}%", 100 * timing.bytes_per_second() / *timing.copy_bytes_per_second);
+    rate +=
+        fmt::format(" {:3.0f}%", 100 * timing.bytes_per_second() / *timing.copy_bytes_per_second);
   }
-  return timing_columns(io::duration_text(timing.median_ms), fmt::format("{:.1f}%", 100 * timing.spread), rate,
-                        timing.cpu ? fmt::format("{:.0f}x", timing.per_second() / timing.cpu->per_second) : "");
+  return timing_columns(
+      io::duration_text(timing.median_ms), fmt::format("{:.1f}%", 100 * timing.spread), rate,
+      timing.cpu ? fmt::format("{:.0f}x", timing.per_second() / timing.cpu->per_second) : "");
 }
 
 /// A variance from fewer samples says little.
@@ -59,15 +61,16 @@ Console::Console(std::FILE* stream, Purpose purpose, std::span<const PlannedCase
       variant_width_(kPlannedVariantWidth) {
   for (const PlannedCase& planned : cases) {
     op_width_ = std::max(op_width_, planned.id.op.size());
-    subject_width_ = std::max({subject_width_, planned.id.subject().size(), std::string_view("case").size()});
+    subject_width_ =
+        std::max({subject_width_, planned.id.subject().size(), std::string_view("case").size()});
     variant_width_ = std::max(variant_width_, planned.variant.size());
   }
 }
 
 std::string Console::columns(std::string_view op, std::string_view subject, std::string_view batch,
                              std::string_view variant) const {
-  return fmt::format("{:<{}}  {:<{}} {:>6}  {:<{}} ", op, op_width_, io::printable(subject), subject_width_, batch,
-                     variant, variant_width_);
+  return fmt::format("{:<{}}  {:<{}} {:>6}  {:<{}} ", op, op_width_, io::printable(subject),
+                     subject_width_, batch, variant, variant_width_);
 }
 
 std::string Console::status_word(Status status) const {
@@ -85,21 +88,27 @@ void Console::print_line(const std::string& line) const {
 }
 
 void Console::begin(const RunContext& context) const {
-  const std::string device = context.gpu ? context.gpu->name : fmt::format("{} ({} threads)", context.cpu, context.threads);
-  print_line(fmt::format("{} backend on {}, seed {}\n", context.backend, device, seed_text(context.seed)));
+  const std::string device = context.gpu
+                                 ? context.gpu->name
+                                 : fmt::format("{} ({} threads)", context.cpu, context.threads);
+  print_line(
+      fmt::format("{} backend on {}, seed {}\n", context.backend, device, seed_text(context.seed)));
   const std::string heading = columns("op", "case", "batch", "variant");
-  print_line(purpose_ == Purpose::kVerify ? kIndent + heading
-                                          : heading + timing_columns("latency", "spread", "throughput", "vs CPU"));
+  print_line(purpose_ == Purpose::kVerify
+                 ? kIndent + heading
+                 : heading + timing_columns("latency", "spread", "throughput", "vs CPU"));
 }
 
 void Console::starting(const CaseId& id) {
   ++started_;
-  if (progress_) fmt::print(stderr, "{}[{}/{}] {:.60}", kEraseLine, started_, total_, io::printable(id.label()));
+  if (progress_)
+    fmt::print(stderr, "{}[{}/{}] {:.60}", kEraseLine, started_, total_, io::printable(id.label()));
 }
 
 void Console::finished(const CaseResult& result) const {
   if (progress_) std::fputs(kEraseLine, stderr);
-  const std::string row = columns(result.id.op, result.id.subject(), std::to_string(result.id.batch), result.variant);
+  const std::string row =
+      columns(result.id.op, result.id.subject(), std::to_string(result.id.batch), result.variant);
   if (purpose_ == Purpose::kVerify) {
     print_line(status_word(result.status) + "  " + row + noise_text(result));
     for (const std::string& note : result.notes) print_line(kIndent + io::printable(note));
@@ -112,14 +121,19 @@ void Console::finished(const CaseResult& result) const {
 }
 
 void Console::end(std::span<const CaseResult> results) const {
-  const auto count = [&](Status status) { return std::ranges::count(results, status, &CaseResult::status); };
+  const auto count = [&](Status status) {
+    return std::ranges::count(results, status, &CaseResult::status);
+  };
   print_line("");
-  if (std::ranges::any_of(results, [](const CaseResult& r) { return r.timing && r.timing->copy_bytes_per_second; })) {
+  if (std::ranges::any_of(results, [](const CaseResult& r) {
+        return r.timing && r.timing->copy_bytes_per_second;
+      })) {
     print_line("A percentage beside a throughput is its share of a plain copy's bandwidth.");
   }
   std::string summary = fmt::format("{} passed, {} failed, {} skipped", count(Status::kPass),
                                     count(Status::kFail), count(Status::kSkipped));
-  if (results.size() < total_) summary += fmt::format("; interrupted with {} to go", total_ - results.size());
+  if (results.size() < total_)
+    summary += fmt::format("; interrupted with {} to go", total_ - results.size());
   print_line(summary);
 }
 

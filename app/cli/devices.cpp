@@ -17,10 +17,11 @@ ExitCode show_devices(const std::string& json) {
   const auto size = [](size_t bytes) { return io::bytes_text(static_cast<double>(bytes)); };
   for (const GpuDescription& gpu : list.gpus) {
     fmt::print("{}: {}\n", gpu.index, gpu.name);
-    fmt::print("   compute capability {:.1f}, {} multiprocessors at up to {} MHz\n", gpu.compute_capability / 10.0,
-               gpu.multiprocessors, gpu.clock_mhz);
-    fmt::print("   {} of memory at {} MHz, {} of L2, {} of shared memory a block\n", size(gpu.memory_bytes),
-               gpu.memory_clock_mhz, size(gpu.l2_bytes), size(gpu.shared_bytes_per_block));
+    fmt::print("   compute capability {:.1f}, {} multiprocessors at up to {} MHz\n",
+               gpu.compute_capability / 10.0, gpu.multiprocessors, gpu.clock_mhz);
+    fmt::print("   {} of memory at {} MHz, {} of L2, {} of shared memory a block\n",
+               size(gpu.memory_bytes), gpu.memory_clock_mhz, size(gpu.l2_bytes),
+               size(gpu.shared_bytes_per_block));
     fmt::print("   driver for CUDA {}, built with CUDA {}\n", gpu.driver, gpu.toolkit);
   }
   if (list.gpus.empty()) fmt::print("no GPU: {}\n", list.why_none);

@@ -1,3 +1,5 @@
 #include "app/cli/commands.hpp"
 
-int main(int argc, char** argv) { return static_cast<int>(fhegpu::cli::run_command_line(argc, argv)); }
+int main(int argc, char** argv) {
+  return static_cast<int>(fhegpu::cli::run_command_line(argc, argv));
+}

@@ -12,7 +12,8 @@ namespace {
 std::string size_text(size_t bytes) { return io::bytes_text(static_cast<double>(bytes)); }
 
 std::string noise_text(const NoiseDistribution& noise) {
-  if (const auto* uniform = std::get_if<TUniform>(&noise)) return fmt::format("TUniform({})", uniform->bound_log2);
+  if (const auto* uniform = std::get_if<TUniform>(&noise))
+    return fmt::format("TUniform({})", uniform->bound_log2);
   return fmt::format("Gaussian({})", std::get<Gaussian>(noise).deviation);
 }
 
@@ -22,32 +23,43 @@ std::string decomposition_text(Decomposition decomposition) {
 
 void list_sets(std::span<const Parameters> sets) {
   constexpr const char* kRow = "{:<22} {:>5} {:>2} {:>6} {:>2} {:>12} {:>12} {:>14} {:>14}\n";
-  fmt::print(kRow, "name", "n", "k", "N", "g", "bootstrap", "keyswitch", "bootstrap key", "keyswitch key");
+  fmt::print(kRow, "name", "n", "k", "N", "g", "bootstrap", "keyswitch", "bootstrap key",
+             "keyswitch key");
   for (const Parameters& set : sets) {
-    fmt::print(kRow, io::printable(set.name), set.lwe_dimension, set.glwe_dimension, set.polynomial_size,
-               set.grouping_factor, decomposition_text(set.pbs), decomposition_text(set.keyswitch),
-               size_text(set.bootstrap_key_bytes()), size_text(set.keyswitch_key_bytes()));
+    fmt::print(kRow, io::printable(set.name), set.lwe_dimension, set.glwe_dimension,
+               set.polynomial_size, set.grouping_factor, decomposition_text(set.pbs),
+               decomposition_text(set.keyswitch), size_text(set.bootstrap_key_bytes()),
+               size_text(set.keyswitch_key_bytes()));
   }
 }
 
 void show_set(const Parameters& set) {
-  const auto line = [](std::string_view label, const std::string& value) { fmt::print("  {:<22}{}\n", label, value); };
+  const auto line = [](std::string_view label, const std::string& value) {
+    fmt::print("  {:<22}{}\n", label, value);
+  };
   const auto power = [](double value) { return fmt::format("2^{:.2f}", std::log2(value)); };
   const KeyWeights weights = KeyWeights::average(set);
 
   fmt::print("{}\n", io::printable(set.name));
   for (const io::BuiltinSet& builtin : io::builtin_sets()) {
-    if (builtin.parameters == set && !builtin.tfhe_rs_name.empty()) line("in TFHE-rs", builtin.tfhe_rs_name);
+    if (builtin.parameters == set && !builtin.tfhe_rs_name.empty())
+      line("in TFHE-rs", builtin.tfhe_rs_name);
   }
-  line("dimensions", fmt::format("n = {}, k = {}, N = {}", set.lwe_dimension, set.glwe_dimension, set.polynomial_size));
-  line("plaintexts", fmt::format("message modulus {}, carry modulus {}, noise level up to {}", set.message_modulus,
-                                 set.carry_modulus, set.max_noise_level));
-  line("noise", fmt::format("LWE {}, GLWE {}", noise_text(set.lwe_noise), noise_text(set.glwe_noise)));
-  line("order", set.key_choice == KeyChoice::kBig ? "keyswitch, then bootstrap" : "bootstrap, then keyswitch");
-  line("bootstrap", fmt::format("{}, {}, key {}", set.multi_bit() ? fmt::format("groups of {}", set.grouping_factor) : "classic",
-                                decomposition_text(set.pbs), size_text(set.bootstrap_key_bytes())));
-  line("keyswitch", fmt::format("to modulus 2^{}, {}, key {}", set.small_modulus_bits(),
-                                decomposition_text(set.keyswitch), size_text(set.keyswitch_key_bytes())));
+  line("dimensions", fmt::format("n = {}, k = {}, N = {}", set.lwe_dimension, set.glwe_dimension,
+                                 set.polynomial_size));
+  line("plaintexts", fmt::format("message modulus {}, carry modulus {}, noise level up to {}",
+                                 set.message_modulus, set.carry_modulus, set.max_noise_level));
+  line("noise",
+       fmt::format("LWE {}, GLWE {}", noise_text(set.lwe_noise), noise_text(set.glwe_noise)));
+  line("order", set.key_choice == KeyChoice::kBig ? "keyswitch, then bootstrap"
+                                                  : "bootstrap, then keyswitch");
+  line("bootstrap",
+       fmt::format("{}, {}, key {}",
+                   set.multi_bit() ? fmt::format("groups of {}", set.grouping_factor) : "classic",
+                   decomposition_text(set.pbs), size_text(set.bootstrap_key_bytes())));
+  line("keyswitch",
+       fmt::format("to modulus 2^{}, {}, key {}", set.small_modulus_bits(),
+                   decomposition_text(set.keyswitch), size_text(set.keyswitch_key_bytes())));
   line("modulus switch", set.modulus_switch == ModulusSwitch::kCentered ? "centered" : "standard");
 
   fmt::print("predicted variance\n");
@@ -67,7 +79,8 @@ void show_set(const Parameters& set) {
 ExitCode show_params(const ParamsOptions& options) {
   const std::vector<Parameters> sets = load_sets({options.set.empty() ? "all" : options.set}).sets;
   if (!options.json.empty()) {
-    io::write_file(options.json, sets.size() == 1 ? io::parameters_json(sets[0]) : io::parameters_json(sets));
+    io::write_file(options.json,
+                   sets.size() == 1 ? io::parameters_json(sets[0]) : io::parameters_json(sets));
   }
   if (options.json == io::kStandardOutput) return ExitCode::kSuccess;
   if (sets.size() == 1) {

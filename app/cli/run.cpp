@@ -31,10 +31,13 @@ void check_output_files(const RunOptions& options) {
 }
 
 ExitCode verdict(std::span<const CaseResult> results) {
-  const auto any = [&](Status status) { return std::ranges::count(results, status, &CaseResult::status) > 0; };
+  const auto any = [&](Status status) {
+    return std::ranges::count(results, status, &CaseResult::status) > 0;
+  };
   if (interrupted()) return ExitCode::kInterrupted;
   if (any(Status::kFail)) return ExitCode::kWrongResult;
-  if (std::ranges::any_of(results, &CaseResult::refused) || !any(Status::kPass)) return ExitCode::kBackendFailed;
+  if (std::ranges::any_of(results, &CaseResult::refused) || !any(Status::kPass))
+    return ExitCode::kBackendFailed;
   return ExitCode::kSuccess;
 }
 
@@ -46,13 +49,17 @@ ExitCode run_cases(RunOptions options) {
   const io::LoadedSets sets = load_sets(sets_to_run(options));
   check_output_files(options);
 
-  const std::unique_ptr<Backend> backend = open_backend(options.backend.name, options.backend.device);
+  const std::unique_ptr<Backend> backend =
+      open_backend(options.backend.name, options.backend.device);
   options.selection.on_gpu = backend->gpu().has_value();
-  const std::unique_ptr<Backend> baseline = options.selection.on_gpu && !options.no_cpu_baseline ? make_cpu_backend() : nullptr;
+  const std::unique_ptr<Backend> baseline =
+      options.selection.on_gpu && !options.no_cpu_baseline ? make_cpu_backend() : nullptr;
   const std::vector<PlannedCase> cases = list_cases(options, sets, *backend, seed);
-  const RunContext context = RunContext::now(purpose == Purpose::kVerify ? "verify" : "bench", *backend, seed, sets.sets);
+  const RunContext context =
+      RunContext::now(purpose == Purpose::kVerify ? "verify" : "bench", *backend, seed, sets.sets);
 
-  const bool output_is_taken = options.json == io::kStandardOutput || options.junit == io::kStandardOutput;
+  const bool output_is_taken =
+      options.json == io::kStandardOutput || options.junit == io::kStandardOutput;
   Console console(output_is_taken ? stderr : stdout, purpose, cases);
   Runner runner(*backend, purpose, seed, baseline.get());
   std::vector<CaseResult> results;

@@ -57,7 +57,8 @@ class Comparison {
 
   /// `first` is the index of the piece in the output.
   void add(size_t first, std::span<const Word> expected, std::span<const Word> got);
-  void add(size_t first, std::span<const std::uint32_t> expected, std::span<const std::uint32_t> got);
+  void add(size_t first, std::span<const std::uint32_t> expected,
+           std::span<const std::uint32_t> got);
 
   /// Throws WrongResult if anything differed.
   void conclude();

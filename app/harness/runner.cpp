@@ -19,7 +19,8 @@ constexpr int kLargestBaselineLogSize = 22;
 constexpr SamplingRule kBaselineSampling{.fewest = 2, .time_limit_ms = 100};
 
 void check_for_stray_writes(const std::string& stage, const Job& job) {
-  if (const auto where = job.stray_writes()) throw WrongResult({stage, *where + " was overwritten"});
+  if (const auto where = job.stray_writes())
+    throw WrongResult({stage, *where + " was overwritten"});
 }
 
 void check_repeatability(Job& job) {
@@ -86,7 +87,8 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
 
 std::optional<CpuBaseline> Runner::baseline_for(const PlannedCase& planned) {
   if (baseline_ == nullptr) return {};
-  if (planned.keys && planned.keys->parameters().bootstrap_key_bytes() > kLargestBaselineKey) return {};
+  if (planned.keys && planned.keys->parameters().bootstrap_key_bytes() > kLargestBaselineKey)
+    return {};
   CaseId id = planned.id;
   id.batch = std::min(id.batch, 2 * host_threads());
   if (id.log_size) id.log_size = std::min(*id.log_size, kLargestBaselineLogSize);

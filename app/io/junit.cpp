@@ -17,9 +17,12 @@ using Tree = boost::property_tree::ptree;
 void add_case(Tree& suite, const CaseResult& result) {
   Tree& node = suite.add_child("testcase", {});
   node.put("<xmlattr>.classname", result.id.op);
-  node.put("<xmlattr>.name", printable(fmt::format("{} batch {} {}", result.id.subject(), result.id.batch, result.variant)));
+  node.put("<xmlattr>.name", printable(fmt::format("{} batch {} {}", result.id.subject(),
+                                                   result.id.batch, result.variant)));
   if (result.status == Status::kPass) return;
-  const char* outcome = result.status == Status::kFail ? "failure" : result.refused ? "error" : "skipped";
+  const char* outcome = result.status == Status::kFail ? "failure"
+                        : result.refused               ? "error"
+                                                       : "skipped";
   node.put(outcome, failure_details(result)).put("<xmlattr>.message", printable(result.reason));
 }
 
@@ -33,13 +36,15 @@ std::string results_junit(const RunContext& context, std::span<const CaseResult>
   suite.put("<xmlattr>.tests", cases.size());
   suite.put("<xmlattr>.failures", std::ranges::count(cases, Status::kFail, &CaseResult::status));
   suite.put("<xmlattr>.errors", refused);
-  suite.put("<xmlattr>.skipped", std::ranges::count(cases, Status::kSkipped, &CaseResult::status) - refused);
+  suite.put("<xmlattr>.skipped",
+            std::ranges::count(cases, Status::kSkipped, &CaseResult::status) - refused);
   suite.put("properties.property.<xmlattr>.name", "seed");
   suite.put("properties.property.<xmlattr>.value", seed_text(context.seed));
   for (const CaseResult& result : cases) add_case(suite, result);
 
   std::ostringstream text;
-  boost::property_tree::write_xml(text, root, boost::property_tree::xml_writer_make_settings<std::string>(' ', 1));
+  boost::property_tree::write_xml(
+      text, root, boost::property_tree::xml_writer_make_settings<std::string>(' ', 1));
   return text.str();
 }
 

@@ -69,13 +69,18 @@ Json json_of(const Diff& diff) {
   for (const auto& [position, expected, got] : diff.first) {
     first.push_back({{"position", position}, {"expected", expected}, {"got", got}});
   }
-  return {{"stage", diff.stage}, {"summary", diff.summary}, {"differing", diff.differing},
-          {"compared", diff.compared}, {"first", first}};
+  return {{"stage", diff.stage},
+          {"summary", diff.summary},
+          {"differing", diff.differing},
+          {"compared", diff.compared},
+          {"first", first}};
 }
 
 Json json_of(const NoiseResult& noise) {
   // JSON has no infinity, and a variance can be exactly zero.
-  const auto log2 = [](double variance) { return rounded(std::log2(std::max(variance, 0x1p-256))); };
+  const auto log2 = [](double variance) {
+    return rounded(std::log2(std::max(variance, 0x1p-256)));
+  };
   return {{"noise_samples", noise.samples},
           {"log2_variance", log2(noise.variance)},
           {"log2_predicted", log2(noise.predicted)},
@@ -90,7 +95,8 @@ Json json_of(const Timing& timing) {
             {"unit", timing.work.unit},
             {"scratch_bytes", timing.scratch_bytes}};
   if (timing.work.bytes > 0) json["bytes_per_second"] = rounded(timing.bytes_per_second());
-  if (timing.copy_bytes_per_second) json["copy_bytes_per_second"] = rounded(*timing.copy_bytes_per_second);
+  if (timing.copy_bytes_per_second)
+    json["copy_bytes_per_second"] = rounded(*timing.copy_bytes_per_second);
   if (timing.cpu) {
     json["cpu_speedup"] = rounded(timing.per_second() / timing.cpu->per_second);
     json["cpu_baseline"] = json_of(timing.cpu->id);

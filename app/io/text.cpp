@@ -25,7 +25,8 @@ std::string figure(double value) {
 
 std::string printable(std::string_view text) {
   using nlohmann::json;
-  auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace)).get<std::string>();
+  auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
+                   .get<std::string>();
   std::ranges::replace_if(valid, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
   return valid;
 }

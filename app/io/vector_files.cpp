@@ -54,14 +54,17 @@ void write(const std::filesystem::path& folder, const std::string& name, const J
 
 VectorFolder::VectorFolder(std::filesystem::path folder, Parameters set)
     : folder_(std::move(folder)), set_(std::move(set)) {
-  const size_t words = set_.ggsw_count() * set_.ggsw_words() + set_.keyswitch_rows() * (set_.lwe_dimension + 1);
+  const size_t words =
+      set_.ggsw_count() * set_.ggsw_words() + set_.keyswitch_rows() * (set_.lwe_dimension + 1);
   // Two copies as words, one as JSON values, and the encoding in a string that doubles as it grows.
-  require_host_bytes(words * (2 * sizeof(Word) + sizeof(Json) + 2 * kEncodedWordBytes), "the vectors' keys");
+  require_host_bytes(words * (2 * sizeof(Word) + sizeof(Json) + 2 * kEncodedWordBytes),
+                     "the vectors' keys");
 
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   const size_t free = error ? 0 : std::filesystem::space(folder_, error).available;
-  if (error) throw InputError(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
+  if (error)
+    throw InputError(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
   if (words * kEncodedWordBytes > free) {
     throw BackendError(fmt::format("too little disk space in {}: {} bytes needed, {} free",
                                    folder_.string(), words * kEncodedWordBytes, free));
@@ -80,7 +83,8 @@ void VectorFolder::write_small_lwe(const std::string& name, std::span<const Word
   write(folder_, name, under_small_key(set_, lwe, Json::object()));
 }
 
-void VectorFolder::write_switched_lwe(const std::string& name, std::span<const Degree> degrees) const {
+void VectorFolder::write_switched_lwe(const std::string& name,
+                                      std::span<const Degree> degrees) const {
   std::vector<Word> words(degrees.begin(), degrees.end());
   for (Word& word : words) word <<= kWordBits - set_.degree_bits();
   write(folder_, name, entity(words, Json::object(), set_.degree_bits()));

@@ -29,7 +29,8 @@ class Rows {
   [[nodiscard]] Rows select(std::span<const size_t> rows) const {
     std::vector<Value> chosen;
     chosen.reserve(rows.size() * width_);
-    for (const size_t row : rows) chosen.insert(chosen.end(), (*this)[row].begin(), (*this)[row].end());
+    for (const size_t row : rows)
+      chosen.insert(chosen.end(), (*this)[row].begin(), (*this)[row].end());
     return {std::move(chosen), width_};
   }
 

@@ -141,7 +141,8 @@ bool fft_drowns_message(const Parameters& set) {
 
 bool half_words_are_enough(const Parameters& set) {
   const KeyWeights weights = KeyWeights::average(set);
-  const double added = static_cast<double>(set.steps()) * (1 + weights.large) * unit_squared(32) / 12;
+  const double added =
+      static_cast<double>(set.steps()) * (1 + weights.large) * unit_squared(32) / 12;
   return added < 0.01 * bootstrap_variance(set, weights, Product::kFft);
 }
 

@@ -20,7 +20,8 @@ std::uint32_t input_word(Word salt, size_t index) {
 
 class BitReverseCase final : public CaseOf<BitReverseTask> {
  public:
-  BitReverseCase(const CaseId& id, const SharedKeys& /*keys*/, Seed seed) : salt_(Inputs(seed, id).word()) {
+  BitReverseCase(const CaseId& id, const SharedKeys& /*keys*/, Seed seed)
+      : salt_(Inputs(seed, id).word()) {
     spec() = {.log_size = id.log_size.value_or(0),
               .element_bytes = id.element_bytes.value_or(0),
               .batch = id.batch,
@@ -38,7 +39,8 @@ class BitReverseCase final : public CaseOf<BitReverseTask> {
   void check(const Job& job, Inspection& /*inspection*/) override {
     const int log_size = spec().log_size;
     const size_t width = spec().element_bytes / sizeof(std::uint32_t);
-    Comparison comparison("bit reversal", {{"array"}, {"element", size_t{1} << log_size}, {"word", width}});
+    Comparison comparison("bit reversal",
+                          {{"array"}, {"element", size_t{1} << log_size}, {"word", width}});
     std::vector<std::uint32_t> expected;
     for (size_t first = 0; first < elements(); first += kElementsAtOnce) {
       const size_t count = std::min(kElementsAtOnce, elements() - first);
@@ -50,7 +52,8 @@ class BitReverseCase final : public CaseOf<BitReverseTask> {
           expected[i * width + word] = input_word(salt_, source * width + word);
         }
       }
-      comparison.add(first * width, expected, job.read<std::uint32_t>(first * width, expected.size()));
+      comparison.add(first * width, expected,
+                     job.read<std::uint32_t>(first * width, expected.size()));
     }
     comparison.conclude();
   }
@@ -63,7 +66,8 @@ class BitReverseCase final : public CaseOf<BitReverseTask> {
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/) {
   const bool verify = selection.purpose == Purpose::kVerify;
-  const bool shaped = !selection.log_sizes.empty() || !selection.element_bytes.empty() || selection.in_place;
+  const bool shaped =
+      !selection.log_sizes.empty() || !selection.element_bytes.empty() || selection.in_place;
   const Defaults<size_t> element_bytes{{4, 8, 16, 32, 48}, {4, 8, 16, 32}, {4, 48}, {8, 32}};
   std::vector<CaseId> all;
   for (const bool in_place : shaped ? std::vector{selection.in_place} : std::vector{false, true}) {
@@ -73,7 +77,11 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/)
       const Defaults<int> log_sizes{{5, 17}, {30 - log_bytes}, {13}, {26 - log_bytes}};
       for (const int log_size : chosen_or(selection.log_sizes, log_sizes.of(selection))) {
         for (const size_t batch : chosen_or(selection.batches, {verify ? size_t{3} : 1})) {
-          all.push_back({.op = "bit-reverse", .batch = batch, .log_size = log_size, .element_bytes = bytes, .in_place = in_place});
+          all.push_back({.op = "bit-reverse",
+                         .batch = batch,
+                         .log_size = log_size,
+                         .element_bytes = bytes,
+                         .in_place = in_place});
         }
       }
     }

@@ -33,12 +33,14 @@ Word step_tolerance(const Parameters& set, size_t count) {
   // An accumulator of 32 bits loses up to one unit of the input, and one of the product.
   const Word truncation = half_words_are_enough(set) ? Word{2} << 32 : 0;
   return truncation +
-         tolerance_for(product_variance * relative_variance(set, 3, set.ggsw_rows() + terms), count);
+         tolerance_for(product_variance * relative_variance(set, 3, set.ggsw_rows() + terms),
+                       count);
 }
 
 Word fourier_bundle_tolerance(const Parameters& set, size_t count) {
   const size_t terms = set.ggsws_per_step();
-  return tolerance_for(static_cast<double>(terms) * kWordVariance * relative_variance(set, 2, terms), count);
+  return tolerance_for(
+      static_cast<double>(terms) * kWordVariance * relative_variance(set, 2, terms), count);
 }
 
 }  // namespace fhegpu::ops

@@ -21,7 +21,8 @@ std::vector<std::string> chosen_kinds(const Selection& selection,
                                       std::span<const std::string_view> fallback) {
   if (selection.kinds.empty()) return {fallback.begin(), fallback.end()};
   std::vector<std::string> chosen = selection.kinds;
-  std::erase_if(chosen, [&](const std::string& kind) { return std::ranges::count(kinds, kind) == 0; });
+  std::erase_if(chosen,
+                [&](const std::string& kind) { return std::ranges::count(kinds, kind) == 0; });
   return chosen;
 }
 

@@ -13,7 +13,8 @@ struct Defaults {
   std::vector<Value> bench_on_host;
 
   [[nodiscard]] const std::vector<Value>& of(const Selection& selection) const {
-    if (selection.purpose == Purpose::kVerify) return selection.on_gpu ? verify_on_gpu : verify_on_host;
+    if (selection.purpose == Purpose::kVerify)
+      return selection.on_gpu ? verify_on_gpu : verify_on_host;
     return selection.on_gpu ? bench_on_gpu : bench_on_host;
   }
 };

@@ -16,11 +16,12 @@ class Inputs {
   Word below(Word bound) { return word() % bound; }
   void fill(std::span<Word> words) { stream_.fill(words); }
 
-  /// Encryptions of every message in turn, padding bit included. One mask word in 16 is an edge case
-  /// of the operation that takes ciphertexts under that key: the keyswitch or the modulus switch.
+  /// Encryptions of every message in turn, padding bit included. One mask word in 16 is an edge
+  /// case of the operation that takes ciphertexts under that key: the keyswitch or the modulus
+  /// switch.
   LweList ciphertexts(const KeySource& keys, KeyChoice key, size_t count);
 
-  /// Two lookup tables, and a random GLWE, which shows a rotation that is off by one.
+  /// A random GLWE, which shows a rotation that is off by one, and two lookup tables.
   GlweList tables(const Parameters& set);
 
   /// A random permutation for an odd batch. An even one takes the path without an index array.

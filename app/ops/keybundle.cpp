@@ -18,7 +18,8 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
  public:
   KeybundleCase(const CaseId& id, const SharedKeys& keys, Seed seed)
       : set_(keys->parameters()), inputs_(seed, id) {
-    const size_t steps = std::clamp<size_t>(kOutputBytes / (id.batch * ggsw_bytes()), 1, set_.steps());
+    const size_t steps =
+        std::clamp<size_t>(kOutputBytes / (id.batch * ggsw_bytes()), 1, set_.steps());
     const LweList whole = inputs_.ciphertexts(*keys, KeyChoice::kSmall, id.batch);
     spec() = {keys, LweList(id.batch, steps * set_.grouping_factor + 1)};
     for (size_t c = 0; c < id.batch; ++c) {
@@ -36,7 +37,8 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
   void check(const Job& job, Inspection& inspection) override {
     const KeybundleTask& task = spec();
     const size_t step_bytes = set_.ggsws_per_step() * ggsw_bytes();
-    const auto steps = inputs_.sample(task.steps(), std::max<size_t>(2, kReferenceKeyBytes / step_bytes));
+    const auto steps =
+        inputs_.sample(task.steps(), std::max<size_t>(2, kReferenceKeyBytes / step_bytes));
     const auto items = inputs_.sample(task.inputs.count(), kComparedCiphertexts);
     note_sample(inspection, steps.size(), set_.steps(), "steps");
     note_sample(inspection, items.size(), task.inputs.count(), "ciphertexts");
@@ -46,10 +48,14 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
     const std::unique_ptr<Job> fourier_job = inspection.run_stage(fourier_stage, through_fourier);
 
     const size_t words = set_.ggsw_words();
-    const std::vector<Axis> axes{{"ciphertext"}, {"step", task.steps()}, {"row", set_.ggsw_rows()},
-                                 {"polynomial", set_.glwe_size()}, {"coefficient", set_.polynomial_size}};
+    const std::vector<Axis> axes{{"ciphertext"},
+                                 {"step", task.steps()},
+                                 {"row", set_.ggsw_rows()},
+                                 {"polynomial", set_.glwe_size()},
+                                 {"coefficient", set_.polynomial_size}};
     Comparison exact("keybundle", axes);
-    Comparison fourier(fourier_stage, axes, fourier_bundle_tolerance(set_, steps.size() * items.size() * words));
+    Comparison fourier(fourier_stage, axes,
+                       fourier_bundle_tolerance(set_, steps.size() * items.size() * words));
     const DegreeList degrees = reference::switch_modulus(set_, task.inputs.select(items));
     for (const size_t step : steps) {
       const std::vector<Ggsw> expected = bundles_of(step, degrees);

@@ -26,7 +26,9 @@ std::vector<Word> words_of(const List& list) {
 
 class KeygenCase final : public CaseOf<KeygenTask> {
  public:
-  KeygenCase(const CaseId& id, const SharedKeys& keys, Seed seed) : inputs_(seed, id) { spec() = {keys}; }
+  KeygenCase(const CaseId& id, const SharedKeys& keys, Seed seed) : inputs_(seed, id) {
+    spec() = {keys};
+  }
 
   [[nodiscard]] Work work() const override { return {"key sets", 1}; }
 
@@ -35,26 +37,35 @@ class KeygenCase final : public CaseOf<KeygenTask> {
     const Parameters& set = keys.parameters();
     Comparison secrets("secret keys", {{"bit"}});
     secrets.add(0, keys.secrets().large, job.read(0, set.large_dimension()));
-    secrets.add(set.large_dimension(), keys.secrets().small, job.read(set.large_dimension(), set.lwe_dimension));
+    secrets.add(set.large_dimension(), keys.secrets().small,
+                job.read(set.large_dimension(), set.lwe_dimension));
     secrets.conclude();
 
     const size_t row_words = set.lwe_dimension + 1;
     check_key(job, {"keyswitch key", {{"row"}, {"word", row_words}}},
-              {"runs of keyswitch rows", spec().keyswitch_key_start(), set.keyswitch_rows() / kRowsPerPiece,
-               kRowsPerPiece * row_words,
-               [&](size_t piece) { return words_of(keys.keyswitch_rows(piece * kRowsPerPiece, kRowsPerPiece)); }},
+              {"runs of keyswitch rows", spec().keyswitch_key_start(),
+               set.keyswitch_rows() / kRowsPerPiece, kRowsPerPiece * row_words,
+               [&](size_t piece) {
+                 return words_of(keys.keyswitch_rows(piece * kRowsPerPiece, kRowsPerPiece));
+               }},
               inspection);
     check_key(job,
-              {"bootstrap key", {{"GGSW"}, {"row", set.ggsw_rows()}, {"polynomial", set.glwe_size()}, {"coefficient", set.polynomial_size}}},
+              {"bootstrap key",
+               {{"GGSW"},
+                {"row", set.ggsw_rows()},
+                {"polynomial", set.glwe_size()},
+                {"coefficient", set.polynomial_size}}},
               {"GGSWs", spec().bootstrap_key_start(), set.ggsw_count(), set.ggsw_words(),
                [&](size_t index) { return words_of(keys.ggsw(index)); }},
               inspection);
   }
 
  private:
-  void check_key(const Job& job, Comparison comparison, const KeyPieces& pieces, Inspection& inspection) {
+  void check_key(const Job& job, Comparison comparison, const KeyPieces& pieces,
+                 Inspection& inspection) {
     const size_t bytes = pieces.words * sizeof(Word);
-    const auto chosen = inputs_.sample(pieces.count, std::max<size_t>(2, kReferenceKeyBytes / bytes));
+    const auto chosen =
+        inputs_.sample(pieces.count, std::max<size_t>(2, kReferenceKeyBytes / bytes));
     note_sample(inspection, chosen.size(), pieces.count, pieces.name);
     const size_t at_once = kBytesAtOnce / bytes + 1;
     for (size_t done = 0; done < chosen.size(); done += at_once) {

@@ -24,10 +24,12 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
 
   void check(const Job& job, Inspection& inspection) override {
     const KeyswitchTask& task = spec();
-    const auto items = inputs_.sample(task.inputs.count(), keyswitch_budget(task.keys->parameters()));
+    const auto items =
+        inputs_.sample(task.inputs.count(), keyswitch_budget(task.keys->parameters()));
     note_sample(inspection, items.size(), task.inputs.count(), "ciphertexts");
-    check_ciphertexts("keyswitch", job, task.output_indices.at(items),
-                      reference::keyswitch(*task.keys, task.inputs.select(task.input_indices.at(items))));
+    check_ciphertexts(
+        "keyswitch", job, task.output_indices.at(items),
+        reference::keyswitch(*task.keys, task.inputs.select(task.input_indices.at(items))));
   }
 
  private:
@@ -35,7 +37,8 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
 };
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
-  return batch_cases({"keyswitch"}, selection, *set, {{1, 34, 259}, {1, 32, 1024, 4096}, {1, 34}, {1, 32}});
+  return batch_cases({"keyswitch"}, selection, *set,
+                     {{1, 34, 259}, {1, 32, 1024, 4096}, {1, 34}, {1, 32}});
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
     BootstrapTask& task = spec();
     task.keys = keys;
     task.with_keyswitch = WithKeyswitch;
-    task.inputs = inputs_.ciphertexts(keys_, WithKeyswitch ? set_.key_choice : KeyChoice::kSmall, batch_);
+    task.inputs =
+        inputs_.ciphertexts(keys_, WithKeyswitch ? set_.key_choice : KeyChoice::kSmall, batch_);
     task.tables = inputs_.tables(set_);
     task.input_indices = inputs_.permutation(batch_);
     task.table_indices = inputs_.picks(batch_, task.tables.count());
@@ -34,7 +35,8 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
 
   void check(const Job& job, Inspection& inspection) override {
     const BootstrapTask& task = spec();
-    const auto items = inputs_.sample(batch_, task.keyswitches_first() ? keyswitch_budget(set_) : batch_);
+    const auto items =
+        inputs_.sample(batch_, task.keyswitches_first() ? keyswitch_budget(set_) : batch_);
     note_sample(inspection, items.size(), batch_, "ciphertexts");
     LweList small = task.inputs.select(task.input_indices.at(items));
     if (task.keyswitches_first()) small = reference::keyswitch(keys_, small);
@@ -50,14 +52,16 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
 #pragma omp parallel for
     for (size_t i = 0; i < items.size(); ++i) {
       const auto table = task.tables[task.table_indices[items[i]]];
-      expected[i] = {task.output_indices[items[i]], reference::noiseless_phase(keys_, degrees[i], table)};
+      expected[i] = {task.output_indices[items[i]],
+                     reference::noiseless_phase(keys_, degrees[i], table)};
     }
-    check_phases(job, keys_, task.keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kBig, expected,
-                 inspection);
+    check_phases(job, keys_, task.keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kBig,
+                 expected, inspection);
   }
 
  private:
-  void check_modulus_switch(const LweList& small, const DegreeList& expected, Inspection& inspection) {
+  void check_modulus_switch(const LweList& small, const DegreeList& expected,
+                            Inspection& inspection) {
     const std::string stage = "modulus switch";
     const Task task = ModulusSwitchTask{spec().keys, small};
     if (const auto job = inspection.run_stage(stage, task)) {
@@ -68,8 +72,8 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
   }
 
   /// `small` holds the bootstrap's input for each of `items`.
-  void check_whole_bootstraps(const Job& job, const std::vector<size_t>& items, const LweList& small,
-                              Inspection& inspection) {
+  void check_whole_bootstraps(const Job& job, const std::vector<size_t>& items,
+                              const LweList& small, Inspection& inspection) {
     if (set_.bootstrap_key_bytes() > kReferenceKeyBytes) {
       return inspection.note("the key is too large for the reference to repeat a whole bootstrap");
     }
@@ -103,6 +107,7 @@ std::vector<CaseId> ks_pbs_cases(const Selection& selection, const Parameters* s
 }  // namespace
 
 constexpr Operation kPbs{"pbs", Uses::kBootstrap, {}, pbs_cases, make_case<BootstrapCase<false>>};
-constexpr Operation kKsPbs{"ks-pbs", Uses::kBootstrap, {}, ks_pbs_cases, make_case<BootstrapCase<true>>};
+constexpr Operation kKsPbs{
+    "ks-pbs", Uses::kBootstrap, {}, ks_pbs_cases, make_case<BootstrapCase<true>>};
 
 }  // namespace fhegpu::ops

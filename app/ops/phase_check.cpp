@@ -25,8 +25,9 @@ std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
     const LweList lwes(job.read(first * width, std::min(per_read, count - first) * width), width);
     for (size_t c = 0; c < lwes.count(); ++c) {
       if (const auto unwritten = std::ranges::count(lwes[c], kPoisoned<Word>); unwritten > 0) {
-        throw WrongResult({"extraction", fmt::format("{} of {} words of ciphertext {} were never written",
-                                                     unwritten, width, first + c)});
+        throw WrongResult(
+            {"extraction", fmt::format("{} of {} words of ciphertext {} were never written",
+                                       unwritten, width, first + c)});
       }
       phases.push_back(reference::phase(lwes[c], secret));
     }
@@ -63,17 +64,19 @@ void check_phases(const Job& job, const KeySource& keys, KeyChoice key,
   Comparison comparison("output phase", {{"ciphertext"}}, tolerance);
   for (const auto& [ciphertext, phase] : expected) {
     comparison.add(ciphertext, {&phase, 1}, {&phases[ciphertext], 1});
-    noise.variance += std::pow(to_turns(phases[ciphertext] - phase), 2) / static_cast<double>(count);
+    noise.variance +=
+        std::pow(to_turns(phases[ciphertext] - phase), 2) / static_cast<double>(count);
   }
   comparison.conclude();
 
   inspection.report(noise);
   if (noise.variance > noise.detectable) {
-    throw WrongResult({"output noise",
-                       fmt::format("the variance of {} outputs is 2^{:.2f}; the limit is 2^{:.2f}, or "
-                                   "2^{:.2f} with sampling error",
-                                   count, std::log2(noise.variance), std::log2(noise.limit),
-                                   std::log2(noise.detectable))});
+    throw WrongResult(
+        {"output noise",
+         fmt::format("the variance of {} outputs is 2^{:.2f}; the limit is 2^{:.2f}, or "
+                     "2^{:.2f} with sampling error",
+                     count, std::log2(noise.variance), std::log2(noise.limit),
+                     std::log2(noise.detectable))});
   }
 }
 

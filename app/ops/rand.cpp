@@ -28,8 +28,10 @@ RandomIntegers request_for(const CaseId& id, const Parameters& set, Seed seed) {
   const RandomIntegers full = RandomIntegers::full(set, seed, id.batch, blocks);
   if (!id.kind.ends_with("-bounded")) return full;
   // The widest signed bound; and an unsigned one that leaves a part block and then trivial ones.
-  return is_signed ? RandomIntegers::bounded(set, seed, id.batch, blocks, Signedness::kSigned, full.random_bits - 1)
-                   : RandomIntegers::bounded(set, seed, id.batch, blocks, Signedness::kUnsigned, full.bits_per_block + 1);
+  return is_signed ? RandomIntegers::bounded(set, seed, id.batch, blocks, Signedness::kSigned,
+                                             full.random_bits - 1)
+                   : RandomIntegers::bounded(set, seed, id.batch, blocks, Signedness::kUnsigned,
+                                             full.bits_per_block + 1);
 }
 
 class RandCase final : public CaseOf<RandTask> {
@@ -57,7 +59,8 @@ class RandCase final : public CaseOf<RandTask> {
       }
     }
 
-    check_ciphertexts("trivial blocks", job, trivial, LweList(trivial.size(), lwe_words(set, set.key_choice)));
+    check_ciphertexts("trivial blocks", job, trivial,
+                      LweList(trivial.size(), lwe_words(set, set.key_choice)));
     check_phases(job, *keys, set.key_choice, random, inspection);
     check_uniformity(values);
     if (job.product() == Product::kExact && random.size() <= kExactBootstraps &&
@@ -74,14 +77,16 @@ class RandCase final : public CaseOf<RandTask> {
     constexpr double kFewestPerValue = 100;
     const auto& [keys, integers] = spec();
     std::vector<double> counts(size_t{1} << integers.bits_of(0));
-    const double expected = static_cast<double>(integers.count) / static_cast<double>(counts.size());
+    const double expected =
+        static_cast<double>(integers.count) / static_cast<double>(counts.size());
     if (expected < kFewestPerValue || KeyWeights::of(keys->secrets()).small == 0) return;
 
     for (size_t i = 0; i < integers.count; ++i) ++counts[values[i * integers.blocks]];
     double statistic = 0;
     for (const double count : counts) statistic += std::pow(count - expected, 2) / expected;
     if (const double limit = largest_chi_squared(counts.size() - 1); statistic > limit) {
-      throw WrongResult({"uniformity", fmt::format("chi-squared is {:.1f}; the limit is {:.1f}", statistic, limit)});
+      throw WrongResult({"uniformity", fmt::format("chi-squared is {:.1f}; the limit is {:.1f}",
+                                                   statistic, limit)});
     }
   }
 };
@@ -89,9 +94,11 @@ class RandCase final : public CaseOf<RandTask> {
 std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
   const size_t default_kinds = selection.purpose == Purpose::kVerify ? kKinds.size() : 1;
   std::vector<CaseId> all;
-  for (const std::string& kind : chosen_kinds(selection, kKinds, std::span(kKinds).first(default_kinds))) {
+  for (const std::string& kind :
+       chosen_kinds(selection, kKinds, std::span(kKinds).first(default_kinds))) {
     const size_t verified = kind == "bool" ? 601 : 3;
-    const auto ids = batch_cases({.op = "rand", .kind = kind}, selection, *set, {{verified}, {1, 4096}, {2}, {16}});
+    const auto ids = batch_cases({.op = "rand", .kind = kind}, selection, *set,
+                                 {{verified}, {1, 4096}, {2}, {16}});
     all.insert(all.end(), ids.begin(), ids.end());
   }
   return all;

@@ -36,7 +36,8 @@ class RngCase final : public CaseOf<RngTask> {
 
   [[nodiscard]] Work work() const override {
     const RandomNumbers& request = spec().request;
-    return {"values", static_cast<double>(request.count), static_cast<double>(request.count * request.value_bytes)};
+    return {"values", static_cast<double>(request.count),
+            static_cast<double>(request.count * request.value_bytes)};
   }
 
   void check(const Job& job, Inspection& inspection) override {
@@ -48,14 +49,16 @@ class RngCase final : public CaseOf<RngTask> {
     Diff diff{.stage = "rng", .summary = {}};
     for (const size_t window : windows) {
       const size_t first = window * kWindow;
-      const std::vector<double> got = read_values(job, first, std::min(kWindow, request.count - first));
+      const std::vector<double> got =
+          read_values(job, first, std::min(kWindow, request.count - first));
       const auto expected = reference::random_numbers(request, first, kWindow);
       diff.compared += got.size();
       for (size_t i = 0; i < got.size(); ++i) {
         if (std::abs(got[i] - expected[i].value) <= expected[i].tolerance) continue;
         if (++diff.differing > Diff::kShown) continue;
         diff.first.push_back({fmt::format("value {}", first + i),
-                              fmt::format("{} +- {:.2g}", static_cast<double>(expected[i].value), expected[i].tolerance),
+                              fmt::format("{} +- {:.2g}", static_cast<double>(expected[i].value),
+                                          expected[i].tolerance),
                               fmt::to_string(got[i])});
       }
     }
@@ -65,10 +68,14 @@ class RngCase final : public CaseOf<RngTask> {
 
  private:
   [[nodiscard]] std::vector<double> read_values(const Job& job, size_t first, size_t count) const {
-    const auto widened = [](const auto& values) { return std::vector<double>(values.begin(), values.end()); };
+    const auto widened = [](const auto& values) {
+      return std::vector<double>(values.begin(), values.end());
+    };
     const RandomNumbers& request = spec().request;
-    if (request.distribution == Distribution::kBits) return widened(job.read<std::uint32_t>(first, count));
-    return request.value_bytes == sizeof(float) ? widened(job.read<float>(first, count)) : job.read<double>(first, count);
+    if (request.distribution == Distribution::kBits)
+      return widened(job.read<std::uint32_t>(first, count));
+    return request.value_bytes == sizeof(float) ? widened(job.read<float>(first, count))
+                                                : job.read<double>(first, count);
   }
 
   Inputs inputs_;
@@ -82,11 +89,16 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/)
                                                : kTimedKinds;
   std::vector<CaseId> all;
   for (const std::string& kind : chosen_kinds(selection, kKinds, default_kinds)) {
-    for (const size_t bytes : chosen_or(selection.element_bytes, verify ? std::vector<size_t>{4, 8} : std::vector<size_t>{4})) {
+    for (const size_t bytes : chosen_or(selection.element_bytes, verify ? std::vector<size_t>{4, 8}
+                                                                        : std::vector<size_t>{4})) {
       if (bytes != sizeof(float) && (bytes != sizeof(double) || kind.ends_with("bits"))) continue;
       for (const int log_size : chosen_or(selection.log_sizes, {verify ? 16 : 28})) {
         for (const size_t batch : chosen_or(selection.batches, {verify ? size_t{3} : 1})) {
-          all.push_back({.op = "rng", .kind = kind, .batch = batch, .log_size = log_size, .element_bytes = bytes});
+          all.push_back({.op = "rng",
+                         .kind = kind,
+                         .batch = batch,
+                         .log_size = log_size,
+                         .element_bytes = bytes});
         }
       }
     }

@@ -71,14 +71,16 @@ void check_one_step(const SharedKeys& keys, size_t batch, Product product, Input
   const std::unique_ptr<Job> job = inspection.run_stage(stage, task);
   if (!job) return;
 
-  const auto items = inputs.sample(batch, std::max<size_t>(3, kComparedGgswWords / set.ggsw_words()));
-  const GlweList expected = reference::blind_rotate(
-      *keys, reference::switch_modulus(set, step.inputs.select(items)),
-      step.tables.select(step.table_indices.at(items)), step.first_step);
+  const auto items =
+      inputs.sample(batch, std::max<size_t>(3, kComparedGgswWords / set.ggsw_words()));
+  const GlweList expected =
+      reference::blind_rotate(*keys, reference::switch_modulus(set, step.inputs.select(items)),
+                              step.tables.select(step.table_indices.at(items)), step.first_step);
 
   const size_t width = set.glwe_words();
   Comparison comparison(
-      stage, {{"ciphertext"}, {"polynomial", set.glwe_size()}, {"coefficient", set.polynomial_size}},
+      stage,
+      {{"ciphertext"}, {"polynomial", set.glwe_size()}, {"coefficient", set.polynomial_size}},
       product == Product::kExact ? 0 : step_tolerance(set, expected.values().size()));
   for (size_t i = 0; i < items.size(); ++i) {
     comparison.add(items[i] * width, expected[i], job->read(items[i] * width, width));

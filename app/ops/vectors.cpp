@@ -37,8 +37,9 @@ class VectorWriter {
 
   LweList make_random_integer() {
     const int bits = std::countr_zero(set_.message_modulus);
-    const auto integer = RandomIntegers::bounded(set_, keys_->seed(), 1, (kRandomBits + bits - 1) / bits,
-                                                 Signedness::kUnsigned, kRandomBits);
+    const auto integer =
+        RandomIntegers::bounded(set_, keys_->seed(), 1, (kRandomBits + bits - 1) / bits,
+                                Signedness::kUnsigned, kRandomBits);
     return {output_of(RandTask{keys_, integer}), lwe_words(set_, set_.key_choice)};
   }
 
@@ -47,8 +48,10 @@ class VectorWriter {
     const std::vector<Word> output = output_of(task);
     const std::span words(output);
     folder_.write_secret_key("large_lwe_secret_key", words.first(set_.large_dimension()));
-    folder_.write_secret_key("small_lwe_secret_key", words.subspan(set_.large_dimension(), set_.lwe_dimension));
-    folder_.write_keyswitch_key("ksk", words.first(task.bootstrap_key_start()).subspan(task.keyswitch_key_start()));
+    folder_.write_secret_key("small_lwe_secret_key",
+                             words.subspan(set_.large_dimension(), set_.lwe_dimension));
+    folder_.write_keyswitch_key(
+        "ksk", words.first(task.bootstrap_key_start()).subspan(task.keyswitch_key_start()));
     folder_.write_bootstrap_key("bsk", words.subspan(task.bootstrap_key_start()));
   }
 
@@ -77,16 +80,21 @@ class VectorWriter {
 
   void write_modulus_switch(const LweList& input) {
     if (!set_.multi_bit()) {
-      return folder_.write_switched_lwe("lwe_ms", output_of<Degree>(ModulusSwitchTask{keys_, input}));
+      return folder_.write_switched_lwe("lwe_ms",
+                                        output_of<Degree>(ModulusSwitchTask{keys_, input}));
     }
     const auto group = input[0].first(set_.grouping_factor + 1);
-    folder_.write_ggsw("keybundle", output_of(KeybundleTask{keys_, {{group.begin(), group.end()}, group.size()}}));
+    folder_.write_ggsw(
+        "keybundle", output_of(KeybundleTask{keys_, {{group.begin(), group.end()}, group.size()}}));
   }
 
-  void write_bootstrap(const std::string& name, const LweList& input, const std::function<Word(Word)>& function) {
+  void write_bootstrap(const std::string& name, const LweList& input,
+                       const std::function<Word(Word)>& function) {
     const GlweList table(reference::lookup_table(set_, function), set_.glwe_words());
-    folder_.write_glwe("glwe_after_" + name + "_br_karatsuba", output_of(RotationTask{keys_, input, table, {}}));
-    folder_.write_large_lwe("lwe_after_" + name + "_pbs_karatsuba", output_of(BootstrapTask{keys_, input, table, {}, {}, {}}));
+    folder_.write_glwe("glwe_after_" + name + "_br_karatsuba",
+                       output_of(RotationTask{keys_, input, table, {}}));
+    folder_.write_large_lwe("lwe_after_" + name + "_pbs_karatsuba",
+                            output_of(BootstrapTask{keys_, input, table, {}, {}, {}}));
   }
 
   Backend& backend_;
@@ -97,7 +105,8 @@ class VectorWriter {
 
 }  // namespace
 
-void write_vectors(Backend& backend, const Parameters& set, Seed seed, const io::VectorFolder& folder) {
+void write_vectors(Backend& backend, const Parameters& set, Seed seed,
+                   const io::VectorFolder& folder) {
   VectorWriter(backend, set, seed, folder).write_all();
 }
 

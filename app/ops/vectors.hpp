@@ -6,6 +6,7 @@
 namespace fhegpu::ops {
 
 /// Writes the chain of TFHE-rs's test vectors, every stage from the backend's exact kernels.
-void write_vectors(Backend& backend, const Parameters& set, Seed seed, const io::VectorFolder& folder);
+void write_vectors(Backend& backend, const Parameters& set, Seed seed,
+                   const io::VectorFolder& folder);
 
 }  // namespace fhegpu::ops

@@ -99,7 +99,8 @@ GlweList blind_rotate(const KeySource& keys, const DegreeList& degrees,
 
   const size_t terms = set.ggsws_per_step();
   const size_t steps = (degrees.width() - 1) / terms;
-  const size_t window = std::max<size_t>(1, kWindowBytes / (terms * set.ggsw_words() * sizeof(Word)));
+  const size_t window =
+      std::max<size_t>(1, kWindowBytes / (terms * set.ggsw_words() * sizeof(Word)));
   for (size_t start = 0; start < steps; start += window) {
     const size_t count = std::min(window, steps - start);
     const std::vector<Ggsw> ggsws = step_ggsws(keys, first_step + start, count);

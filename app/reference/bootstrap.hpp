@@ -6,12 +6,13 @@
 
 namespace fhegpu::reference {
 
-/// The trivial GLWE that makes a bootstrap apply `function` to messages below the plaintext modulus.
+/// The trivial GLWE that makes a bootstrap apply `function` to messages below the plaintext
+/// modulus.
 std::vector<Word> lookup_table(const Parameters& set, const std::function<Word(Word)>& function);
 
 /// Rotates accumulator i by the switched ciphertext i, with the key from `first_step` on.
-GlweList blind_rotate(const KeySource& keys, const DegreeList& degrees, const GlweList& accumulators,
-                      size_t first_step = 0);
+GlweList blind_rotate(const KeySource& keys, const DegreeList& degrees,
+                      const GlweList& accumulators, size_t first_step = 0);
 
 /// Each GLWE's constant coefficient, as an LWE under the large key.
 LweList extract(const Parameters& set, const GlweList& glwes);
@@ -19,7 +20,8 @@ LweList extract(const Parameters& set, const GlweList& glwes);
 /// Modulus switch, blind rotation and extraction, with table i for input i.
 LweList bootstrap(const KeySource& keys, const LweList& inputs, const GlweList& tables);
 
-/// What bootstrap() of one switched input decrypts to without any noise, from the secret keys alone.
+/// What bootstrap() of one switched input decrypts to without any noise, from the secret keys
+/// alone.
 Word noiseless_phase(const KeySource& keys, std::span<const Degree> degrees,
                      std::span<const Word> table);
 

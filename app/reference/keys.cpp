@@ -87,7 +87,8 @@ LweList Keys::keyswitch_rows(size_t first, size_t count) const {
       for (Word& word : mask) word = masks.bits(bits) << (kWordBits - bits);
     }
     const size_t row = first + i;
-    const Word plaintext = secrets_.large[row / levels] * level_weight(set_.keyswitch, row % levels);
+    const Word plaintext =
+        secrets_.large[row / levels] * level_weight(set_.keyswitch, row % levels);
     set_phase(rows[i], secrets_.small, plaintext + noise[i]);
   }
   return rows;
@@ -95,9 +96,9 @@ LweList Keys::keyswitch_rows(size_t first, size_t count) const {
 
 Word Keys::encrypted_bit(size_t ggsw) const {
   if (!set_.multi_bit()) return secrets_.small[ggsw];
-  const auto group = std::span(secrets_.small)
-                         .subspan(ggsw / set_.ggsws_per_step() * set_.grouping_factor,
-                                  set_.grouping_factor);
+  const auto group =
+      std::span(secrets_.small)
+          .subspan(ggsw / set_.ggsws_per_step() * set_.grouping_factor, set_.grouping_factor);
   Word pattern = 0;
   for (const Word bit : group) pattern = 2 * pattern + bit;
   return pattern == ggsw % set_.ggsws_per_step() ? 1 : 0;

@@ -47,7 +47,8 @@ LweList keyswitch(const KeySource& keys, const LweList& inputs) {
   for (size_t window = 0; window < set.large_dimension(); window += kWordsPerWindow) {
 #pragma omp for
     for (size_t part = 0; part < parts.size(); ++part) {
-      parts[part] = keys.keyswitch_rows((window + part * kWordsAtOnce) * levels, kWordsAtOnce * levels);
+      parts[part] =
+          keys.keyswitch_rows((window + part * kWordsAtOnce) * levels, kWordsAtOnce * levels);
     }
     for (size_t part = 0; part < parts.size(); ++part) {
       // A static schedule gives a ciphertext to the same thread each time, so no barrier is needed.

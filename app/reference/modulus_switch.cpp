@@ -58,7 +58,8 @@ Degree total_rotation(const Parameters& set, std::span<const Degree> degrees,
     for (const Word bit : small_key.subspan(step * set.grouping_factor, set.grouping_factor)) {
       pattern = 2 * pattern + bit;
     }
-    total += set.multi_bit() ? degrees[step * set.ggsws_per_step() + pattern] : pattern * degrees[step];
+    total +=
+        set.multi_bit() ? degrees[step * set.ggsws_per_step() + pattern] : pattern * degrees[step];
   }
   return static_cast<Degree>(total % (2 * set.polynomial_size));
 }

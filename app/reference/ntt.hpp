@@ -9,7 +9,8 @@
 namespace fhegpu::reference {
 
 /// The largest primes below 2^62 that are 1 modulo 2^17.
-inline constexpr std::array<Word, 3> kNttPrimes{0x3fffffffffe80001, 0x3fffffffffbe0001, 0x3fffffffffb80001};
+inline constexpr std::array<Word, 3> kNttPrimes{0x3fffffffffe80001, 0x3fffffffffbe0001,
+                                                0x3fffffffffb80001};
 
 /// The number-theoretic transform modulo X^size + 1.
 class Ntt {

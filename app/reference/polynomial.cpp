@@ -18,11 +18,13 @@ void add_rotated(std::span<Word> sum, std::span<const Word> polynomials, size_t 
 
 PolynomialRing::PolynomialRing(size_t size, int small_bits, size_t products) : size_(size) {
   constexpr int kPrimeBits = 61;
-  const int signed_bits = kWordBits + small_bits + static_cast<int>(std::bit_width(size * products));
+  const int signed_bits =
+      kWordBits + small_bits + static_cast<int>(std::bit_width(size * products));
   for (int bits = 0; bits <= signed_bits; bits += kPrimeBits) {
     const size_t i = ntts_.size();
     const PrimeField& field = ntts_.emplace_back(kNttPrimes.at(i), size).field();
-    for (size_t j = 0; j < i; ++j) prime_inverses_[i][j] = field.invert(field.encode(kNttPrimes[j]));
+    for (size_t j = 0; j < i; ++j)
+      prime_inverses_[i][j] = field.invert(field.encode(kNttPrimes[j]));
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// TFHE-rs's oblivious PRF: from a public seed and the bootstrap key, encryptions of values that only
-// the secret key reveals.
+// TFHE-rs's oblivious PRF: from a public seed and the bootstrap key, encryptions of values that
+// only the secret key reveals.
 
 #include "app/model/key_source.hpp"
 #include "app/model/random_integers.hpp"

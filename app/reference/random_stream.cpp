@@ -74,7 +74,8 @@ Word RandomStream::noise(const NoiseDistribution& distribution, int modulus_bits
     return (raw / 2 + raw % 2 - (Word{1} << uniform->bound_log2)) << shift;
   }
   const double x = gaussian(std::get<Gaussian>(distribution).deviation);
-  const double units = std::round((x - std::round(x)) * (0x1p64 / static_cast<double>(Word{1} << shift)));
+  const double units =
+      std::round((x - std::round(x)) * (0x1p64 / static_cast<double>(Word{1} << shift)));
   const auto magnitude = static_cast<Word>(std::abs(units));
   return (units < 0 ? -magnitude : magnitude) << shift;
 }

@@ -22,7 +22,8 @@ Source open_source(const RandomNumbers& request, size_t first) {
     };
   }
   const size_t draws = request.value_bytes / sizeof(std::uint32_t);
-  return [bits, draws, philox = Philox(request.seed, request.skipped_draws + first * draws)]() mutable {
+  return [bits, draws,
+          philox = Philox(request.seed, request.skipped_draws + first * draws)]() mutable {
     const std::uint64_t draw = philox.next();
     if (bits) return static_cast<long double>(draw);
     if (draws == 1) return (draw + 0.5L) * 0x1p-32L;

@@ -1,9 +1,7 @@
-// An index is (row, middle, column), and its reversal (column, middle, row) with each part reversed.
-// So the square tile of one middle goes, transposed, to that of the reversed middle, and both are
-// read and written in whole rows.
+// An index is (row, middle, column), and its reversal (column, middle, row) with each part
+// reversed. So the square tile of one middle goes, transposed, to that of the reversed middle, and
+// both are read and written in whole rows.
 
-#include <algorithm>
-#include <cstdlib> // TUNE
 #include <stdexcept>
 
 #include "kernels/bit_reverse/bit_reverse.hpp"
@@ -48,22 +46,14 @@ struct Tile {
   FHEGPU_DEVICE static u32 in_row(u32 i) { return (i * kThreads + threadIdx.x) % kRowUnits; }
 };
 
-/// Blocks that run together vary both the low and the high bits of the middle, so that their rows
-/// are neighbours in memory on both the side that is read and the side that is written.
-FHEGPU_DEVICE u32 middle_of_block(int middle_bits, int turn) {
-  const int high_bits = min(middle_bits, turn);
-  const u32 block = low_bits(blockIdx.x, middle_bits);
-  return low_bits(block, high_bits) << (middle_bits - high_bits) | block >> high_bits;
-}
-
 /// In place, a block swaps a pair of tiles, and the block of the pair's other middle does nothing.
 template <class T, bool InPlace>
 __global__ __launch_bounds__(kThreads) void reverse_tiles(const typename T::Unit* input,
                                                           typename T::Unit* output,
-                                                          int log_length, int turn) {
+                                                          int log_length) {
   T* const tiles = dynamic_shared<T>();
   const int middle_bits = log_length - 2 * T::kLogSide;
-  const u32 middle = middle_of_block(middle_bits, turn);
+  const u32 middle = low_bits(blockIdx.x, middle_bits);
   const u32 reversed = reverse_bits(middle, middle_bits);
   if (InPlace && middle > reversed) return;
 
@@ -95,7 +85,6 @@ __global__ void reverse_short(const typename T::Unit* input, typename T::Unit* o
   output[from] = second;
 }
 
-int tune(const char* name, int value) { const char* v = std::getenv(name); return v ? std::atoi(v) : value; } // TUNE
 template <class T>
 void launch_reversal(const void* input, void* output, const BitReversalPlan& plan,
                      StreamView stream) {
@@ -114,17 +103,15 @@ void launch_reversal(const void* input, void* output, const BitReversalPlan& pla
     launch(reverse_short<T>, thread_per_item(units), stream, from, to, plan.log_length, units);
   } else if (from == to) {
     launch(reverse_tiles<T, true>, {tiles, kThreads, 2 * sizeof(T)}, stream, from, to,
-           plan.log_length, tune("TURN", 4));
+           plan.log_length);
   } else {
     launch(reverse_tiles<T, false>, {tiles, kThreads, sizeof(T)}, stream, from, to,
-           plan.log_length, tune("TURN", 4));
+           plan.log_length);
   }
 }
 
 void reverse_on_device(const void* input, void* output, size_t element_bytes,
                        const BitReversalPlan& plan, StreamView stream) {
-  if (tune("BIG", 0) != 0 && element_bytes == 8) return launch_reversal<Tile<u64, 1, 6>>(input, output, plan, stream); // TUNE
-  if (tune("BIG", 0) != 0 && element_bytes == 32) return launch_reversal<Tile<uint4, 2, 5>>(input, output, plan, stream); // TUNE
   switch (element_bytes) {
     case 4:
       return launch_reversal<Tile<u32, 1, 6>>(input, output, plan, stream);

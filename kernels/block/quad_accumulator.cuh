@@ -2,45 +2,9 @@
 
 #include "kernels/block/quad_fft.cuh"
 #include "kernels/math/rotation.hpp"
+#include "kernels/math/words.hpp"
 
 namespace fhegpu::kernels {
-
-/// Accumulators of 32 bits with one digit, where half_words_suffice().
-class HalfWords {
- public:
-  using Word = u32;
-
-  FHEGPU_DEVICE explicit HalfWords(Gadget gadget) : digit_(gadget.base_log, QuadFft::cell(0)) {}
-
-  FHEGPU_DEVICE static constexpr int levels() { return 1; }
-  [[nodiscard]] FHEGPU_DEVICE double digit(Word word, int /*level*/) const { return digit_(word); }
-  FHEGPU_DEVICE static Word from_ticks(double ticks) { return ticks_to_half_word(ticks); }
-  FHEGPU_DEVICE static Word narrowed(u64 word) { return static_cast<u32>(round_to_bits(word, 32)); }
-  FHEGPU_DEVICE static u64 widened(Word word) { return u64{word} << 32; }
-
- private:
-  HalfWordDigit digit_;
-};
-
-/// Accumulators of 64 bits with any number of digits.
-class WholeWords {
- public:
-  using Word = u64;
-
-  FHEGPU_DEVICE explicit WholeWords(Gadget gadget) : digits_(gadget), levels_(gadget.levels) {}
-
-  [[nodiscard]] FHEGPU_DEVICE int levels() const { return levels_; }
-  [[nodiscard]] FHEGPU_DEVICE double digit(Word word, int level) const {
-    return digits_(word, level);
-  }
-  FHEGPU_DEVICE static Word from_ticks(double ticks) { return ticks_to_word(ticks); }
-  FHEGPU_DEVICE static Word narrowed(u64 word) { return word; }
-  FHEGPU_DEVICE static u64 widened(Word word) { return word; }
-
- private:
-  SymmetricDigits digits_;
-  int levels_;
-};
 
 /// One polynomial at N = 2048 in the registers of a QuadFft's threads.
 template <class Words>

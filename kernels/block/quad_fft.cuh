@@ -1,9 +1,9 @@
 #pragma once
 
 #include "kernels/math/fourier_tables.hpp"
-#include "kernels/types/tuned_shape.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/ptx/mma.cuh"
+#include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
 

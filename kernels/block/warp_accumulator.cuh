@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/math/rotation.hpp"
+#include "kernels/math/words.hpp"
 #include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
@@ -15,16 +16,16 @@ class WarpAccumulator {
   FHEGPU_DEVICE explicit WarpAccumulator(const InitialPolynomial& initial) {
     FHEGPU_UNROLL
     for (int r = 0; r < kCells; ++r) {
-      low_[r] = static_cast<u32>(round_to_bits(initial[index(r)], 32));
-      high_[r] = static_cast<u32>(round_to_bits(initial[index(r) + tuned::kSlots], 32));
+      low_[r] = HalfWords::narrowed(initial[index(r)]);
+      high_[r] = HalfWords::narrowed(initial[index(r) + tuned::kSlots]);
     }
   }
 
   FHEGPU_DEVICE void store(const FinalPolynomial& output) const {
     FHEGPU_UNROLL
     for (int r = 0; r < kCells; ++r) {
-      output.store(index(r), u64{low_[r]} << 32);
-      output.store(index(r) + tuned::kSlots, u64{high_[r]} << 32);
+      output.store(index(r), HalfWords::widened(low_[r]));
+      output.store(index(r) + tuned::kSlots, HalfWords::widened(high_[r]));
     }
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/math/fourier_tables.hpp"
-#include "kernels/types/tuned_shape.hpp"
 #include "kernels/ptx/memory.cuh"
+#include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
 

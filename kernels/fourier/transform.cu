@@ -14,9 +14,8 @@ __global__ __launch_bounds__(kPassThreads) void global_pass(Complex* values, u32
 }
 
 template <Direction Way>
-void launch_passes(std::span<Complex> values, int log_top, int log_bottom,
-                   const FourierTables& tables, StreamView stream) {
-  for_each_pass<Way>(log_top, log_bottom, [&](FftPass pass) {
+void run_passes(std::span<Complex> values, const FourierTables& tables, StreamView stream) {
+  for_each_pass(Way, tables.log_slots(), [&](FftPass pass) {
     launch(global_pass<Way>, thread_per_item(values.size() >> pass.bits, kPassThreads), stream,
            values.data(), static_cast<u32>(values.size()), pass, tables);
   });
@@ -37,7 +36,10 @@ __global__ void fold(const u64* words, size_t cells, Limbs limbs, int log_slots,
   const u32 slots = 1U << log_slots;
   const u64* low = words + low_coefficient(cell, log_slots);
   for (u32 limb = 0; limb < limbs.count; ++limb) {
-    values[limb_value(cell, limb, limbs, log_slots)] = limbs.fold(low[0], low[slots], limb, slots);
+    values[limb_value(cell, limb, limbs, log_slots)] =
+        Complex{static_cast<double>(limbs.limb(low[0], limb)),
+                static_cast<double>(limbs.limb(low[slots], limb))} *
+        limbs.scale(slots);
   }
 }
 
@@ -49,70 +51,41 @@ __global__ void unfold(const Complex* values, size_t cells, Limbs limbs, int log
   u64 high = 0;
   for (u32 limb = 0; limb < limbs.count; ++limb) {
     const Complex value = values[limb_value(cell, limb, limbs, log_slots)];
-    low += limbs.share(value.re, limb);
-    high += limbs.share(value.im, limb);
+    low += limbs.exact() ? limbs.share(value.re, limb) : ticks_to_word(value.re);
+    high += limbs.exact() ? limbs.share(value.im, limb) : ticks_to_word(value.im);
   }
   words[low_coefficient(cell, log_slots)] = low;
   words[low_coefficient(cell, log_slots) + (1U << log_slots)] = high;
 }
 
-/// Moves values between a transform's order, [ggsw][row][column][slot], and that of `ggsws`.
-__global__ void rearrange(Complex* spectra, size_t size, FourierGgsws ggsws, Direction way) {
+__global__ void gather(FourierGgsws ggsws, size_t size, Complex* spectra) {
   const size_t index = grid_thread();
-  if (index >= size) return;
-  const auto spectrum = static_cast<u32>(index / ggsws.slots);
-  Complex& stored = ggsws.spectrum(spectrum / ggsws.spectra(), spectrum / ggsws.columns % ggsws.rows,
-                                   spectrum % ggsws.columns)[ggsws.position(index % ggsws.slots)];
-  if (way == Direction::kForward) {
-    stored = spectra[index];
-  } else {
-    spectra[index] = stored;
-  }
+  if (index < size) spectra[index] = ggsws.in_coefficient_order(index);
 }
 
 }  // namespace
-
-void run_passes(Direction way, std::span<Complex> polynomials, int log_top, int log_bottom,
-                const FourierTables& tables, StreamView stream) {
-  if (way == Direction::kForward) {
-    launch_passes<Direction::kForward>(polynomials, log_top, log_bottom, tables, stream);
-  } else {
-    launch_passes<Direction::kInverse>(polynomials, log_top, log_bottom, tables, stream);
-  }
-}
 
 void forward_transform(std::span<const u64> polynomials, Limbs limbs, const FourierTables& tables,
                        Complex* spectra, StreamView stream) {
   const size_t cells = polynomials.size() / 2;
   launch(fold, thread_per_item(cells), stream, polynomials.data(), cells, limbs, tables.log_slots(),
          spectra);
-  run_passes(Direction::kForward, {spectra, cells * limbs.count}, tables.log_slots(), 0, tables,
-             stream);
+  run_passes<Direction::kForward>({spectra, cells * limbs.count}, tables, stream);
 }
 
 void inverse_transform(Complex* spectra, Limbs limbs, const FourierTables& tables,
                        std::span<u64> polynomials, StreamView stream) {
   const size_t cells = polynomials.size() / 2;
-  run_passes(Direction::kInverse, {spectra, cells * limbs.count}, tables.log_slots(), 0, tables,
-             stream);
+  run_passes<Direction::kInverse>({spectra, cells * limbs.count}, tables, stream);
   launch(unfold, thread_per_item(cells), stream, spectra, cells, limbs, tables.log_slots(),
          polynomials.data());
-}
-
-void to_fourier(const CoefficientGgsws<const u64>& source, size_t count, const FourierGgsws& target,
-                const FourierTables& tables, Scratch scratch, StreamView stream) {
-  const size_t size = count * target.ggsw_size();
-  Complex* const spectra = scratch.take<Complex>(size);
-  forward_transform({source.words, count * source.shape.ggsw_words()}, target.limbs, tables,
-                    spectra, stream);
-  launch(rearrange, thread_per_item(size), stream, spectra, size, target, Direction::kForward);
 }
 
 void from_fourier(const FourierGgsws& source, size_t count, const CoefficientGgsws<u64>& target,
                   const FourierTables& tables, Scratch scratch, StreamView stream) {
   const size_t size = count * source.ggsw_size();
   Complex* const spectra = scratch.take<Complex>(size);
-  launch(rearrange, thread_per_item(size), stream, spectra, size, source, Direction::kInverse);
+  launch(gather, thread_per_item(size), stream, source, size, spectra);
   inverse_transform(spectra, source.limbs, tables,
                     {target.words, count * target.shape.ggsw_words()}, stream);
 }

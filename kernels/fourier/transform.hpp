@@ -1,7 +1,6 @@
 #pragma once
 
-// FFTs of many polynomials in global memory, for keys and for polynomials too large for a block.
-// A call takes fewer than 2^32 complex values.
+// FFTs of many polynomials in global memory. A call takes fewer than 2^32 complex values.
 
 #include "kernels/math/fft_pass.hpp"
 #include "kernels/runtime/buffer.hpp"
@@ -24,10 +23,6 @@ class DeviceFourierTables {
   FourierTables view_;
 };
 
-/// Runs the passes between nodes of 2^log_top and of 2^log_bottom values, one launch each.
-void run_passes(Direction way, std::span<Complex> polynomials, int log_top, int log_bottom,
-                const FourierTables& tables, StreamView stream);
-
 /// Writes [polynomial][limb][slot], scaled so that inverse_transform() gives the words back.
 void forward_transform(std::span<const u64> polynomials, Limbs limbs, const FourierTables& tables,
                        Complex* spectra, StreamView stream);
@@ -36,13 +31,9 @@ void forward_transform(std::span<const u64> polynomials, Limbs limbs, const Four
 void inverse_transform(Complex* spectra, Limbs limbs, const FourierTables& tables,
                        std::span<u64> polynomials, StreamView stream);
 
-/// For to_fourier() and from_fourier() of `count` GGSWs.
-constexpr size_t conversion_scratch_bytes(const FourierGgsws& ggsws, size_t count) {
+constexpr size_t from_fourier_scratch_bytes(const FourierGgsws& ggsws, size_t count) {
   return Scratch::bytes_for<Complex>(count * ggsws.ggsw_size());
 }
-
-void to_fourier(const CoefficientGgsws<const u64>& source, size_t count, const FourierGgsws& target,
-                const FourierTables& tables, Scratch scratch, StreamView stream);
 
 void from_fourier(const FourierGgsws& source, size_t count, const CoefficientGgsws<u64>& target,
                   const FourierTables& tables, Scratch scratch, StreamView stream);

@@ -1,5 +1,5 @@
 #include "kernels/keybundle/keybundle.hpp"
-#include "kernels/math/slot_product.hpp"
+#include "kernels/math/dispatch.hpp"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {

@@ -1,4 +1,5 @@
 #include "kernels/keybundle/keybundle.hpp"
+#include "kernels/math/dispatch.hpp"
 #include "kernels/math/slot_product.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/runtime/launch.cuh"
@@ -13,9 +14,9 @@ constexpr u32 kSpectra = 2;
 /// A thread keeps one slot of all terms of a few spectra in registers for the whole batch, so the
 /// key is read once.
 template <int Terms>
-__global__ __launch_bounds__(kThreads) void bundle_slots(FourierGgsws key, FourierTables tables,
-                                                         Degrees degrees, u32 count, u32 steps,
-                                                         FourierGgsws bundles) {
+__global__ __launch_bounds__(kThreads) void bundle_slots(
+    FourierGgsws key, const __grid_constant__ FourierTables tables, Degrees degrees, u32 count,
+    u32 steps, FourierGgsws bundles) {
   const u32 parts = key.slots / kThreads;
   const auto groups = static_cast<u32>(ceil_div(key.spectra(), kSpectra));
   const u32 slot = blockIdx.x % parts * kThreads + threadIdx.x;
@@ -32,8 +33,15 @@ __global__ __launch_bounds__(kThreads) void bundle_slots(FourierGgsws key, Fouri
       terms[i][term] = i < present ? ptx::load_once(ggsw + (first + i) * key.slots) : Complex{};
     }
   }
+  // Each lane fetches one term's degree, a ciphertext ahead.
+  u32 next_degree = degrees.of_step(0, step)[threadIdx.x % Terms];
   for (u32 ciphertext = 0; ciphertext < count; ++ciphertext) {
-    const Monomials<Terms> monomials(tables, degrees.of_step(ciphertext, step), slot);
+    u32 step_degrees[Terms];
+    FHEGPU_UNROLL
+    for (int term = 0; term < Terms; ++term)
+      step_degrees[term] = __shfl_sync(~0U, next_degree, term);
+    next_degree = degrees.of_step(min(ciphertext + 1, count - 1), step)[threadIdx.x % Terms];
+    const Monomials<Terms> monomials(tables, step_degrees, slot);
     Complex* bundle =
         bundles.spectrum(size_t{ciphertext} * steps + step, 0, 0) + bundles.position(slot);
     Complex sums[kSpectra];

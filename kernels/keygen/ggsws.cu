@@ -7,7 +7,7 @@ namespace {
 
 /// Halves of a word times key bits are exact: at k = 8 and N = 65536 the FFT's error has a standard
 /// deviation of 2^-11.
-constexpr Limbs kLimbs{2};
+constexpr Limbs kLimbs = Limbs::of(2);
 
 /// The arrays from which the bodies of some GLWE ciphertexts come, by their sizes in values.
 struct Sizes {

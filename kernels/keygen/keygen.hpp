@@ -1,7 +1,7 @@
 #pragma once
 
-// Keys from TFHE-rs's AES counter streams. Every value's place in its stream is known in advance, so
-// any part of a key can be made on its own. Such keys are for tests only.
+// Keys from TFHE-rs's AES counter streams. Every value's place in its stream is known in advance,
+// so any part of a key can be made on its own. Such keys are for tests only.
 
 #include <optional>
 
@@ -18,8 +18,7 @@ struct SecretKeys {
   u64* small;
 };
 
-/// A key's noise: TUniform from the stream, or else given. Gaussian samples are given, because they
-/// depend on the last bit of the host's logarithm.
+/// A key's noise: TUniform from the stream, or else given.
 struct KeyNoise {
   std::optional<int> tuniform_bound_log2;
   const u64* samples = nullptr;  ///< For just the part that is being made.
@@ -30,7 +29,26 @@ struct KeyOrigin {
   u128 seed;
   u64 mask_position;
   u64 noise_position;
+
+  [[nodiscard]] AesStream mask_stream() const { return AesStream(seed); }
+  [[nodiscard]] AesStream noise_stream() const {
+    return AesStream(mask_stream().block(kAesTable, 0));
+  }
 };
+
+/// The Gaussian samples of some GLWE ciphertexts of a bootstrap key.
+struct GaussianNoise {
+  double deviation;
+  u32 polynomial_size;
+  size_t first_glwe;
+  size_t glwes;
+  u64* samples;
+  /// Set if a sample lies so near a tie that another library's logarithm could round it the other
+  /// way. Otherwise all equal those that the host would draw.
+  u32* doubtful;
+};
+
+void draw_gaussian_noise(const KeyOrigin& origin, const GaussianNoise& noise, StreamView stream);
 
 void generate_secret_keys(const BootstrapShape& shape, u128 seed, SecretKeys keys,
                           StreamView stream);

@@ -10,8 +10,8 @@ class KeySampler {
  public:
   /// Values are in the top `modulus_bits` bits of a word. noise.samples starts at `first_sample`.
   KeySampler(const KeyOrigin& origin, const KeyNoise& noise, int modulus_bits, u64 first_sample)
-      : masks_(origin.seed),
-        noise_(masks_.block(kAesTable, 0)),
+      : masks_(origin.mask_stream()),
+        noise_(origin.noise_stream()),
         origin_(origin),
         modulus_bits_(modulus_bits),
         bound_log2_(noise.tuniform_bound_log2.value_or(0)),

@@ -12,6 +12,7 @@ using Layout = KeyswitchLayout;
 
 constexpr u32 kWordsPerThread = sizeof(u32);
 constexpr u32 kThreadsPerSlice = Layout::kSliceDepth / kWordsPerThread;
+constexpr u32 kThreadsPerHalf = kThreadsPerSlice / 2;
 
 struct Chunk {
   Layout layout;
@@ -19,7 +20,7 @@ struct Chunk {
   u32 tile_ciphertexts;
   LweInputs inputs;
   LweOutputs outputs;
-  u32* digits;  ///< Bytes, as [tile][slice][ciphertext][input word].
+  u32* digits;  ///< Bytes, as [tile][slice][half of its depth][ciphertext][input word].
 };
 
 /// Starts an output as (0, .., 0, body), to which the products are added.
@@ -52,8 +53,9 @@ __global__ void decompose_inputs(Chunk chunk) {
 
   const u32 tile = chunk.tile_ciphertexts;
   const size_t slice = size_t{ciphertext / tile} * layout.slices() + layout.slice(first_word, 0);
-  u32* plane = chunk.digits + (slice * tile + ciphertext % tile) * kThreadsPerSlice +
-               thread % kThreadsPerSlice;
+  const size_t half = 2 * slice + thread / kThreadsPerHalf % 2;
+  u32* plane =
+      chunk.digits + (half * tile + ciphertext % tile) * kThreadsPerHalf + thread % kThreadsPerHalf;
   for (int level = 0; level < gadget.levels; ++level) {
     i64 rest[kWordsPerThread];
     FHEGPU_UNROLL
@@ -74,7 +76,8 @@ __global__ void decompose_inputs(Chunk chunk) {
 template <u32 Ciphertexts>
 struct Tiling {
   static constexpr u32 kWarpCiphertexts = Ciphertexts < 64 ? Ciphertexts : 64;
-  static constexpr u32 kThreads = Layout::kWarpsPerTile * Ciphertexts / kWarpCiphertexts * kWarpSize;
+  static constexpr u32 kThreads =
+      Layout::kWarpsPerTile * Ciphertexts / kWarpCiphertexts * kWarpSize;
   static constexpr u32 kRowOperands = Layout::kWarpRows / 16;
   static constexpr u32 kColumnOperands = kWarpCiphertexts / 8;
   /// Slices in shared memory; they take at most the 99 KB that the smallest GPUs allow.
@@ -83,9 +86,8 @@ struct Tiling {
   struct KeySlice {
     uint4 operands[Layout::kWarpsPerTile][2][kRowOperands][kWarpSize];
   };
-  /// A lane's 16 bytes serve both halves of the depth.
-  struct DigitSlice {
-    uint4 operands[Ciphertexts / kWarpCiphertexts][kColumnOperands][kWarpSize];
+  struct alignas(16) DigitSlice {
+    uint2 operands[2][Ciphertexts / kWarpCiphertexts][kColumnOperands][kWarpSize];
   };
   struct Stage {
     KeySlice key;
@@ -109,25 +111,29 @@ struct Tiling {
     }
   }
 
-  FHEGPU_DEVICE static void multiply(Sums& sums, const Stage& stage) {
-    uint4 columns[kColumnOperands];
-    FHEGPU_UNROLL
-    for (u32 c = 0; c < kColumnOperands; ++c) {
-      columns[c] = stage.digits.operands[column_warp()][c][lane()];
+  /// A warp's operands for half of a slice's depth.
+  struct Operands {
+    uint4 rows[kRowOperands];
+    uint2 columns[kColumnOperands];
+
+    FHEGPU_DEVICE void load(const Stage& stage, u32 half) {
+      FHEGPU_UNROLL
+      for (u32 r = 0; r < kRowOperands; ++r)
+        rows[r] = stage.key.operands[row_warp()][half][r][lane()];
+      FHEGPU_UNROLL
+      for (u32 c = 0; c < kColumnOperands; ++c)
+        columns[c] = stage.digits.operands[half][column_warp()][c][lane()];
     }
-    FHEGPU_UNROLL
-    for (u32 half = 0; half < 2; ++half) {
+
+    FHEGPU_DEVICE void add_products(Sums& sums) const {
       FHEGPU_UNROLL
       for (u32 r = 0; r < kRowOperands; ++r) {
-        const uint4 rows = stage.key.operands[row_warp()][half][r][lane()];
         FHEGPU_UNROLL
-        for (u32 c = 0; c < kColumnOperands; ++c) {
-          ptx::multiply_bytes(sums[c][r], rows, half == 0 ? columns[c].x : columns[c].z,
-                              half == 0 ? columns[c].y : columns[c].w);
-        }
+        for (u32 c = 0; c < kColumnOperands; ++c)
+          ptx::multiply_bytes(sums[c][r], rows[r], columns[c]);
       }
     }
-  }
+  };
 };
 
 FHEGPU_DEVICE void subtract(const KeyswitchShape& shape, u64* output, u32 word, u64 value) {
@@ -147,8 +153,9 @@ template <class Tile>
 FHEGPU_DEVICE void subtract_sums(const Chunk& chunk, const typename Tile::Sums& sums, u32 key_tile,
                                  u32 first_ciphertext) {
   const KeyswitchShape& shape = chunk.layout.shape;
-  const u32 word = (key_tile * Layout::kWarpsPerTile + Tile::row_warp()) * chunk.layout.warp_words() +
-                   Tile::lane() / 4;
+  const u32 word =
+      (key_tile * Layout::kWarpsPerTile + Tile::row_warp()) * chunk.layout.warp_words() +
+      Tile::lane() / 4;
   first_ciphertext += Tile::column_warp() * Tile::kWarpCiphertexts + Tile::lane() % 4 * 2;
   FHEGPU_UNROLL
   for (u32 i = 0; i < 2 * Tile::kColumnOperands; ++i) {
@@ -167,8 +174,9 @@ FHEGPU_DEVICE void subtract_sums(const Chunk& chunk, const typename Tile::Sums& 
 }
 
 template <u32 Ciphertexts>
-__global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads) void multiply_tiles(
-    const __grid_constant__ Chunk chunk, PackedKeyswitchKey key, u32 slices_per_block) {
+__global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads,
+                             1) void multiply_tiles(const __grid_constant__ Chunk chunk,
+                                                    PackedKeyswitchKey key, u32 slices_per_block) {
   using Tile = Tiling<Ciphertexts>;
   // Blocks that run together take the same slices of the key, and find them in L2.
   const Layout& layout = chunk.layout;
@@ -184,21 +192,31 @@ __global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads) void multiply_tiles(
 
   auto* const stages = dynamic_shared<typename Tile::Stage>();
   const auto fetch = [&](u32 slice) {
-    if (slice < slices) {
-      Tile::start_copy(stages[slice % Tile::kStages].key, key_slices[slice]);
-      Tile::start_copy(stages[slice % Tile::kStages].digits, digit_slices[slice]);
-    }
+    // Past the end this repeats the last slice: a branch would keep copies and products apart.
+    Tile::start_copy(stages[slice % Tile::kStages].key, key_slices[min(slice, slices - 1)]);
+    Tile::start_copy(stages[slice % Tile::kStages].digits, digit_slices[min(slice, slices - 1)]);
     ptx::commit_copies();
   };
 
-  typename Tile::Sums sums = {};
-  for (u32 slice = 0; slice + 1 < Tile::kStages; ++slice) fetch(slice);
-  for (u32 slice = 0; slice < slices; ++slice) {
+  const auto await = [&](u32 slice) -> const typename Tile::Stage& {
     ptx::await_copies<Tile::kStages - 2>();
     __syncthreads();
-    Tile::multiply(sums, stages[slice % Tile::kStages]);
+    return stages[slice % Tile::kStages];
+  };
+
+  // Each half's operands load while the other half multiplies, so the tensor cores never wait.
+  typename Tile::Sums sums = {};
+  typename Tile::Operands halves[2];
+  for (u32 slice = 0; slice + 1 < Tile::kStages; ++slice) fetch(slice);
+  halves[0].load(await(0), 0);
+  for (u32 slice = 0; slice < slices; ++slice) {
+    halves[1].load(stages[slice % Tile::kStages], 1);
     fetch(slice + Tile::kStages - 1);
+    halves[0].add_products(sums);
+    halves[0].load(await(slice + 1), 0);  // After the last slice these go unused.
+    halves[1].add_products(sums);
   }
+  ptx::await_copies<0>();
   subtract_sums<Tile>(chunk, sums, key_tile, batch_tile * Ciphertexts);
 }
 
@@ -218,6 +236,7 @@ void launch_product(const KeyswitchPlan& plan, const Chunk& chunk, PackedKeyswit
 
 void keyswitch(const KeyswitchPlan& plan, PackedKeyswitchKey key, LweInputs inputs,
                LweOutputs outputs, Scratch scratch, StreamView stream) {
+  if (plan.batch == 0) return;
   u32* const digits = scratch.take<u32>(plan.scratch_bytes / sizeof(u32));
   for (size_t first = 0; first < plan.batch; first += plan.chunk) {
     const Chunk chunk{.layout = {plan.shape},

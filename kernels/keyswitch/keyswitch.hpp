@@ -12,8 +12,8 @@ struct PackedKeyswitchKey {
   std::byte* bytes;
 };
 
-/// The part of a key in TFHE-rs's layout, [input][level][output word], for `inputs` input words from
-/// `first_input` on.
+/// The part of a key in TFHE-rs's layout, [input][level][output word], for `inputs` input words
+/// from `first_input` on.
 struct KeyswitchRows {
   u64* words;
   u32 first_input;

@@ -11,7 +11,8 @@ namespace fhegpu::kernels {
 struct KeyswitchLayout {
   /// The product's depth is cut into slices of this many input words, at one plane.
   static constexpr u32 kSliceDepth = 64;
-  /// A warp's rows: each of 8 groups of lanes sums all bytes of one 64-bit word, or two 32-bit ones.
+  /// A warp's rows: each of 8 groups of lanes sums all bytes of one 64-bit word, or two 32-bit
+  /// ones.
   static constexpr u32 kWarpRows = 64;
   static constexpr u32 kWarpsPerTile = 4;
   static constexpr u32 kTileRows = kWarpsPerTile * kWarpRows;

@@ -8,8 +8,8 @@ using Layout = KeyswitchLayout;
 
 constexpr u32 kSliceRegisters = Layout::kTileRows * Layout::kSliceDepth / sizeof(u32);
 
-/// A thread writes one register of one lane's operand of ptx::multiply_bytes(). A slice of a tile is
-/// [warp][half of the depth][operand][lane][register].
+/// A thread writes one register of one lane's operand of ptx::multiply_bytes(). A slice of a tile
+/// is [warp][half of the depth][operand][lane][register].
 __global__ void pack(Layout layout, KeyswitchRows rows, u32* key) {
   const KeyswitchShape& shape = layout.shape;
   const u32 index = grid_thread() % kSliceRegisters;
@@ -33,7 +33,7 @@ __global__ void pack(Layout layout, KeyswitchRows rows, u32* key) {
   const u32 level = plane / layout.digit_bytes();
   const u32 weight = plane % layout.digit_bytes() * 8;
   const u32 input =
-      slice / layout.planes() * Layout::kSliceDepth + lane % 4 * 16 + half * 8 + reg / 2 * 4;
+      slice / layout.planes() * Layout::kSliceDepth + half * 32 + lane % 4 * 8 + reg / 2 * 4;
 
   u32 packed = 0;
   for (u32 i = 0; i < 4 && word < shape.output_words(); ++i) {
@@ -41,7 +41,8 @@ __global__ void pack(Layout layout, KeyswitchRows rows, u32* key) {
     const u64 value = rows.words[row * shape.output_words() + word] << weight;
     packed |= static_cast<u32>(value >> 8 * byte & 0xff) << 8 * i;
   }
-  const size_t stored_slice = size_t{tile} * layout.slices() + layout.slice(rows.first_input, slice);
+  const size_t stored_slice =
+      size_t{tile} * layout.slices() + layout.slice(rows.first_input, slice);
   key[stored_slice * kSliceRegisters + index] = packed;
 }
 
@@ -50,7 +51,8 @@ __global__ void pack(Layout layout, KeyswitchRows rows, u32* key) {
 void pack_keyswitch_key(const KeyswitchShape& shape, const KeyswitchRows& rows,
                         PackedKeyswitchKey key, StreamView stream) {
   const Layout layout{shape};
-  const size_t registers = size_t{layout.slice(rows.inputs, 0)} * layout.key_tiles() * kSliceRegisters;
+  const size_t registers =
+      size_t{layout.slice(rows.inputs, 0)} * layout.key_tiles() * kSliceRegisters;
   launch(pack, thread_per_item(registers), stream, layout, rows, reinterpret_cast<u32*>(key.bytes));
 }
 

@@ -31,6 +31,19 @@ FHEGPU_HOST_DEVICE Complex multiply_add(Complex a, Complex b, Complex c) {
           multiply_add(a.re, b.im, multiply_add(a.im, b.re, c.im))};
 }
 
+/// Loads a value of a key, which should not push twiddles out of a GPU's L1 cache.
+FHEGPU_HOST_DEVICE Complex load_streaming(const Complex* global) {
+#ifdef __CUDA_ARCH__
+  Complex value;
+  asm("ld.global.nc.L1::evict_first.v2.f64 {%0, %1}, [%2];"
+      : "=d"(value.re), "=d"(value.im)
+      : "l"(global));
+  return value;
+#else
+  return *global;
+#endif
+}
+
 FHEGPU_HOST_DEVICE Complex conjugate(Complex a) { return {a.re, -a.im}; }
 FHEGPU_HOST_DEVICE Complex times_i(Complex a) { return {-a.im, a.re}; }
 FHEGPU_HOST_DEVICE Complex over_i(Complex a) { return {a.im, -a.re}; }

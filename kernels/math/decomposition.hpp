@@ -42,12 +42,6 @@ class BalancedDigits {
   i64 state_;
 };
 
-FHEGPU_HOST_DEVICE i64 balanced_digit(u64 word, Gadget gadget, int level) {
-  BalancedDigits digits(word, gadget);
-  for (int lower = 0; lower < level; ++lower) digits.next(gadget.base_log);
-  return digits.next(gadget.base_log);
-}
-
 /// Digits of up to 31 bits for FFT bootstraps, any level in constant time.
 ///
 /// An FFT's outputs end in zeros, so ties are common, and rounding them all upward would add a bias
@@ -63,11 +57,12 @@ class SymmetricDigits {
   }
 
   FHEGPU_HOST_DEVICE i32 operator()(u64 word, int level) const {
-    const bool negative = static_cast<i64>(word) < 0;
-    const u64 shifted = ((negative ? -word : word) + offset_) >> gadget_.shift(level);
+    const i32 sign = static_cast<i32>(word >> 32) >> 31;
+    const auto sign_mask = static_cast<u64>(i64{sign});
+    const u64 shifted = ((word ^ sign_mask) - sign_mask + offset_) >> gadget_.shift(level);
     const i32 digit = static_cast<i32>(low_bits(static_cast<u32>(shifted), gadget_.base_log)) -
                       (1 << (gadget_.base_log - 1));
-    return negative ? -digit : digit;
+    return digit * (sign | 1);
   }
 
  private:

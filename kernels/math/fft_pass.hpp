@@ -3,42 +3,51 @@
 // An FFT of any size as passes over memory. A pass is a set of independent items, each one split()
 // or merge() in registers, so a loop, a block or a grid can run it.
 
+#include <array>
+
 #include "kernels/math/fourier_tables.hpp"
 
 namespace fhegpu::kernels {
 
 enum class Direction : u8 { kForward, kInverse };
 
-/// An array whose element i lies at Order::place(i). The map is linear over XOR.
+/// An array whose element i lies at Order::place(i).
 template <class T, class Order>
 struct OrderedArray {
   T* base;
 
   FHEGPU_HOST_DEVICE T& operator[](u32 index) const { return base[Order::place(index)]; }
 
-  /// Element first + offset, where the two have no bit in common. A loop over offsets then places
-  /// `first` once.
+  /// Element first + offset, where the two have no bit in common. Their places then add up too, and
+  /// a constant offset costs no instruction.
   [[nodiscard]] FHEGPU_HOST_DEVICE T& at(u32 first, u32 offset) const {
-    return base[Order::join(Order::place(first), Order::place(offset))];
+    return (base + Order::place(first))[Order::place(offset)];
+  }
+
+  /// Element `index` of run `run`, where runs have 2^log_size elements.
+  [[nodiscard]] FHEGPU_HOST_DEVICE T& in_run(u32 run, int log_size, u32 index) const {
+    // Whole multiples of the padding's period are evenly spaced, which is cheaper in a loop.
+    const u32 start =
+        log_size >= 6 ? run * Order::place(1U << log_size) : Order::place(run << log_size);
+    return base[start + Order::place(index)];
   }
 };
 
 struct LinearOrder {
   FHEGPU_HOST_DEVICE static constexpr u32 place(u32 index) { return index; }
-  FHEGPU_HOST_DEVICE static constexpr u32 join(u32 a, u32 b) { return a + b; }
 };
 
-/// Eight 16-byte elements at any power-of-two stride up to 64 fall in different shared banks.
-struct SwizzledOrder {
+/// Eight 16-byte elements at a stride of 1, 8 or 16 fall in different banks of shared memory.
+struct PaddedOrder {
   FHEGPU_HOST_DEVICE static constexpr u32 place(u32 index) {
-    return index ^ ((index >> 3 ^ index >> 6) & 7);
+    return index + index / 8 + index / 64;
   }
-  FHEGPU_HOST_DEVICE static constexpr u32 join(u32 a, u32 b) { return a ^ b; }
 };
 
-/// The first pass has radix 16 at every size; bootstraps fuse it with the decomposition.
-inline constexpr int kTopBits = 4;
-inline constexpr int kTopRadix = 1 << kTopBits;
+/// For N from 256 to 65536.
+inline constexpr int kFewestLogSlots = 7;
+inline constexpr int kMostLogSlots = 15;
+inline constexpr int kMostPasses = 4;
 
 /// One pass: it splits nodes of 2^log_span values into 2^bits parts.
 struct FftPass {
@@ -49,13 +58,6 @@ struct FftPass {
   /// share the remaining stages evenly.
   FHEGPU_HOST_DEVICE static constexpr FftPass splitting(int log_span) {
     return {log_span, log_span / ((log_span + kTopBits - 1) / kTopBits)};
-  }
-
-  /// Of the passes that start from 2^log_top values, the one that leaves nodes of 2^log_part.
-  FHEGPU_HOST_DEVICE static constexpr FftPass leaving(int log_part, int log_top) {
-    FftPass pass = splitting(log_top);
-    while (pass.log_part() > log_part) pass = splitting(pass.log_part());
-    return pass;
   }
 
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr int log_part() const { return log_span - bits; }
@@ -105,17 +107,25 @@ FHEGPU_HOST_DEVICE void run_pass(const Array& values, u32 size, Remainders remai
   }
 }
 
-/// Calls `run` for each pass between nodes of 2^log_top and of 2^log_bottom values, in order.
-template <Direction Way, class Run>
-constexpr void for_each_pass(int log_top, int log_bottom, Run run) {
-  if constexpr (Way == Direction::kForward) {
-    for (int log = log_top; log > log_bottom; log = FftPass::splitting(log).log_part()) {
-      run(FftPass::splitting(log));
-    }
-  } else {
-    for (int log = log_bottom; log < log_top; log = FftPass::leaving(log, log_top).log_span) {
-      run(FftPass::leaving(log, log_top));
-    }
+/// Calls `run` for each pass between nodes of 2^log_top values and single slots, in order.
+template <class Run>
+void for_each_pass(Direction way, int log_top, Run run) {
+  std::array<FftPass, kMostPasses> passes{};
+  int count = 0;
+  for (int log = log_top; log > 0; log = passes[count++].log_part()) {
+    passes[count] = FftPass::splitting(log);
+  }
+  for (int i = 0; i < count; ++i) run(passes[way == Direction::kForward ? i : count - 1 - i]);
+}
+
+/// The same with every pass known when compiling, which turns its strides into constants.
+template <Direction Way, int LogTop, class Run>
+FHEGPU_HOST_DEVICE void for_each_pass(Run run) {
+  if constexpr (LogTop > 0) {
+    constexpr FftPass kPass = FftPass::splitting(LogTop);
+    if (Way == Direction::kForward) run(kPass);
+    for_each_pass<Way, kPass.log_part()>(run);
+    if (Way == Direction::kInverse) run(kPass);
   }
 }
 

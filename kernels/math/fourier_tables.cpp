@@ -25,19 +25,29 @@ Twiddle make_twiddle(long double half_turns) {
           static_cast<double>(std::tan(kPi * half_turns))};
 }
 
+long double node_angle(u32 node) {
+  const int depth = depth_of(node);
+  return std::ldexp(4.0L * reverse_bits(node, depth) + 1, -depth - 2);
+}
+
 Twiddle subtree_twiddle(u32 node, u32 index) {
   if (index > 0) node = (node << (depth_of(index) + 1)) + 2 * (index - std::bit_floor(index));
-  const int depth = depth_of(node);
-  return make_twiddle(std::ldexp(4.0L * reverse_bits(node, depth) + 1, -depth - 2));
+  return make_twiddle(node_angle(node));
+}
+
+FourierTables::FourierTables(const Complex* array, u32 polynomial_size)
+    : array_(array), log_slots_(exact_log2(polynomial_size / 2)) {
+  for (u32 index = 0; index < kTopRadix / 2; ++index) top_[index] = subtree_twiddle(1, index);
 }
 
 std::vector<Complex> FourierTables::compute(u32 polynomial_size) {
   const FourierTables sizes(nullptr, polynomial_size);
   std::vector<Complex> array;
-  for (const u32 count : {sizes.root_count(), kCoarseRoots}) {
-    for (u32 exponent = 0; exponent < count; ++exponent) {
-      array.push_back(unit(2.0L * exponent / count));
-    }
+  for (u32 exponent = 0; exponent < sizes.root_count(); ++exponent) {
+    array.push_back(unit(2.0L * exponent / sizes.root_count()));
+  }
+  for (u32 index = 0; index < kCoarseRoots; ++index) {
+    array.push_back(unit(2.0L * reverse_bits(index, kCoarseBits) / kCoarseRoots));
   }
   for (u32 index = 0; index < kLargestRadix / 2; ++index) {
     for (u32 node = 0; node < sizes.node_count(); ++node) {

@@ -28,6 +28,7 @@ using u64 = std::uint64_t;
 using u128 = unsigned __int128;
 using i32 = std::int32_t;
 using i64 = std::int64_t;
+using i128 = __int128;
 
 inline constexpr u32 kWarpSize = 32;
 

@@ -1,166 +1,158 @@
 #pragma once
 
-// A blind rotation of any shape, as phases of independent items. The resident and staged kernels
-// and the cpu backend differ only in where the arrays live and in who runs the items.
+// Both ends of a step of any shape, as phases of independent items. The resident and staged kernels
+// and the cpu backend differ only in where the arrays live and in the team that runs the items: a
+// type with share() and sync(). Half words serve classic FFT bootstraps only.
 
-#include "kernels/math/fft_pass.hpp"
-#include "kernels/math/rotation.hpp"
-#include "kernels/types/footprint.hpp"
+#include "kernels/math/rotation_state.hpp"
 
 namespace fhegpu::kernels {
 
-/// Coefficients j and j + N/2. As X^(N/2) = i, they are one complex number on the torus.
-struct alignas(16) Cell {
-  u64 low;
-  u64 high;
+/// What a step multiplies: the accumulator or, if classic, its change under the step's rotation.
+template <class State>
+class Multiplicand {
+ public:
+  FHEGPU_HOST_DEVICE Multiplicand(const Rotation& rotation, const State& state, u32 step,
+                                  u32 ciphertext, u32 polynomial)
+      : state_(state),
+        start_((ciphertext * rotation.shape.glwe_size + polynomial) << state.log_slots),
+        degree_(rotation.shape.multi_bit()
+                    ? 0
+                    : *rotation.degrees.of_step(state.first + ciphertext, step)) {}
+
+  /// Cell index + offset, which have no bit in common.
+  template <bool MultiBit>
+  [[nodiscard]] FHEGPU_HOST_DEVICE typename State::Cell at(u32 index, u32 offset) const {
+    const auto cell = state_.accumulators.at(start_ + index, offset);
+    if (MultiBit) return cell;
+    const auto rotated = state_.wrapped_cell(start_, index + offset - degree_);
+    return {rotated.low - cell.low, rotated.high - cell.high};
+  }
+
+ private:
+  const State& state_;
+  u32 start_;
+  u32 degree_;
 };
 
-/// The state of `count` ciphertexts of a rotation, from ciphertext `first` on.
-template <class Order>
-struct RotationState {
-  u32 first;
-  u32 count;
-  OrderedArray<Cell, Order> accumulators;  ///< [ciphertext][polynomial][cell]
-  OrderedArray<Complex, Order> digits;     ///< [ciphertext][row][slot]
-  OrderedArray<Complex, Order> products;   ///< [ciphertext][column][slot]
-
-  /// `memory` has room for `capacity` footprints.
-  FHEGPU_HOST_DEVICE static RotationState in(Complex* memory, const Footprint& footprint,
-                                             u32 capacity, u32 first, u32 count) {
-    Complex* const digits = memory + size_t{capacity} * footprint.accumulator;
-    Complex* const products =
-        footprint.products_in_accumulator ? memory : digits + size_t{capacity} * footprint.digits;
-    return {first, count, {reinterpret_cast<Cell*>(memory)}, {digits}, {products}};
-  }
-};
-
-/// An item of a phase that deals out each of several polynomials per ciphertext in 2^log_items
-/// items.
-struct PolynomialItem {
-  u32 ciphertext;  ///< Within the state.
-  u32 polynomial;  ///< Within the ciphertext.
-  u32 index;       ///< Within the polynomial.
-
-  FHEGPU_HOST_DEVICE PolynomialItem(u32 item, u32 polynomials, int log_items)
-      : ciphertext((item >> log_items) / polynomials),
-        polynomial((item >> log_items) % polynomials),
-        index(low_bits(item, log_items)) {}
-};
-
-template <class Order>
-FHEGPU_HOST_DEVICE void load_accumulators(const Rotation& rotation,
-                                          const RotationState<Order>& state, Share share) {
+/// The decomposition and the top pass of the FFT, fused.
+template <bool MultiBit, class State>
+FHEGPU_HOST_DEVICE void decompose_and_split(const Rotation& rotation, const State& state, u32 step,
+                                            Share share) {
   const BootstrapShape& shape = rotation.shape;
-  const u32 cells = state.count * shape.glwe_size * shape.slots();
-  for (u32 cell = share.first; cell < cells; cell += share.stride) {
-    const PolynomialItem at(cell, shape.glwe_size, rotation.fourier.log_slots());
-    const InitialPolynomial initial(rotation, state.first + at.ciphertext, at.polynomial);
-    state.accumulators[cell] = {initial[at.index], initial[at.index + shape.slots()]};
-  }
-}
-
-template <class Order>
-FHEGPU_HOST_DEVICE void store_accumulators(const Rotation& rotation,
-                                           const RotationState<Order>& state, Share share) {
-  const BootstrapShape& shape = rotation.shape;
-  const u32 cells = state.count * shape.glwe_size * shape.slots();
-  for (u32 cell = share.first; cell < cells; cell += share.stride) {
-    const PolynomialItem at(cell, shape.glwe_size, rotation.fourier.log_slots());
-    const FinalPolynomial output(rotation, state.first + at.ciphertext, at.polynomial);
-    const Cell value = state.accumulators[cell];
-    output.store(at.index, value.low);
-    output.store(at.index + shape.slots(), value.high);
-  }
-}
-
-/// Cell `index`, modulo 2N, of the polynomial that starts at `start`. Each wrap is a factor of -i.
-template <class Cells>
-FHEGPU_HOST_DEVICE Cell wrapped_cell(const Cells& cells, u32 start, int log_slots, u32 index) {
-  Cell cell = cells.at(start, low_bits(index, log_slots));
-  if ((index >> log_slots & 1) != 0) cell = {cell.high, -cell.low};
-  if ((index >> log_slots & 2) != 0) cell = {-cell.low, -cell.high};
-  return cell;
-}
-
-/// Decomposes what the step multiplies, and takes the digits through the top pass of the FFT.
-template <class Order>
-FHEGPU_HOST_DEVICE void decompose(const Rotation& rotation, const RotationState<Order>& state,
-                                  u32 step, Share share) {
-  const BootstrapShape& shape = rotation.shape;
-  const int log_slots = rotation.fourier.log_slots();
-  const int log_stride = log_slots - kTopBits;
-  const u32 items = state.count * shape.rows() << log_stride;
-  for (u32 item = share.first; item < items; item += share.stride) {
+  const int log_stride = state.log_slots - kTopBits;
+  for (u32 item = share.first; item < state.count * shape.rows() << log_stride;
+       item += share.stride) {
     const PolynomialItem row(item, shape.rows(), log_stride);
     const int level = static_cast<int>(row.polynomial / shape.glwe_size);
-    const u32 source = (row.ciphertext * shape.glwe_size + row.polynomial % shape.glwe_size)
-                       << log_slots;
-
-    Cell cells[kTopRadix];
+    const Multiplicand source(rotation, state, step, row.ciphertext,
+                              row.polynomial % shape.glwe_size);
+    const typename State::Words words(shape.gadget, row.index);
+    Complex x[kTopRadix];
     FHEGPU_UNROLL
     for (u32 i = 0; i < kTopRadix; ++i) {
-      cells[i] = state.accumulators.at(source + row.index, i << log_stride);
+      const auto cell = source.template at<MultiBit>(row.index, i << log_stride);
+      x[i] = {words.digit(cell.low, level), words.digit(cell.high, level)};
     }
-    if (!shape.multi_bit()) {
-      const u32 from = row.index - *rotation.degrees.of_step(state.first + row.ciphertext, step);
-      FHEGPU_UNROLL
-      for (u32 i = 0; i < kTopRadix; ++i) {
-        const Cell rotated =
-            wrapped_cell(state.accumulators, source, log_slots, from + (i << log_stride));
-        cells[i] = {rotated.low - cells[i].low, rotated.high - cells[i].high};
-      }
-    }
-
-    Complex x[kTopRadix];
-    if (rotation.key.limbs.exact()) {
-      FHEGPU_UNROLL
-      for (u32 i = 0; i < kTopRadix; ++i) {
-        x[i] = {static_cast<double>(balanced_digit(cells[i].low, shape.gadget, level)),
-                static_cast<double>(balanced_digit(cells[i].high, shape.gadget, level))};
-      }
-    } else {
-      const SymmetricDigits digit(shape.gadget);
-      FHEGPU_UNROLL
-      for (u32 i = 0; i < kTopRadix; ++i) {
-        x[i] = {static_cast<double>(digit(cells[i].low, level)),
-                static_cast<double>(digit(cells[i].high, level))};
-      }
-    }
-
-    split(x, rotation.fourier.twiddles(1));
-    const u32 target = (item >> log_stride << log_slots) + row.index;
+    split(x, rotation.fourier.top_twiddles());
+    const u32 target = (item >> log_stride << state.log_slots) + row.index;
     FHEGPU_UNROLL
     for (u32 i = 0; i < kTopRadix; ++i) state.digits.at(target, i << log_stride) = x[i];
   }
 }
 
-/// Takes the products through the top pass of the inverse FFT, and into the accumulators. The two
-/// arrays may be one if the step replaces the accumulator and the key has one limb.
-template <class Order>
-FHEGPU_HOST_DEVICE void accumulate(const Rotation& rotation, const RotationState<Order>& state,
-                                   Share share) {
-  const Limbs limbs = rotation.key.limbs;
-  const int log_slots = rotation.fourier.log_slots();
-  const int log_stride = log_slots - kTopBits;
-  const u32 items = state.count * rotation.shape.glwe_size << log_stride;
-  for (u32 item = share.first; item < items; item += share.stride) {
-    const u32 polynomial = item >> log_stride;
-    const u32 index = low_bits(item, log_stride);
-    for (u32 limb = 0; limb < limbs.count; ++limb) {
-      const u32 source = ((polynomial * limbs.count + limb) << log_slots) + index;
-      Complex x[kTopRadix];
-      FHEGPU_UNROLL
-      for (u32 i = 0; i < kTopRadix; ++i) x[i] = state.products.at(source, i << log_stride);
-      merge(x, rotation.fourier.twiddles(1));
-
-      const bool replaces = rotation.shape.multi_bit() && limb == 0;
-      FHEGPU_UNROLL
-      for (u32 i = 0; i < kTopRadix; ++i) {
-        Cell& cell = state.accumulators.at((polynomial << log_slots) + index, i << log_stride);
-        const Cell old = replaces ? Cell{} : cell;
-        cell = {old.low + limbs.share(x[i].re, limb), old.high + limbs.share(x[i].im, limb)};
-      }
+/// The top pass of the inverse FFT and the accumulation, fused. A multi-bit step replaces the
+/// accumulator, so its products may lie in the same memory.
+template <bool MultiBit, class State>
+FHEGPU_HOST_DEVICE void merge_and_accumulate(const Rotation& rotation, const State& state,
+                                             Share share) {
+  const int log_stride = state.log_slots - kTopBits;
+  for (u32 item = share.first; item < state.cells(rotation) / kTopRadix; item += share.stride) {
+    const u32 first = (item >> log_stride << state.log_slots) + low_bits(item, log_stride);
+    Complex x[kTopRadix];
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kTopRadix; ++i) x[i] = state.products.at(first, i << log_stride);
+    merge(x, rotation.fourier.top_twiddles());
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kTopRadix; ++i) {
+      auto& cell = state.accumulators.at(first, i << log_stride);
+      const auto old = MultiBit ? typename State::Cell{} : cell;
+      cell = {old.low + State::Words::from_ticks(x[i].re),
+              old.high + State::Words::from_ticks(x[i].im)};
     }
+  }
+}
+
+template <class State>
+FHEGPU_HOST_DEVICE void decompose_exactly(const Rotation& rotation, const State& state, u32 step,
+                                          Share share) {
+  const BootstrapShape& shape = rotation.shape;
+  for (u32 item = share.first; item < state.cells(rotation); item += share.stride) {
+    const PolynomialItem at(item, shape.glwe_size, state.log_slots);
+    const Multiplicand source(rotation, state, step, at.ciphertext, at.polynomial);
+    const auto cell = shape.multi_bit() ? source.template at<true>(at.index, 0)
+                                        : source.template at<false>(at.index, 0);
+    BalancedDigits low(cell.low, shape.gadget);
+    BalancedDigits high(cell.high, shape.gadget);
+    for (u32 row = at.polynomial; row < shape.rows(); row += shape.glwe_size) {
+      state.digits.in_run(at.ciphertext * shape.rows() + row, state.log_slots, at.index) = {
+          static_cast<double>(low.next(shape.gadget.base_log)),
+          static_cast<double>(high.next(shape.gadget.base_log))};
+    }
+  }
+}
+
+template <class State>
+FHEGPU_HOST_DEVICE void accumulate_limbs(const Rotation& rotation, const State& state,
+                                         Share share) {
+  const Limbs limbs = rotation.key.limbs;
+  for (u32 item = share.first; item < state.cells(rotation); item += share.stride) {
+    auto cell = rotation.shape.multi_bit() ? typename State::Cell{} : state.accumulators[item];
+    for (u32 limb = 0; limb < limbs.count; ++limb) {
+      const u32 column = (item >> state.log_slots) * limbs.count + limb;
+      const Complex product =
+          state.products.in_run(column, state.log_slots, low_bits(item, state.log_slots));
+      cell = {cell.low + limbs.share(product.re, limb), cell.high + limbs.share(product.im, limb)};
+    }
+    state.accumulators[item] = cell;
+  }
+}
+
+/// Takes the accumulators to digits that have been through the top pass.
+template <class State, class Team>
+FHEGPU_HOST_DEVICE void start_step(const Rotation& rotation, const State& state, u32 step,
+                                   const Team& team) {
+  if constexpr (!State::kWholeCells) {
+    decompose_and_split<false>(rotation, state, step, team.share());
+  } else if (rotation.key.limbs.exact()) {
+    decompose_exactly(rotation, state, step, team.share());
+    team.sync();
+    run_pass<Direction::kForward>(state.digits, state.count * rotation.key.rows << state.log_slots,
+                                  {1, state.log_slots}, {state.log_slots, kTopBits},
+                                  rotation.fourier, team.share());
+  } else if (rotation.shape.multi_bit()) {
+    decompose_and_split<true>(rotation, state, step, team.share());
+  } else {
+    decompose_and_split<false>(rotation, state, step, team.share());
+  }
+}
+
+/// Takes products that lack only the top pass into the accumulators.
+template <class State, class Team>
+FHEGPU_HOST_DEVICE void finish_step(const Rotation& rotation, const State& state,
+                                    const Team& team) {
+  if constexpr (!State::kWholeCells) {
+    merge_and_accumulate<false>(rotation, state, team.share());
+  } else if (rotation.key.limbs.exact()) {
+    run_pass<Direction::kInverse>(
+        state.products, state.count * rotation.key.columns << state.log_slots, {1, state.log_slots},
+        {state.log_slots, kTopBits}, rotation.fourier, team.share());
+    team.sync();
+    accumulate_limbs(rotation, state, team.share());
+  } else if (rotation.shape.multi_bit()) {
+    merge_and_accumulate<true>(rotation, state, team.share());
+  } else {
+    merge_and_accumulate<false>(rotation, state, team.share());
   }
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <type_traits>
-
 #include "kernels/math/rotation.hpp"
 
 namespace fhegpu::kernels {
@@ -27,31 +25,83 @@ class Monomials {
   Complex values_[Terms];
 };
 
-/// One slot of a ciphertext's spectra, which lie 2^log_stride apart from `first` on.
+/// A ciphertext's digits and products at one node's slots.
 template <class Array>
-struct SlotValues {
-  Array array;
-  u32 first;
-  int log_stride;
+struct SpectraPart {
+  Array digits;
+  Array products;
+  u32 ciphertext;  ///< Within the arrays.
+  int log_slots;   ///< Of a whole spectrum.
+  u32 first_slot;
+  int log_size;
 
-  FHEGPU_HOST_DEVICE Complex& operator[](u32 spectrum) const {
-    return array[first + (spectrum << log_stride)];
+  /// The slots from `slot` on, up to the next multiple of 8, are contiguous.
+  [[nodiscard]] FHEGPU_HOST_DEVICE Complex* digit(const FourierGgsws& key, u32 row,
+                                                  u32 slot) const {
+    return &digits.in_run(ciphertext * key.rows + row, log_size, slot);
+  }
+  [[nodiscard]] FHEGPU_HOST_DEVICE Complex* product(const FourierGgsws& key, u32 column,
+                                                    u32 slot) const {
+    return &products.in_run(ciphertext * key.columns + column, log_size, slot);
   }
 };
 
-/// The external product at one slot: the digits times the step's GGSW or, if the key has several
-/// `Terms` a step, times their keybundle.
+inline constexpr u32 kSlotsPerRun = 4;
+
+/// One column of an external product at a run of slots from `slot`, a multiple of its length.
+template <class Array>
+FHEGPU_HOST_DEVICE void multiply_column(const FourierGgsws& key, size_t ggsw, u32 column,
+                                        const SpectraPart<Array>& part, u32 slot) {
+  using Run = Complex[kSlotsPerRun];
+  const Complex* const entries = key.spectrum(ggsw, 0, column) + transposed(part.first_slot + slot);
+  const auto load = [&](Run& run, u32 row) {
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kSlotsPerRun; ++i)
+      run[i] = load_streaming(entries + (row << part.log_slots) + transposed(i));
+  };
+  Run sums = {};
+  const auto add = [&](const Run& run, u32 row) {
+    const Complex* const digits = part.digit(key, row, slot);
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kSlotsPerRun; ++i) sums[i] = multiply_add(digits[i], run[i], sums[i]);
+  };
+
+  // The key comes from L2 at best, so rows load two at a time, and an odd one out with the first
+  // two.
+  Run first;
+  Run second;
+  load(first, 0);
+  load(second, 1);
+  u32 row = 2;
+  if (key.rows % 2 == 1) {
+    Run third;
+    load(third, row);
+    add(third, row++);
+  }
+  for (u32 loaded = 0;; loaded = row, row += 2) {
+    add(first, loaded);
+    add(second, loaded + 1);
+    if (row == key.rows) break;
+    load(first, row);
+    load(second, row + 1);
+  }
+  Complex* const products = part.product(key, column, slot);
+  FHEGPU_UNROLL
+  for (u32 i = 0; i < kSlotsPerRun; ++i) products[i] = sums[i];
+}
+
+/// All columns of an external product at one slot, with a keybundle that is formed on the way.
 template <int Terms, class Array>
-FHEGPU_HOST_DEVICE void multiply_slot(const Rotation& rotation, u32 ciphertext, u32 step, u32 slot,
-                                      const SlotValues<Array>& digits,
-                                      const SlotValues<Array>& products) {
-  // The key comes from L2 at best, so many loads are started before the first is used.
-  constexpr u32 kAtOnce = Terms == 1 ? 8 : 16 / Terms;
+FHEGPU_HOST_DEVICE void multiply_by_bundle(const Rotation& rotation, u32 ciphertext, u32 step,
+                                           const SpectraPart<Array>& part, u32 slot) {
+  // The key comes from L2 at best, so 16 loads are started before the first is used.
+  constexpr u32 kAtOnce = 16 / Terms;
 
   const FourierGgsws& key = rotation.key;
-  const Complex* entry = key.spectrum(rotation.ggsw(ciphertext, step), 0, 0) + key.position(slot);
+  const Complex* entry = key.spectrum(size_t{step} * Terms, 0, 0) + part.first_slot + slot;
+  const u32 term_stride = key.spectra() << part.log_slots;
   const Monomials<Terms> monomials(rotation.fourier, rotation.degrees.of_step(ciphertext, step),
-                                   slot);
+                                   part.first_slot + slot);
   Complex sum{};
   u32 row = 0;
   u32 column = 0;
@@ -60,36 +110,20 @@ FHEGPU_HOST_DEVICE void multiply_slot(const Rotation& rotation, u32 ciphertext, 
     FHEGPU_UNROLL
     for (u32 i = 0; i < kAtOnce; ++i) {
       FHEGPU_UNROLL
-      for (int term = 0; term < Terms; ++term) {
-        terms[i][term] = done + i < key.spectra() ? entry[term * key.ggsw_size()] : Complex{};
-      }
-      entry += key.slots;
+      for (int term = 0; term < Terms; ++term)
+        terms[i][term] = load_streaming(entry + term * term_stride);
+      if (done + i + 1 < key.spectra()) entry += 1U << part.log_slots;
     }
     FHEGPU_UNROLL
     for (u32 i = 0; i < kAtOnce; ++i) {
       if (done + i >= key.spectra()) break;
-      sum = multiply_add(digits[row], monomials.bundle(terms[i]), sum);
+      sum = multiply_add(*part.digit(key, row, slot), monomials.bundle(terms[i]), sum);
       if (++row == key.rows) {
-        products[column++] = sum;
+        *part.product(key, column++, slot) = sum;
         sum = {};
         row = 0;
       }
     }
-  }
-}
-
-/// Calls `call` with the number of terms as a compile-time constant.
-template <class Call>
-auto with_terms(u32 terms, Call call) {
-  switch (terms) {
-    case 4:
-      return call(std::integral_constant<int, 4>{});
-    case 8:
-      return call(std::integral_constant<int, 8>{});
-    case 16:
-      return call(std::integral_constant<int, 16>{});
-    default:
-      return call(std::integral_constant<int, 1>{});
   }
 }
 

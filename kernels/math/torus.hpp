@@ -17,10 +17,6 @@ FHEGPU_HOST_DEVICE i64 nearest_integer(double value) {
 #endif
 }
 
-FHEGPU_HOST_DEVICE double word_to_ticks(u64 word) {
-  return static_cast<double>(static_cast<i64>(word)) / kTicksPerTurn;
-}
-
 /// The word of a value below 2^51 turns, to the nearest even number.
 FHEGPU_HOST_DEVICE u64 ticks_to_word(double ticks) {
   constexpr double kRoundsToWholeTurns = 0x1.8p52 * kTicksPerTurn;

@@ -12,13 +12,8 @@ namespace {
 
 void rotate(Rotation rotation, const RotationPlan& plan, Scratch scratch, StreamView stream) {
   const BootstrapShape& shape = rotation.shape;
-  if (plan.bundles_first) {
-    const FourierGgsws bundles = rotation.key.bundles(
-        scratch.take<Complex>(size_t{rotation.count} * shape.steps() * rotation.key.ggsw_size()));
-    fourier_keybundles(shape, rotation.key, rotation.fourier, rotation.degrees, rotation.count,
-                       bundles, stream);
-    rotation.key = bundles;
-    rotation.ggsws_per_ciphertext = shape.steps();
+  if (plan.bundled_steps > 0 && plan.kernel != RotationKernel::kStaged) {
+    rotation = with_bundles(rotation, 0, shape.steps(), scratch, stream);
   }
   switch (plan.kernel) {
     case RotationKernel::kWide:
@@ -64,6 +59,20 @@ void run_chunks(const BootstrapPlan& plan, const BootstrapKey& key, const Bootst
 }
 
 }  // namespace
+
+Rotation with_bundles(Rotation rotation, u32 first_step, u32 steps, Scratch scratch,
+                      StreamView stream) {
+  BootstrapShape window = rotation.shape;
+  window.lwe_dimension = steps * window.grouping;
+  const FourierGgsws bundles = rotation.key.bundles(
+      scratch.take<Complex>(size_t{rotation.count} * steps * rotation.key.ggsw_size()));
+  fourier_keybundles(window, rotation.key.from(size_t{first_step} * window.terms()),
+                     rotation.fourier, rotation.degrees.from_step(first_step), rotation.count,
+                     bundles, stream);
+  rotation.key = bundles;
+  rotation.ggsws_per_ciphertext = steps;
+  return rotation;
+}
 
 void bootstrap(const BootstrapPlan& plan, const BootstrapKey& key, const BootstrapInputs& inputs,
                LweOutputs outputs, Scratch scratch, StreamView stream) {

@@ -5,8 +5,8 @@
 
 #include "kernels/pbs/precision.hpp"
 #include "kernels/pbs/rotation_plans.hpp"
-#include "kernels/types/tuned_shape.hpp"
 #include "kernels/runtime/error.hpp"
+#include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
 namespace {
@@ -43,7 +43,9 @@ std::vector<Variant> preferences(const RotationProblem& problem) {
   if (problem.count <= multiprocessors / 2) {
     return {kNarrowCluster, kResidentBundled, kWide, kResident, kStaged};
   }
-  if (problem.count <= multiprocessors) return {kNarrow, kWide, kResident, kStaged};
+  // Two waves of the narrow kernel still beat a half-empty wide one, unless they write keybundles.
+  if (problem.count <= multiprocessors * (problem.shape.multi_bit() ? 1 : 2))
+    return {kNarrow, kWide, kResident, kStaged};
   return {kWide, kResident, kStaged};
 }
 
@@ -52,8 +54,9 @@ void add_run(BootstrapPlan& plan, const RotationProblem& problem,
              const std::vector<Variant>& variants) {
   for (const Variant& variant : variants) {
     const auto run = variant.plan(problem);
-    // Keybundles made first pay only if all of them fit at once.
-    if (!run || (variants.size() > 1 && run->bundles_first && run->chunk < run->count)) continue;
+    // Small-batch kernels pay only if all of the batch's keybundles fit at once.
+    const bool is_last = &variant == &variants.back();
+    if (!run || (!is_last && run->bundled_steps > 0 && run->chunk < run->count)) continue;
     if (plan.variant != variant.name) {
       plan.variant.append(plan.variant.empty() ? 0 : 1, '+').append(variant.name);
     }
@@ -83,8 +86,7 @@ std::vector<std::string_view> bootstrap_variants() {
 BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t batch, const DeviceLimits& device,
                              std::string_view variant) {
   const bool exact = !variant.empty() && find_variant(variant).exact;
-  BootstrapPlan plan{
-      .shape = shape, .limbs = key_limbs(shape, exact), .variant = {}, .runs = {}};
+  BootstrapPlan plan{.shape = shape, .limbs = key_limbs(shape, exact), .variant = {}, .runs = {}};
   RotationProblem problem{shape, plan.limbs, batch, device};
   if (!variant.empty()) {
     add_run(plan, problem, {find_variant(variant)});

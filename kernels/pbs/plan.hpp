@@ -15,7 +15,7 @@ enum class RotationKernel : u8 {
   kNarrow,         ///< Tuned shape, small batches: a multiprocessor a ciphertext.
   kNarrowCluster,  ///< The same on two multiprocessors.
   kResident,       ///< Any shape whose spectra fit in shared memory.
-  kStaged,         ///< Any shape: a few launches a step, through global memory.
+  kStaged,         ///< Any shape: the whole grid works on each step, through global memory.
 };
 
 /// How a run of consecutive ciphertexts is rotated.
@@ -26,8 +26,11 @@ struct RotationPlan {
   u32 ciphertexts_per_block = 1;
   u32 threads = 0;
   size_t shared_bytes = 0;
-  bool bundles_first = false;  ///< Every step's keybundle is written before the rotation starts.
-  int log_tile = 0;            ///< Staged: log2 of the slots that one block multiplies.
+  bool half_words = false;  ///< Narrow and resident: the accumulator keeps only its top 32 bits.
+  /// Steps whose keybundles are written ahead of each launch; 0 if the kernel forms its own.
+  u32 bundled_steps = 0;
+  int log_tile = 0;  ///< Staged: log2 of the slots that a block multiplies at a time.
+  u32 blocks = 0;    ///< Staged: the grid, all of which runs at once.
   size_t scratch_bytes = 0;
 };
 

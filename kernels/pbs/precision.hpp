@@ -9,10 +9,11 @@ namespace fhegpu::kernels {
 
 /// Whether an accumulator may keep only its top 32 bits. With one digit of at most 24 bits, that
 /// adds 2^-16 of the decomposition's own rounding variance. A product must also stay below the 2^31
-/// turns that ticks_to_half_word() takes, which is then over 14 standard deviations at N = 2048.
+/// turns that ticks_to_half_word() takes, which is then over 12 standard deviations.
 constexpr bool half_words_suffice(const BootstrapShape& shape) {
-  const int bundle_bits = shape.multi_bit() ? static_cast<int>(shape.grouping) : 0;
-  return shape.gadget.levels == 1 && 2 * shape.gadget.base_log + bundle_bits <= 48;
+  const int base_log = shape.gadget.base_log;
+  const size_t products = size_t{shape.rows()} * shape.terms() * shape.polynomial_size;
+  return shape.gadget.levels == 1 && base_log <= 24 && products <= u64{1} << (60 - 2 * base_log);
 }
 
 /// An upper bound on the standard deviation of the FFT's error in a product with one key limb,

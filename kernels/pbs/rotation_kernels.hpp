@@ -7,6 +7,11 @@
 
 namespace fhegpu::kernels {
 
+/// Writes the keybundles of some steps to the scratch, and returns a rotation that reads them in
+/// place of the key. Its steps count from `first_step`.
+Rotation with_bundles(Rotation rotation, u32 first_step, u32 steps, Scratch scratch,
+                      StreamView stream);
+
 // Each launches one chunk of a RotationPlan for its kernel.
 void rotate_wide_classic(const Rotation& rotation, const RotationPlan& plan, StreamView stream);
 void rotate_wide_multi_bit(const Rotation& rotation, StreamView stream);

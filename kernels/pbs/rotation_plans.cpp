@@ -2,26 +2,25 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib> // TUNE
 
 #include "kernels/math/fft_pass.hpp"
-#include "kernels/types/footprint.hpp"
 #include "kernels/pbs/precision.hpp"
-#include "kernels/types/tuned_shape.hpp"
 #include "kernels/runtime/scratch.hpp"
 #include "kernels/types/degrees.hpp"
+#include "kernels/types/footprint.hpp"
+#include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
 namespace {
-size_t tune(const char* name, size_t value) { const char* v = std::getenv(name); return v ? std::atol(v) : value; } // TUNE
 
 /// Larger batches are cut into chunks, so that their switched inputs stay below this.
 constexpr size_t kDegreeBytes = 64'000'000;
 /// Ciphertexts of one block share each load of the key.
 constexpr u32 kMostCiphertextsPerBlock = 4;
 constexpr int kLargestTileLog = 9;
-/// A staged chunk is at least this large, to share each read of the key from memory.
-constexpr size_t kSmallestStagedChunk = 32;
+/// What CUDA keeps of a multiprocessor's shared memory for each block.
+constexpr size_t kReservedSharedBytes = 1024;
+constexpr size_t kStagedBundleBytes = size_t{1} << 30;
 
 bool is_tuned(const RotationProblem& problem) {
   return problem.shape.glwe_size == tuned::kGlweSize &&
@@ -31,8 +30,11 @@ bool is_tuned(const RotationProblem& problem) {
 }
 
 size_t bundle_bytes(const RotationProblem& problem) {
-  const size_t ggsw_size = FourierGgsws::key(nullptr, problem.shape, problem.limbs).ggsw_size();
-  return problem.shape.steps() * ggsw_size * sizeof(Complex);
+  return FourierGgsws::key(nullptr, problem.shape, problem.limbs).ggsw_size() * sizeof(Complex);
+}
+
+size_t padded_bytes(size_t values) {
+  return PaddedOrder::place(static_cast<u32>(values)) * sizeof(Complex);
 }
 
 /// Sets the chunk, in whole waves where there is room for several, and the scratch that it needs.
@@ -51,7 +53,8 @@ RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size
 
 /// For a kernel that does a whole rotation in one launch, `wave` ciphertexts at a time.
 RotationPlan fused(const RotationPlan& plan, const RotationProblem& problem, size_t wave) {
-  if (plan.bundles_first) return with_chunks(plan, problem, wave, bundle_bytes(problem), 1);
+  if (plan.bundled_steps > 0)
+    return with_chunks(plan, problem, wave, plan.bundled_steps * bundle_bytes(problem), 1);
   return with_chunks(plan, problem, wave, 0, kDegreeBytes);
 }
 
@@ -62,27 +65,37 @@ u32 per_multiprocessor(const RotationProblem& problem) {
 
 std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKernel kernel,
                                    u32 blocks_per_ciphertext) {
-  if (!is_tuned(problem)) return {};
-  return fused({.kernel = kernel, .bundles_first = problem.shape.multi_bit()}, problem,
-               problem.device.multiprocessors / blocks_per_ciphertext);
+  if (!is_tuned(problem) || problem.shape.steps() > tuned::kMostSteps) return {};
+  return fused({.kernel = kernel,
+                .half_words = half_words_suffice(problem.shape),
+                .bundled_steps = problem.shape.multi_bit() ? problem.shape.steps() : 0},
+               problem, problem.device.multiprocessors / blocks_per_ciphertext);
 }
 
 std::optional<RotationPlan> resident(const RotationProblem& problem, bool bundles_first) {
-  const size_t bytes = Footprint(problem.shape, problem.limbs).bytes();
-  const auto fitting = static_cast<u32>(problem.device.shared_bytes_per_block / bytes);
-  if (fitting == 0) return {};
+  // A multi-bit step saves more by writing its products over an accumulator of whole words.
+  const bool half_words =
+      half_words_suffice(problem.shape) && !problem.shape.multi_bit() && !problem.limbs.exact();
+  const Footprint footprint(problem.shape, problem.limbs);
+  const size_t bytes = half_words ? footprint.accumulator * 2 * sizeof(u32) +
+                                        padded_bytes(footprint.digits + footprint.products)
+                                  : padded_bytes(footprint.values());
+  const auto fitting =
+      static_cast<u32>((problem.device.shared_bytes_per_block + kReservedSharedBytes) /
+                       (bytes + kReservedSharedBytes));
+  if (fitting == 0 || exact_log2(problem.shape.slots()) > kMostResidentLogSlots) return {};
   const u32 terms = bundles_first ? 1 : problem.shape.terms();
   const u32 together = std::min({fitting, per_multiprocessor(problem), kMostCiphertextsPerBlock});
   // Separate blocks overlap one's FFT with another's wait for the key. A multi-bit key is so large
   // that sharing its loads gains more.
-  u32 per_block = terms > 1 ? std::bit_floor(together) : 1;
-  per_block = std::min<u32>(std::bit_floor(fitting), (u32)tune("RC", per_block)); // TUNE
-  u32 blocks = std::max(1U, together / per_block);
+  const u32 per_block = terms > 1 ? std::bit_floor(together) : 1;
+  const u32 blocks = std::max(1U, together / per_block);
   return fused({.kernel = RotationKernel::kResident,
                 .ciphertexts_per_block = per_block,
                 .threads = most_threads(terms) / blocks / kWarpSize * kWarpSize,
                 .shared_bytes = per_block * bytes,
-                .bundles_first = bundles_first},
+                .half_words = half_words,
+                .bundled_steps = bundles_first ? problem.shape.steps() : 0},
                problem, problem.device.multiprocessors * blocks * per_block);
 }
 
@@ -120,32 +133,42 @@ std::optional<RotationPlan> plan_resident_bundled(const RotationProblem& problem
 std::optional<RotationPlan> plan_staged(const RotationProblem& problem) {
   const BootstrapShape& shape = problem.shape;
   const DeviceLimits& device = problem.device;
-  const size_t slot_bytes =
-      (shape.rows() + shape.glwe_size * problem.limbs.count) * sizeof(Complex);
-  const size_t half_of_shared = device.shared_bytes_per_block / 2;
+  const size_t spectra = shape.rows() + shape.glwe_size * problem.limbs.count;
+  const size_t half_of_shared = (device.shared_bytes_per_block - kReservedSharedBytes) / 2;
 
   // Passes run in global memory until two blocks' tiles fit in shared memory.
   int log_tile = exact_log2(shape.slots()) - kTopBits;
   while (log_tile > kTopBits &&
-         (log_tile > (int)tune("LT", kLargestTileLog) || slot_bytes << log_tile > half_of_shared)) {
+         (log_tile > kLargestTileLog || padded_bytes(spectra << log_tile) > half_of_shared)) {
     log_tile = FftPass::splitting(log_tile).log_part();
   }
-  const size_t tile_bytes = slot_bytes << log_tile;
+  const size_t tile_bytes = padded_bytes(spectra << log_tile);
   if (tile_bytes > device.shared_bytes_per_block) return {};
+  const u32 blocks = device.multiprocessors * (tile_bytes > half_of_shared ? 1 : 2);
 
-  // A chunk that stays in L2 between launches is faster than a larger one.
   const size_t state_bytes = Footprint(shape, problem.limbs).bytes();
-  const size_t wave = tune("CH", std::max(kSmallestStagedChunk, device.l2_bytes / 2 / state_bytes));
-  RotationPlan plan = with_chunks({.kernel = RotationKernel::kStaged, .log_tile = log_tile},
-                                  problem, wave, state_bytes, 1);
+  const size_t step_bytes = shape.multi_bit() ? bundle_bytes(problem) : 0;
+  RotationPlan plan = with_chunks({.kernel = RotationKernel::kStaged,
+                                   .threads = kStagedThreads,
+                                   .log_tile = log_tile,
+                                   .blocks = blocks},
+                                  problem, blocks / 2, state_bytes + step_bytes, 1);
+  if (shape.multi_bit()) {
+    const size_t room =
+        std::min(kStagedBundleBytes, device.free_bytes / 4) / (plan.chunk * step_bytes);
+    plan.bundled_steps = static_cast<u32>(std::clamp<size_t>(room, 1, shape.steps()));
+    plan.scratch_bytes += (plan.bundled_steps - 1) * step_bytes * plan.chunk;
+  }
 
+  // A tile takes several ciphertexts once every block has one.
   const size_t tiles = size_t{plan.chunk} * (shape.slots() >> log_tile);
-  plan.ciphertexts_per_block = static_cast<u32>(std::bit_floor(
-      std::clamp<size_t>(std::min({half_of_shared / tile_bytes, tiles / device.multiprocessors,
-                                   size_t{plan.chunk}}),
-                         1, tune("SC", kMostCiphertextsPerBlock))));
-  plan.threads = std::clamp(plan.ciphertexts_per_block << log_tile, 2 * kWarpSize, (u32)tune("ST", 256));
-  plan.shared_bytes = plan.ciphertexts_per_block * tile_bytes;
+  u32& together = plan.ciphertexts_per_block;
+  while (2 * together <=
+             std::min<size_t>({kMostCiphertextsPerBlock, plan.chunk, ceil_div(tiles, blocks)}) &&
+         padded_bytes(2 * together * spectra << log_tile) <= half_of_shared) {
+    together *= 2;
+  }
+  plan.shared_bytes = padded_bytes(together * spectra << log_tile);
   return plan;
 }
 

@@ -1,107 +1,142 @@
-// Ciphertexts too large for shared memory stay in global memory, and each phase of a step is a
-// launch. Below the top passes the FFT tree falls into independent nodes, one for each block, so
-// that even one ciphertext spreads over the GPU.
+// Ciphertexts too large for shared memory stay in global memory, and the whole grid runs each phase
+// of a step. Below the top passes the FFT tree falls into independent nodes, which blocks take as
+// tiles, so that even one ciphertext spreads over the GPU.
+
+#include <algorithm>
+
+#include <cooperative_groups.h>
 
 #include "kernels/block/tile_product.cuh"
-#include "kernels/fourier/transform.hpp"
+#include "kernels/math/dispatch.hpp"
 #include "kernels/math/rotation_phases.hpp"
 #include "kernels/pbs/rotation_kernels.hpp"
 #include "kernels/ptx/memory.cuh"
+#include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
 namespace {
 
 using State = RotationState<LinearOrder>;
 
-constexpr u32 kTopThreads = 64;
+struct GridTeam {
+  /// Warps are dealt to the blocks in turn, so that a short phase still uses every multiprocessor.
+  FHEGPU_DEVICE static Share share() {
+    const u32 warp = threadIdx.x / kWarpSize * gridDim.x + blockIdx.x;
+    return {warp * kWarpSize + threadIdx.x % kWarpSize, gridDim.x * blockDim.x};
+  }
+  FHEGPU_DEVICE static void sync() { cooperative_groups::this_grid().sync(); }
+};
 
-__global__ void load_phase(const __grid_constant__ Rotation rotation, State state) {
-  load_accumulators(rotation, state, grid_share());
-}
+/// The steps of one launch, and how its blocks cut them into tiles.
+struct Stage {
+  Complex* memory;
+  u32 steps;
+  bool is_first;
+  bool is_last;
+  int log_tile;
+  int log_ciphertexts;
+};
 
-__global__ __launch_bounds__(kTopThreads) void decompose_phase(
-    const __grid_constant__ Rotation rotation, State state, u32 step) {
-  decompose(rotation, state, step, grid_share());
-}
-
-__global__ __launch_bounds__(kTopThreads) void accumulate_phase(
-    const __grid_constant__ Rotation rotation, State state) {
-  accumulate(rotation, state, grid_share());
-}
-
-__global__ void store_phase(const __grid_constant__ Rotation rotation, State state) {
-  store_accumulators(rotation, state, grid_share());
+/// Runs the passes below the top one that do not fit in a tile. Each ends with a barrier.
+template <Direction Way, int LogSlots>
+FHEGPU_DEVICE void transform_above_tiles(OrderedArray<Complex, LinearOrder> values, u32 polynomials,
+                                         int log_tile, const FourierTables& tables) {
+  for_each_pass<Way, LogSlots - kTopBits>([&](FftPass pass) {
+    if (pass.log_part() == 0 || pass.log_span <= log_tile) return;
+    run_pass<Way>(values, polynomials << LogSlots, {1, LogSlots}, pass, tables, GridTeam::share());
+    GridTeam::sync();
+  });
 }
 
 /// Calls visit(value in global memory, index in the tile) for a tile of `polynomials` a ciphertext.
-template <class Visit>
-FHEGPU_DEVICE void for_each_value(const Tile& tile, Complex* global, u32 polynomials, int log_slots,
-                                  Visit visit) {
+template <int LogSlots, class Visit>
+FHEGPU_DEVICE void for_each_value(const Tile& tile, Complex* global, u32 polynomials, Visit visit) {
   const int log_tile = tile.remainders.log_size;
-  global += (size_t{tile.first_ciphertext} * polynomials << log_slots) +
-            low_bits(tile.remainders.node << log_tile, log_slots);
+  global += (tile.first_ciphertext * polynomials << LogSlots) +
+            low_bits(tile.remainders.node << log_tile, LogSlots);
   for (u32 i = threadIdx.x; i < tile.ciphertexts * polynomials << log_tile; i += blockDim.x) {
-    visit(global[(i >> log_tile << log_slots) + low_bits(i, log_tile)], i);
+    visit(global[(i >> log_tile << LogSlots) + low_bits(i, log_tile)], i);
   }
 }
 
-template <int Terms>
-__global__ __launch_bounds__(most_threads(Terms)) void product_phase(
-    const __grid_constant__ Rotation rotation, State state, int log_tile, int log_ciphertexts,
-    u32 step) {
-  // Neighbouring blocks take the same node, and so the same part of the key.
-  const int log_slots = rotation.fourier.log_slots();
-  const u32 nodes = 1U << (log_slots - log_tile);
-  const u32 blocks_per_node = gridDim.x / nodes;
-  const u32 first = blockIdx.x % blocks_per_node << log_ciphertexts;
-  Complex* const shared = dynamic_shared<Complex>();
-  const Tile tile{first,
-                  min(1U << log_ciphertexts, rotation.count - first),
-                  log_ciphertexts,
-                  {nodes + blockIdx.x / blocks_per_node, log_tile},
-                  {shared},
-                  {shared + (rotation.key.rows << (log_ciphertexts + log_tile))}};
+template <int LogSlots>
+FHEGPU_DEVICE void multiply_tiles(const Rotation& rotation, const State& state, const Stage& stage,
+                                  u32 step) {
+  const u32 nodes = 1U << (LogSlots - stage.log_tile);
+  const u32 together = 1U << stage.log_ciphertexts;
+  const u32 tiles_per_node = (rotation.count + together - 1) >> stage.log_ciphertexts;
+  Complex* const digits = dynamic_shared<Complex>();
+  Complex* const products =
+      digits + PaddedOrder::place(together * rotation.key.rows << stage.log_tile);
 
-  for_each_value(tile, state.digits.base, rotation.key.rows, log_slots,
-                 [&](const Complex& digit, u32 i) { ptx::copy_async(&tile.digits[i], &digit); });
-  ptx::commit_copies();
-  ptx::await_copies<0>();
-  tile_product<Terms>(rotation, tile, log_tile, step);
-  for_each_value(tile, state.products.base, rotation.key.columns, log_slots,
-                 [&](Complex& product, u32 i) { product = tile.products[i]; });
+  // Neighbouring blocks take the same node, and so the same part of the key.
+  for (u32 index = blockIdx.x; index < nodes * tiles_per_node; index += gridDim.x) {
+    const u32 first = index % tiles_per_node * together;
+    const Tile tile{first,
+                    min(together, rotation.count - first),
+                    stage.log_ciphertexts,
+                    {nodes + index / tiles_per_node, stage.log_tile},
+                    {digits},
+                    {products}};
+    for_each_value<LogSlots>(
+        tile, state.digits.base, rotation.key.rows,
+        [&](const Complex& digit, u32 i) { ptx::copy_async(&tile.digits[i], &digit); });
+    ptx::commit_copies();
+    ptx::await_copies<0>();
+    tile_product<LogSlots, 1>(rotation, tile, step);
+    for_each_value<LogSlots>(tile, state.products.base, rotation.key.columns,
+                             [&](Complex& product, u32 i) { product = tile.products[i]; });
+  }
+}
+
+template <int LogSlots>
+__global__ __launch_bounds__(kStagedThreads,
+                             2) void staged(const __grid_constant__ Rotation rotation,
+                                            const __grid_constant__ Stage stage) {
+  const GridTeam team;
+  const State state = State::in(stage.memory, rotation, LogSlots, rotation.count, 0);
+  if (stage.is_first) {
+    state.load(rotation, team.share());
+    team.sync();
+  }
+  for (u32 step = 0; step < stage.steps; ++step) {
+    start_step(rotation, state, step, team);
+    team.sync();
+    transform_above_tiles<Direction::kForward, LogSlots>(
+        state.digits, state.count * rotation.key.rows, stage.log_tile, rotation.fourier);
+    multiply_tiles<LogSlots>(rotation, state, stage, step);
+    team.sync();
+    transform_above_tiles<Direction::kInverse, LogSlots>(
+        state.products, state.count * rotation.key.columns, stage.log_tile, rotation.fourier);
+    finish_step(rotation, state, team);
+    team.sync();
+  }
+  if (stage.is_last) state.store(rotation, team.share());
 }
 
 }  // namespace
 
 void rotate_staged(const Rotation& rotation, const RotationPlan& plan, Scratch scratch,
                    StreamView stream) {
-  const size_t count = rotation.count;
-  const Footprint footprint(rotation.shape, rotation.key.limbs);
-  const State state = State::in(scratch.take<Complex>(count * footprint.values()), footprint,
-                                rotation.count, 0, rotation.count);
-  const size_t cells = count * footprint.accumulator;
-  const std::span digits(state.digits.base, count * footprint.digits);
-  const std::span products(state.products.base, count * footprint.products);
-  const int log_below_top = rotation.fourier.log_slots() - kTopBits;
-  const LaunchShape tiles{
-      ceil_div(count, plan.ciphertexts_per_block) * (rotation.shape.slots() >> plan.log_tile),
-      plan.threads, plan.shared_bytes};
+  const auto kernel = with_constant<kFewestLogSlots, kMostLogSlots>(
+      rotation.fourier.log_slots(), [](auto log_slots) { return &staged<log_slots>; });
+  const LaunchShape grid{.blocks = plan.blocks,
+                         .threads = plan.threads,
+                         .shared_bytes = plan.shared_bytes,
+                         .cooperative = true};
+  Complex* const memory = scratch.take<Complex>(
+      rotation.count * Footprint(rotation.shape, rotation.key.limbs).values());
 
-  launch(load_phase, thread_per_item(cells), stream, rotation, state);
-  for (u32 step = 0; step < rotation.shape.steps(); ++step) {
-    launch(decompose_phase, thread_per_item(digits.size() / kTopRadix, kTopThreads), stream,
-           rotation, state, step);
-    run_passes(Direction::kForward, digits, log_below_top, plan.log_tile, rotation.fourier, stream);
-    with_terms(rotation.terms(), [&](auto terms) {
-      launch(product_phase<terms>, tiles, stream, rotation, state, plan.log_tile,
-             exact_log2(plan.ciphertexts_per_block), step);
-    });
-    run_passes(Direction::kInverse, products, log_below_top, plan.log_tile, rotation.fourier,
-               stream);
-    launch(accumulate_phase, thread_per_item(cells / kTopRadix, kTopThreads), stream, rotation,
-           state);
+  const u32 steps = rotation.shape.steps();
+  const bool bundled = plan.bundled_steps > 0;
+  for (u32 first = 0; first < steps;) {
+    const u32 count = bundled ? std::min(plan.bundled_steps, steps - first) : steps;
+    launch(kernel, grid, stream,
+           bundled ? with_bundles(rotation, first, count, scratch, stream) : rotation,
+           Stage{memory, count, first == 0, first + count == steps, plan.log_tile,
+                 exact_log2(plan.ciphertexts_per_block)});
+    first += count;
   }
-  launch(store_phase, thread_per_item(cells), stream, rotation, state);
 }
 
 }  // namespace fhegpu::kernels

@@ -8,14 +8,14 @@ namespace fhegpu::kernels::ptx {
 
 /// sums += a * b, for a of 16 x 32 unsigned bytes and b of 32 x 8 signed ones.
 ///
-/// a.x and a.z are in row `group`, a.y and a.w in row `group` + 8. They meet b_low and b_high, which
+/// a.x and a.z are in row `group`, a.y and a.w in row `group` + 8. They meet b.x and b.y, which
 /// are in column `group`, of lanes with the same quad. sums[2h + c] is row `group` + 8h, column
 /// 2 * `quad` + c.
-FHEGPU_DEVICE void multiply_bytes(i32 (&sums)[4], uint4 a, u32 b_low, u32 b_high) {
+FHEGPU_DEVICE void multiply_bytes(i32 (&sums)[4], uint4 a, uint2 b) {
   asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b_low), "r"(b_high));
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }
 
 /// A lane's share of a complex 4 x 4 matrix, spread over the warp as a real 8 x 8 one.

@@ -9,7 +9,7 @@ struct RandomIntegers {
   size_t count;
   u32 random_bits;  ///< Of each integer; its higher blocks are trivial zeros.
   u32 blocks;
-  u32 bits_per_block;   ///< log2 of the message modulus.
+  u32 bits_per_block;  ///< log2 of the message modulus.
   int plaintext_bits;  ///< With the carry and the padding.
 
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr u32 random_blocks() const {

@@ -15,6 +15,7 @@ struct LaunchShape {
   u32 threads;
   size_t shared_bytes = 0;
   u32 cluster_blocks = 1;
+  bool cooperative = false;  ///< All blocks run at once, and may wait for each other.
 };
 
 /// At least one thread for each of `items`.
@@ -24,8 +25,9 @@ constexpr LaunchShape thread_per_item(size_t items, u32 threads = 256) {
 
 FHEGPU_DEVICE size_t grid_thread() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
-FHEGPU_DEVICE Share block_share() { return {threadIdx.x, blockDim.x}; }
-FHEGPU_DEVICE Share grid_share() { return {static_cast<u32>(grid_thread()), gridDim.x * blockDim.x}; }
+FHEGPU_DEVICE Share grid_share() {
+  return {static_cast<u32>(grid_thread()), gridDim.x * blockDim.x};
+}
 
 template <class T>
 FHEGPU_DEVICE T* dynamic_shared() {
@@ -60,15 +62,20 @@ void launch(void (*kernel)(Parameters...), LaunchShape shape, StreamView stream,
   if (shape.shared_bytes > 0) {
     allow_shared_bytes(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
   }
-  cudaLaunchAttribute cluster{};
-  cluster.id = cudaLaunchAttributeClusterDimension;
-  cluster.val.clusterDim = {shape.cluster_blocks, 1, 1};
+  cudaLaunchAttribute attribute{};
+  if (shape.cluster_blocks > 1) {
+    attribute.id = cudaLaunchAttributeClusterDimension;
+    attribute.val.clusterDim = {shape.cluster_blocks, 1, 1};
+  } else {
+    attribute.id = cudaLaunchAttributeCooperative;
+    attribute.val.cooperative = shape.cooperative ? 1 : 0;
+  }
   const cudaLaunchConfig_t config{.gridDim = dim3(static_cast<u32>(shape.blocks)),
                                   .blockDim = dim3(shape.threads),
                                   .dynamicSmemBytes = shape.shared_bytes,
                                   .stream = stream.handle(),
-                                  .attrs = &cluster,
-                                  .numAttrs = shape.cluster_blocks > 1 ? 1U : 0U};
+                                  .attrs = &attribute,
+                                  .numAttrs = 1};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

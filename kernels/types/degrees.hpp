@@ -22,6 +22,12 @@ struct Degrees {
   [[nodiscard]] FHEGPU_HOST_DEVICE u32* of_step(size_t ciphertext, u32 step) const {
     return values + ciphertext * stride + step * terms;
   }
+  /// The same steps' degrees from step `first` on, without the bodies'.
+  [[nodiscard]] Degrees from_step(u32 first) const {
+    Degrees rest = *this;
+    rest.values = of_step(0, first);
+    return rest;
+  }
   [[nodiscard]] FHEGPU_HOST_DEVICE u32& of_body(size_t ciphertext) const {
     return values[ciphertext * stride + stride - 1];
   }

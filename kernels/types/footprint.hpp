@@ -26,6 +26,11 @@ struct Footprint {
   [[nodiscard]] constexpr size_t bytes() const { return values() * sizeof(Complex); }
 };
 
+/// Larger spectra fit in no GPU's shared memory.
+inline constexpr int kMostResidentLogSlots = 11;
+
+inline constexpr u32 kStagedThreads = 256;
+
 /// The threads that a multiprocessor's registers allow. Sixteen terms and their monomials take
 /// twice the registers of any other kernel.
 FHEGPU_HOST_DEVICE constexpr u32 most_threads(u32 terms) { return terms == 16 ? 256 : 512; }

@@ -39,8 +39,8 @@ struct FourierGgsws {
 
   /// A bootstrap key.
   static constexpr FourierGgsws key(Complex* array, const BootstrapShape& shape, Limbs limbs) {
-    return {array, shape.rows(), shape.glwe_size * limbs.count, shape.slots(),
-            limbs, shape.multi_bit()};
+    return {array,         shape.rows(), shape.glwe_size * limbs.count,
+            shape.slots(), limbs,        shape.multi_bit()};
   }
 
   /// Keybundles made from this key.
@@ -57,6 +57,13 @@ struct FourierGgsws {
   }
   [[nodiscard]] FHEGPU_HOST_DEVICE Complex* spectrum(size_t ggsw, u32 row, u32 column) const {
     return values + ggsw * ggsw_size() + size_t{column * rows + row} * slots;
+  }
+
+  /// Value `index` of [ggsw][row][column][slot], the order in which coefficients transform.
+  [[nodiscard]] FHEGPU_HOST_DEVICE Complex& in_coefficient_order(size_t index) const {
+    const auto number = static_cast<u32>(index / slots);
+    return spectrum(number / spectra(), number / columns % rows,
+                    number % columns)[position(static_cast<u32>(index % slots))];
   }
 
   /// The same array from GGSW `first` on.

@@ -10,6 +10,9 @@ inline constexpr u32 kGlweSize = 2;
 inline constexpr u32 kPolynomialSize = 2048;
 inline constexpr u32 kSlots = kPolynomialSize / 2;
 
+/// The narrow kernel keeps a degree for each in shared memory.
+inline constexpr u32 kMostSteps = 16384;
+
 /// The most ciphertexts in a block of the wide kernels.
 inline constexpr u32 kWideCiphertexts = 4;
 inline constexpr u32 kWideGrouping = 4;

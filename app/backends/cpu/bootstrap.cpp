@@ -1,5 +1,6 @@
 #include "app/backends/cpu/operations.hpp"
 #include "app/backends/cpu/vectorized.hpp"
+#include "kernels/math/dispatch.hpp"
 #include "kernels/math/random_block.hpp"
 #include "kernels/math/rotation_phases.hpp"
 #include "kernels/math/slot_product.hpp"
@@ -13,33 +14,39 @@ namespace {
 using State = RotationState<LinearOrder>;
 
 FHEGPU_VECTORIZED void multiply_slots(const Rotation& rotation, const State& state, u32 step) {
-  const int log_slots = rotation.fourier.log_slots();
-  with_terms(rotation.terms(), [&](auto terms) {
-    for (u32 slot = 0; slot < rotation.key.slots; ++slot) {
-      multiply_slot<terms, Complex*>(rotation, state.first, step, slot,
-                                     {state.digits.base, slot, log_slots},
-                                     {state.products.base, slot, log_slots});
-    }
-  });
+  const FourierGgsws& key = rotation.key;
+  const SpectraPart<OrderedArray<Complex, LinearOrder>> part{
+      state.digits, state.products, 0, state.log_slots, 0, state.log_slots};
+  if (rotation.shape.multi_bit()) {
+    return with_terms(rotation.terms(), [&](auto terms) {
+      for (u32 slot = 0; slot < key.slots; ++slot)
+        multiply_by_bundle<terms>(rotation, state.first, step, part, slot);
+    });
+  }
+  for (u32 column = 0; column < key.columns; ++column) {
+    for (u32 slot = 0; slot < key.slots; slot += kSlotsPerRun)
+      multiply_column(key, step, column, part, slot);
+  }
 }
 
 FHEGPU_VECTORIZED void rotate_one(const Rotation& rotation, u32 ciphertext) {
   const Footprint footprint(rotation.shape, rotation.key.limbs);
-  std::vector<Cell> accumulator(footprint.accumulator);
+  std::vector<State::Cell> accumulator(footprint.accumulator);
   std::vector<Complex> digits(footprint.digits);
   std::vector<Complex> products(footprint.products);
-  const State state{ciphertext, 1, {accumulator.data()}, {digits.data()}, {products.data()}};
+  const State state{rotation.fourier.log_slots(), ciphertext,      1,
+                    {accumulator.data()},         {digits.data()}, {products.data()}};
   const int log_below_top = rotation.fourier.log_slots() - kTopBits;
 
-  load_accumulators(rotation, state, kAllItems);
+  state.load(rotation, OneThread::share());
   for (u32 step = 0; step < rotation.shape.steps(); ++step) {
-    decompose(rotation, state, step, kAllItems);
+    start_step(rotation, state, step, OneThread{});
     transform(Direction::kForward, digits, log_below_top, rotation.fourier);
     multiply_slots(rotation, state, step);
     transform(Direction::kInverse, products, log_below_top, rotation.fourier);
-    accumulate(rotation, state, kAllItems);
+    finish_step(rotation, state, OneThread{});
   }
-  store_accumulators(rotation, state, kAllItems);
+  state.store(rotation, OneThread::share());
 }
 
 void rotate(const FourierKey& key, const RotationBatch& batch, GlweOutputs outputs, bool extract) {
@@ -106,7 +113,8 @@ void encrypted_rand(const FourierKey& key, const Parameters& set,
   GlweList tables(integers.random_blocks(), shape.glwe_words());
   for (u32 block = 0; block < tables.count(); ++block) {
     for (u32 i = 0; i < shape.glwe_words(); ++i) {
-      tables[block][i] = random_table_word(shape, integers.plaintext_bits, integers.bits_of(block), i);
+      tables[block][i] =
+          random_table_word(shape, integers.plaintext_bits, integers.bits_of(block), i);
     }
   }
   LweList inputs(count, shape.lwe_dimension + 1);
@@ -114,7 +122,8 @@ void encrypted_rand(const FourierKey& key, const Parameters& set,
   std::vector<u32> output_indices(count);
   for (size_t c = 0; c < count; ++c) {
     for (u32 i = 0; i <= shape.lwe_dimension; ++i) {
-      inputs[c][i] = random_input_word(masks, kAesTable, shape.lwe_dimension, shape.degree_bits(), c, i);
+      inputs[c][i] =
+          random_input_word(masks, kAesTable, shape.lwe_dimension, shape.degree_bits(), c, i);
     }
     blocks[c] = static_cast<u32>(c % integers.random_blocks());
     output_indices[c] = integers.output_of(c);

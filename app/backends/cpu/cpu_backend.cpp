@@ -60,15 +60,18 @@ class CpuBackend final : public Backend {
                              [&] { return std::make_shared<FourierKey>(*keys, limbs); });
   }
 
-  std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, const std::string& variant) {
+  std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys,
+                                                const std::string& variant) {
     const Parameters& set = keys->parameters();
-    return fourier_key(
-        keys, kernels::key_limbs(bootstrap_shape(set), safe_variant(set, variant) == kExactVariant));
+    return fourier_key(keys, kernels::key_limbs(bootstrap_shape(set),
+                                                safe_variant(set, variant) == kExactVariant));
   }
 
   /// Returns a function of inputs, their count and outputs.
   auto keyswitcher(const SharedKeys& keys, bool needed = true) {
-    const auto make = [&] { return std::make_shared<std::vector<Word>>(make_keyswitch_key(*keys)); };
+    const auto make = [&] {
+      return std::make_shared<std::vector<Word>>(make_keyswitch_key(*keys));
+    };
     return [shape = keyswitch_shape(keys->parameters()),
             key = needed ? keyswitch_keys_.get(keys, 0, make) : nullptr](
                kernels::LweInputs inputs, size_t count, kernels::LweOutputs outputs) {
@@ -81,7 +84,8 @@ class CpuBackend final : public Backend {
     return job_of(task.inputs.count() * width, kPlainVariant,
                   [&task, width, switch_key = keyswitcher(task.keys)](auto output) {
                     switch_key(view_of<kernels::LweInputs>(task.inputs, task.input_indices),
-                               task.inputs.count(), output_view(output, width, task.output_indices));
+                               task.inputs.count(),
+                               output_view(output, width, task.output_indices));
                   });
   }
 
@@ -90,13 +94,14 @@ class CpuBackend final : public Backend {
                           view_of<kernels::LweInputs>(inputs), inputs.count());
   }
 
-  static std::unique_ptr<Job> job_for(const ModulusSwitchTask& task, const std::string& /*variant*/) {
+  static std::unique_ptr<Job> job_for(const ModulusSwitchTask& task,
+                                      const std::string& /*variant*/) {
     const Parameters& set = task.keys->parameters();
-    return std::make_unique<HostJob>(
-        task.inputs.count() * (set.ggsw_count() + 1) * sizeof(Degree), kPlainVariant,
-        [&task, &set](auto output) {
-          std::ranges::copy(degrees_of(set, task.inputs), as_values<Degree>(output).begin());
-        });
+    return std::make_unique<HostJob>(task.inputs.count() * (set.ggsw_count() + 1) * sizeof(Degree),
+                                     kPlainVariant, [&task, &set](auto output) {
+                                       std::ranges::copy(degrees_of(set, task.inputs),
+                                                         as_values<Degree>(output).begin());
+                                     });
   }
 
   std::unique_ptr<Job> job_for(const RotationTask& task, const std::string& variant) {
@@ -109,7 +114,8 @@ class CpuBackend final : public Backend {
                               view_of<kernels::GlweInputs>(task.tables, task.table_indices),
                               task.first_step};
     return job_of(batch.count * set.glwe_words(), variant_of(*key), [key, batch](auto output) {
-      blind_rotate(*key, batch, output_view<kernels::GlweOutputs>(output, batch.shape.glwe_words()));
+      blind_rotate(*key, batch,
+                   output_view<kernels::GlweOutputs>(output, batch.shape.glwe_words()));
     });
   }
 
@@ -147,7 +153,8 @@ class CpuBackend final : public Backend {
                     });
     };
     if (task.through_fourier) {
-      return job_with([key = fourier_key(task.keys, kernels::Limbs{})]() -> const FourierKey& { return *key; });
+      return job_with(
+          [key = fourier_key(task.keys, kernels::Limbs{})]() -> const FourierKey& { return *key; });
     }
     require_host_bytes(shape.ggsws() * set.ggsw_words() * sizeof(Word), "the bootstrap key");
     const auto key = std::make_shared<GlweList>(shape.ggsws(), set.ggsw_words());
@@ -156,7 +163,9 @@ class CpuBackend final : public Backend {
       const Ggsw ggsw = task.keys->ggsw(index);
       std::ranges::copy(ggsw.values(), (*key)[index].begin());
     }
-    return job_with([key, shape] { return kernels::CoefficientGgsws<const Word>{key->values().data(), shape}; });
+    return job_with([key, shape] {
+      return kernels::CoefficientGgsws<const Word>{key->values().data(), shape};
+    });
   }
 
   std::unique_ptr<Job> job_for(const RandTask& task, const std::string& variant) {

@@ -21,8 +21,6 @@ class FourierKey {
   [[nodiscard]] const kernels::FourierTables& tables() const { return tables_; }
 
  private:
-  void store(size_t index, const Ggsw& ggsw);
-
   std::vector<kernels::Complex> table_values_;
   kernels::FourierTables tables_;
   std::vector<kernels::Complex> values_;

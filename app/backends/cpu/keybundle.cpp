@@ -1,4 +1,5 @@
 #include "app/backends/cpu/operations.hpp"
+#include "kernels/math/dispatch.hpp"
 #include "kernels/math/slot_product.hpp"
 
 namespace fhegpu::cpu {

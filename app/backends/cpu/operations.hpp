@@ -15,8 +15,9 @@ void keyswitch(const kernels::KeyswitchShape& shape, std::span<const Word> key,
                kernels::LweInputs inputs, size_t count, kernels::LweOutputs outputs);
 
 /// Returns the array of a kernels::Degrees.
-std::vector<Degree> switch_modulus(const kernels::BootstrapShape& shape, kernels::ModulusSwitch kind,
-                                   kernels::LweInputs inputs, size_t count);
+std::vector<Degree> switch_modulus(const kernels::BootstrapShape& shape,
+                                   kernels::ModulusSwitch kind, kernels::LweInputs inputs,
+                                   size_t count);
 
 struct RotationBatch {
   kernels::BootstrapShape shape;

@@ -12,7 +12,10 @@
 
 namespace fhegpu::cpu {
 
-/// One thread runs every item of a ciphertext's phases.
-inline constexpr kernels::Share kAllItems{0, 1};
+/// The team that runs a ciphertext's phases.
+struct OneThread {
+  static constexpr kernels::Share share() { return {0, 1}; }
+  static void sync() {}
+};
 
 }  // namespace fhegpu::cpu

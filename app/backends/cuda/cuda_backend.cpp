@@ -33,7 +33,8 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
     return cuda::translated([&] {
-      return std::visit([&](const auto& specific) { return builder_.build(specific, variant); }, task);
+      return std::visit([&](const auto& specific) { return builder_.build(specific, variant); },
+                        task);
     });
   }
 
@@ -46,7 +47,8 @@ class CudaBackend final : public Backend {
   [[nodiscard]] bool can_run(const Parameters& set, const std::string& variant) const {
     try {
       cuda::translated([&] {
-        kernels::plan_bootstrap(bootstrap_shape(set), 1, context_.limits, safe_variant(set, variant));
+        kernels::plan_bootstrap(bootstrap_shape(set), 1, context_.limits,
+                                safe_variant(set, variant));
       });
       return true;
     } catch (const Unsupported&) {
@@ -60,7 +62,9 @@ class CudaBackend final : public Backend {
     cuda::CudaJob job(context_, bytes);
     std::byte* const source = job.allocate<std::byte>(bytes);
     kernels::fill_bytes_async(source, bytes, kPoison, context_.stream);
-    job.define("copy", [&] { kernels::copy_async(job.output<std::byte>(), source, bytes, context_.stream); });
+    job.define("copy", [&] {
+      kernels::copy_async(job.output<std::byte>(), source, bytes, context_.stream);
+    });
     std::array<double, 15> milliseconds{};
     std::ranges::generate(milliseconds, [&] { return job.time(); });
     std::ranges::sort(milliseconds);

@@ -59,7 +59,8 @@ class CudaJob final : public Job {
   }
 
   /// `restore` sets up the inputs before run(), after the output is poisoned.
-  void define(std::string variant, std::function<void()> enqueue, std::function<void()> restore = {});
+  void define(std::string variant, std::function<void()> enqueue,
+              std::function<void()> restore = {});
 
   void run() override;
   double time() override;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/fourier/key_transform.hpp"
+
 namespace fhegpu::cuda {
 
 using kernels::DeviceBuffer;
@@ -35,6 +37,7 @@ KeyMaker::KeyMaker(SharedKeys source, kernels::StreamView stream)
       tables_(shape_.polynomial_size, stream),
       secrets_(shape_.large_dimension() + shape_.lwe_dimension),
       samples_(most_samples(source_->parameters())),
+      doubtful_(1),
       scratch_(kernels::ggsw_generation_scratch_bytes(shape_, ggsws_per_chunk_)) {
   write_secrets(secrets());
 }
@@ -42,7 +45,7 @@ KeyMaker::KeyMaker(SharedKeys source, kernels::StreamView stream)
 size_t KeyMaker::working_bytes(const Parameters& set, kernels::Limbs limbs) {
   const size_t chunk_words = chunk_ggsws(set) * set.ggsw_words();
   return kernels::ggsw_generation_scratch_bytes(bootstrap_shape(set), chunk_ggsws(set)) +
-         (most_samples(set) + chunk_words * (1 + limbs.count)) * sizeof(Word);
+         (most_samples(set) + chunk_words * (1 + 2 * limbs.count)) * sizeof(Word);
 }
 
 kernels::SecretKeys KeyMaker::secrets() const {
@@ -53,9 +56,8 @@ void KeyMaker::write_secrets(kernels::SecretKeys target) const {
   kernels::generate_secret_keys(shape_, source_->seed(), target, stream_);
 }
 
-kernels::KeyNoise KeyMaker::noise(const NoiseDistribution& distribution, size_t count, size_t unit,
-                                  const std::function<void(size_t, std::span<Word>)>& draw) {
-  if (const auto* uniform = std::get_if<TUniform>(&distribution)) return {uniform->bound_log2};
+kernels::KeyNoise KeyMaker::host_noise(size_t count, size_t unit,
+                                       const std::function<void(size_t, std::span<Word>)>& draw) {
   host_samples_.resize(count);
 #pragma omp parallel for
   for (size_t first = 0; first < count; first += unit) {
@@ -66,32 +68,52 @@ kernels::KeyNoise KeyMaker::noise(const NoiseDistribution& distribution, size_t 
   return {{}, samples_.data()};
 }
 
-void KeyMaker::write_keyswitch_rows(const kernels::KeyswitchRows& rows) {
+kernels::KeyNoise KeyMaker::keyswitch_noise(const kernels::KeyswitchRows& rows) {
   const Parameters& set = source_->parameters();
+  if (const auto* uniform = std::get_if<TUniform>(&set.lwe_noise)) return {uniform->bound_log2};
   const size_t levels = set.keyswitch.levels;
-  const kernels::KeyNoise samples =
-      noise(set.lwe_noise, rows.inputs * levels, kernels::KeyswitchLayout::kSliceDepth,
-            [&](size_t first, std::span<Word> words) {
-              source_->keyswitch_noise(rows.first_input * levels + first, words);
-            });
-  kernels::generate_keyswitch_rows(keyswitch_shape(set), secrets(),
-                                   origin_of(*source_, source_->keyswitch_key_origin()), samples,
-                                   rows, stream_);
+  return host_noise(rows.inputs * levels, kernels::KeyswitchLayout::kSliceDepth,
+                    [&](size_t first, std::span<Word> words) {
+                      source_->keyswitch_noise(rows.first_input * levels + first, words);
+                    });
+}
+
+kernels::KeyNoise KeyMaker::bootstrap_noise(const kernels::GgswRange& range) {
+  const NoiseDistribution& distribution = source_->parameters().glwe_noise;
+  if (const auto* uniform = std::get_if<TUniform>(&distribution)) return {uniform->bound_log2};
+  const kernels::GaussianNoise noise{.deviation = std::get<Gaussian>(distribution).deviation,
+                                     .polynomial_size = shape_.polynomial_size,
+                                     .first_glwe = range.first * shape_.rows(),
+                                     .glwes = range.count * shape_.rows(),
+                                     .samples = samples_.data(),
+                                     .doubtful = doubtful_.data()};
+  u32 doubtful = 0;
+  kernels::fill_bytes_async(doubtful_.data(), 1, 0, stream_);
+  kernels::draw_gaussian_noise(origin_of(*source_, source_->bootstrap_key_origin()), noise,
+                               stream_);
+  kernels::copy_async(&doubtful, doubtful_.data(), 1, stream_);
+  stream_.synchronize();
+  if (doubtful == 0) return {{}, samples_.data()};
+  const size_t size = shape_.polynomial_size;
+  return host_noise(noise.glwes * size, size, [&](size_t first, std::span<Word> words) {
+    source_->bootstrap_noise(noise.first_glwe + first / size, words);
+  });
+}
+
+void KeyMaker::write_keyswitch_rows(const kernels::KeyswitchRows& rows) {
+  kernels::generate_keyswitch_rows(keyswitch_shape(source_->parameters()), secrets(),
+                                   origin_of(*source_, source_->keyswitch_key_origin()),
+                                   keyswitch_noise(rows), rows, stream_);
 }
 
 void KeyMaker::write_ggsws(size_t first, size_t count, Word* target) {
-  const size_t size = shape_.polynomial_size;
   for (size_t done = 0; done < count; done += ggsws_per_chunk_) {
     const kernels::GgswRange range{{target + done * shape_.ggsw_words(), shape_},
                                    first + done,
                                    std::min(ggsws_per_chunk_, count - done)};
-    const kernels::KeyNoise samples =
-        noise(source_->parameters().glwe_noise, range.count * shape_.rows() * size, size,
-              [&](size_t first_sample, std::span<Word> words) {
-                source_->bootstrap_noise(range.first * shape_.rows() + first_sample / size, words);
-              });
-    kernels::generate_ggsws(secrets(), origin_of(*source_, source_->bootstrap_key_origin()), samples,
-                            range, tables(), kernels::Scratch(scratch_.span()), stream_);
+    kernels::generate_ggsws(secrets(), origin_of(*source_, source_->bootstrap_key_origin()),
+                            bootstrap_noise(range), range, tables_.view(),
+                            kernels::Scratch(scratch_.span()), stream_);
   }
 }
 
@@ -108,11 +130,13 @@ FourierKey::FourierKey(const SharedKeys& source, kernels::Limbs limbs, kernels::
   KeyMaker maker(source, stream);
   const size_t chunk = maker.ggsws_per_chunk();
   const DeviceBuffer<Word> words(chunk * shape.ggsw_words());
-  const DeviceBuffer<std::byte> scratch(kernels::conversion_scratch_bytes(ggsws_, chunk));
+  const DeviceBuffer<std::byte> scratch(kernels::to_fourier_scratch_bytes(ggsws_, chunk));
+  const DeviceBuffer<kernels::FixedTwiddle> twiddles(
+      kernels::FixedTwiddle::table(shape.polynomial_size), stream);
   for (size_t first = 0; first < shape.ggsws(); first += chunk) {
     const size_t count = std::min(chunk, shape.ggsws() - first);
     maker.write_ggsws(first, count, words.data());
-    kernels::to_fourier({words.data(), shape}, count, ggsws_.from(first), tables_.view(),
+    kernels::to_fourier({words.data(), shape}, count, ggsws_.from(first), twiddles.data(),
                         kernels::Scratch(scratch.span()), stream);
   }
   stream.synchronize();

@@ -7,8 +7,9 @@
 
 namespace fhegpu::cuda {
 
-/// Makes a source's keys on the device, a chunk at a time, so that neither side holds a second copy.
-/// Only Gaussian samples come from the host.
+/// Makes a source's keys on the device, a chunk at a time, so that neither side holds a second
+/// copy. The host draws only Gaussian samples that depend on the last bit of its logarithm: the
+/// keyswitch key's, which are wide, and those of a chunk in which the device met a near tie.
 class KeyMaker {
  public:
   KeyMaker(SharedKeys source, kernels::StreamView stream);
@@ -17,16 +18,17 @@ class KeyMaker {
   static size_t working_bytes(const Parameters& set, kernels::Limbs limbs);
 
   [[nodiscard]] size_t ggsws_per_chunk() const { return ggsws_per_chunk_; }
-  [[nodiscard]] const kernels::FourierTables& tables() const { return tables_.view(); }
 
   void write_secrets(kernels::SecretKeys target) const;
   void write_keyswitch_rows(const kernels::KeyswitchRows& rows);
   void write_ggsws(size_t first, size_t count, Word* target);
 
  private:
-  /// Draws `count` samples, `unit` at a time on the host's threads, unless the device can.
-  kernels::KeyNoise noise(const NoiseDistribution& distribution, size_t count, size_t unit,
-                          const std::function<void(size_t, std::span<Word>)>& draw);
+  kernels::KeyNoise keyswitch_noise(const kernels::KeyswitchRows& rows);
+  kernels::KeyNoise bootstrap_noise(const kernels::GgswRange& range);
+  /// Draws `count` samples on the host's threads, `unit` at a time.
+  kernels::KeyNoise host_noise(size_t count, size_t unit,
+                               const std::function<void(size_t, std::span<Word>)>& draw);
   [[nodiscard]] kernels::SecretKeys secrets() const;
 
   SharedKeys source_;
@@ -36,6 +38,7 @@ class KeyMaker {
   kernels::DeviceFourierTables tables_;
   kernels::DeviceBuffer<Word> secrets_;
   kernels::DeviceBuffer<Word> samples_;
+  kernels::DeviceBuffer<kernels::u32> doubtful_;
   kernels::DeviceBuffer<std::byte> scratch_;
   std::vector<Word> host_samples_;
 };

@@ -84,7 +84,8 @@ std::shared_ptr<const FourierKey> JobBuilder::fourier_key(const SharedKeys& keys
   return fourier_key(keys, kernels::plan_bootstrap(shape, 1, context_.limits, variant).limbs);
 }
 
-JobBuilder::Keyswitcher JobBuilder::keyswitcher(CudaJob& job, const SharedKeys& keys, size_t batch) {
+JobBuilder::Keyswitcher JobBuilder::keyswitcher(CudaJob& job, const SharedKeys& keys,
+                                                size_t batch) {
   fourier_keys_.clear_unless(keys);
   const auto key =
       keyswitch_keys_.get(keys, 0, [&] { return std::make_shared<KeyswitchKey>(keys, stream_); });
@@ -145,8 +146,10 @@ JobBuilder::Built JobBuilder::build(const BootstrapTask& task, const std::string
   const auto key = fourier_key(task.keys, chosen);
   Built job = new_job(count * task.output_words());
   const auto first = upload_list<LweInputs>(*job, task.inputs, task.input_indices);
-  const LweOutputs last{job->output(), task.output_words(), upload_indices(*job, task.output_indices)};
-  const auto between = task.with_keyswitch ? allocate_lwes(*job, count, task.words_between()) : last;
+  const LweOutputs last{job->output(), task.output_words(),
+                        upload_indices(*job, task.output_indices)};
+  const auto between =
+      task.with_keyswitch ? allocate_lwes(*job, count, task.words_between()) : last;
   const auto switch_key = task.with_keyswitch ? keyswitcher(*job, task.keys, count) : nullptr;
   const kernels::BootstrapInputs inputs{
       task.keyswitches_first() ? between.as_inputs() : first,
@@ -169,9 +172,9 @@ JobBuilder::Built JobBuilder::build(const KeybundleTask& task, const std::string
   const size_t ggsws = count * task.steps();
   const size_t key_words = shape.ggsws() * shape.ggsw_words();
   if (!task.through_fourier) {
-    make_room((key_words + ggsws * shape.ggsw_words()) * sizeof(Word) +
-                  KeyMaker::working_bytes(set, {}),
-              "the key and its bundles");
+    make_room(
+        (key_words + ggsws * shape.ggsw_words()) * sizeof(Word) + KeyMaker::working_bytes(set, {}),
+        "the key and its bundles");
   }
   Built job = new_job(ggsws * shape.ggsw_words());
   const auto inputs = upload_list<LweInputs>(*job, task.inputs);
@@ -183,7 +186,7 @@ JobBuilder::Built JobBuilder::build(const KeybundleTask& task, const std::string
     const auto key = fourier_key(task.keys, kernels::Limbs{});
     const kernels::FourierGgsws terms = key->view().ggsws;
     const auto spectra = terms.bundles(job->allocate<kernels::Complex>(ggsws * terms.ggsw_size()));
-    const auto scratch = job->allocate_scratch(kernels::conversion_scratch_bytes(spectra, ggsws));
+    const auto scratch = job->allocate_scratch(kernels::from_fourier_scratch_bytes(spectra, ggsws));
     job->define("fourier", [=, stream = stream_] {
       const kernels::FourierTables tables = key->view().fourier;
       kernels::switch_modulus(shape, {}, inputs, count, degrees, stream);
@@ -212,7 +215,8 @@ JobBuilder::Built JobBuilder::build(const RandTask& task, const std::string& var
   Built job = new_job(count * lwe_words(set, set.key_choice));
   const LweOutputs outputs{job->output(), lwe_words(set, set.key_choice)};
   const bool to_small_key = set.key_choice == KeyChoice::kSmall;
-  const auto large = to_small_key ? allocate_lwes(*job, count, lwe_words(set, KeyChoice::kBig)) : outputs;
+  const auto large =
+      to_small_key ? allocate_lwes(*job, count, lwe_words(set, KeyChoice::kBig)) : outputs;
   const auto switch_key = to_small_key ? keyswitcher(*job, task.keys, count) : nullptr;
   const auto plan = kernels::plan_rand(bootstrap_shape(set), random_integers_of(set, task.integers),
                                        limits(), chosen);
@@ -230,12 +234,13 @@ JobBuilder::Built JobBuilder::build(const KeygenTask& task, const std::string& /
   make_room(task.output_bytes() + KeyMaker::working_bytes(set, {}), "the keys");
   Built job = std::make_unique<CudaJob>(context_, task.output_bytes());
   Word* const words = job->output();
-  job->define("aes-ctr", [words, &task, &set, maker = std::make_shared<KeyMaker>(task.keys, stream_)] {
-    maker->write_secrets({words, words + set.large_dimension()});
-    maker->write_keyswitch_rows(
-        {words + task.keyswitch_key_start(), 0, static_cast<u32>(set.large_dimension())});
-    maker->write_ggsws(0, set.ggsw_count(), words + task.bootstrap_key_start());
-  });
+  job->define(
+      "aes-ctr", [words, &task, &set, maker = std::make_shared<KeyMaker>(task.keys, stream_)] {
+        maker->write_secrets({words, words + set.large_dimension()});
+        maker->write_keyswitch_rows(
+            {words + task.keyswitch_key_start(), 0, static_cast<u32>(set.large_dimension())});
+        maker->write_ggsws(0, set.ggsw_count(), words + task.bootstrap_key_start());
+      });
   return job;
 }
 
@@ -243,9 +248,8 @@ JobBuilder::Built JobBuilder::build(const RngTask& task, const std::string& /*va
   const size_t bytes = task.request.count * task.request.value_bytes;
   make_room(bytes, "the values");
   Built job = std::make_unique<CudaJob>(context_, bytes);
-  job->define("curand", [request = request_of(task.request), values = job->output(), stream = stream_] {
-    kernels::generate_random(request, values, stream);
-  });
+  job->define("curand", [request = request_of(task.request), values = job->output(),
+                         stream = stream_] { kernels::generate_random(request, values, stream); });
   return job;
 }
 

@@ -3,7 +3,6 @@
 // other polynomial's threads: in the same block, or in the other block of a cluster.
 
 #include "kernels/block/quad_accumulator.cuh"
-#include "kernels/pbs/precision.hpp"
 #include "kernels/pbs/rotation_kernels.hpp"
 #include "kernels/ptx/transaction_barrier.cuh"
 #include "kernels/runtime/launch.cuh"
@@ -34,7 +33,7 @@ struct InBlock {
   static constexpr u32 kBlocks = 1;
 
   FHEGPU_DEVICE static u32 polynomial() { return threadIdx.x / Fft::kThreads; }
-  FHEGPU_DEVICE static void start(Mailbox& /*own*/) {}
+  FHEGPU_DEVICE static void start(Mailbox& /*own*/) { __syncthreads(); }
   FHEGPU_DEVICE static void finish() {}
 
   FHEGPU_DEVICE static void send(const Fft::Values& x, Mailbox& /*own*/, Mailbox& other, u32 step) {
@@ -108,28 +107,31 @@ FHEGPU_DEVICE void add_product(Fft::Values& sum, const Fft::Values& digits, cons
 
 /// A multi-bit rotation reads each ciphertext's keybundles in place of the key.
 template <class Placement, class Words, bool MultiBit>
-__global__ __launch_bounds__(tuned::kGlweSize* Fft::kThreads / Placement::kBlocks, 1) void narrow(
-    const __grid_constant__ Rotation rotation) {
-  static_assert(tuned::kGlweSize * sizeof(Workspace<Words>) <= tuned::kSharedBytes);
+__global__ __launch_bounds__(tuned::kGlweSize* Fft::kThreads / Placement::kBlocks,
+                             1) void narrow(const __grid_constant__ Rotation rotation) {
   const u32 ciphertext = blockIdx.x / Placement::kBlocks;
   const u32 polynomial = Placement::polynomial();
   Workspace<Words>& own = dynamic_shared<Workspace<Words>>()[polynomial];
   Workspace<Words>& other = dynamic_shared<Workspace<Words>>()[1 - polynomial];
+  const u32 steps = rotation.shape.steps();
+  // A global load in the loop would wait for the key's loads, which are meant to stay in flight.
+  u32* const degrees =
+      reinterpret_cast<u32*>(dynamic_shared<Workspace<Words>>() + tuned::kGlweSize);
+  for (u32 step = threadIdx.x; !MultiBit && step < steps; step += blockDim.x) {
+    degrees[step] = *rotation.degrees.of_step(ciphertext, step);
+  }
   Placement::start(own.mailbox);
 
   const Fft fft(own.sheet, rotation.fourier, 1 + polynomial);
-  const Words words(rotation.shape.gadget);
+  const Words words(rotation.shape.gadget, Fft::cell(0));
   QuadPolynomial<Words> accumulator(InitialPolynomial(rotation, ciphertext, polynomial));
-  const u32 steps = rotation.shape.steps();
   const size_t first_ggsw = rotation.ggsw(ciphertext, 0);
-  const u32* degrees = rotation.degrees.of_step(ciphertext, 0);
-  u32 degree = degrees[0];
   KeyRow key;
   key.load(rotation.key, first_ggsw, 0, polynomial);
 
   for (u32 step = 0; step < steps; ++step) {
-    const auto source = MultiBit ? accumulator : accumulator.rotation_change(degree, own.window, fft);
-    if (!MultiBit) degree = degrees[step + 1];  // After the last step this is the body's.
+    const auto source =
+        MultiBit ? accumulator : accumulator.rotation_change(degrees[step], own.window, fft);
 
     Fft::Values own_sum;
     Fft::Values other_sum;
@@ -166,16 +168,17 @@ void launch_narrow(const Rotation& rotation, StreamView stream) {
   // More than half of a multiprocessor's shared memory, so that no two blocks share one.
   constexpr size_t kSharedBytes = tuned::kGlweSize * sizeof(Workspace<Words>);
   static_assert(kSharedBytes > tuned::kSharedBytes / 2);
-  launch(rotation.shape.multi_bit() ? narrow<Placement, Words, true>
-                                    : narrow<Placement, Words, false>,
-         {size_t{rotation.count} * kBlocks, tuned::kGlweSize * Fft::kThreads / kBlocks,
-          kSharedBytes, kBlocks},
-         stream, rotation);
+  static_assert(kSharedBytes + tuned::kMostSteps * sizeof(u32) <= tuned::kSharedBytes);
+  launch(
+      rotation.shape.multi_bit() ? narrow<Placement, Words, true> : narrow<Placement, Words, false>,
+      {size_t{rotation.count} * kBlocks, tuned::kGlweSize * Fft::kThreads / kBlocks,
+       kSharedBytes + rotation.shape.steps() * sizeof(u32), kBlocks},
+      stream, rotation);
 }
 
 template <class Placement>
-void launch_narrow(const Rotation& rotation, StreamView stream) {
-  if (half_words_suffice(rotation.shape)) {
+void launch_narrow(const Rotation& rotation, bool half_words, StreamView stream) {
+  if (half_words) {
     launch_narrow<Placement, HalfWords>(rotation, stream);
   } else {
     launch_narrow<Placement, WholeWords>(rotation, stream);
@@ -186,9 +189,9 @@ void launch_narrow(const Rotation& rotation, StreamView stream) {
 
 void rotate_narrow(const Rotation& rotation, const RotationPlan& plan, StreamView stream) {
   if (plan.kernel == RotationKernel::kNarrowCluster) {
-    launch_narrow<InCluster>(rotation, stream);
+    launch_narrow<InCluster>(rotation, plan.half_words, stream);
   } else {
-    launch_narrow<InBlock>(rotation, stream);
+    launch_narrow<InBlock>(rotation, plan.half_words, stream);
   }
 }
 

@@ -12,8 +12,8 @@ namespace {
 
 using Fft = WarpPairFft;
 
-/// The current step's GGSW in shared memory. Warps drift apart by up to a step, which overlaps one's
-/// integer work with another's arithmetic; the last to finish with a GGSW fetches the next.
+/// The current step's GGSW in shared memory. Warps drift apart by up to a step, which overlaps
+/// one's integer work with another's arithmetic; the last to finish with a GGSW fetches the next.
 class SharedGgsw {
  public:
   /// One thread calls this; a barrier must follow.
@@ -88,8 +88,8 @@ FHEGPU_DEVICE void multiply(Fft::Values& x, const SharedGgsw& ggsw) {
   const Complex* for_other = ggsw.slots(1 - own, own);
   FHEGPU_UNROLL
   for (u32 j = 0; j < Fft::kRadix; ++j) {
-    x[j] = multiply_add(from_neighbour(x[j]), for_other[transposed(j)],
-                        x[j] * for_own[transposed(j)]);
+    x[j] =
+        multiply_add(from_neighbour(x[j]), for_other[transposed(j)], x[j] * for_own[transposed(j)]);
   }
 }
 

@@ -1,5 +1,6 @@
-// Large multi-bit batches. The keybundle is never stored: a thread forms one slot of it in registers
-// for all four ciphertexts of the block, so that each value of the key is loaded once for the four.
+// Large multi-bit batches. The keybundle is never stored: a thread forms one slot of it in
+// registers for all four ciphertexts of the block, so that each value of the key is loaded once for
+// the four.
 
 #include "kernels/block/warp_accumulator.cuh"
 #include "kernels/block/warp_pair_fft.cuh"

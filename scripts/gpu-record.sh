@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Runs everything that needs a GPU, and writes the record of it to a folder under results/.
+#
+# Usage: scripts/gpu-record.sh [STEP...]
+#   Steps: tests, sanitizer, verify, bench, shapes, all-sets. By default, all of them.
+#   BUILD    a folder with built executables; by default this builds build/default
+#   RECORD   where the record goes; by default results/<the GPU's name>
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if [[ -z ${BUILD:-} ]]; then
+  scripts/install-packages.sh
+  cmake --preset default
+  cmake --build --preset default
+  BUILD=build/default
+fi
+fhegpu=$BUILD/fhegpu
+gpu=$("$fhegpu" devices | sed -n 's/^0: //p')
+if [[ -z $gpu ]]; then
+  "$fhegpu" devices >&2
+  exit 4
+fi
+RECORD=${RECORD:-results/$(tr -cs '[:alnum:]\n' '-' <<<"${gpu,,}")}
+mkdir -p "$RECORD"
+
+# Each step writes to a draft folder, so that a failure leaves the last good record as it was.
+draft=$(mktemp -d)
+trap 'rm -rf "$draft"' EXIT
+
+step_tests() { "$BUILD/fhegpu_gpu_tests" | tee "$draft/tests.txt"; }
+
+step_sanitizer() {
+  local tool sanitize
+  for tool in memcheck racecheck initcheck synccheck; do
+    echo "$tool"
+    sanitize=(compute-sanitizer --tool "$tool" --error-exitcode 1 "$fhegpu" verify --backend cuda)
+    "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 \
+      --op keygen,keyswitch,keybundle,pbs | summarize
+    "${sanitize[@]}" --params toy --op keyswitch,rand,rng,bit-reverse --batch 65 --log-size 12 | summarize
+    "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 3,14 --in-place | summarize
+  done | tee "$draft/sanitizer.txt"
+}
+
+summarize() { grep -E '^=====|^FAIL|passed' | grep -v COMPUTE-SANITIZER; }
+
+step_verify() { "$fhegpu" verify --backend cuda --variant all | tee "$draft/verify.txt"; }
+
+step_bench() { "$fhegpu" bench --backend cuda --json "$draft/bench.json"; }
+
+step_shapes() {
+  local bench=("$fhegpu" bench --backend cuda --no-cpu-baseline)
+  "${bench[@]}" --params 1_1 --params 2_2-mb3 --params 2_2-mb2 --params 3_3 --params 3_3-mb4 \
+    --op pbs,keyswitch --batch 1,32,1024 --json "$draft/shapes.json"
+  "${bench[@]}" --params 2_2 --params 2_2-mb4 --op pbs --variant exact --batch 1,1056 --json "$draft/exact.json"
+  "${bench[@]}" --params 4_4-mb3 --op keygen,pbs --batch 1 --json "$draft/largest.json"
+}
+
+step_all-sets() {
+  "$fhegpu" verify --backend cuda --params all | tee "$draft/all-sets.txt" | grep -Ev '^(pass| )'
+}
+
+(($# > 0)) || set -- tests sanitizer verify bench shapes all-sets
+for step in "$@"; do
+  if ! declare -F "step_$step" >/dev/null; then
+    echo "unknown step $step; see the top of $0" >&2
+    exit 2
+  fi
+  echo "== $step"
+  "step_$step"
+  mv "$draft"/* "$RECORD"
+done

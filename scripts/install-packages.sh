@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that the build lacks, and any that are named as arguments.
+# The CUDA Toolkit is not among them: without it, fhegpu builds with no cuda backend.
+set -euo pipefail
+
+packages=(g++ cmake ninja-build catch2 libboost-dev libcli11-dev libfmt-dev libspdlog-dev libssl-dev
+  nlohmann-json3-dev "$@")
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian or Ubuntu; make sure that these are installed: ${packages[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+  if [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+    missing+=("$package")
+  fi
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"

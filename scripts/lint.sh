@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Checks formatting, the direction of includes, shell scripts, and all C++ and CUDA with clang-tidy.
+# It needs version 22 of the clang tools, as older ones cannot parse CUDA 13, and shellcheck.
+#
+# Usage: scripts/lint.sh [BUILD_DIRECTORY]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=${1:-build/default}
+
+sources() { find app kernels tests -regextype egrep -regex ".*\.($1)" | sort; }
+
+forbid_includes() {
+  local pattern=$1
+  shift
+  if grep -rnE "#include \"($pattern)/" "$@"; then
+    echo "lint: $* must not include $pattern" >&2
+    return 1
+  fi
+}
+
+sources 'cpp|hpp|cu|cuh' | xargs clang-format-22 --dry-run --Werror
+shellcheck .ci/run scripts/*.sh
+
+# The reference and the kernels share no code, or one bug could pass in both.
+forbid_includes 'app|tests' kernels
+forbid_includes 'kernels' app/model app/reference app/ops app/harness app/io app/cli
+forbid_includes 'app/(backends|ops|harness|io|cli)' app/model app/reference
+forbid_includes 'app/reference' app/model app/backends/cpu app/backends/cuda app/backends/kernel_terms.*
+forbid_includes 'app/ops' app/harness app/backends
+
+nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p; s/^CUDAToolkit_NVCC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt" | tail -n 1)
+if [[ ! -x $nvcc ]]; then
+  echo "lint: $build was configured without the CUDA Toolkit, whose headers clang-tidy needs" >&2
+  exit 1
+fi
+toolkit=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
+flags=(-std=c++20 -I. -isystem "$toolkit/include" -DFHEGPU_VERSION='""' -DSPDLOG_FMT_EXTERNAL
+  -DSPDLOG_COMPILED_LIB)
+cuda_flags=(-x cuda --cuda-host-only -nocudalib --cuda-path="$toolkit" --cuda-gpu-arch=sm_90
+  -Wno-unknown-cuda-version -D_CG_CLUSTER_INTRINSICS_AVAILABLE -isystem "$toolkit/include/cccl")
+
+sources cpp | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}"
+sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}" "${cuda_flags[@]}"

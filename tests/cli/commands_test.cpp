@@ -1,0 +1,117 @@
+// Runs the executable that lies beside this one, as a user would.
+
+#include <nlohmann/json.hpp>
+#include <sys/wait.h>
+
+#include "app/harness/case_id.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/temporary_directory.hpp"
+
+namespace fhegpu {
+namespace {
+
+struct Outcome {
+  int exit_code;
+  std::string out;
+  std::string err;
+
+  [[nodiscard]] nlohmann::json json() const { return nlohmann::json::parse(out); }
+};
+
+/// With every GPU hidden, so that the outcome is the same on any machine.
+Outcome fhegpu(const std::string& arguments, const std::string& wrapper = {}) {
+  const test::TemporaryDirectory directory;
+  const auto out = directory.path() / "out";
+  const auto err = directory.path() / "err";
+  const auto executable =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("fhegpu");
+  const std::string command = "CUDA_VISIBLE_DEVICES= " + wrapper + " " + shell_word(executable) +
+                              " " + arguments + " >" + shell_word(out) + " 2>" + shell_word(err);
+  const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
+  return {WEXITSTATUS(status), test::read_text(out), test::read_text(err)};
+}
+
+}  // namespace
+
+TEST_CASE("verify falls back to the cpu backend and says so", "[cli]") {
+  const Outcome outcome = fhegpu("verify --params toy --seed 17");
+  CHECK(outcome.exit_code == 0);
+  CHECK_THAT(outcome.err, mentions("no GPU") && mentions("cpu backend"));
+  CHECK_THAT(outcome.out, mentions("seed 0x11") && mentions("pass  pbs") && mentions("0 failed"));
+}
+
+TEST_CASE("bench writes the documented keys and only them to standard output", "[cli]") {
+  const Outcome outcome =
+      fhegpu("bench --params params/toy.json --op pbs,keyswitch --batch 2,3 --json -");
+  REQUIRE(outcome.exit_code == 0);
+  const auto json = outcome.json();
+  CHECK(json["format"] == 1);
+  CHECK(json["context"]["seed"] == "0x74666865");
+  CHECK(json["context"]["params"]["toy"]["polynomial_size"] == 256);
+  REQUIRE(json["cases"].size() == 4);
+  for (const auto& result : json["cases"]) {
+    CHECK(result["params"] == "toy");
+    CHECK(result["backend"] == "cpu");
+    CHECK(result["status"] == "pass");
+    CHECK(result["samples_ms"].size() >= 3);
+    const double items =
+        result["per_second"].get<double>() * result["median_ms"].get<double>() / 1e3;
+    CHECK_THAT(items, WithinAbs(result["batch"].get<double>(), 1e-3));
+  }
+  std::istringstream table(outcome.err);
+  for (std::string line; std::getline(table, line);)
+    CHECK((line.size() <= 100 || line.starts_with("fhegpu:")));
+}
+
+TEST_CASE("bad usage and input exit with 2 and name the cause", "[cli]") {
+  const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
+      {"", "verify"},
+      {"verify --op psb", "psb"},
+      {"verify --batch 0", "--batch"},
+      {"verify --batch -1", "--batch"},
+      {"verify --seed 0xg", "--seed"},
+      {"verify --backend gpu", "expected auto"},
+      {"verify --variant fast", "exact"},
+      {"verify --params absent.json", "absent.json"},
+      {"verify --params 2_2 --op keybundle", "multi-bit"},
+      {"verify --json /absent/out.json", "/absent/out.json"},
+      {"verify --json - --junit -", "both name"},
+      {"vectors write /tmp --params all", "one set"},
+  }));
+  const Outcome outcome = fhegpu(arguments);
+  INFO(arguments);
+  CHECK(outcome.exit_code == 2);
+  CHECK_THAT(outcome.err, mentions(cause));
+}
+
+TEST_CASE("what was asked for and cannot run exits with 4", "[cli]") {
+  const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
+      {"verify --backend cuda", "no GPU"},
+      {"bench --device 1", "no GPU"},
+      {"verify --params toy --op pbs,rng", "need a GPU"},
+      {"verify --op bit-reverse --log-size 36 --element-bytes 48 --batch 1024", "bytes needed"},
+  }));
+  const Outcome outcome = fhegpu(arguments);
+  INFO(arguments);
+  CHECK(outcome.exit_code == 4);
+  CHECK_THAT(outcome.out + outcome.err, mentions(cause));
+}
+
+TEST_CASE("an interrupted run exits with 130 and still writes its file", "[cli]") {
+  const Outcome outcome =
+      fhegpu("verify --params 2_2 --params 2_2-mb4 --params 3_3 --op pbs --json -",
+             "timeout --foreground --preserve-status --signal INT 1");
+  CHECK(outcome.exit_code == 130);
+  CHECK(outcome.json()["cases"].size() < 6);
+}
+
+TEST_CASE("params and devices answer without a GPU", "[cli]") {
+  CHECK(fhegpu("params param_message_2_carry_2 --json -").json()["lwe_dimension"] == 918);
+  CHECK(fhegpu("params --json -").json().size() == 64);
+  CHECK_THAT(fhegpu("params 2_2-mb4").out, mentions("241 MB") && mentions("2^-134.3"));
+  const Outcome devices = fhegpu("devices");
+  CHECK(devices.exit_code == 0);
+  CHECK_THAT(devices.out, mentions("no GPU"));
+}
+
+}  // namespace fhegpu

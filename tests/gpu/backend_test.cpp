@@ -1,0 +1,103 @@
+#include "app/backends/registry.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/ntt_order.hpp"
+#include "tests/support/sets.hpp"
+
+namespace fhegpu {
+namespace {
+
+void check_passes(Backend& backend, const CaseId& id, const SharedKeys& keys,
+                  const std::string& variant = {}) {
+  const CaseResult result = test::verify(backend, id, keys, variant);
+  INFO(id.label() << " " << result.variant << ": " << result.reason);
+  CHECK(result.status == Status::kPass);
+}
+
+}  // namespace
+
+TEST_CASE("every variant passes at every odd shape", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  for (const std::string& file : {test::kOddShapes, test::kTunedShapes}) {
+    for (const Parameters& set : test::sets_in(file)) {
+      CHECK(test::failures_of(*backend, set, 5) == std::vector<std::string>{});
+    }
+  }
+}
+
+TEST_CASE("the exact kernels reproduce every quoted digest", "[gpu]") {
+  const auto matches = test::matching_vector_files(*test::gpu_or_skip());
+  CHECK(matches.at("toy") + matches.at("valid-128") == 28);
+  CHECK(matches.size() == 10);
+}
+
+TEST_CASE("batches on both sides of every planner threshold pass", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  const size_t half_wave = backend->gpu().value_or(GpuDescription{}).multiprocessors / 2;
+  for (const char* name : {"tuned", "tuned-mb4", "tuned-mb3", "k4-mb4", "ks21"}) {
+    const SharedKeys keys = test::keys_of(name);
+    for (const size_t half_waves : {1, 2, 4, 6, 8, 14}) {
+      for (const size_t extra : {0, 1})
+        check_passes(*backend,
+                     {.op = "pbs", .params = name, .batch = half_waves * half_wave + extra}, keys);
+    }
+    for (const size_t batch : {8, 9, 64, 65, 129})
+      check_passes(*backend, {.op = "keyswitch", .params = name, .batch = batch}, keys);
+  }
+}
+
+TEST_CASE("batches that take several launches pass", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  for (const char* variant : {"cluster", "narrow", "resident-bundled", "staged", "exact-staged"}) {
+    check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4"), variant);
+  }
+  check_passes(*backend, {.op = "ks-pbs", .batch = 65537}, test::keys_of("toy"));
+  check_passes(*backend, {.op = "ks-pbs", .batch = 65536}, test::keys_of("tuned"));
+}
+
+TEST_CASE("every size of bit reversal passes", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  for (const size_t bytes : {4, 8, 16, 32, 48}) {
+    for (int log_size = 0; log_size <= 15; ++log_size) {
+      for (const bool in_place : {false, true}) {
+        check_passes(*backend,
+                     {.op = "bit-reverse",
+                      .batch = 3,
+                      .log_size = log_size,
+                      .element_bytes = bytes,
+                      .in_place = in_place},
+                     nullptr);
+      }
+    }
+  }
+}
+
+TEST_CASE("reversing the output of an NTT on the GPU gives the natural order", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  const test::NttOrders ntt;
+  const Task task = ntt.task(GENERATE(false, true));
+  const auto job = backend->prepare(task, {});
+  job->run();
+  CHECK(job->read_all() == ntt.natural);
+}
+
+TEST_CASE("random numbers pass at every offset and with a part-full last packet", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  for (const char* kind : {"philox-bits", "philox-lognormal", "mrg-bits", "mrg-normal"}) {
+    for (const size_t batch : {1, 4097, 4098, 4099, 4100}) {
+      check_passes(*backend,
+                   {.op = "rng", .kind = kind, .batch = batch, .log_size = 0, .element_bytes = 4},
+                   nullptr);
+    }
+  }
+}
+
+TEST_CASE("what does not fit is refused with the bytes needed and free", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  const CaseId id{.op = "bit-reverse", .log_size = 36, .element_bytes = 48};
+  const CaseResult result = test::verify(*backend, id, nullptr);
+  CHECK(result.refused);
+  CHECK_THAT(result.reason, mentions("6597069766656 bytes needed") && mentions("free"));
+  CHECK_THROWS_WITH(open_backend("cuda", 99), mentions("no device 99") && mentions("0: "));
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,148 @@
+// Each check must be able to fail: these tests spoil a correct backend's output, one way at a time.
+
+#include "app/backends/host_job.hpp"
+#include "app/backends/registry.hpp"
+#include "app/harness/runner.hpp"
+#include "app/ops/operations.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sets.hpp"
+
+namespace fhegpu {
+namespace {
+
+template <class Spoiled>
+class SpoiledBackend final : public Backend {
+ public:
+  using Spoil = std::function<void(const Spoiled&, std::span<Word>)>;
+
+  SpoiledBackend(Spoil spoil, std::unique_ptr<Backend> honest)
+      : spoil_(std::move(spoil)), honest_(std::move(honest)) {}
+
+  [[nodiscard]] std::string name() const override { return "spoiled"; }
+  [[nodiscard]] std::vector<std::string> variants() const override { return {}; }
+  [[nodiscard]] std::vector<std::string> variants_for(const Parameters& /*set*/) const override {
+    return {};
+  }
+
+  std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
+    const std::shared_ptr<Job> job = honest_->prepare(task, variant);
+    return std::make_unique<HostJob>(job->output_bytes(), job->variant(),
+                                     [this, job, &task](auto output) {
+                                       job->run();
+                                       job->read_bytes(0, output);
+                                       if (const auto* spoiled = std::get_if<Spoiled>(&task))
+                                         spoil_(*spoiled, as_values<Word>(output));
+                                     });
+  }
+
+ private:
+  Spoil spoil_;
+  std::unique_ptr<Backend> honest_;
+};
+
+/// The diff of a case, which must fail.
+template <class Spoiled>
+Diff diff_of(const CaseId& id, const char* set, typename SpoiledBackend<Spoiled>::Spoil spoil,
+             const std::string& variant = {},
+             std::unique_ptr<Backend> honest = make_cpu_backend()) {
+  SpoiledBackend<Spoiled> backend(std::move(spoil), std::move(honest));
+  const CaseResult result = test::verify(backend, id, test::keys_of(set), variant);
+  CHECK(result.status == Status::kFail);
+  CHECK(result.replay == "replay");
+  return result.diff.value_or(Diff{});
+}
+
+constexpr auto kFlipLastBit = [](const auto& /*task*/, std::span<Word> words) {
+  words.back() ^= 1;
+};
+
+}  // namespace
+
+TEST_CASE("one wrong bit of a keyswitch is found and placed", "[harness]") {
+  const Diff diff = diff_of<KeyswitchTask>({.op = "keyswitch", .batch = 4}, "toy", kFlipLastBit);
+  CHECK(diff.summary == "1 of 44 words differ");
+  REQUIRE(diff.first.size() == 1);
+  CHECK(diff.first[0].position == "ciphertext 3, word 10");
+  CHECK((std::stoull(diff.first[0].expected, nullptr, 16) ^
+         std::stoull(diff.first[0].got, nullptr, 16)) == 1);
+}
+
+TEST_CASE("one wrong bit fails every exact stage", "[harness]") {
+  CHECK(diff_of<ModulusSwitchTask>({.op = "pbs", .batch = 2}, "toy", kFlipLastBit).stage ==
+        "modulus switch");
+  CHECK(diff_of<KeybundleTask>({"keybundle"}, "multi-bit-3", kFlipLastBit).stage == "keybundle");
+  CHECK(diff_of<BootstrapTask>({"pbs"}, "toy", kFlipLastBit, "exact").stage == "exact bootstrap");
+  CHECK(diff_of<RandTask>({.op = "rand", .kind = "bool"}, "toy", kFlipLastBit, "exact").stage ==
+        "exact rand");
+  CHECK(diff_of<RandTask>({.op = "rand", .kind = "unsigned-bounded"}, "toy", kFlipLastBit).stage ==
+        "trivial blocks");
+  CHECK(diff_of<KeygenTask>({"keygen"}, "toy", kFlipLastBit, {}, make_reference_backend()).stage ==
+        "bootstrap key");
+}
+
+TEST_CASE("an error far below the noise fails the step or the Fourier bundle", "[harness]") {
+  const Diff step =
+      diff_of<RotationTask>({"pbs"}, "tuned", [](auto&, auto words) { words[5] += Word{1} << 44; });
+  CHECK_THAT(step.stage, mentions("of the rotation"));
+  CHECK(step.first.at(0).position == "ciphertext 0, polynomial 0, coefficient 5");
+
+  const auto lose_bits = [](const KeybundleTask& task, std::span<Word> words) {
+    if (task.through_fourier) words[0] += 1 << 20;
+  };
+  CHECK(diff_of<KeybundleTask>({"keybundle"}, "multi-bit-2", lose_bits).stage ==
+        "Fourier-domain keybundle");
+}
+
+TEST_CASE("outputs that decrypt with twice the variance fail", "[harness]") {
+  const auto add_noise = [](const BootstrapTask& task, std::span<Word> words) {
+    const double variance = bootstrap_variance(task.keys->parameters(),
+                                               KeyWeights::of(task.keys->secrets()), Product::kFft);
+    const auto deviation = static_cast<Word>(std::ldexp(std::sqrt(variance), kWordBits));
+    for (size_t c = 1; c <= task.inputs.count(); ++c)
+      words[c * task.output_words() - 1] += c % 2 == 0 ? deviation : -deviation;
+  };
+  CHECK(diff_of<BootstrapTask>({.op = "pbs", .batch = 1000}, "toy", add_noise).stage ==
+        "output noise");
+}
+
+TEST_CASE("swapped or unwritten or shifted outputs fail", "[harness]") {
+  const auto swap = [](const BootstrapTask& task, std::span<Word> words) {
+    std::ranges::rotate(words, words.begin() + static_cast<std::ptrdiff_t>(task.output_words()));
+  };
+  CHECK(diff_of<BootstrapTask>({.op = "ks-pbs", .batch = 5}, "toy", swap).stage == "output phase");
+  CHECK_THAT(
+      diff_of<BootstrapTask>({"pbs"}, "toy", [](auto&, auto words) { words[7] = kPoisoned<Word>; })
+          .summary,
+      mentions("never written"));
+  const auto next_value = [](const RandTask& task, std::span<Word> words) {
+    words.back() += task.keys->parameters().delta();
+  };
+  CHECK(diff_of<RandTask>({.op = "rand", .kind = "signed"}, "multi-bit-4", next_value).stage ==
+        "output phase");
+}
+
+TEST_CASE("a bit reversal that does nothing fails", "[harness]") {
+  const auto identity = [](const BitReverseTask& task, std::span<Word> words) {
+    task.input(0, as_values<std::uint32_t>(std::as_writable_bytes(words)));
+  };
+  const CaseId id{.op = "bit-reverse", .log_size = 3, .element_bytes = 4};
+  CHECK(diff_of<BitReverseTask>(id, "toy", identity).summary == "4 of 8 words differ");
+}
+
+TEST_CASE("an output that changes between runs fails", "[harness]") {
+  const auto drift = [runs = Word{0}](auto&, std::span<Word> words) mutable {
+    words.back() += runs++;
+  };
+  CHECK_THAT(diff_of<BootstrapTask>({"pbs"}, "toy", drift).stage, mentions("second run"));
+}
+
+TEST_CASE("a wrong result gets no time", "[harness]") {
+  SpoiledBackend<KeyswitchTask> backend(kFlipLastBit, make_cpu_backend());
+  const CaseResult result =
+      Runner(backend, Purpose::kBench, 1)
+          .run({&ops::kKeyswitch, {"keyswitch"}, test::keys_of("toy"), {}, true, {}});
+  CHECK(result.status == Status::kFail);
+  CHECK_FALSE(result.timing.has_value());
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,46 @@
+#include "app/harness/timing.hpp"
+
+#include "app/harness/statistics.hpp"
+#include "tests/support/catch.hpp"
+
+namespace fhegpu {
+namespace {
+
+/// Reports the given times in turn.
+class ScriptedJob final : public Job {
+ public:
+  explicit ScriptedJob(std::vector<double> times) : times_(std::move(times)) {}
+
+  void run() override {}
+  double time() override { return times_[calls_++ % times_.size()]; }
+  [[nodiscard]] size_t output_bytes() const override { return 0; }
+  void read_bytes(size_t /*first*/, std::span<std::byte> /*bytes*/) const override {}
+  [[nodiscard]] std::string variant() const override { return {}; }
+
+ private:
+  std::vector<double> times_;
+  size_t calls_ = 0;
+};
+
+Timing timing_of(std::vector<double> times) {
+  ScriptedJob job(std::move(times));
+  return measure(job, {"items", 8});
+}
+
+}  // namespace
+
+TEST_CASE("sampling stops when steady or out of time or at its most", "[harness]") {
+  CHECK(timing_of({2}).samples_ms.size() == 10);
+  CHECK(timing_of({1000}).samples_ms.size() == 3);
+  CHECK(timing_of({1, 2}).samples_ms.size() == 200);
+}
+
+TEST_CASE("an outlier moves neither the median nor the spread", "[harness]") {
+  const Timing timing = timing_of({2, 2, 2, 2, 90, 2, 2, 2, 2, 2});
+  CHECK(timing.median_ms == 2);
+  CHECK(timing.spread == 0);
+  CHECK(timing.per_second() == 4000);
+  CHECK(quantile({4, 1, 2, 3}, 0.5) == 2.5);
+}
+
+}  // namespace fhegpu

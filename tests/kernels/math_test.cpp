@@ -1,0 +1,123 @@
+#include <complex>
+#include <numbers>
+#include <random>
+
+#include "app/backends/cpu/fourier_key.hpp"
+#include "app/backends/kernel_terms.hpp"
+#include "app/ops/inputs.hpp"
+#include "app/reference/decomposition.hpp"
+#include "kernels/math/words.hpp"
+#include "kernels/pbs/precision.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sets.hpp"
+
+namespace fhegpu::kernels {
+
+TEST_CASE("balanced digits equal the reference at every edge", "[kernels]") {
+  for (const Decomposition d : {Decomposition{23, 1}, {22, 2}, {17, 3}, {1, 63}, {63, 1}, {4, 4}}) {
+    std::vector<Word> expected(d.levels);
+    for (const Word word : ops::decomposition_edges(d)) {
+      reference::decompose(word, d, expected);
+      BalancedDigits digits(word, {d.base_log, d.levels});
+      for (const Word digit : expected)
+        REQUIRE(static_cast<Word>(digits.next(d.base_log)) == digit);
+    }
+  }
+}
+
+TEST_CASE("symmetric digits sum to the nearest multiple and have no bias", "[kernels]") {
+  for (const Gadget gadget : {Gadget{23, 1}, {14, 2}, {2, 20}, {31, 2}}) {
+    const SymmetricDigits digit(gadget);
+    for (const Word word : ops::decomposition_edges({gadget.base_log, gadget.levels})) {
+      Word error = word;
+      for (int level = 0; level < gadget.levels; ++level) {
+        error -= static_cast<Word>(i64{digit(word, level)}) << gadget.shift(level);
+        REQUIRE(std::abs(digit(word, level)) <= 1 << (gadget.base_log - 1));
+        if (word != -word) REQUIRE(digit(-word, level) == -digit(word, level));
+      }
+      REQUIRE(std::min(error, -error) <= Word{1} << (gadget.shift(0) - 1));
+    }
+  }
+}
+
+TEST_CASE("ties of a half word go both ways", "[kernels]") {
+  CHECK(HalfWordDigit(23, 0)(256) == 1);
+  CHECK(HalfWordDigit(23, 1)(256) == 0);
+  CHECK(HalfWordDigit(23, 1)(257) == 1);
+  CHECK(HalfWordDigit(23, 0)(255) == 0);
+}
+
+TEST_CASE("doubles reach the torus at its ends", "[kernels]") {
+  CHECK(ticks_to_word(0.5 * kTicksPerTurn) == Word{1} << 63);
+  CHECK(ticks_to_word(-0.5 * kTicksPerTurn) == Word{1} << 63);
+  CHECK(ticks_to_word(-0x1p-60 * kTicksPerTurn) == -Word{16});
+  CHECK(ticks_to_word((0x1p40 + 0.25) * kTicksPerTurn) == Word{1} << 62);
+}
+
+TEST_CASE("the AES stream equals that of OpenSSL at every alignment", "[kernels]") {
+  const Seed key = Seed{0x0123456789abcdef} << 64 | 0x1122334455667788;
+  const Seed counter = ~Word{0} - 1;  // It carries into the high half.
+  const AesStream stream(key, counter);
+  reference::RandomStream expected(key, counter);
+  for (u64 position = 0; position < 64; ++position) {
+    for (const int bits : {1, 13, 21, 47, 64}) {
+      expected.seek(position);
+      REQUIRE(stream.read(kAesTable, position, bits) == expected.bits(bits));
+    }
+  }
+}
+
+TEST_CASE("a Fourier key is right to the last bit", "[kernels]") {
+  const SharedKeys keys = test::keys_of("toy");
+  const cpu::FourierKey key(*keys, {});
+  const Ggsw ggsw = keys->ggsw(0);
+  const u32 slots = key.ggsws().slots;
+  double error = 0;
+  double signal = 0;
+  for (u32 slot = 0; slot < slots; ++slot) {
+    std::complex<long double> sum;
+    for (u32 j = 0; j < 2 * slots; ++j) {
+      const u32 exponent = key.tables().exponent(slot, key.tables().log_slots()) * j % (4 * slots);
+      sum += std::polar(1.0L, std::numbers::pi_v<long double> * exponent / (2 * slots)) *
+             static_cast<long double>(static_cast<i64>(ggsw[0][j]));
+    }
+    sum *= Limbs{}.scale(slots);
+    const Complex got = key.ggsws().in_coefficient_order(slot);
+    error += static_cast<double>(std::norm(sum - std::complex<long double>(got.re, got.im)));
+    signal += static_cast<double>(std::norm(sum));
+  }
+  CHECK(error / signal < 0x1p-106 / 3);  // One rounding.
+}
+
+TEST_CASE("limb products stay within their bound at the largest digits", "[kernels]") {
+  const SharedKeys keys = test::keys_of(GENERATE("tuned", "n4096", "wide-digits"));
+  const BootstrapShape shape = bootstrap_shape(keys->parameters());
+  const Limbs limbs = key_limbs(shape, true);
+  const cpu::FourierKey key(*keys, limbs);
+  const int log_slots = key.tables().log_slots();
+
+  std::mt19937_64 random(1);
+  const auto extreme = [&] {
+    return std::ldexp(random() % 2 == 0 ? 1.0 : -1.0, shape.gadget.base_log - 1);
+  };
+  std::vector<Complex> product(shape.slots());
+  for (u32 row = 0; row < shape.rows(); ++row) {
+    std::vector<Complex> digits(shape.slots());
+    for (Complex& digit : digits) digit = {extreme(), extreme()};
+    cpu::transform(Direction::kForward, digits, log_slots, key.tables());
+    for (u32 slot = 0; slot < shape.slots(); ++slot) {
+      product[slot] = multiply_add(
+          digits[slot], key.ggsws().spectrum(0, row, 0)[key.ggsws().position(slot)], product[slot]);
+    }
+  }
+  cpu::transform(Direction::kInverse, product, log_slots, key.tables());
+
+  double squares = 0;
+  for (const Complex& value : product) squares += std::pow(value.re - std::rint(value.re), 2);
+  const double deviation = std::sqrt(squares / shape.slots());
+  CHECK(deviation > 0);
+  CHECK(deviation < limb_product_error(shape, limbs));
+  CHECK(16 * limb_product_error(shape, limbs) <= 0.5);
+}
+
+}  // namespace fhegpu::kernels

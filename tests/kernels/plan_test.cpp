@@ -1,0 +1,124 @@
+#include "kernels/pbs/plan.hpp"
+
+#include "app/backends/kernel_terms.hpp"
+#include "kernels/bit_reverse/plan.hpp"
+#include "kernels/keyswitch/plan.hpp"
+#include "kernels/pbs/precision.hpp"
+#include "kernels/runtime/error.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sets.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr size_t kGiB = size_t{1} << 30;
+constexpr DeviceLimits kA100{80, 108, 166912, 40 << 20, 38 * kGiB};
+constexpr DeviceLimits kRtx4090{89, 128, 101376, 72 << 20, 22 * kGiB};
+constexpr DeviceLimits kH100{90, 132, 232448, 50 << 20, 78 * kGiB};
+
+BootstrapShape shape_of(const std::string& name) { return bootstrap_shape(test::set_named(name)); }
+
+std::vector<Parameters> every_set() {
+  std::vector<Parameters> sets = test::sets_in("all");
+  std::ranges::copy(test::sets_in(test::kOddShapes), std::back_inserter(sets));
+  return sets;
+}
+
+void check_fits(const BootstrapPlan& plan, size_t batch, const DeviceLimits& device) {
+  size_t planned = 0;
+  for (const RotationPlan& run : plan.runs) {
+    planned += run.count;
+    const bool portable =
+        run.kernel == RotationKernel::kResident || run.kernel == RotationKernel::kStaged;
+    CHECK((portable || device.compute_capability >= 90));
+    CHECK(run.chunk > 0);
+    CHECK(run.shared_bytes <= device.shared_bytes_per_block);
+    CHECK(run.threads % kWarpSize == 0);
+    // A cooperative grid must be resident all at once.
+    CHECK(run.blocks / device.multiprocessors * run.shared_bytes <= device.shared_bytes_per_block);
+  }
+  CHECK(planned == batch);
+  CHECK(plan.scratch_bytes <= device.free_bytes);
+}
+
+}  // namespace
+
+TEST_CASE("every set has plans that fit an A100 and an RTX 4090 and an H100", "[kernels]") {
+  for (const Parameters& set : every_set()) {
+    for (const DeviceLimits& device : {kA100, kRtx4090, kH100}) {
+      for (const size_t batch : {1, 33, 133, 529, 4096, 65536}) {
+        INFO(set.name << " at " << batch << " on " << device.compute_capability);
+        for (const std::string& variant : {safe_variant(set, ""), std::string("exact")}) {
+          check_fits(plan_bootstrap(bootstrap_shape(set), batch, device, variant), batch, device);
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") {
+  const auto variant = [](const char* set, size_t batch, const DeviceLimits& device) {
+    return plan_bootstrap(shape_of(set), batch, device).variant;
+  };
+  CHECK(variant("2_2", 66, kH100) == "cluster");
+  CHECK(variant("2_2", 67, kH100) == "narrow");
+  CHECK(variant("2_2", 4096, kH100) == "wide");
+  CHECK(variant("2_2-mb4", 529, kH100) == "wide+cluster");
+  CHECK(variant("2_2", 4096, kA100) == "resident");
+  CHECK(variant("2_2-mb2", 4096, kH100) == "resident");
+  CHECK(variant("2_2-mb2", 4096, kRtx4090) == "staged");
+  CHECK(variant("3_3", 1, kH100) == "staged");
+  CHECK_THROWS_AS(plan_bootstrap(shape_of("2_2"), 1, kA100, "wide"), NoKernel);
+  CHECK_THROWS_WITH(plan_bootstrap(shape_of("wide-digits"), 1, kH100), mentions("36 bits"));
+}
+
+TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
+  CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, kH100).scratch_bytes <= 64'000'000);
+  DeviceLimits nearly_full = kH100;
+  nearly_full.free_bytes = 100 << 20;
+  for (const char* set : {"2_2-mb4", "3_3-mb4", "4_4"}) {
+    for (const size_t batch : {32, 65536})
+      check_fits(plan_bootstrap(shape_of(set), batch, nearly_full), batch, nearly_full);
+  }
+  CHECK(plan_keyswitch(keyswitch_shape(test::set_named("2_2")), 65536, nearly_full).scratch_bytes <=
+        50 << 20);
+}
+
+TEST_CASE("kernels keep half words only where the noise model allows it", "[kernels]") {
+  size_t halved = 0;
+  for (const Parameters& set : every_set()) {
+    if (!half_words_suffice(bootstrap_shape(set))) continue;
+    ++halved;
+    CHECK(half_words_are_enough(set));
+  }
+  CHECK(halved > 0);
+}
+
+TEST_CASE("no keyswitch block can overflow its sums", "[kernels]") {
+  for (const Parameters& set : every_set()) {
+    for (const DeviceLimits& device : {kA100, kRtx4090, kH100}) {
+      for (const size_t batch : {1, 64, 4096}) {
+        const KeyswitchPlan plan = plan_keyswitch(keyswitch_shape(set), batch, device);
+        const u64 largest_digit_byte = u64{1} << std::min(set.keyswitch.base_log - 1, 7);
+        CHECK(plan.slices_per_block > 0);
+        CHECK(plan.slices_per_block * KeyswitchLayout::kSliceDepth * largest_digit_byte * 255 <
+              u64{1} << 31);
+      }
+    }
+  }
+}
+
+TEST_CASE("bit reversal refuses what it cannot do", "[kernels]") {
+  std::array<u32, 32> words{};
+  u32* const data = words.data();
+  CHECK(plan_bit_reversal({data, data + 16, 8, 4, 2}).bytes == 64);
+  CHECK(plan_bit_reversal({data, data, size_t{1} << 33, 48}).log_length == 33);
+  CHECK_THROWS_WITH(plan_bit_reversal({data, data, 12, 4}), mentions("12 is no power of two"));
+  CHECK_THROWS_WITH(plan_bit_reversal({data, data, 0, 4}), mentions("no power of two"));
+  CHECK_THROWS_WITH(plan_bit_reversal({data, data, 8, 12}), mentions("not 12"));
+  CHECK_THROWS_WITH(plan_bit_reversal({data + 15, data, 8, 4, 2}), mentions("partly overlap"));
+  CHECK_THROWS_WITH(plan_bit_reversal({data, data, size_t{1} << 40, 4, size_t{1} << 40}),
+                    mentions("2^63"));
+}
+
+}  // namespace fhegpu::kernels

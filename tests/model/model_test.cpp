@@ -1,0 +1,77 @@
+#include "app/model/error.hpp"
+#include "app/model/noise.hpp"
+#include "app/model/seed.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sets.hpp"
+
+namespace fhegpu {
+
+using test::set_named;
+
+TEST_CASE("variances are those of the TFHE-rs formulas", "[model]") {
+  struct Row {
+    const char* set;
+    double exact, fft, keyswitch, modulus_switch;
+  };
+  for (const Row& row :
+       {Row{"1_1", -30.30, -30.03, -18.54, -15.81}, Row{"2_2", -30.00, -29.65, -22.03, -19.74},
+        Row{"4_4", -45.46, -42.65, -28.05, -29.46}, Row{"2_2-mb4", -29.32, -27.54, -22.69, -19.83},
+        Row{"2_2-mb3", -41.36, -41.06, -22.78, -19.58},
+        Row{"2_2-mb2", -25.74, -25.39, -21.69, -21.15},
+        Row{"2_2-ks32", -30.00, -29.65, -22.03, -19.74},
+        Row{"2_2-gaussian", -30.42, -29.99, -21.60, -19.83}}) {
+    INFO(row.set);
+    const Parameters set = set_named(row.set);
+    const KeyWeights weights = KeyWeights::average(set);
+    CHECK_THAT(std::log2(bootstrap_variance(set, weights, Product::kExact)),
+               WithinAbs(row.exact, 0.01));
+    CHECK_THAT(std::log2(bootstrap_variance(set, weights, Product::kFft)),
+               WithinAbs(row.fft, 0.01));
+    CHECK_THAT(std::log2(keyswitch_variance(set, weights)), WithinAbs(row.keyswitch, 0.01));
+    CHECK_THAT(std::log2(modulus_switch_variance(set)), WithinAbs(row.modulus_switch, 0.01));
+  }
+}
+
+TEST_CASE("the variance limit is tighter than the multi-bit formula", "[model]") {
+  const auto limit = [](const char* name) {
+    const Parameters set = set_named(name);
+    return std::log2(bootstrap_variance_limit(set, KeyWeights::average(set), Product::kFft));
+  };
+  CHECK_THAT(limit("2_2"), WithinAbs(-29.45, 0.01));
+  CHECK_THAT(limit("2_2-mb4"), WithinAbs(-28.31, 0.01));
+}
+
+TEST_CASE("failure probabilities follow from the values and not from the declaration", "[model]") {
+  CHECK_THAT(log2_failure_probability(set_named("2_2")), WithinAbs(-129.581, 0.01));
+  CHECK_THAT(log2_failure_probability(set_named("3_3-mb4")), WithinAbs(-130.951, 0.01));
+  CHECK_THAT(log2_failure_probability(set_named("1_1-gpu")), WithinAbs(-48.8, 0.1));
+}
+
+TEST_CASE("an FFT carries every built-in set but not digits of 36 bits", "[model]") {
+  for (const Parameters& set : test::sets_in("all")) CHECK_FALSE(fft_drowns_message(set));
+  CHECK(fft_drowns_message(set_named("wide-digits")));
+  CHECK(half_words_are_enough(set_named("2_2")));
+  CHECK_FALSE(half_words_are_enough(set_named("4_4")));
+}
+
+TEST_CASE("seeds take 128 bits", "[model]") {
+  CHECK(seed_text(parse_seed("010")) == "0xa");
+  CHECK(seed_text(parse_seed("0XAb")) == "0xab");
+  CHECK(seed_text(parse_seed("340282366920938463463374607431768211455")) ==
+        "0x" + std::string(32, 'f'));
+  for (const char* text :
+       {"", "0x", "-1", "1.5", "12a", " 1", "340282366920938463463374607431768211456"}) {
+    CHECK_THROWS_AS(parse_seed(text), InputError);
+  }
+}
+
+TEST_CASE("a signed bound leaves the sign bit clear", "[model]") {
+  const Parameters set = set_named("2_2");
+  const RandomIntegers integers = RandomIntegers::bounded(set, 0, 1, 4, Signedness::kSigned, 5);
+  CHECK(std::vector{integers.bits_of(0), integers.bits_of(1), integers.bits_of(2),
+                    integers.bits_of(3)} == std::vector{2, 2, 1, 0});
+  CHECK(RandomIntegers::bounded(set, 0, 1, 4, Signedness::kUnsigned, 8).random_blocks() == 4);
+  CHECK_THROWS_WITH(RandomIntegers::bounded(set, 0, 1, 4, Signedness::kSigned, 8), mentions("2^7"));
+}
+
+}  // namespace fhegpu

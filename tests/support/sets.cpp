@@ -1,0 +1,104 @@
+#include "tests/support/sets.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+#include <openssl/sha.h>
+
+#include "app/backends/registry.hpp"
+#include "app/harness/runner.hpp"
+#include "app/io/json_file.hpp"
+#include "app/io/parameter_sets.hpp"
+#include "app/model/seed.hpp"
+#include "app/ops/operations.hpp"
+#include "app/ops/vectors.hpp"
+#include "app/reference/keys.hpp"
+#include "tests/support/temporary_directory.hpp"
+
+namespace fhegpu::test {
+namespace {
+
+std::string sha256_of(const std::filesystem::path& file) {
+  const std::string bytes = read_text(file);
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+}  // namespace
+
+std::vector<Parameters> sets_in(const std::string& argument) {
+  return io::load_parameter_sets({&argument, 1}).sets;
+}
+
+Parameters set_named(const std::string& name) {
+  for (const std::string& file : {kOddShapes, kTunedShapes, kVectorSets}) {
+    for (const Parameters& set : sets_in(file)) {
+      if (set.name == name) return set;
+    }
+  }
+  return sets_in(name).at(0);
+}
+
+SharedKeys keys_of(const std::string& name, Seed seed) {
+  return std::make_shared<reference::Keys>(set_named(name), seed);
+}
+
+CaseResult verify(Backend& backend, const CaseId& id, const SharedKeys& keys,
+                  const std::string& variant, Seed seed) {
+  const Operation* operation = *std::ranges::find(ops::kOperations, id.op, &Operation::name);
+  return Runner(backend, Purpose::kVerify, seed)
+      .run({operation, id, keys, variant, true, "replay"});
+}
+
+std::vector<std::string> failures_of(Backend& backend, const Parameters& set, size_t batch) {
+  const SharedKeys keys = std::make_shared<reference::Keys>(set, batch);
+  const Selection selection{.batches = {batch}, .kinds = {"unsigned-bounded"}};
+  std::vector<std::string> failures;
+  for (const Operation* operation : ops::kOperations) {
+    if (operation->uses == Uses::kNoKeys || (operation == &ops::kKeygen && !backend.gpu()))
+      continue;
+    std::vector<std::string> variants{""};
+    if (operation->uses == Uses::kBootstrap) variants = backend.variants_for(set);
+    if (variants.empty()) failures.push_back("no variant runs " + set.name);
+    for (const std::string& variant : variants) {
+      for (const CaseId& id : operation->cases(selection, &set)) {
+        const CaseResult result = verify(backend, id, keys, variant);
+        if (result.status != Status::kPass) {
+          failures.push_back(fmt::format("{} {}: {}", id.label(), variant, result.reason));
+        }
+      }
+    }
+  }
+  return failures;
+}
+
+std::map<std::string, size_t> matching_vector_files(Backend& backend) {
+  const auto digests = io::read_json_file("tests/data/vector_digests.json", size_t{1} << 20);
+  std::map<std::string, size_t> matches;
+  for (const auto& [name, expected] : digests.items()) {
+    const TemporaryDirectory directory;
+    const Parameters set = set_named(name);
+    ops::write_vectors(backend, set, parse_seed(expected["seed"]), {directory.path(), set});
+    for (const auto& [file, digest] : expected["sha256"].items()) {
+      if (sha256_of(directory.path() / file) != digest.get<std::string>()) {
+        throw std::runtime_error(fmt::format("{} of {} has another digest", file, name));
+      }
+      ++matches[name];
+    }
+  }
+  return matches;
+}
+
+std::unique_ptr<Backend> gpu_or_skip() {
+  constexpr int kSkipped = 77;
+  if (const GpuList list = list_gpus(); list.gpus.empty()) {
+    fmt::print("skipped: no GPU: {}\n", list.why_none);
+    std::exit(kSkipped);
+  }
+  return open_backend("cuda", {});
+}
+
+}  // namespace fhegpu::test

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "app/backends/backend.hpp"
+#include "app/harness/result.hpp"
+
+namespace fhegpu::test {
+
+// Tests run from the repository's root.
+inline const std::string kOddShapes = "tests/data/odd_shapes.json";
+inline const std::string kTunedShapes = "tests/data/tuned_shapes.json";
+inline const std::string kVectorSets = "tests/data/vector_sets.json";
+
+/// A built-in set, or one from the files above.
+Parameters set_named(const std::string& name);
+std::vector<Parameters> sets_in(const std::string& argument);
+SharedKeys keys_of(const std::string& name, Seed seed = 1);
+
+/// Verifies one case, as the command would.
+CaseResult verify(Backend& backend, const CaseId& id, const SharedKeys& keys,
+                  const std::string& variant = {}, Seed seed = 1);
+
+/// Verifies every keyed operation of a set on every variant. Returns the cases that did not pass.
+std::vector<std::string> failures_of(Backend& backend, const Parameters& set, size_t batch);
+
+/// Writes the vectors of every set with quoted digests. Returns how many files matched, by set, and
+/// throws at the first that does not.
+std::map<std::string, size_t> matching_vector_files(Backend& backend);
+
+/// Exits with the code that ctest reports as skipped if there is no GPU.
+std::unique_ptr<Backend> gpu_or_skip();
+
+}  // namespace fhegpu::test
