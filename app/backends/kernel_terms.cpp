@@ -8,6 +8,7 @@
 
 #include "app/backends/backend.hpp"
 #include "app/model/error.hpp"
+#include "kernels/pbs/precision.hpp"
 
 namespace fhegpu {
 
@@ -63,8 +64,9 @@ kernels::AesStream rand_mask_stream(const Parameters& set, const RandomIntegers&
   std::vector<Word> layout{word_of("TFHE_PRF"), static_cast<Word>(request.seed),
                            static_cast<Word>(request.seed >> kWordBits),
                            static_cast<Word>(integers.plaintext_bits), integers.bits_per_block};
-  for (size_t i = 0; i < integers.count; ++i)
+  for (size_t i = 0; i < integers.count; ++i) {
     layout.insert(layout.end(), chunk.begin(), chunk.end());
+  }
 
   // A label, the layout's digest, padding, and the bit length of the first two.
   std::array<Word, 8> text{word_of("PRF_INIT"), 0, 0, 0, 0, 0, 5 * kWordBits, 0};
@@ -83,10 +85,14 @@ kernels::AesStream rand_mask_stream(const Parameters& set, const RandomIntegers&
   return kernels::AesStream(mac, previous);
 }
 
+bool fft_can_carry(const Parameters& set) {
+  return set.pbs.base_log <= kernels::kWidestFftDigit && !fft_drowns_message(set);
+}
+
 std::string safe_variant(const Parameters& set, const std::string& requested) {
-  if (requested.starts_with(kExactVariant) || !fft_drowns_message(set)) return requested;
+  if (requested.starts_with(kExactVariant) || fft_can_carry(set)) return requested;
   if (requested.empty()) return std::string(kExactVariant);
-  throw Unsupported(
+  throw BackendError(
       fmt::format("an FFT in doubles cannot carry {}'s digits of {} bits; use "
                   "--variant exact",
                   set.name, set.pbs.base_log));

@@ -17,10 +17,13 @@ kernels::ModulusSwitch modulus_switch_of(const Parameters& set);
 kernels::RandomIntegers random_integers_of(const Parameters& set, const RandomIntegers& integers);
 
 /// The stream that a request's public seed hashes to.
-kernels::AesStream rand_mask_stream(const Parameters& set, const RandomIntegers& integers);
+kernels::AesStream rand_mask_stream(const Parameters& set, const RandomIntegers& request);
 
-/// `requested`, or the exact variant if none is requested and an FFT would drown the message.
-/// Throws Unsupported if an FFT variant is requested for such a set.
+/// Whether an FFT in doubles takes the set's digits, and leaves its messages readable.
+bool fft_can_carry(const Parameters& set);
+
+/// `requested`, or the exact variant if none is requested and an FFT cannot carry the set. Throws
+/// BackendError if an FFT variant is requested for such a set.
 std::string safe_variant(const Parameters& set, const std::string& requested);
 
 }  // namespace fhegpu

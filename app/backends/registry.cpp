@@ -16,8 +16,9 @@ GpuDescription usable_gpu(int device) {
   if (list.gpus.empty()) throw BackendError("no GPU: " + list.why_none);
   if (device < 0 || static_cast<size_t>(device) >= list.gpus.size()) {
     std::string names;
-    for (const GpuDescription& gpu : list.gpus)
+    for (const GpuDescription& gpu : list.gpus) {
       names += fmt::format("\n  {}: {}", gpu.index, gpu.name);
+    }
     throw BackendError(fmt::format("there is no device {}; this machine has:{}", device, names));
   }
   const GpuDescription& gpu = list.gpus[device];
@@ -31,6 +32,9 @@ GpuDescription usable_gpu(int device) {
 }  // namespace
 
 std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int> device) {
+  if (device && (name == "cpu" || name == "reference")) {
+    throw InputError(fmt::format("--device names a GPU, which the {} backend does not use", name));
+  }
   if (name == "cpu") return make_cpu_backend();
   if (name == "reference") return make_reference_backend();
   if (name != "auto" && name != "cuda") {

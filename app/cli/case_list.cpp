@@ -1,6 +1,8 @@
 #include "app/cli/case_list.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,16 +22,18 @@ class CaseLister {
       : options_(options), backend_(backend), seed_(seed) {}
 
   /// `keys` is null for the operations that use none.
-  void add(const SharedKeys& keys, const std::string& params_argument) {
+  void add(const SharedKeys& keys, const std::string& set_options) {
     for (const Operation* operation : ops::kOperations) {
-      if (!is_selected(*operation) || (operation->uses == Uses::kNoKeys) != (keys == nullptr))
+      if (!is_selected(*operation) || (operation->uses == Uses::kNoKeys) != (keys == nullptr)) {
         continue;
+      }
       for (const std::string& variant : variants_of(*operation, keys)) {
-        const bool asked_for = !options_.ops.empty() || !variant.empty();
+        const bool asked_for = !options_.ops.empty() || !options_.selection.kinds.empty();
         for (const CaseId& id :
              operation->cases(options_.selection, keys ? &keys->parameters() : nullptr)) {
+          if (!seen_.emplace(id, variant).second) continue;
           cases_.push_back(
-              {operation, id, keys, variant, asked_for, replay(id, params_argument, variant)});
+              {operation, id, keys, variant, asked_for, replay(id, set_options, variant)});
         }
       }
     }
@@ -38,14 +42,16 @@ class CaseLister {
   std::vector<PlannedCase> take() { return std::move(cases_); }
 
  private:
-  /// Without --op, naming sets leaves out the operations that use none.
+  /// Without --op, the operations that the other options apply to.
   [[nodiscard]] bool is_selected(const Operation& operation) const {
-    if (!options_.ops.empty()) return std::ranges::count(options_.ops, operation.name) > 0;
     const Selection& selection = options_.selection;
-    const bool shaped =
-        !selection.log_sizes.empty() || !selection.element_bytes.empty() || selection.in_place;
-    return operation.uses != Uses::kNoKeys || shaped ||
-           (options_.params.empty() && selection.batches.empty());
+    if (!options_.ops.empty()) return std::ranges::count(options_.ops, operation.name) > 0;
+    if (!selection.kinds.empty()) {
+      return std::ranges::find_first_of(operation.kinds, selection.kinds) != operation.kinds.end();
+    }
+    const bool sets_named = !options_.params.empty();
+    if (operation.uses != Uses::kNoKeys) return sets_named || !selection.names_a_size();
+    return selection.names_a_size() || (!sets_named && selection.batches.empty());
   }
 
   [[nodiscard]] std::vector<std::string> variants_of(const Operation& operation,
@@ -57,10 +63,10 @@ class CaseLister {
     return variants.empty() ? std::vector<std::string>{""} : variants;
   }
 
-  [[nodiscard]] std::string replay(const CaseId& id, const std::string& params_argument,
+  [[nodiscard]] std::string replay(const CaseId& id, const std::string& set_options,
                                    const std::string& variant) const {
     std::string command =
-        fmt::format("fhegpu verify {} --backend {} --seed {}", id.options(params_argument),
+        fmt::format("fhegpu verify {} --backend {} --seed {}", id.options(set_options),
                     shell_word(backend_.name()), seed_text(seed_));
     if (!variant.empty()) command += " --variant " + shell_word(variant);
     if (options_.backend.device) command += fmt::format(" --device {}", *options_.backend.device);
@@ -71,7 +77,46 @@ class CaseLister {
   const Backend& backend_;
   Seed seed_;
   std::vector<PlannedCase> cases_;
+  std::set<std::pair<CaseId, std::string>> seen_;
 };
+
+std::string options_for(const Parameters& set, const io::LoadedSets& sets) {
+  const std::string& argument = sets.arguments.at(set.name);
+  const bool shares_its_file =
+      std::ranges::count(sets.arguments | std::views::values, argument) > 1;
+  return "--params " + shell_word(argument) +
+         (shares_its_file ? " --only " + shell_word(set.name) : "");
+}
+
+/// An option that changes nothing is a mistake, and would let a run pass without what was meant.
+void refuse_unused_options(const RunOptions& options, std::span<const PlannedCase> cases) {
+  const auto require = [&](bool given, const std::string& option, std::string_view hint,
+                           auto uses) {
+    if (given && std::ranges::none_of(cases, uses)) {
+      throw InputError(fmt::format("{} applies to no case: {}", option, hint));
+    }
+  };
+  const Selection& selection = options.selection;
+  require(!options.only_set.empty(), "--only " + options.only_set,
+          "it takes the name of one of the sets",
+          [](const PlannedCase& c) { return c.keys != nullptr; });
+  for (const std::string& op : options.ops) {
+    require(true, "--op " + op,
+            "keybundle needs a multi-bit set, and the others a kind or size that they have",
+            [&](const PlannedCase& c) { return c.id.op == op; });
+  }
+  for (const std::string& kind : selection.kinds) {
+    require(true, "--kind " + kind, "it is for rand or rng",
+            [&](const PlannedCase& c) { return c.id.kind == kind; });
+  }
+  require(!options.variant.empty(), "--variant", "it is for pbs, ks-pbs and rand",
+          [](const PlannedCase& c) { return c.operation->uses == Uses::kBootstrap; });
+  require(selection.in_place, "--in-place", "it is for bit-reverse",
+          [](const PlannedCase& c) { return c.id.in_place.has_value(); });
+  require(selection.names_a_size(), "a size",
+          "--log-size and --element-bytes are for bit-reverse and rng",
+          [](const PlannedCase& c) { return c.id.log_size.has_value(); });
+}
 
 }  // namespace
 
@@ -85,15 +130,12 @@ std::vector<PlannedCase> list_cases(const RunOptions& options, const io::LoadedS
   }
   CaseLister lister(options, backend, seed);
   for (const Parameters& set : sets.sets) {
-    lister.add(std::make_shared<reference::Keys>(set, seed), sets.arguments.at(set.name));
+    if (!options.only_set.empty() && set.name != options.only_set) continue;
+    lister.add(std::make_shared<reference::Keys>(set, seed), options_for(set, sets));
   }
   lister.add(nullptr, {});
   std::vector<PlannedCase> cases = lister.take();
-  if (cases.empty()) {
-    throw InputError(
-        "these options select no case: keybundle needs a multi-bit set, rng takes elements of "
-        "4 or 8 bytes, and a kind must be one of its operation's");
-  }
+  refuse_unused_options(options, cases);
   return cases;
 }
 

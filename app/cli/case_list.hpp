@@ -7,7 +7,7 @@
 namespace fhegpu::cli {
 
 /// Every case that the options select, set by set so that each key is made once. Throws InputError
-/// if the variant is unknown or nothing is selected.
+/// if the variant is unknown or an option applies to no case.
 std::vector<PlannedCase> list_cases(const RunOptions& options, const io::LoadedSets& sets,
                                     const Backend& backend, Seed seed);
 

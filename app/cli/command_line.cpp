@@ -25,6 +25,16 @@ constexpr const char* kExamples = R"(Examples:
 Exit codes: 0 all passed, 1 a wrong result, 2 bad usage or input, 4 the device or backend
 is absent, failed or cannot run what was asked, 130 interrupted.)";
 
+/// Without this, 010 would be read as octal.
+const CLI::Validator kDecimal(
+    [](std::string& text) {
+      text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+      return text.find_first_not_of("0123456789") == std::string::npos
+                 ? ""
+                 : "expected a whole decimal number";
+    },
+    "");
+
 void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
   command.add_option("--backend", options.name, backends)->type_name("NAME");
   command
@@ -48,6 +58,8 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       .add_option("--params", options.params,
                   "A built-in set, a TFHE-rs name, a JSON file or folder, or all; repeatable")
       ->type_name("SET");
+  command.add_option("--only", options.only_set, "Of those sets, only the one of this name")
+      ->type_name("NAME");
   command.add_option("--op", options.ops, "Operations; all by default")
       ->delimiter(',')
       ->check(CLI::IsMember(operations));
@@ -58,6 +70,7 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       ->type_name("NAME");
   command.add_option("--batch", selection.batches, "Batch sizes")
       ->delimiter(',')
+      ->transform(kDecimal)
       ->check(CLI::Range(size_t{1}, kLargestBatch));
   command.add_option("--kind", selection.kinds, "Kinds of rand and rng")
       ->delimiter(',')
@@ -65,6 +78,7 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   command
       .add_option("--log-size", selection.log_sizes, "log2 of the length, for bit-reverse and rng")
       ->delimiter(',')
+      ->transform(kDecimal)
       ->check(CLI::Range(0, kLargestLogSize));
   command
       .add_option("--element-bytes", selection.element_bytes, "Element sizes; rng takes 4 and 8")

@@ -27,6 +27,7 @@ struct BackendOptions {
 struct RunOptions {
   BackendOptions backend;
   std::vector<std::string> params;
+  std::string only_set;
   std::vector<std::string> ops;
   std::string variant;
   Selection selection;

@@ -5,20 +5,17 @@
 #include <sstream>
 
 #include <fmt/color.h>
-#include <unistd.h>
 
+#include "app/cli/progress.hpp"
 #include "app/io/text.hpp"
 #include "app/model/seed.hpp"
 
 namespace fhegpu::cli {
 namespace {
 
-constexpr const char* kEraseLine = "\r\033[K";
 constexpr const char* kIndent = "      ";
 /// Enough for "wide+cluster", which the planner may choose.
 constexpr size_t kPlannedVariantWidth = 12;
-
-bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
 bool colour_is_allowed() {
   const char* no_color = std::getenv("NO_COLOR");
@@ -56,7 +53,6 @@ Console::Console(std::FILE* stream, Purpose purpose, std::span<const PlannedCase
     : stream_(stream),
       purpose_(purpose),
       colour_(is_terminal(stream) && colour_is_allowed()),
-      progress_(is_terminal(stderr)),
       total_(cases.size()),
       variant_width_(kPlannedVariantWidth) {
   for (const PlannedCase& planned : cases) {
@@ -101,20 +97,19 @@ void Console::begin(const RunContext& context) const {
 
 void Console::starting(const CaseId& id) {
   ++started_;
-  if (progress_)
-    fmt::print(stderr, "{}[{}/{}] {:.60}", kEraseLine, started_, total_, io::printable(id.label()));
+  show_progress(fmt::format("[{}/{}] {}", started_, total_, id.label()));
 }
 
 void Console::finished(const CaseResult& result) const {
-  if (progress_) std::fputs(kEraseLine, stderr);
+  show_progress("");
   const std::string row =
       columns(result.id.op, result.id.subject(), std::to_string(result.id.batch), result.variant);
   if (purpose_ == Purpose::kVerify) {
     print_line(status_word(result.status) + "  " + row + noise_text(result));
-    for (const std::string& note : result.notes) print_line(kIndent + io::printable(note));
   } else {
     print_line(row + (result.timing ? timing_columns(*result.timing) : status_word(result.status)));
   }
+  for (const std::string& note : result.notes) print_line(kIndent + io::printable(note));
   if (result.status != Status::kPass) print_line(kIndent + io::printable(result.reason));
   std::istringstream details(io::failure_details(result));
   for (std::string line; std::getline(details, line);) print_line(kIndent + ("  " + line));
@@ -132,8 +127,9 @@ void Console::end(std::span<const CaseResult> results) const {
   }
   std::string summary = fmt::format("{} passed, {} failed, {} skipped", count(Status::kPass),
                                     count(Status::kFail), count(Status::kSkipped));
-  if (results.size() < total_)
+  if (results.size() < total_) {
     summary += fmt::format("; interrupted with {} to go", total_ - results.size());
+  }
   print_line(summary);
 }
 

@@ -26,7 +26,6 @@ class Console {
   std::FILE* stream_;
   Purpose purpose_;
   bool colour_;
-  bool progress_;
   size_t total_;
   size_t started_ = 0;
   size_t op_width_ = 0;

@@ -12,8 +12,9 @@ namespace {
 std::string size_text(size_t bytes) { return io::bytes_text(static_cast<double>(bytes)); }
 
 std::string noise_text(const NoiseDistribution& noise) {
-  if (const auto* uniform = std::get_if<TUniform>(&noise))
+  if (const auto* uniform = std::get_if<TUniform>(&noise)) {
     return fmt::format("TUniform({})", uniform->bound_log2);
+  }
   return fmt::format("Gaussian({})", std::get<Gaussian>(noise).deviation);
 }
 
@@ -42,8 +43,9 @@ void show_set(const Parameters& set) {
 
   fmt::print("{}\n", io::printable(set.name));
   for (const io::BuiltinSet& builtin : io::builtin_sets()) {
-    if (builtin.parameters == set && !builtin.tfhe_rs_name.empty())
+    if (builtin.parameters == set && !builtin.tfhe_rs_name.empty()) {
       line("in TFHE-rs", builtin.tfhe_rs_name);
+    }
   }
   line("dimensions", fmt::format("n = {}, k = {}, N = {}", set.lwe_dimension, set.glwe_dimension,
                                  set.polynomial_size));

@@ -22,7 +22,8 @@ std::vector<std::string> sets_to_run(const RunOptions& options) {
 }
 
 void check_output_files(const RunOptions& options) {
-  if (!options.json.empty() && options.json == options.junit) {
+  if (!options.json.empty() && !options.junit.empty() &&
+      io::same_file(options.json, options.junit)) {
     throw InputError("--json and --junit both name " + options.json);
   }
   for (const std::string& file : {options.json, options.junit}) {
@@ -36,8 +37,9 @@ ExitCode verdict(std::span<const CaseResult> results) {
   };
   if (interrupted()) return ExitCode::kInterrupted;
   if (any(Status::kFail)) return ExitCode::kWrongResult;
-  if (std::ranges::any_of(results, &CaseResult::refused) || !any(Status::kPass))
+  if (std::ranges::any_of(results, &CaseResult::refused) || !any(Status::kPass)) {
     return ExitCode::kBackendFailed;
+  }
   return ExitCode::kSuccess;
 }
 

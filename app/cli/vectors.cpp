@@ -4,6 +4,7 @@
 
 #include "app/backends/registry.hpp"
 #include "app/cli/commands.hpp"
+#include "app/cli/progress.hpp"
 #include "app/cli/sets.hpp"
 #include "app/io/text.hpp"
 #include "app/model/error.hpp"
@@ -19,7 +20,9 @@ ExitCode write_vectors(const VectorsOptions& options) {
   }
   const std::string name = options.backend.name == "auto" ? "reference" : options.backend.name;
   const std::unique_ptr<Backend> backend = open_backend(name, options.backend.device);
-  ops::write_vectors(*backend, sets[0], seed, io::VectorFolder(options.folder, sets[0]));
+  ops::write_vectors(*backend, sets[0], seed, io::VectorFolder(options.folder, sets[0]),
+                     show_progress);
+  show_progress("");
   fmt::print("wrote the vectors of {} to {} on the {} backend, seed {}\n",
              io::printable(sets[0].name), io::printable(options.folder), name, seed_text(seed));
   return ExitCode::kSuccess;

@@ -20,9 +20,9 @@ std::string CaseId::subject() const {
 
 std::string CaseId::label() const { return fmt::format("{} {} batch {}", op, subject(), batch); }
 
-std::string CaseId::options(const std::string& params_argument) const {
+std::string CaseId::options(const std::string& set_options) const {
   std::string text = "--op " + op;
-  if (!params.empty()) text += " --params " + shell_word(params_argument);
+  if (!params.empty()) text += " " + set_options;
   if (!kind.empty()) text += " --kind " + kind;
   text += fmt::format(" --batch {}", batch);
   if (log_size) text += fmt::format(" --log-size {}", *log_size);

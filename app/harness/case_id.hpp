@@ -22,8 +22,8 @@ struct CaseId {
   /// All but the operation and the batch, for people.
   [[nodiscard]] std::string subject() const;
   [[nodiscard]] std::string label() const;
-  /// The options that select this case, given the `--params` value that names its set.
-  [[nodiscard]] std::string options(const std::string& params_argument) const;
+  /// The options that select this case, given those that select its set.
+  [[nodiscard]] std::string options(const std::string& set_options) const;
 };
 
 /// `text` as one word of a shell command.

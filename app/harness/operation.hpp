@@ -58,6 +58,10 @@ struct Selection {
   std::vector<int> log_sizes{};
   std::vector<size_t> element_bytes{};
   bool in_place = false;
+
+  [[nodiscard]] bool names_a_size() const {
+    return !log_sizes.empty() || !element_bytes.empty() || in_place;
+  }
 };
 
 enum class Uses : std::uint8_t { kNoKeys, kKeys, kBootstrap };

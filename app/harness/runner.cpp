@@ -14,13 +14,14 @@ namespace {
 constexpr size_t kRepeatedBytes = size_t{128} << 20;
 
 /// The baseline holds its keys in host memory, and must stay quick.
-constexpr size_t kLargestBaselineKey = size_t{600} << 20;
+constexpr size_t kLargestBaselineKeys = size_t{1} << 30;
 constexpr int kLargestBaselineLogSize = 22;
 constexpr SamplingRule kBaselineSampling{.fewest = 2, .time_limit_ms = 100};
 
 void check_for_stray_writes(const std::string& stage, const Job& job) {
-  if (const auto where = job.stray_writes())
+  if (const auto where = job.stray_writes()) {
     throw WrongResult({stage, *where + " was overwritten"});
+  }
 }
 
 void check_repeatability(Job& job) {
@@ -55,17 +56,17 @@ CaseResult Runner::run(const PlannedCase& planned) {
     result.status = Status::kFail;
     result.reason = wrong.what();
     result.diff = wrong.diff();
-    result.replay = planned.replay;
   } catch (const Unsupported& error) {
     result.reason = error.what();
     result.refused = planned.asked_for;
-  } catch (const BackendError& error) {
-    result.reason = error.what();
-    result.refused = true;
   } catch (const std::bad_alloc&) {
     result.reason = "too little host memory";
     result.refused = true;
+  } catch (const std::exception& error) {
+    result.reason = error.what();
+    result.refused = true;
   }
+  if (result.status == Status::kFail || result.refused) result.replay = planned.replay;
   return result;
 }
 
@@ -87,8 +88,10 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
 
 std::optional<CpuBaseline> Runner::baseline_for(const PlannedCase& planned) {
   if (baseline_ == nullptr) return {};
-  if (planned.keys && planned.keys->parameters().bootstrap_key_bytes() > kLargestBaselineKey)
-    return {};
+  if (planned.keys) {
+    const Parameters& set = planned.keys->parameters();
+    if (set.bootstrap_key_bytes() + set.keyswitch_key_bytes() > kLargestBaselineKeys) return {};
+  }
   CaseId id = planned.id;
   id.batch = std::min(id.batch, 2 * host_threads());
   if (id.log_size) id.log_size = std::min(*id.log_size, kLargestBaselineLogSize);

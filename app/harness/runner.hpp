@@ -11,7 +11,7 @@ struct PlannedCase {
   CaseId id;
   SharedKeys keys;
   std::string variant;  ///< Empty leaves it to the backend.
-  bool asked_for;       ///< By its operation or variant, so that skipping it is a failure.
+  bool asked_for;       ///< By name, so that skipping it is a failure.
   std::string replay;
 };
 

@@ -49,6 +49,10 @@ void require_writable(const fs::path& file) {
   if (access((target.parent_path() / "").c_str(), W_OK) != 0) throw cannot_write(file, errno);
 }
 
+bool same_file(const fs::path& a, const fs::path& b) {
+  return a == b || (!is_stream(a) && !is_stream(b) && target_of(a) == target_of(b));
+}
+
 void write_file(const fs::path& file, std::string_view contents) {
   if (file == kStandardOutput) {
     if (!(std::cout << contents << std::flush)) throw cannot_write("standard output", errno);

@@ -95,8 +95,9 @@ Json json_of(const Timing& timing) {
             {"unit", timing.work.unit},
             {"scratch_bytes", timing.scratch_bytes}};
   if (timing.work.bytes > 0) json["bytes_per_second"] = rounded(timing.bytes_per_second());
-  if (timing.copy_bytes_per_second)
+  if (timing.copy_bytes_per_second) {
     json["copy_bytes_per_second"] = rounded(*timing.copy_bytes_per_second);
+  }
   if (timing.cpu) {
     json["cpu_speedup"] = rounded(timing.per_second() / timing.cpu->per_second);
     json["cpu_baseline"] = json_of(timing.cpu->id);

@@ -46,9 +46,9 @@ std::string duration_text(double milliseconds) {
 }
 
 std::string failure_details(const CaseResult& result) {
-  if (!result.diff) return {};
+  if (result.replay.empty()) return {};
   std::string lines;
-  for (const auto& [position, expected, got] : result.diff->first) {
+  for (const auto& [position, expected, got] : result.diff.value_or(Diff{}).first) {
     lines += fmt::format("{}: expected {}, got {}\n", position, expected, got);
   }
   return lines + "replay: " + printable(result.replay) + "\n";

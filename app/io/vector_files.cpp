@@ -63,8 +63,9 @@ VectorFolder::VectorFolder(std::filesystem::path folder, Parameters set)
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   const size_t free = error ? 0 : std::filesystem::space(folder_, error).available;
-  if (error)
+  if (error) {
     throw InputError(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
+  }
   if (words * kEncodedWordBytes > free) {
     throw BackendError(fmt::format("too little disk space in {}: {} bytes needed, {} free",
                                    folder_.string(), words * kEncodedWordBytes, free));

@@ -29,8 +29,9 @@ class Rows {
   [[nodiscard]] Rows select(std::span<const size_t> rows) const {
     std::vector<Value> chosen;
     chosen.reserve(rows.size() * width_);
-    for (const size_t row : rows)
+    for (const size_t row : rows) {
       chosen.insert(chosen.end(), (*this)[row].begin(), (*this)[row].end());
+    }
     return {std::move(chosen), width_};
   }
 
@@ -41,16 +42,21 @@ class Rows {
   std::vector<Value> values_;
 };
 
+struct LweKind {};
+struct GlweKind {};
+struct GgswKind {};
+struct DegreeKind {};
+
 /// Each row is a mask, then a body. Under a modulus below 2^64, values take a word's top bits.
-using LweList = Rows<Word, struct LweKind>;
+using LweList = Rows<Word, LweKind>;
 
 /// Each row is k mask polynomials, then the body.
-using GlweList = Rows<Word, struct GlweKind>;
+using GlweList = Rows<Word, GlweKind>;
 
 /// One GGSW. Its rows are GLWE ciphertexts, [level][polynomial], least significant level first.
-using Ggsw = Rows<Word, struct GgswKind>;
+using Ggsw = Rows<Word, GgswKind>;
 
 /// Switched LWE ciphertexts. Each row has the degree of every term of every step, then the body's.
-using DegreeList = Rows<Degree, struct DegreeKind>;
+using DegreeList = Rows<Degree, DegreeKind>;
 
 }  // namespace fhegpu

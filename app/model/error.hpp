@@ -9,12 +9,12 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A device or backend is absent, has failed, or lacks the memory for what was asked.
+/// A device or backend is absent, has failed, or lacks the memory or a kernel for what was asked.
 struct BackendError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A working backend has no kernel for this operation, shape or variant.
+/// A working backend does not offer this operation or stage, or it cannot be checked.
 struct Unsupported : BackendError {
   using BackendError::BackendError;
 };

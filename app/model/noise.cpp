@@ -49,10 +49,22 @@ double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) 
                                       {0.00855, 1.00715, 1.90759}}};
   constexpr int kMantissaBits = 53;
   const Fit& fit = kFits.at(grouping - 1);
-  return fit.factor * unit_squared(kMantissaBits - set.pbs.base_log) *
-         std::pow(set.ggsw_rows(), fit.rows_exponent) *
-         std::pow(set.large_dimension(), fit.dimension_exponent) *
-         static_cast<double>(set.polynomial_size) * weights.large / KeyWeights::average(set).large;
+  const auto rows = static_cast<double>(set.ggsw_rows());
+  const auto size = static_cast<double>(set.polynomial_size);
+  // The fit takes the digits' variance as base^2 / 12, which is too little for the narrowest.
+  const double digits = 12 * digit_variance(set.pbs) * unit_squared(kMantissaBits);
+  const double fitted = fit.factor * digits * std::pow(rows, fit.rows_exponent) *
+                        std::pow(set.large_dimension(), fit.dimension_exponent) * size /
+                        KeyWeights::average(set).large;
+
+  // It is also made for a few rows. Each further one rounds a sum of half the result's variance
+  // twice.
+  constexpr double kFittedRows = 8;
+  constexpr double kMeanRoundingVariance = 0.18;  // Of one rounding, in units of 2^-106.
+  const double terms = grouping > 1 ? static_cast<double>(set.ggsws_per_step()) : 1;
+  const double summing = std::max(0.0, rows - kFittedRows) * kMeanRoundingVariance * terms * rows *
+                         size * digits / 144;
+  return (fitted + summing) * weights.large;
 }
 
 double variance_with(const Parameters& set, KeyWeights weights, double fft_per_step) {

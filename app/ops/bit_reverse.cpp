@@ -66,8 +66,7 @@ class BitReverseCase final : public CaseOf<BitReverseTask> {
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/) {
   const bool verify = selection.purpose == Purpose::kVerify;
-  const bool shaped =
-      !selection.log_sizes.empty() || !selection.element_bytes.empty() || selection.in_place;
+  const bool shaped = selection.names_a_size();
   const Defaults<size_t> element_bytes{{4, 8, 16, 32, 48}, {4, 8, 16, 32}, {4, 48}, {8, 32}};
   std::vector<CaseId> all;
   for (const bool in_place : shaped ? std::vector{selection.in_place} : std::vector{false, true}) {

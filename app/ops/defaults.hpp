@@ -13,14 +13,15 @@ struct Defaults {
   std::vector<Value> bench_on_host;
 
   [[nodiscard]] const std::vector<Value>& of(const Selection& selection) const {
-    if (selection.purpose == Purpose::kVerify)
+    if (selection.purpose == Purpose::kVerify) {
       return selection.on_gpu ? verify_on_gpu : verify_on_host;
+    }
     return selection.on_gpu ? bench_on_gpu : bench_on_host;
   }
 };
 
 template <class Value>
-std::vector<Value> chosen_or(const std::vector<Value>& chosen, std::vector<Value> fallback) {
+std::vector<Value> chosen_or(const std::vector<Value>& chosen, const std::vector<Value>& fallback) {
   return chosen.empty() ? fallback : chosen;
 }
 

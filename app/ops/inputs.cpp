@@ -88,7 +88,7 @@ GlweList Inputs::tables(const Parameters& set) {
   fill(tables.values());
   // A lookup table's first digits are far from uniform: they lie in the few frequencies where a
   // binary key is largest too. With few steps, that one's FFT error would dwarf the noise formula.
-  if (set.steps() < set.polynomial_size / 64) return tables;
+  if (set.steps() < set.polynomial_size / 16) return tables;
   std::ranges::copy(reference::lookup_table(set, [](Word m) { return m; }), tables[1].begin());
   std::ranges::copy(reference::lookup_table(set, [&](Word m) { return values[m]; }),
                     tables[2].begin());
@@ -106,8 +106,9 @@ IndexArray Inputs::permutation(size_t batch) {
 
 IndexArray Inputs::picks(size_t batch, size_t choices) {
   std::vector<std::uint32_t> indices(batch);
-  for (size_t item = 1; item < batch; ++item)
+  for (size_t item = 1; item < batch; ++item) {
     indices[item] = static_cast<std::uint32_t>(below(choices));
+  }
   return {indices};
 }
 

@@ -40,7 +40,11 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
     const auto steps =
         inputs_.sample(task.steps(), std::max<size_t>(2, kReferenceKeyBytes / step_bytes));
     const auto items = inputs_.sample(task.inputs.count(), kComparedCiphertexts);
-    note_sample(inspection, steps.size(), set_.steps(), "steps");
+    if (task.steps() < set_.steps()) {
+      inspection.note(
+          fmt::format("bundles only the first {} of {} steps", task.steps(), set_.steps()));
+    }
+    note_sample(inspection, steps.size(), task.steps(), "steps");
     note_sample(inspection, items.size(), task.inputs.count(), "ciphertexts");
 
     const std::string fourier_stage = "Fourier-domain keybundle";

@@ -42,10 +42,11 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
     if (task.keyswitches_first()) small = reference::keyswitch(keys_, small);
     const DegreeList degrees = reference::switch_modulus(set_, small);
 
-    if (!WithKeyswitch) {
+    const auto check_stages = [&] {
       check_modulus_switch(small, degrees, inspection);
       check_one_step(task.keys, batch_, job.product(), inputs_, inspection);
-    }
+    };
+    if (!WithKeyswitch) check_stages();
     if (job.product() == Product::kExact) check_whole_bootstraps(job, items, small, inspection);
 
     std::vector<ExpectedPhase> expected(items.size());
@@ -55,8 +56,10 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
       expected[i] = {task.output_indices[items[i]],
                      reference::noiseless_phase(keys_, degrees[i], table)};
     }
-    check_phases(job, keys_, task.keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kBig,
-                 expected, inspection);
+    const bool phases_checked =
+        check_phases(job, keys_, task.keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kBig,
+                     expected, inspection);
+    if (WithKeyswitch && !phases_checked) check_stages();
   }
 
  private:

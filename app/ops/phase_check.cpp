@@ -37,7 +37,7 @@ std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
 
 }  // namespace
 
-void check_phases(const Job& job, const KeySource& keys, KeyChoice key,
+bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
                   std::span<const ExpectedPhase> expected, Inspection& inspection) {
   const Parameters& set = keys.parameters();
   const bool keyswitched = key == KeyChoice::kSmall;
@@ -59,7 +59,10 @@ void check_phases(const Job& job, const KeySource& keys, KeyChoice key,
 
   const Word tolerance = tolerance_for(noise.limit, count);
   if (tolerance > set.delta() / 2) inspection.note("the set is too noisy to decrypt reliably");
-  if (tolerance > kUselessTolerance) return inspection.note("phases not checked");
+  if (tolerance > kUselessTolerance) {
+    inspection.note("phases not checked");
+    return false;
+  }
 
   Comparison comparison("output phase", {{"ciphertext"}}, tolerance);
   for (const auto& [ciphertext, phase] : expected) {
@@ -78,6 +81,7 @@ void check_phases(const Job& job, const KeySource& keys, KeyChoice key,
                      count, std::log2(noise.variance), std::log2(noise.limit),
                      std::log2(noise.detectable))});
   }
+  return true;
 }
 
 void check_ciphertexts(const std::string& stage, const Job& job, std::span<const size_t> positions,

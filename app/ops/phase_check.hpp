@@ -12,9 +12,9 @@ struct ExpectedPhase {
 
 /// Checks bootstrapped ciphertexts under `key`, which a keyswitch has followed if that is the small
 /// one: all words are written, every phase error is within its bound, and their variance is within
-/// the limit.
-void check_phases(const Job& job, const KeySource& keys, KeyChoice key,
-                  std::span<const ExpectedPhase> expected, Inspection& inspection);
+/// the limit. Returns false if the set is so noisy that phases say nothing.
+[[nodiscard]] bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
+                                std::span<const ExpectedPhase> expected, Inspection& inspection);
 
 /// Compares output ciphertext positions[i] with expected[i], word for word.
 void check_ciphertexts(const std::string& stage, const Job& job, std::span<const size_t> positions,

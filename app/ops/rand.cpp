@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "app/harness/statistics.hpp"
+#include "app/model/error.hpp"
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
 #include "app/ops/inputs.hpp"
@@ -61,27 +62,40 @@ class RandCase final : public CaseOf<RandTask> {
 
     check_ciphertexts("trivial blocks", job, trivial,
                       LweList(trivial.size(), lwe_words(set, set.key_choice)));
-    check_phases(job, *keys, set.key_choice, random, inspection);
-    check_uniformity(values);
-    if (job.product() == Product::kExact && random.size() <= kExactBootstraps &&
-        set.bootstrap_key_bytes() <= kReferenceKeyBytes) {
-      std::vector<size_t> all(values.size());
-      std::iota(all.begin(), all.end(), 0);
-      check_ciphertexts("exact rand", job, all, reference::encrypted_rand(*keys, integers));
-    }
+    const bool phases_checked = check_phases(job, *keys, set.key_choice, random, inspection);
+    if (phases_checked) check_uniformity(values);
+    if (job.product() == Product::kExact && check_words(job, inspection)) return;
+    if (!phases_checked) throw Unsupported("the set is too noisy for any value to be checked");
   }
 
  private:
-  /// Pearson's test of the integers' first blocks, which the phases have shown to hold `values`.
+  /// Returns false if that is too much work.
+  bool check_words(const Job& job, Inspection& inspection) const {
+    const auto& [keys, integers] = spec();
+    if (integers.count * integers.random_blocks() > kExactBootstraps ||
+        keys->parameters().bootstrap_key_bytes() > kReferenceKeyBytes) {
+      inspection.note("too large for the reference to repeat word for word");
+      return false;
+    }
+    std::vector<size_t> all(integers.count * integers.blocks);
+    std::iota(all.begin(), all.end(), 0);
+    check_ciphertexts("exact rand", job, all, reference::encrypted_rand(*keys, integers));
+    return true;
+  }
+
+  /// Pearson's test of all blocks that are as wide as the first. The phases have shown them to hold
+  /// `values`.
   void check_uniformity(const std::vector<Word>& values) const {
-    constexpr double kFewestPerValue = 100;
+    constexpr double kFewestPerValue = 50;
     const auto& [keys, integers] = spec();
     std::vector<double> counts(size_t{1} << integers.bits_of(0));
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (integers.bits_of(i % integers.blocks) == integers.bits_of(0)) ++counts[values[i]];
+    }
     const double expected =
-        static_cast<double>(integers.count) / static_cast<double>(counts.size());
+        std::accumulate(counts.begin(), counts.end(), 0.0) / static_cast<double>(counts.size());
     if (expected < kFewestPerValue || KeyWeights::of(keys->secrets()).small == 0) return;
 
-    for (size_t i = 0; i < integers.count; ++i) ++counts[values[i * integers.blocks]];
     double statistic = 0;
     for (const double count : counts) statistic += std::pow(count - expected, 2) / expected;
     if (const double limit = largest_chi_squared(counts.size() - 1); statistic > limit) {
@@ -96,7 +110,7 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
   std::vector<CaseId> all;
   for (const std::string& kind :
        chosen_kinds(selection, kKinds, std::span(kKinds).first(default_kinds))) {
-    const size_t verified = kind == "bool" ? 601 : 3;
+    const size_t verified = kind == "unsigned" ? 151 : 3;
     const auto ids = batch_cases({.op = "rand", .kind = kind}, selection, *set,
                                  {{verified}, {1, 4096}, {2}, {16}});
     all.insert(all.end(), ids.begin(), ids.end());

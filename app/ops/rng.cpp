@@ -72,8 +72,9 @@ class RngCase final : public CaseOf<RngTask> {
       return std::vector<double>(values.begin(), values.end());
     };
     const RandomNumbers& request = spec().request;
-    if (request.distribution == Distribution::kBits)
+    if (request.distribution == Distribution::kBits) {
       return widened(job.read<std::uint32_t>(first, count));
+    }
     return request.value_bytes == sizeof(float) ? widened(job.read<float>(first, count))
                                                 : job.read<double>(first, count);
   }

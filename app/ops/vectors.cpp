@@ -16,13 +16,17 @@ class VectorWriter {
         set_(keys_->parameters()),
         folder_(folder) {}
 
-  void write_all() {
+  void write_all(const Starting& starting) {
     // The exact key is the largest, so whatever will not fit fails before any file is written.
+    starting("lwe_rand");
     const LweList random = make_random_integer();
+    starting("keys");
     write_keys();
     folder_.write_lwe_list("lwe_rand", random);
+    starting("keyswitch");
     const LweList switched = write_keyswitch(write_linear_operations());
     write_modulus_switch(switched);
+    starting("bootstraps");
     write_bootstrap("id", switched, [](Word m) { return m; });
     write_bootstrap("spec", switched, [&](Word m) { return 2 * m % set_.plaintext_modulus(); });
   }
@@ -106,8 +110,8 @@ class VectorWriter {
 }  // namespace
 
 void write_vectors(Backend& backend, const Parameters& set, Seed seed,
-                   const io::VectorFolder& folder) {
-  VectorWriter(backend, set, seed, folder).write_all();
+                   const io::VectorFolder& folder, const Starting& starting) {
+  VectorWriter(backend, set, seed, folder).write_all(starting);
 }
 
 }  // namespace fhegpu::ops

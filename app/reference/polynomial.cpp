@@ -23,8 +23,9 @@ PolynomialRing::PolynomialRing(size_t size, int small_bits, size_t products) : s
   for (int bits = 0; bits <= signed_bits; bits += kPrimeBits) {
     const size_t i = ntts_.size();
     const PrimeField& field = ntts_.emplace_back(kNttPrimes.at(i), size).field();
-    for (size_t j = 0; j < i; ++j)
+    for (size_t j = 0; j < i; ++j) {
       prime_inverses_[i][j] = field.invert(field.encode(kNttPrimes[j]));
+    }
   }
 }
 

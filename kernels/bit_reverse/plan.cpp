@@ -23,8 +23,9 @@ BitReversalPlan plan_bit_reversal(const BitReversal& reversal) {
                  std::to_string(reversal.element_bytes));
   }
   const u128 elements = u128{reversal.length} * reversal.batch;
-  if (elements > (u64{1} << 63) / reversal.element_bytes)
+  if (elements > (u64{1} << 63) / reversal.element_bytes) {
     throw refuse("the size passes 2^63 bytes");
+  }
 
   const size_t bytes = static_cast<size_t>(elements) * reversal.element_bytes;
   const auto input = reinterpret_cast<std::uintptr_t>(reversal.input);

@@ -1,3 +1,4 @@
+#include "kernels/block/shared_roots.cuh"
 #include "kernels/keybundle/keybundle.hpp"
 #include "kernels/math/dispatch.hpp"
 #include "kernels/math/slot_product.hpp"
@@ -10,47 +11,85 @@ namespace {
 constexpr u32 kThreads = 128;
 /// Spectra that share each monomial.
 constexpr u32 kSpectra = 2;
+/// From this many ciphertexts on, a block gains by copying the roots to shared memory.
+constexpr u32 kCiphertextsForSharedRoots = 8;
 
-/// A thread keeps one slot of all terms of a few spectra in registers for the whole batch, so the
-/// key is read once.
-template <int Terms>
-__global__ __launch_bounds__(kThreads) void bundle_slots(
-    FourierGgsws key, const __grid_constant__ FourierTables tables, Degrees degrees, u32 count,
-    u32 steps, FourierGgsws bundles) {
-  const u32 parts = key.slots / kThreads;
-  const auto groups = static_cast<u32>(ceil_div(key.spectra(), kSpectra));
-  const u32 slot = blockIdx.x % parts * kThreads + threadIdx.x;
-  const u32 step = blockIdx.x / parts / groups;
-  const u32 first = blockIdx.x / parts % groups * kSpectra;
-  const u32 present = min(kSpectra, key.spectra() - first);
+struct Bundling {
+  FourierGgsws key;
+  FourierTables tables;
+  Degrees degrees;
+  u32 count;
+  u32 steps;
+  FourierGgsws bundles;
 
+  [[nodiscard]] FHEGPU_HOST_DEVICE u32 blocks_per_spectrum() const { return key.slots / kThreads; }
+  [[nodiscard]] FHEGPU_HOST_DEVICE u32 groups() const {
+    return static_cast<u32>(ceil_div(key.spectra(), kSpectra));
+  }
+};
+
+/// Stores a warp's 32 slots of a bundle. Lanes swap values first, so that each four write
+/// neighbouring positions.
+FHEGPU_DEVICE void store_transposed(Complex* spectrum, u32 slot, Complex value) {
+  const u32 lane = slot % kWarpSize;
+  const u32 from = lane % 4 * 8 + lane / 4;
+  spectrum[transposed(slot - lane + from)] = {__shfl_sync(~0U, value.re, static_cast<int>(from)),
+                                              __shfl_sync(~0U, value.im, static_cast<int>(from))};
+}
+
+/// A thread keeps one slot of all terms of a group of spectra in registers for the whole batch, so
+/// the key is read once.
+template <int Terms, class Roots>
+FHEGPU_DEVICE void bundle_group(const Bundling& work, const Roots& roots, u32 step, u32 group) {
+  const FourierGgsws& key = work.key;
+  const u32 slot = blockIdx.x % work.blocks_per_spectrum() * kThreads + threadIdx.x;
+  // An odd count of spectra leaves the last group one short; it repeats its last.
+  u32 offsets[kSpectra];
   Complex terms[kSpectra][Terms];
   FHEGPU_UNROLL
-  for (u32 term = 0; term < Terms; ++term) {
-    const Complex* ggsw = key.spectrum(step * Terms + term, 0, 0) + key.position(slot);
+  for (u32 i = 0; i < kSpectra; ++i) {
+    offsets[i] = min(group * kSpectra + i, key.spectra() - 1) * key.slots;
     FHEGPU_UNROLL
-    for (u32 i = 0; i < kSpectra; ++i) {
-      terms[i][term] = i < present ? ptx::load_once(ggsw + (first + i) * key.slots) : Complex{};
+    for (u32 term = 0; term < Terms; ++term) {
+      terms[i][term] = ptx::load_once(key.spectrum(step * Terms + term, 0, 0) + offsets[i] + slot);
     }
   }
+
   // Each lane fetches one term's degree, a ciphertext ahead.
-  u32 next_degree = degrees.of_step(0, step)[threadIdx.x % Terms];
-  for (u32 ciphertext = 0; ciphertext < count; ++ciphertext) {
-    u32 step_degrees[Terms];
+  u32 next_degree = work.degrees.of_step(0, step)[threadIdx.x % Terms];
+  for (u32 ciphertext = 0; ciphertext < work.count; ++ciphertext) {
+    u32 degrees[Terms];
     FHEGPU_UNROLL
-    for (int term = 0; term < Terms; ++term)
-      step_degrees[term] = __shfl_sync(~0U, next_degree, term);
-    next_degree = degrees.of_step(min(ciphertext + 1, count - 1), step)[threadIdx.x % Terms];
-    const Monomials<Terms> monomials(tables, step_degrees, slot);
-    Complex* bundle =
-        bundles.spectrum(size_t{ciphertext} * steps + step, 0, 0) + bundles.position(slot);
+    for (int term = 0; term < Terms; ++term) degrees[term] = __shfl_sync(~0U, next_degree, term);
+    next_degree =
+        work.degrees.of_step(min(ciphertext + 1, work.count - 1), step)[threadIdx.x % Terms];
+
+    const Monomials<Terms> monomials(roots, degrees, slot);
+    Complex* const bundle = work.bundles.spectrum(size_t{ciphertext} * work.steps + step, 0, 0);
     Complex sums[kSpectra];
     FHEGPU_UNROLL
     for (u32 i = 0; i < kSpectra; ++i) sums[i] = monomials.bundle(terms[i]);
     FHEGPU_UNROLL
-    for (u32 i = 0; i < kSpectra; ++i) {
-      if (i < present) bundle[(first + i) * key.slots] = sums[i];
-    }
+    for (u32 i = 0; i < kSpectra; ++i) store_transposed(bundle + offsets[i], slot, sums[i]);
+  }
+}
+
+template <int Terms>
+__global__ __launch_bounds__(kThreads,
+                             3) void bundle_one_group(const __grid_constant__ Bundling work) {
+  const u32 part = blockIdx.x / work.blocks_per_spectrum();
+  bundle_group<Terms>(work, work.tables, part / work.groups(), part % work.groups());
+}
+
+/// A monomial is then one load rather than two and a product, and loads are what bounds this.
+template <int Terms>
+__global__ __launch_bounds__(kThreads, 3) void bundle_with_shared_roots(
+    const __grid_constant__ Bundling work) {
+  SharedRoots& roots = *dynamic_shared<SharedRoots>();
+  roots.load(work.tables);
+  __syncthreads();
+  for (u32 group = 0; group < work.groups(); ++group) {
+    bundle_group<Terms>(work, roots, blockIdx.x / work.blocks_per_spectrum(), group);
   }
 }
 
@@ -59,10 +98,16 @@ __global__ __launch_bounds__(kThreads) void bundle_slots(
 void fourier_keybundles(const BootstrapShape& shape, const FourierGgsws& key,
                         const FourierTables& tables, const Degrees& degrees, u32 count,
                         const FourierGgsws& bundles, StreamView stream) {
-  const size_t blocks = shape.steps() * ceil_div(key.spectra(), kSpectra) * (key.slots / kThreads);
+  if (count == 0) return;
+  const Bundling work{key, tables, degrees, count, shape.steps(), bundles};
+  const size_t blocks = size_t{work.steps} * work.blocks_per_spectrum();
   with_terms(shape.terms(), [&](auto terms) {
-    launch(bundle_slots<terms>, {blocks, kThreads}, stream, key, tables, degrees, count,
-           shape.steps(), bundles);
+    if (key.slots == tuned::kSlots && count >= kCiphertextsForSharedRoots) {
+      launch(bundle_with_shared_roots<terms>, {blocks, kThreads, sizeof(SharedRoots)}, stream,
+             work);
+    } else {
+      launch(bundle_one_group<terms>, {blocks * work.groups(), kThreads}, stream, work);
+    }
   });
 }
 

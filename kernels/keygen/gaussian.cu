@@ -53,8 +53,9 @@ __global__ __launch_bounds__(kThreads) void draw_samples(const __grid_constant__
     if (attempt.accepted() && drawn + before < size) {
       const double sample = attempt.sample(noise.deviation);
       const double rounded = round(sample);
-      if (0.5 - fabs(sample - rounded) <= fabs(sample) * kRelativeDoubt)
+      if (0.5 - fabs(sample - rounded) <= fabs(sample) * kRelativeDoubt) {
         atomicOr(noise.doubtful, 1);
+      }
       samples[drawn + before] = static_cast<u64>(nearest_integer(rounded));
     }
     drawn += accepted;

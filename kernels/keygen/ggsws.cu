@@ -66,7 +66,7 @@ __global__ void assemble(SecretKeys keys, const __grid_constant__ KeySampler sam
   const u32 polynomial = row % shape.glwe_size;
 
   const u64 factor = encrypted_bit(shape, keys.small, range.first + glwe / shape.rows())
-                     << shape.gadget.shift(row / shape.glwe_size);
+                     << shape.gadget.shift(static_cast<int>(row / shape.glwe_size));
   const u64 message = polynomial < dimension ? -factor * keys.large[polynomial * size + index]
                                              : (index == 0 ? factor : 0);
   const u64 noise = sampler.noise(range.first * shape.rows() * size + grid_thread());

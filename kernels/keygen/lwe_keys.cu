@@ -30,7 +30,8 @@ __global__ void keyswitch_rows(KeyswitchShape shape, SecretKeys keys,
     body += __shfl_xor_sync(~0U, body, distance);
   }
   if (threadIdx.x % kWarpSize == 0) {
-    const u64 plaintext = keys.large[row / levels] << shape.gadget.shift(row % levels);
+    const u64 plaintext = keys.large[row / levels]
+                          << shape.gadget.shift(static_cast<int>(row % levels));
     words[shape.output_dimension] = body + plaintext + sampler.noise(row);
   }
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "kernels/keyswitch/keyswitch.hpp"
+#include "kernels/math/dispatch.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/ptx/mma.cuh"
 #include "kernels/runtime/launch.cuh"
@@ -118,19 +119,22 @@ struct Tiling {
 
     FHEGPU_DEVICE void load(const Stage& stage, u32 half) {
       FHEGPU_UNROLL
-      for (u32 r = 0; r < kRowOperands; ++r)
+      for (u32 r = 0; r < kRowOperands; ++r) {
         rows[r] = stage.key.operands[row_warp()][half][r][lane()];
+      }
       FHEGPU_UNROLL
-      for (u32 c = 0; c < kColumnOperands; ++c)
+      for (u32 c = 0; c < kColumnOperands; ++c) {
         columns[c] = stage.digits.operands[half][column_warp()][c][lane()];
+      }
     }
 
     FHEGPU_DEVICE void add_products(Sums& sums) const {
       FHEGPU_UNROLL
       for (u32 r = 0; r < kRowOperands; ++r) {
         FHEGPU_UNROLL
-        for (u32 c = 0; c < kColumnOperands; ++c)
+        for (u32 c = 0; c < kColumnOperands; ++c) {
           ptx::multiply_bytes(sums[c][r], rows[r], columns[c]);
+        }
       }
     }
   };
@@ -224,7 +228,6 @@ template <u32 Ciphertexts>
 void launch_product(const KeyswitchPlan& plan, const Chunk& chunk, PackedKeyswitchKey key,
                     StreamView stream) {
   using Tile = Tiling<Ciphertexts>;
-  if (plan.tile_ciphertexts != Ciphertexts) return;
   const size_t blocks = ceil_div(chunk.count, Ciphertexts) * chunk.layout.key_tiles() *
                         ceil_div(chunk.layout.slices(), plan.slices_per_block);
   launch(multiply_tiles<Ciphertexts>,
@@ -241,17 +244,17 @@ void keyswitch(const KeyswitchPlan& plan, PackedKeyswitchKey key, LweInputs inpu
   for (size_t first = 0; first < plan.batch; first += plan.chunk) {
     const Chunk chunk{.layout = {plan.shape},
                       .count = static_cast<u32>(std::min<size_t>(plan.chunk, plan.batch - first)),
-                      .tile_ciphertexts = plan.tile_ciphertexts,
+                      .tile_ciphertexts = kKeyswitchTiles[plan.tile],
                       .inputs = inputs.from(first),
                       .outputs = outputs.from(first),
                       .digits = digits};
     // A tile has at least 8 ciphertexts of at least 16 threads, so no block is part full.
-    const size_t threads =
-        round_up(chunk.count, plan.tile_ciphertexts) * plan.shape.input_dimension / kWordsPerThread;
+    const size_t threads = round_up(chunk.count, kKeyswitchTiles[plan.tile]) *
+                           plan.shape.input_dimension / kWordsPerThread;
     launch(decompose_inputs, thread_per_item(threads, 8 * kThreadsPerSlice), stream, chunk);
-    launch_product<kKeyswitchTiles[0]>(plan, chunk, key, stream);
-    launch_product<kKeyswitchTiles[1]>(plan, chunk, key, stream);
-    launch_product<kKeyswitchTiles[2]>(plan, chunk, key, stream);
+    with_constant<0, std::size(kKeyswitchTiles) - 1>(plan.tile, [&](auto tile) {
+      launch_product<kKeyswitchTiles[tile]>(plan, chunk, key, stream);
+    });
   }
 }
 

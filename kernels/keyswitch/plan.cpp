@@ -40,7 +40,8 @@ KeyswitchPlan plan_keyswitch(const KeyswitchShape& shape, size_t batch,
                              const DeviceLimits& device) {
   const KeyswitchLayout layout{shape};
   const auto [small, medium, large] = kKeyswitchTiles;
-  const u32 tile = batch <= small ? small : batch <= 2 * medium ? medium : large;
+  const int index = batch <= small ? 0 : batch <= 2 * medium ? 1 : 2;
+  const u32 tile = kKeyswitchTiles[index];
 
   const size_t digit_bytes = size_t{layout.slices()} * KeyswitchLayout::kSliceDepth;
   const size_t room = std::min(kMostDigitBytes, device.free_bytes / 2) / digit_bytes / tile;
@@ -50,7 +51,7 @@ KeyswitchPlan plan_keyswitch(const KeyswitchShape& shape, size_t batch,
   return {.shape = shape,
           .batch = batch,
           .chunk = static_cast<u32>(batch_tiles * tile),
-          .tile_ciphertexts = tile,
+          .tile = index,
           .slices_per_block = best_slices_per_block(layout, batch_tiles * layout.key_tiles(), wave),
           .scratch_bytes = Scratch::bytes_for<u8>(batch_tiles * tile * digit_bytes)};
 }

@@ -12,7 +12,7 @@ struct KeyswitchPlan {
   KeyswitchShape shape;
   size_t batch;
   u32 chunk;  ///< Ciphertexts a launch; it bounds the scratch.
-  u32 tile_ciphertexts;
+  int tile;   ///< An index into kKeyswitchTiles.
   /// A block sums this much of the depth. Less than all of it fills the GPU at small batches, and
   /// keeps 32-bit sums from overflowing.
   u32 slices_per_block;

@@ -69,17 +69,11 @@ struct Remainders {
   int log_size;
 };
 
-template <Direction Way, int Bits, class Array>
-FHEGPU_HOST_DEVICE void run_pass_item(const Array& values, Remainders remainders, int log_span,
-                                      const FourierTables& tables, u32 item) {
+/// Splits or merges the 2^Bits values that lie 2^log_stride apart from `first` on.
+template <Direction Way, int Bits, class Array, class Twiddles>
+FHEGPU_HOST_DEVICE void transform_in_place(const Array& values, u32 first, int log_stride,
+                                           const Twiddles& twiddles) {
   constexpr int kRadix = 1 << Bits;
-  const int log_stride = log_span - Bits;
-  const int depth = remainders.log_size - log_span;
-  const u32 span = item >> log_stride;
-  const u32 first = (span << log_span) + low_bits(item, log_stride);
-  const SubtreeTwiddles twiddles =
-      tables.twiddles((remainders.node << depth) + low_bits(span, depth));
-
   Complex x[kRadix];
   FHEGPU_UNROLL
   for (u32 i = 0; i < kRadix; ++i) x[i] = values.at(first, i << log_stride);
@@ -92,17 +86,37 @@ FHEGPU_HOST_DEVICE void run_pass_item(const Array& values, Remainders remainders
   for (u32 i = 0; i < kRadix; ++i) values.at(first, i << log_stride) = x[i];
 }
 
+/// The first of the values that an item of a pass takes.
+FHEGPU_HOST_DEVICE u32 first_value(FftPass pass, u32 item) {
+  return (item >> pass.log_part() << pass.log_span) + low_bits(item, pass.log_part());
+}
+
+/// Runs one worker's share of the top pass over `size` values of whole polynomials.
+template <Direction Way, class Array>
+FHEGPU_HOST_DEVICE void run_top_pass(const Array& values, u32 size, int log_slots,
+                                     const FourierTables& tables, Share share) {
+  const FftPass pass{log_slots, kTopBits};
+  for (u32 item = share.first; item < size / kTopRadix; item += share.stride) {
+    transform_in_place<Way, kTopBits>(values, first_value(pass, item), pass.log_part(),
+                                      tables.top_twiddles());
+  }
+}
+
 /// Runs one worker's share of a pass over `size` values.
 template <Direction Way, class Array>
 FHEGPU_HOST_DEVICE void run_pass(const Array& values, u32 size, Remainders remainders, FftPass pass,
                                  const FourierTables& tables, Share share) {
   for (u32 item = share.first; item < size >> pass.bits; item += share.stride) {
+    const int depth = remainders.log_size - pass.log_span;
+    const SubtreeTwiddles twiddles =
+        tables.twiddles((remainders.node << depth) + low_bits(item >> pass.log_part(), depth));
+    const u32 first = first_value(pass, item);
     if (pass.bits == 4) {
-      run_pass_item<Way, 4>(values, remainders, pass.log_span, tables, item);
+      transform_in_place<Way, 4>(values, first, pass.log_part(), twiddles);
     } else if (pass.bits == 3) {
-      run_pass_item<Way, 3>(values, remainders, pass.log_span, tables, item);
+      transform_in_place<Way, 3>(values, first, pass.log_part(), twiddles);
     } else {
-      run_pass_item<Way, 2>(values, remainders, pass.log_span, tables, item);
+      transform_in_place<Way, 2>(values, first, pass.log_part(), twiddles);
     }
   }
 }

@@ -43,6 +43,7 @@ FourierTables::FourierTables(const Complex* array, u32 polynomial_size)
 std::vector<Complex> FourierTables::compute(u32 polynomial_size) {
   const FourierTables sizes(nullptr, polynomial_size);
   std::vector<Complex> array;
+  array.reserve(sizes.root_count() + kCoarseRoots + kLargestRadix / 2 * sizes.node_count());
   for (u32 exponent = 0; exponent < sizes.root_count(); ++exponent) {
     array.push_back(unit(2.0L * exponent / sizes.root_count()));
   }

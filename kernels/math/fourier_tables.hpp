@@ -34,7 +34,7 @@ class FourierTables {
   }
 
   /// exp(i pi exponent / N)
-  [[nodiscard]] FHEGPU_HOST_DEVICE Complex root(u32 exponent) const {
+  [[nodiscard]] FHEGPU_HOST_DEVICE const Complex& root(u32 exponent) const {
     return array_[exponent & (root_count() - 1)];
   }
 

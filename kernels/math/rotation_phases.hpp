@@ -55,7 +55,7 @@ FHEGPU_HOST_DEVICE void decompose_and_split(const Rotation& rotation, const Stat
       x[i] = {words.digit(cell.low, level), words.digit(cell.high, level)};
     }
     split(x, rotation.fourier.top_twiddles());
-    const u32 target = (item >> log_stride << state.log_slots) + row.index;
+    const u32 target = first_value({state.log_slots, kTopBits}, item);
     FHEGPU_UNROLL
     for (u32 i = 0; i < kTopRadix; ++i) state.digits.at(target, i << log_stride) = x[i];
   }
@@ -68,7 +68,7 @@ FHEGPU_HOST_DEVICE void merge_and_accumulate(const Rotation& rotation, const Sta
                                              Share share) {
   const int log_stride = state.log_slots - kTopBits;
   for (u32 item = share.first; item < state.cells(rotation) / kTopRadix; item += share.stride) {
-    const u32 first = (item >> log_stride << state.log_slots) + low_bits(item, log_stride);
+    const u32 first = first_value({state.log_slots, kTopBits}, item);
     Complex x[kTopRadix];
     FHEGPU_UNROLL
     for (u32 i = 0; i < kTopRadix; ++i) x[i] = state.products.at(first, i << log_stride);
@@ -86,18 +86,27 @@ FHEGPU_HOST_DEVICE void merge_and_accumulate(const Rotation& rotation, const Sta
 template <class State>
 FHEGPU_HOST_DEVICE void decompose_exactly(const Rotation& rotation, const State& state, u32 step,
                                           Share share) {
+  constexpr u32 kCellsPerItem = 4;
   const BootstrapShape& shape = rotation.shape;
-  for (u32 item = share.first; item < state.cells(rotation); item += share.stride) {
-    const PolynomialItem at(item, shape.glwe_size, state.log_slots);
+  const int log_stride = state.log_slots - kLog2<kCellsPerItem>;
+  for (u32 item = share.first; item < state.cells(rotation) / kCellsPerItem; item += share.stride) {
+    const PolynomialItem at(item, shape.glwe_size, log_stride);
     const Multiplicand source(rotation, state, step, at.ciphertext, at.polynomial);
-    const auto cell = shape.multi_bit() ? source.template at<true>(at.index, 0)
-                                        : source.template at<false>(at.index, 0);
-    BalancedDigits low(cell.low, shape.gadget);
-    BalancedDigits high(cell.high, shape.gadget);
+    Cell<BalancedDigits> digits[kCellsPerItem];
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kCellsPerItem; ++i) {
+      const auto cell = shape.multi_bit() ? source.template at<true>(at.index, i << log_stride)
+                                          : source.template at<false>(at.index, i << log_stride);
+      digits[i] = {{cell.low, shape.gadget}, {cell.high, shape.gadget}};
+    }
     for (u32 row = at.polynomial; row < shape.rows(); row += shape.glwe_size) {
-      state.digits.in_run(at.ciphertext * shape.rows() + row, state.log_slots, at.index) = {
-          static_cast<double>(low.next(shape.gadget.base_log)),
-          static_cast<double>(high.next(shape.gadget.base_log))};
+      const u32 first = ((at.ciphertext * shape.rows() + row) << state.log_slots) + at.index;
+      FHEGPU_UNROLL
+      for (u32 i = 0; i < kCellsPerItem; ++i) {
+        state.digits.at(first, i << log_stride) = {
+            static_cast<double>(digits[i].low.next(shape.gadget.base_log)),
+            static_cast<double>(digits[i].high.next(shape.gadget.base_log))};
+      }
     }
   }
 }
@@ -122,38 +131,40 @@ FHEGPU_HOST_DEVICE void accumulate_limbs(const Rotation& rotation, const State& 
 template <class State, class Team>
 FHEGPU_HOST_DEVICE void start_step(const Rotation& rotation, const State& state, u32 step,
                                    const Team& team) {
-  if constexpr (!State::kWholeCells) {
-    decompose_and_split<false>(rotation, state, step, team.share());
-  } else if (rotation.key.limbs.exact()) {
-    decompose_exactly(rotation, state, step, team.share());
-    team.sync();
-    run_pass<Direction::kForward>(state.digits, state.count * rotation.key.rows << state.log_slots,
-                                  {1, state.log_slots}, {state.log_slots, kTopBits},
-                                  rotation.fourier, team.share());
-  } else if (rotation.shape.multi_bit()) {
-    decompose_and_split<true>(rotation, state, step, team.share());
-  } else {
-    decompose_and_split<false>(rotation, state, step, team.share());
+  if constexpr (State::kWholeCells) {
+    if (rotation.key.limbs.exact()) {
+      decompose_exactly(rotation, state, step, team.share());
+      team.sync();
+      run_top_pass<Direction::kForward>(state.digits,
+                                        state.count * rotation.key.rows << state.log_slots,
+                                        state.log_slots, rotation.fourier, team.share());
+      return;
+    }
+    if (rotation.shape.multi_bit()) {
+      return decompose_and_split<true>(rotation, state, step, team.share());
+    }
   }
+  decompose_and_split<false>(rotation, state, step, team.share());
 }
 
 /// Takes products that lack only the top pass into the accumulators.
 template <class State, class Team>
 FHEGPU_HOST_DEVICE void finish_step(const Rotation& rotation, const State& state,
                                     const Team& team) {
-  if constexpr (!State::kWholeCells) {
-    merge_and_accumulate<false>(rotation, state, team.share());
-  } else if (rotation.key.limbs.exact()) {
-    run_pass<Direction::kInverse>(
-        state.products, state.count * rotation.key.columns << state.log_slots, {1, state.log_slots},
-        {state.log_slots, kTopBits}, rotation.fourier, team.share());
-    team.sync();
-    accumulate_limbs(rotation, state, team.share());
-  } else if (rotation.shape.multi_bit()) {
-    merge_and_accumulate<true>(rotation, state, team.share());
-  } else {
-    merge_and_accumulate<false>(rotation, state, team.share());
+  if constexpr (State::kWholeCells) {
+    if (rotation.key.limbs.exact()) {
+      run_top_pass<Direction::kInverse>(state.products,
+                                        state.count * rotation.key.columns << state.log_slots,
+                                        state.log_slots, rotation.fourier, team.share());
+      team.sync();
+      accumulate_limbs(rotation, state, team.share());
+      return;
+    }
+    if (rotation.shape.multi_bit()) {
+      return merge_and_accumulate<true>(rotation, state, team.share());
+    }
   }
+  merge_and_accumulate<false>(rotation, state, team.share());
 }
 
 }  // namespace fhegpu::kernels

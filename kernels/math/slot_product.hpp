@@ -8,9 +8,10 @@ namespace fhegpu::kernels {
 template <int Terms>
 class Monomials {
  public:
-  FHEGPU_HOST_DEVICE Monomials(const FourierTables& tables, const u32* degrees, u32 slot) {
+  template <class Roots>
+  FHEGPU_HOST_DEVICE Monomials(const Roots& roots, const u32* degrees, u32 slot) {
     FHEGPU_UNROLL
-    for (int term = 1; term < Terms; ++term) values_[term] = tables.monomial(slot, degrees[term]);
+    for (int term = 1; term < Terms; ++term) values_[term] = roots.monomial(slot, degrees[term]);
   }
 
   /// One value of the keybundle, from that value of every term.
@@ -56,8 +57,9 @@ FHEGPU_HOST_DEVICE void multiply_column(const FourierGgsws& key, size_t ggsw, u3
   const Complex* const entries = key.spectrum(ggsw, 0, column) + transposed(part.first_slot + slot);
   const auto load = [&](Run& run, u32 row) {
     FHEGPU_UNROLL
-    for (u32 i = 0; i < kSlotsPerRun; ++i)
+    for (u32 i = 0; i < kSlotsPerRun; ++i) {
       run[i] = load_streaming(entries + (row << part.log_slots) + transposed(i));
+    }
   };
   Run sums = {};
   const auto add = [&](const Run& run, u32 row) {
@@ -110,8 +112,9 @@ FHEGPU_HOST_DEVICE void multiply_by_bundle(const Rotation& rotation, u32 ciphert
     FHEGPU_UNROLL
     for (u32 i = 0; i < kAtOnce; ++i) {
       FHEGPU_UNROLL
-      for (int term = 0; term < Terms; ++term)
+      for (int term = 0; term < Terms; ++term) {
         terms[i][term] = load_streaming(entry + term * term_stride);
+      }
       if (done + i + 1 < key.spectra()) entry += 1U << part.log_slots;
     }
     FHEGPU_UNROLL

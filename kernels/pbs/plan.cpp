@@ -34,7 +34,7 @@ constexpr std::array kVariants{kWide,
                                kResident,
                                kResidentBundled,
                                kStaged,
-                               Variant{kExactVariant, plan_portable, true},
+                               Variant{"exact", plan_portable, true},
                                Variant{"exact-staged", plan_staged, true}};
 
 /// The variants from fastest to slowest at this many ciphertexts, as measured on an H100.
@@ -44,8 +44,9 @@ std::vector<Variant> preferences(const RotationProblem& problem) {
     return {kNarrowCluster, kResidentBundled, kWide, kResident, kStaged};
   }
   // Two waves of the narrow kernel still beat a half-empty wide one, unless they write keybundles.
-  if (problem.count <= multiprocessors * (problem.shape.multi_bit() ? 1 : 2))
+  if (problem.count <= multiprocessors * (problem.shape.multi_bit() ? 1 : 2)) {
     return {kNarrow, kWide, kResident, kStaged};
+  }
   return {kWide, kResident, kStaged};
 }
 

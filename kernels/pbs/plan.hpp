@@ -42,8 +42,6 @@ struct BootstrapPlan {
   size_t scratch_bytes = 0;
 };
 
-inline constexpr std::string_view kExactVariant = "exact";
-
 /// The names that plan_bootstrap() accepts.
 std::vector<std::string_view> bootstrap_variants();
 

@@ -18,12 +18,12 @@ double limb_product_error(const BootstrapShape& shape, Limbs limbs) {
 }
 
 Limbs key_limbs(const BootstrapShape& shape, bool exact) {
-  constexpr int kWidestFftDigit = 31;  // SymmetricDigits are 32-bit integers.
   constexpr double kMargin = 16;
   if (!exact && shape.gadget.base_log <= kWidestFftDigit) return {};
   for (const u32 count : {2, 3, 4, 5, 6, 7, 8, 11, 16}) {
-    if (exact && kMargin * limb_product_error(shape, Limbs::of(count)) <= 0.5)
+    if (exact && kMargin * limb_product_error(shape, Limbs::of(count)) <= 0.5) {
       return Limbs::of(count);
+    }
   }
   throw NoKernel("bootstrap digits of " + std::to_string(shape.gadget.base_log) +
                  " bits are too wide for " + (exact ? "an exact product" : "an FFT") +

@@ -7,6 +7,9 @@
 
 namespace fhegpu::kernels {
 
+/// SymmetricDigits are 32-bit integers.
+inline constexpr int kWidestFftDigit = 31;
+
 /// Whether an accumulator may keep only its top 32 bits. With one digit of at most 24 bits, that
 /// adds 2^-16 of the decomposition's own rounding variance. A product must also stay below the 2^31
 /// turns that ticks_to_half_word() takes, which is then over 12 standard deviations.

@@ -39,10 +39,12 @@ size_t padded_bytes(size_t values) {
 
 /// Sets the chunk, in whole waves where there is room for several, and the scratch that it needs.
 RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size_t wave,
-                         size_t state_bytes, size_t most_waves) {
+                         size_t state_bytes) {
   const size_t degrees = Degrees::per_ciphertext(problem.shape);
   const size_t room = problem.device.free_bytes / 2 / (state_bytes + degrees * sizeof(u32));
-  size_t chunk = std::min({room, kDegreeBytes / (degrees * sizeof(u32)), most_waves * wave});
+  size_t chunk = std::min(room, kDegreeBytes / (degrees * sizeof(u32)));
+  // State in global memory is kept to one wave, and to what 32-bit indices reach.
+  if (state_bytes > 0) chunk = std::min({chunk, wave, (sizeof(Complex) << 31) / state_bytes});
   if (chunk > wave) chunk -= chunk % wave;
   plan.count = problem.count;
   plan.chunk = static_cast<u32>(std::max<size_t>(1, std::min(chunk, problem.count)));
@@ -53,9 +55,7 @@ RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size
 
 /// For a kernel that does a whole rotation in one launch, `wave` ciphertexts at a time.
 RotationPlan fused(const RotationPlan& plan, const RotationProblem& problem, size_t wave) {
-  if (plan.bundled_steps > 0)
-    return with_chunks(plan, problem, wave, plan.bundled_steps * bundle_bytes(problem), 1);
-  return with_chunks(plan, problem, wave, 0, kDegreeBytes);
+  return with_chunks(plan, problem, wave, plan.bundled_steps * bundle_bytes(problem));
 }
 
 u32 per_multiprocessor(const RotationProblem& problem) {
@@ -152,7 +152,7 @@ std::optional<RotationPlan> plan_staged(const RotationProblem& problem) {
                                    .threads = kStagedThreads,
                                    .log_tile = log_tile,
                                    .blocks = blocks},
-                                  problem, blocks / 2, state_bytes + step_bytes, 1);
+                                  problem, blocks / 2, state_bytes + step_bytes);
   if (shape.multi_bit()) {
     const size_t room =
         std::min(kStagedBundleBytes, device.free_bytes / 4) / (plan.chunk * step_bytes);

@@ -24,8 +24,8 @@ struct Ciphertexts {
   }
 };
 
-struct LweKind;
-struct GlweKind;
+struct LweKind {};
+struct GlweKind {};
 
 using LweInputs = Ciphertexts<const u64, LweKind>;
 using LweOutputs = Ciphertexts<u64, LweKind>;

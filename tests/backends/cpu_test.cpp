@@ -9,7 +9,7 @@ TEST_CASE("the cpu backend passes at every odd shape", "[backends]") {
   const auto backend = make_cpu_backend();
   for (const std::string& file : {test::kOddShapes, test::kTunedShapes}) {
     for (const Parameters& set : test::sets_in(file)) {
-      CHECK(test::failures_of(*backend, set, 3) == std::vector<std::string>{});
+      CHECK_THAT(test::failures_of(*backend, set, 3), Catch::Matchers::Equals(""));
     }
   }
 }

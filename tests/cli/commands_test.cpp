@@ -42,13 +42,14 @@ TEST_CASE("verify falls back to the cpu backend and says so", "[cli]") {
 
 TEST_CASE("bench writes the documented keys and only them to standard output", "[cli]") {
   const Outcome outcome =
-      fhegpu("bench --params params/toy.json --op pbs,keyswitch --batch 2,3 --json -");
+      fhegpu("bench --params params/toy.json --op pbs,keyswitch --batch 2,010,2 --json -");
   REQUIRE(outcome.exit_code == 0);
   const auto json = outcome.json();
   CHECK(json["format"] == 1);
   CHECK(json["context"]["seed"] == "0x74666865");
   CHECK(json["context"]["params"]["toy"]["polynomial_size"] == 256);
   REQUIRE(json["cases"].size() == 4);
+  CHECK(json["cases"][1]["batch"] == 10);
   for (const auto& result : json["cases"]) {
     CHECK(result["params"] == "toy");
     CHECK(result["backend"] == "cpu");
@@ -59,8 +60,9 @@ TEST_CASE("bench writes the documented keys and only them to standard output", "
     CHECK_THAT(items, WithinAbs(result["batch"].get<double>(), 1e-3));
   }
   std::istringstream table(outcome.err);
-  for (std::string line; std::getline(table, line);)
+  for (std::string line; std::getline(table, line);) {
     CHECK((line.size() <= 100 || line.starts_with("fhegpu:")));
+  }
 }
 
 TEST_CASE("bad usage and input exit with 2 and name the cause", "[cli]") {
@@ -76,6 +78,13 @@ TEST_CASE("bad usage and input exit with 2 and name the cause", "[cli]") {
       {"verify --params 2_2 --op keybundle", "multi-bit"},
       {"verify --json /absent/out.json", "/absent/out.json"},
       {"verify --json - --junit -", "both name"},
+      {"verify --json /tmp/a --junit /tmp/./a", "both name"},
+      {"verify --params toy --op pbs,keybundle", "keybundle"},
+      {"verify --op keyswitch --variant exact", "--variant"},
+      {"verify --op rng --in-place", "--in-place"},
+      {"verify --op pbs --kind bool", "--kind bool"},
+      {"verify --only 3_3", "--only"},
+      {"verify --backend cpu --device 0", "--device"},
       {"vectors write /tmp --params all", "one set"},
   }));
   const Outcome outcome = fhegpu(arguments);
@@ -88,6 +97,8 @@ TEST_CASE("what was asked for and cannot run exits with 4", "[cli]") {
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
       {"verify --backend cuda", "no GPU"},
       {"bench --device 1", "no GPU"},
+      {"verify --params tests/data/odd_shapes.json --only wide-digits --variant fft",
+       "--only wide-digits --batch 1"},
       {"verify --params toy --op pbs,rng", "need a GPU"},
       {"verify --op bit-reverse --log-size 36 --element-bytes 48 --batch 1024", "bytes needed"},
   }));

@@ -19,7 +19,7 @@ TEST_CASE("every variant passes at every odd shape", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   for (const std::string& file : {test::kOddShapes, test::kTunedShapes}) {
     for (const Parameters& set : test::sets_in(file)) {
-      CHECK(test::failures_of(*backend, set, 5) == std::vector<std::string>{});
+      CHECK_THAT(test::failures_of(*backend, set, 5), Catch::Matchers::Equals(""));
     }
   }
 }
@@ -36,12 +36,14 @@ TEST_CASE("batches on both sides of every planner threshold pass", "[gpu]") {
   for (const char* name : {"tuned", "tuned-mb4", "tuned-mb3", "k4-mb4", "ks21"}) {
     const SharedKeys keys = test::keys_of(name);
     for (const size_t half_waves : {1, 2, 4, 6, 8, 14}) {
-      for (const size_t extra : {0, 1})
+      for (const size_t extra : {0, 1}) {
         check_passes(*backend,
                      {.op = "pbs", .params = name, .batch = half_waves * half_wave + extra}, keys);
+      }
     }
-    for (const size_t batch : {8, 9, 64, 65, 129})
+    for (const size_t batch : {8, 9, 64, 65, 129}) {
       check_passes(*backend, {.op = "keyswitch", .params = name, .batch = batch}, keys);
+    }
   }
 }
 

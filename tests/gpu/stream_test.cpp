@@ -10,6 +10,7 @@
 #include "app/reference/rand.hpp"
 #include "app/reference/rng.hpp"
 #include "kernels/bit_reverse/bit_reverse.hpp"
+#include "kernels/keybundle/keybundle.hpp"
 #include "kernels/rand/rand.hpp"
 #include "kernels/rng/rng.hpp"
 #include "kernels/runtime/device.hpp"
@@ -121,8 +122,9 @@ TEST_CASE("random numbers follow a producer and precede a consumer", "[gpu]") {
   check_ordering(stream, clearing(stream, values, reversed), enqueue, [&] {
     const std::vector<u32> got = download(reversed, stream);
     CHECK(got.back() == ~0U);
-    for (size_t i = 0; i < request.count; ++i)
+    for (size_t i = 0; i < request.count; ++i) {
       REQUIRE(got[reference::reversed_index(i, kLogSize)] == expected[i].value);
+    }
   });
 }
 
@@ -218,6 +220,13 @@ TEST_CASE("empty work launches nothing", "[gpu]") {
   CHECK_NOTHROW(keyswitch(keyswitch_plan, {}, {}, {}, {}, stream));
   CHECK_NOTHROW(bootstrap(plan_bootstrap(bootstrap_shape(set), 0, limits), {}, {}, {}, {}, stream));
   CHECK_NOTHROW(bit_reverse({nullptr, nullptr, 8, 4, 0}, {}, stream));
+  const BootstrapShape grouped = bootstrap_shape(test::set_named("2_2-mb4"));
+  const FourierGgsws key = FourierGgsws::key(nullptr, grouped, {});
+  CHECK_NOTHROW(keybundles({nullptr, grouped}, {}, 0, {nullptr, grouped}, stream));
+  CHECK_NOTHROW(fourier_keybundles(grouped, key, {}, {}, 0, key.bundles(nullptr), stream));
+  CHECK_NOTHROW(encrypted_rand(plan_rand(grouped, {0, 8, 4, 2, 5}, limits), {}, AesStream(0),
+                               nullptr, {}, stream));
+  CHECK_NOTHROW(generate_random({}, nullptr, stream));
   CHECK_NOTHROW(stream.synchronize());
 }
 

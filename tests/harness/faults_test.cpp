@@ -30,8 +30,9 @@ class SpoiledBackend final : public Backend {
                                      [this, job, &task](auto output) {
                                        job->run();
                                        job->read_bytes(0, output);
-                                       if (const auto* spoiled = std::get_if<Spoiled>(&task))
+                                       if (const auto* spoiled = std::get_if<Spoiled>(&task)) {
                                          spoil_(*spoiled, as_values<Word>(output));
+                                       }
                                      });
   }
 
@@ -98,8 +99,9 @@ TEST_CASE("outputs that decrypt with twice the variance fail", "[harness]") {
     const double variance = bootstrap_variance(task.keys->parameters(),
                                                KeyWeights::of(task.keys->secrets()), Product::kFft);
     const auto deviation = static_cast<Word>(std::ldexp(std::sqrt(variance), kWordBits));
-    for (size_t c = 1; c <= task.inputs.count(); ++c)
+    for (size_t c = 1; c <= task.inputs.count(); ++c) {
       words[c * task.output_words() - 1] += c % 2 == 0 ? deviation : -deviation;
+    }
   };
   CHECK(diff_of<BootstrapTask>({.op = "pbs", .batch = 1000}, "toy", add_noise).stage ==
         "output noise");

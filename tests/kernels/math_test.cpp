@@ -19,8 +19,9 @@ TEST_CASE("balanced digits equal the reference at every edge", "[kernels]") {
     for (const Word word : ops::decomposition_edges(d)) {
       reference::decompose(word, d, expected);
       BalancedDigits digits(word, {d.base_log, d.levels});
-      for (const Word digit : expected)
+      for (const Word digit : expected) {
         REQUIRE(static_cast<Word>(digits.next(d.base_log)) == digit);
+      }
     }
   }
 }

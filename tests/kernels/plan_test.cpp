@@ -77,8 +77,9 @@ TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
   DeviceLimits nearly_full = kH100;
   nearly_full.free_bytes = 100 << 20;
   for (const char* set : {"2_2-mb4", "3_3-mb4", "4_4"}) {
-    for (const size_t batch : {32, 65536})
+    for (const size_t batch : {32, 65536}) {
       check_fits(plan_bootstrap(shape_of(set), batch, nearly_full), batch, nearly_full);
+    }
   }
   CHECK(plan_keyswitch(keyswitch_shape(test::set_named("2_2")), 65536, nearly_full).scratch_bytes <=
         50 << 20);

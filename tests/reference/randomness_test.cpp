@@ -39,8 +39,9 @@ TEST_CASE("Gaussian noise has its deviation at any modulus", "[reference]") {
   const int bits = GENERATE(64, 21);
   RandomStream stream(2);
   double squares = 0;
-  for (int i = 0; i < kSamples; ++i)
+  for (int i = 0; i < kSamples; ++i) {
     squares += std::pow(to_turns(stream.noise(Gaussian{1e-3}, bits)) / 1e-3, 2);
+  }
   CHECK_THAT(squares / kSamples, WithinAbs(1, largest_deviations(1) * std::sqrt(2.0 / kSamples)));
 }
 

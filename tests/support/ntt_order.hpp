@@ -21,8 +21,9 @@ struct NttOrders {
     for (Word& coefficient : reversed) coefficient = field.encode(random());
     for (size_t i = 0; i < natural.size(); ++i) {
       const Word point = field.power(ntt.root(), 2 * i + 1);
-      for (size_t j = reversed.size(); j-- > 0;)
+      for (size_t j = reversed.size(); j-- > 0;) {
         natural[i] = field.add(field.multiply(natural[i], point), reversed[j]);
+      }
     }
     ntt.forward(reversed);
   }

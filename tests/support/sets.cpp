@@ -53,13 +53,14 @@ CaseResult verify(Backend& backend, const CaseId& id, const SharedKeys& keys,
       .run({operation, id, keys, variant, true, "replay"});
 }
 
-std::vector<std::string> failures_of(Backend& backend, const Parameters& set, size_t batch) {
+std::string failures_of(Backend& backend, const Parameters& set, size_t batch) {
   const SharedKeys keys = std::make_shared<reference::Keys>(set, batch);
   const Selection selection{.batches = {batch}, .kinds = {"unsigned-bounded"}};
   std::vector<std::string> failures;
   for (const Operation* operation : ops::kOperations) {
-    if (operation->uses == Uses::kNoKeys || (operation == &ops::kKeygen && !backend.gpu()))
+    if (operation->uses == Uses::kNoKeys || (operation == &ops::kKeygen && !backend.gpu())) {
       continue;
+    }
     std::vector<std::string> variants{""};
     if (operation->uses == Uses::kBootstrap) variants = backend.variants_for(set);
     if (variants.empty()) failures.push_back("no variant runs " + set.name);
@@ -72,7 +73,7 @@ std::vector<std::string> failures_of(Backend& backend, const Parameters& set, si
       }
     }
   }
-  return failures;
+  return fmt::to_string(fmt::join(failures, "\n"));
 }
 
 std::map<std::string, size_t> matching_vector_files(Backend& backend) {
@@ -81,7 +82,8 @@ std::map<std::string, size_t> matching_vector_files(Backend& backend) {
   for (const auto& [name, expected] : digests.items()) {
     const TemporaryDirectory directory;
     const Parameters set = set_named(name);
-    ops::write_vectors(backend, set, parse_seed(expected["seed"]), {directory.path(), set});
+    ops::write_vectors(backend, set, parse_seed(expected["seed"]), {directory.path(), set},
+                       [](const std::string&) {});
     for (const auto& [file, digest] : expected["sha256"].items()) {
       if (sha256_of(directory.path() / file) != digest.get<std::string>()) {
         throw std::runtime_error(fmt::format("{} of {} has another digest", file, name));

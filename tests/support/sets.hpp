@@ -21,8 +21,9 @@ SharedKeys keys_of(const std::string& name, Seed seed = 1);
 CaseResult verify(Backend& backend, const CaseId& id, const SharedKeys& keys,
                   const std::string& variant = {}, Seed seed = 1);
 
-/// Verifies every keyed operation of a set on every variant. Returns the cases that did not pass.
-std::vector<std::string> failures_of(Backend& backend, const Parameters& set, size_t batch);
+/// Verifies every keyed operation of a set on every variant. Returns a line for each case that did
+/// not pass.
+std::string failures_of(Backend& backend, const Parameters& set, size_t batch);
 
 /// Writes the vectors of every set with quoted digests. Returns how many files matched, by set, and
 /// throws at the first that does not.

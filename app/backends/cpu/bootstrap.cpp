@@ -19,13 +19,15 @@ FHEGPU_VECTORIZED void multiply_slots(const Rotation& rotation, const State& sta
       state.digits, state.products, 0, state.log_slots, 0, state.log_slots};
   if (rotation.shape.multi_bit()) {
     return with_terms(rotation.terms(), [&](auto terms) {
-      for (u32 slot = 0; slot < key.slots; ++slot)
+      for (u32 slot = 0; slot < key.slots; ++slot) {
         multiply_by_bundle<terms>(rotation, state.first, step, part, slot);
+      }
     });
   }
   for (u32 column = 0; column < key.columns; ++column) {
-    for (u32 slot = 0; slot < key.slots; slot += kSlotsPerRun)
+    for (u32 slot = 0; slot < key.slots; slot += kSlotsPerRun) {
       multiply_column(key, step, column, part, slot);
+    }
   }
 }
 

@@ -43,14 +43,14 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& set) const override {
-    return fft_drowns_message(set) ? std::vector{std::string(kExactVariant)} : variants();
+    return fft_can_carry(set) ? variants() : std::vector{std::string(kExactVariant)};
   }
 
   std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
     try {
       return std::visit([&](const auto& specific) { return job_for(specific, variant); }, task);
     } catch (const kernels::NoKernel& error) {
-      throw Unsupported(error.what());
+      throw BackendError(error.what());
     }
   }
 
@@ -144,7 +144,7 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Job> job_for(const KeybundleTask& task, const std::string& /*variant*/) {
     const Parameters& set = task.keys->parameters();
     const kernels::BootstrapShape shape = bootstrap_shape(set, task.inputs);
-    const auto job_with = [&](auto key_view) {
+    const auto job_with = [&](const auto& key_view) {
       return job_of(task.inputs.count() * task.steps() * set.ggsw_words(), kPlainVariant,
                     [&task, &set, shape, key_view](auto output) {
                       std::vector<Degree> degrees = degrees_of(set, task.inputs);

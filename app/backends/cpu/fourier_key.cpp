@@ -19,11 +19,13 @@ void store_spectra(const Ggsw& ggsw, std::span<const FixedTwiddle> twiddles,
   for (size_t spectrum = 0; spectrum < target.spectra(); ++spectrum) {
     const auto words = ggsw.values().subspan(spectrum / target.limbs.count * 2 * slots);
     const auto limb = static_cast<u32>(spectrum % target.limbs.count);
-    for (size_t i = 0; i < slots; ++i)
+    for (size_t i = 0; i < slots; ++i) {
       values[i] = to_fixed(words[i], words[i + slots], target.limbs, limb);
+    }
     for (int depth = 0; depth < log_slots; ++depth) {
-      for (size_t i = 0; i < slots / 2; ++i)
+      for (size_t i = 0; i < slots / 2; ++i) {
         split_precisely(values.data(), twiddles.data(), log_slots, depth, i);
+      }
     }
     for (size_t i = 0; i < slots; ++i) {
       target.in_coefficient_order(spectrum * slots + i) =

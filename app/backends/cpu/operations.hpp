@@ -38,7 +38,7 @@ void keybundles(const FourierKey& key, const kernels::Degrees& degrees, size_t c
                 const kernels::CoefficientGgsws<Word>& bundles);
 
 /// Writes LWEs under the large key.
-void encrypted_rand(const FourierKey& key, const Parameters& set, const RandomIntegers& integers,
+void encrypted_rand(const FourierKey& key, const Parameters& set, const RandomIntegers& request,
                     std::span<Word> outputs);
 
 /// `input` and `output` are the same array, or apart.

@@ -51,7 +51,7 @@ class CudaBackend final : public Backend {
                                 safe_variant(set, variant));
       });
       return true;
-    } catch (const Unsupported&) {
+    } catch (const BackendError&) {
       return false;
     }
   }

@@ -1,11 +1,13 @@
 #include "app/backends/cuda/cuda_job.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace fhegpu::cuda {
 namespace {
 
 constexpr size_t kGuardBytes = size_t{64} << 10;
+constexpr size_t kComparedAtOnce = size_t{16} << 20;
 
 }  // namespace
 
@@ -57,19 +59,24 @@ double CudaJob::time() {
 }
 
 void CudaJob::read_bytes(size_t first, std::span<std::byte> bytes) const {
+  download(output_ + first, bytes);
+}
+
+void CudaJob::download(const std::byte* device, std::span<std::byte> bytes) const {
   translated([&] {
-    kernels::copy_async(bytes.data(), output_ + first, bytes.size(), context_.stream);
+    kernels::copy_async(bytes.data(), device, bytes.size(), context_.stream);
     context_.stream.synchronize();
   });
 }
 
 bool CudaJob::holds(const std::byte* device, std::span<const std::byte> expected) const {
-  std::vector<std::byte> found(expected.size());
-  translated([&] {
-    kernels::copy_async(found.data(), device, found.size(), context_.stream);
-    context_.stream.synchronize();
-  });
-  return found.empty() || std::memcmp(found.data(), expected.data(), found.size()) == 0;
+  std::vector<std::byte> piece(std::min(expected.size(), kComparedAtOnce));
+  for (size_t first = 0; first < expected.size(); first += piece.size()) {
+    piece.resize(std::min(piece.size(), expected.size() - first));
+    download(device + first, piece);
+    if (std::memcmp(piece.data(), &expected[first], piece.size()) != 0) return false;
+  }
+  return true;
 }
 
 std::optional<std::string> CudaJob::stray_writes() const {

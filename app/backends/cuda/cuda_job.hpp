@@ -27,8 +27,6 @@ template <class Call>
 auto translated(Call call) {
   try {
     return call();
-  } catch (const kernels::NoKernel& error) {
-    throw Unsupported(error.what());
   } catch (const kernels::DeviceError& error) {
     throw BackendError(error.what());
   }
@@ -78,6 +76,7 @@ class CudaJob final : public Job {
 
   const std::byte* upload_bytes(std::span<const std::byte> bytes);
   std::byte* add_guarded(size_t bytes);
+  void download(const std::byte* device, std::span<std::byte> bytes) const;
   [[nodiscard]] bool holds(const std::byte* device, std::span<const std::byte> expected) const;
 
   const Context& context_;

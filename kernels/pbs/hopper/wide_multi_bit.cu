@@ -2,6 +2,7 @@
 // registers for all four ciphertexts of the block, so that each value of the key is loaded once for
 // the four.
 
+#include "kernels/block/shared_roots.cuh"
 #include "kernels/block/warp_accumulator.cuh"
 #include "kernels/block/warp_pair_fft.cuh"
 #include "kernels/pbs/rotation_kernels.hpp"
@@ -17,37 +18,6 @@ constexpr int kTerms = 1 << tuned::kWideGrouping;
 constexpr int kSpectra = tuned::kGlweSize * tuned::kGlweSize;
 constexpr u32 kThreads = kCiphertexts * Fft::kThreads;
 constexpr u32 kWarps = kThreads / kWarpSize;
-
-/// All 2N roots of unity. The exponents of eight neighbouring slots differ in their top three bits
-/// alone; folding those into the bank frees every look-up of conflicts.
-class SharedRoots {
- public:
-  FHEGPU_DEVICE void load(const FourierTables& tables) {
-    for (u32 exponent = threadIdx.x; exponent < kCount; exponent += kThreads) {
-      roots_[offset(exponent * kRootBytes) / kRootBytes] = tables.root(exponent);
-    }
-  }
-
-  /// In bytes, which saves a shift in each look-up.
-  FHEGPU_DEVICE static u32 scaled_exponent(u32 slot) {
-    return (4 * reverse_bits(slot, kLog2<tuned::kSlots>) + 1) * kRootBytes;
-  }
-
-  [[nodiscard]] FHEGPU_DEVICE Complex monomial(u32 scaled_exponent, u32 degree) const {
-    return *reinterpret_cast<const Complex*>(reinterpret_cast<const char*>(roots_) +
-                                             offset(scaled_exponent * degree));
-  }
-
- private:
-  static constexpr u32 kCount = 2 * tuned::kPolynomialSize;
-  static constexpr u32 kRootBytes = sizeof(Complex);
-
-  FHEGPU_DEVICE static u32 offset(u32 bytes) {
-    return (bytes ^ (bytes / (kCount / 8) & 7 * kRootBytes)) & (kCount - 1) * kRootBytes;
-  }
-
-  Complex roots_[kCount];
-};
 
 struct Shared {
   SharedRoots roots;
@@ -101,14 +71,14 @@ FHEGPU_DEVICE u32 slot_in_row(u32 row) { return Fft::node_of_row(row) * Fft::kRa
 
 /// Multiplies one slot of every ciphertext's digits, in place, by that ciphertext's keybundle.
 FHEGPU_DEVICE void multiply_by_bundles(Shared& shared, TermStream& terms, u32 row) {
-  const u32 exponent = SharedRoots::scaled_exponent(slot_in_row(row));
+  const u32 slot = slot_in_row(row);
   Complex bundles[kCiphertexts][kSpectra];
   FHEGPU_UNROLL
   for (int term = 0; term < kTerms; ++term) {
     FHEGPU_UNROLL
     for (int c = 0; c < kCiphertexts; ++c) {
       const Complex monomial =
-          term == 0 ? Complex{} : shared.roots.monomial(exponent, shared.degrees[term][c]);
+          term == 0 ? Complex{} : shared.roots.monomial(slot, shared.degrees[term][c]);
       FHEGPU_UNROLL
       for (int s = 0; s < kSpectra; ++s) {
         bundles[c][s] = term == 0 ? terms.value(0, s)
