@@ -11,7 +11,7 @@ endif()
 
 set(FHEGPU_HAS_CUDA OFF)
 if(FHEGPU_CUDA)
-  find_package(CUDAToolkit 12.0 QUIET)
+  find_package(CUDAToolkit 12.4 QUIET)
   set(FHEGPU_HAS_CUDA ${CUDAToolkit_FOUND})
 endif()
 
@@ -30,7 +30,7 @@ if(FHEGPU_HAS_CUDA)
   set(CMAKE_CUDA_STANDARD 20)
   message(STATUS "fhegpu: cuda backend with CUDA ${CUDAToolkit_VERSION}")
 else()
-  message(STATUS "fhegpu: no cuda backend (it needs FHEGPU_CUDA=ON and CUDA Toolkit 12 or later)")
+  message(STATUS "fhegpu: no cuda backend (it needs FHEGPU_CUDA=ON and CUDA Toolkit 12.4 or later)")
 endif()
 
 set(cxx_options -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)

@@ -2,7 +2,7 @@
 # Runs everything that needs a GPU, and writes the record of it to a folder under results/.
 #
 # Usage: scripts/gpu-record.sh [STEP...]
-#   Steps: tests, sanitizer, verify, bench, shapes, all-sets. By default, all of them.
+#   Steps: tests, sanitizer, verify, noise, bench, shapes, all-sets. By default, all of them.
 #   BUILD    a folder with built executables; by default this builds build/default
 #   RECORD   where the record goes; by default results/<the GPU's name>
 set -euo pipefail
@@ -46,6 +46,11 @@ summarize() { grep -E '^=====|^FAIL|passed' | grep -v COMPUTE-SANITIZER; }
 
 step_verify() { "$fhegpu" verify --backend cuda --variant all | tee "$draft/verify.txt"; }
 
+step_noise() {
+  "$fhegpu" noise --backend cuda --params 2_2 --params 2_2-mb4 --params 2_2-hpu --params 1_1 --params 2_2-mb3 \
+    --params 2_2-mb2 --params 3_3 --params 3_3-mb4 --params 4_4 --json "$draft/noise.json"
+}
+
 step_bench() { "$fhegpu" bench --backend cuda --json "$draft/bench.json"; }
 
 step_shapes() {
@@ -60,7 +65,7 @@ step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | tee "$draft/all-sets.txt" | grep -Ev '^(pass| )'
 }
 
-(($# > 0)) || set -- tests sanitizer verify bench shapes all-sets
+(($# > 0)) || set -- tests sanitizer verify noise bench shapes all-sets
 for step in "$@"; do
   if ! declare -F "step_$step" >/dev/null; then
     echo "unknown step $step; see the top of $0" >&2

@@ -23,7 +23,7 @@ class CaseLister {
 
   /// `keys` is null for the operations that use none.
   void add(const SharedKeys& keys, const std::string& set_options) {
-    for (const Operation* operation : ops::kOperations) {
+    for (const Operation* operation : ops::operations_for(options_.selection.purpose)) {
       if (!is_selected(*operation) || (operation->uses == Uses::kNoKeys) != (keys == nullptr)) {
         continue;
       }
@@ -66,8 +66,9 @@ class CaseLister {
   [[nodiscard]] std::string replay(const CaseId& id, const std::string& set_options,
                                    const std::string& variant) const {
     std::string command =
-        fmt::format("fhegpu verify {} --backend {} --seed {}", id.options(set_options),
-                    shell_word(backend_.name()), seed_text(seed_));
+        fmt::format("fhegpu {} {} --backend {} --seed {}",
+                    options_.selection.purpose == Purpose::kNoise ? "noise" : "verify",
+                    id.options(set_options), shell_word(backend_.name()), seed_text(seed_));
     if (!variant.empty()) command += " --variant " + shell_word(variant);
     if (options_.backend.device) command += fmt::format(" --device {}", *options_.backend.device);
     return command;

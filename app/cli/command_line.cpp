@@ -19,6 +19,7 @@ constexpr const char* kExamples = R"(Examples:
   fhegpu verify
   fhegpu verify --params my-set.json --op pbs --variant all
   fhegpu bench --params 2_2 --params 2_2-mb4 --batch 1,32,4096 --json out.json
+  fhegpu noise --params 2_2 --batch 16000
   fhegpu params 2_2
   fhegpu vectors write vectors/ --params valid-128
 
@@ -46,10 +47,10 @@ void add_backend_options(CLI::App& command, BackendOptions& options, const char*
       ->capture_default_str();
 }
 
-void add_run_options(CLI::App& command, RunOptions& options) {
+void add_run_options(CLI::App& command, Purpose purpose, RunOptions& options) {
   std::vector<std::string> operations;
   std::vector<std::string> kinds;
-  for (const Operation* operation : ops::kOperations) {
+  for (const Operation* operation : ops::operations_for(purpose)) {
     operations.emplace_back(operation->name);
     kinds.insert(kinds.end(), operation->kinds.begin(), operation->kinds.end());
   }
@@ -72,6 +73,13 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       ->delimiter(',')
       ->transform(kDecimal)
       ->check(CLI::Range(size_t{1}, kLargestBatch));
+  command.add_option("--json", options.json, "Write results as JSON; - is standard output")
+      ->type_name("FILE");
+  command.add_option("--junit", options.junit, "Write results as JUnit XML; - is standard output")
+      ->type_name("FILE");
+  command.callback([&selection, purpose] { selection.purpose = purpose; });
+  if (purpose == Purpose::kNoise) return;
+
   command.add_option("--kind", selection.kinds, "Kinds of rand and rng")
       ->delimiter(',')
       ->check(CLI::IsMember(kinds));
@@ -85,10 +93,6 @@ void add_run_options(CLI::App& command, RunOptions& options) {
       ->delimiter(',')
       ->check(CLI::IsMember({4, 8, 16, 32, 48}));
   command.add_flag("--in-place", selection.in_place, "Bit-reverse in place");
-  command.add_option("--json", options.json, "Write results as JSON; - is standard output")
-      ->type_name("FILE");
-  command.add_option("--junit", options.junit, "Write results as JUnit XML; - is standard output")
-      ->type_name("FILE");
 }
 
 ExitCode parse_and_run(int argc, const char* const* argv) {
@@ -100,8 +104,11 @@ ExitCode parse_and_run(int argc, const char* const* argv) {
   RunOptions run;
   CLI::App* verify = app.add_subcommand("verify", "Compare kernels with the reference");
   CLI::App* bench = app.add_subcommand("bench", "Check kernels, then time them");
-  add_run_options(*verify, run);
-  add_run_options(*bench, run);
+  CLI::App* noise =
+      app.add_subcommand("noise", "Measure the noise of each stage, and compare it with theory");
+  add_run_options(*verify, Purpose::kVerify, run);
+  add_run_options(*bench, Purpose::kBench, run);
+  add_run_options(*noise, Purpose::kNoise, run);
   bench->add_flag("--no-cpu-baseline", run.no_cpu_baseline, "Leave out the speed-up over the CPU");
 
   ParamsOptions shown;
@@ -130,10 +137,7 @@ ExitCode parse_and_run(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::kSuccess : ExitCode::kBadInput;
   }
-  if (verify->parsed() || bench->parsed()) {
-    run.selection.purpose = verify->parsed() ? Purpose::kVerify : Purpose::kBench;
-    return run_cases(run);
-  }
+  if (verify->parsed() || bench->parsed() || noise->parsed()) return run_cases(run);
   if (params->parsed()) return show_params(shown);
   if (write->parsed()) return write_vectors(vectors);
   if (devices->parsed()) return show_devices(devices_json);

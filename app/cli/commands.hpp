@@ -23,7 +23,7 @@ struct BackendOptions {
   std::string seed = seed_text(kDefaultSeed);
 };
 
-/// Of `verify` and `bench`.
+/// Of `verify`, `bench` and `noise`.
 struct RunOptions {
   BackendOptions backend;
   std::vector<std::string> params;

@@ -39,6 +39,18 @@ std::string timing_columns(const Timing& timing) {
       timing.cpu ? fmt::format("{:.0f}x", timing.per_second() / timing.cpu->per_second) : "");
 }
 
+std::string study_columns(std::string_view variance, std::string_view interval,
+                          std::string_view predicted, std::string_view limit) {
+  return fmt::format("{:>8} {:>16} {:>9} {:>7}", variance, interval, predicted, limit);
+}
+
+std::string study_columns(const NoiseResult& noise, const NoiseStudy& study) {
+  const auto log2 = [](double variance) { return fmt::format("{:.2f}", std::log2(variance)); };
+  return study_columns(log2(noise.variance),
+                       log2(study.variance_low) + " to " + log2(study.variance_high),
+                       log2(noise.predicted), log2(noise.limit));
+}
+
 /// A variance from fewer samples says little.
 std::string noise_text(const CaseResult& result) {
   constexpr size_t kFewestShown = 30;
@@ -90,9 +102,15 @@ void Console::begin(const RunContext& context) const {
   print_line(
       fmt::format("{} backend on {}, seed {}\n", context.backend, device, seed_text(context.seed)));
   const std::string heading = columns("op", "case", "batch", "variant");
-  print_line(purpose_ == Purpose::kVerify
-                 ? kIndent + heading
-                 : heading + timing_columns("latency", "spread", "throughput", "vs CPU"));
+  switch (purpose_) {
+    case Purpose::kVerify:
+      return print_line(kIndent + heading);
+    case Purpose::kBench:
+      return print_line(heading + timing_columns("latency", "spread", "throughput", "vs CPU"));
+    case Purpose::kNoise:
+      return print_line(kIndent + heading +
+                        study_columns("log2 var", "99% interval", "predicted", "limit"));
+  }
 }
 
 void Console::starting(const CaseId& id) {
@@ -104,10 +122,16 @@ void Console::finished(const CaseResult& result) const {
   show_progress("");
   const std::string row =
       columns(result.id.op, result.id.subject(), std::to_string(result.id.batch), result.variant);
-  if (purpose_ == Purpose::kVerify) {
-    print_line(status_word(result.status) + "  " + row + noise_text(result));
-  } else {
+  if (purpose_ == Purpose::kBench) {
     print_line(row + (result.timing ? timing_columns(*result.timing) : status_word(result.status)));
+  } else if (result.noise && result.noise->study) {
+    const NoiseStudy& study = *result.noise->study;
+    print_line(status_word(result.status) + "  " + row + study_columns(*result.noise, study));
+    if (study.log2_p_fail) {
+      print_line(fmt::format("{}failure probability 2^{:.1f}", kIndent, *study.log2_p_fail));
+    }
+  } else {
+    print_line(status_word(result.status) + "  " + row + noise_text(result));
   }
   for (const std::string& note : result.notes) print_line(kIndent + io::printable(note));
   if (result.status != Status::kPass) print_line(kIndent + io::printable(result.reason));

@@ -80,6 +80,7 @@ void show_set(const Parameters& set) {
 
 ExitCode show_params(const ParamsOptions& options) {
   const std::vector<Parameters> sets = load_sets({options.set.empty() ? "all" : options.set}).sets;
+  if (sets.size() == 1) warn_about(sets[0]);
   if (!options.json.empty()) {
     io::write_file(options.json,
                    sets.size() == 1 ? io::parameters_json(sets[0]) : io::parameters_json(sets));

@@ -1,4 +1,4 @@
-// `verify` and `bench`: the same cases, timed or not.
+// `verify`, `bench` and `noise`, which differ only in their cases and in what they print.
 
 #include <algorithm>
 
@@ -11,13 +11,14 @@
 #include "app/io/output_file.hpp"
 #include "app/io/result_file.hpp"
 #include "app/model/error.hpp"
+#include "app/ops/operations.hpp"
 
 namespace fhegpu::cli {
 namespace {
 
 std::vector<std::string> sets_to_run(const RunOptions& options) {
   if (!options.params.empty()) return options.params;
-  if (options.selection.purpose == Purpose::kBench) return {"2_2", "2_2-mb4"};
+  if (options.selection.purpose != Purpose::kVerify) return {"2_2", "2_2-mb4"};
   return {"2_2", "2_2-mb4", "toy", "valid-128"};
 }
 
@@ -50,6 +51,7 @@ ExitCode run_cases(RunOptions options) {
   const Seed seed = parse_seed(options.backend.seed);
   const io::LoadedSets sets = load_sets(sets_to_run(options));
   check_output_files(options);
+  if (purpose == Purpose::kNoise) std::ranges::for_each(sets.sets, warn_about);
 
   const std::unique_ptr<Backend> backend =
       open_backend(options.backend.name, options.backend.device);
@@ -57,8 +59,7 @@ ExitCode run_cases(RunOptions options) {
   const std::unique_ptr<Backend> baseline =
       options.selection.on_gpu && !options.no_cpu_baseline ? make_cpu_backend() : nullptr;
   const std::vector<PlannedCase> cases = list_cases(options, sets, *backend, seed);
-  const RunContext context =
-      RunContext::now(purpose == Purpose::kVerify ? "verify" : "bench", *backend, seed, sets.sets);
+  const RunContext context = RunContext::now(command_name(purpose), *backend, seed, sets.sets);
 
   const bool output_is_taken =
       options.json == io::kStandardOutput || options.junit == io::kStandardOutput;
@@ -70,7 +71,11 @@ ExitCode run_cases(RunOptions options) {
   for (const PlannedCase& planned : cases) {
     if (interrupted()) break;
     console.starting(planned.id);
-    console.finished(results.emplace_back(runner.run(planned)));
+    results.push_back(runner.run(planned));
+    if (purpose == Purpose::kNoise) {
+      ops::add_failure_probability(results, planned.keys->parameters());
+    }
+    console.finished(results.back());
   }
   console.end(results);
 

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "app/io/parameter_sets.hpp"
+#include "app/model/advice.hpp"
 
 namespace fhegpu::cli {
 
@@ -11,6 +12,10 @@ inline io::LoadedSets load_sets(const std::vector<std::string>& arguments) {
   io::LoadedSets loaded = io::load_parameter_sets(arguments);
   for (const std::string& warning : loaded.warnings) spdlog::warn("{}", warning);
   return loaded;
+}
+
+inline void warn_about(const Parameters& set) {
+  for (const std::string& warning : warnings_about(set)) spdlog::warn("{}", warning);
 }
 
 }  // namespace fhegpu::cli

@@ -47,7 +47,11 @@ class CaseOf : public Case {
   Task task_{SpecificTask{}};
 };
 
-enum class Purpose : std::uint8_t { kVerify, kBench };
+enum class Purpose : std::uint8_t { kVerify, kBench, kNoise };
+
+inline const char* command_name(Purpose purpose) {
+  return purpose == Purpose::kVerify ? "verify" : purpose == Purpose::kBench ? "bench" : "noise";
+}
 
 /// The user's choice of cases. What is empty is left to each operation.
 struct Selection {

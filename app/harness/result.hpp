@@ -12,6 +12,15 @@ inline const char* status_name(Status status) {
   return status == Status::kPass ? "pass" : status == Status::kFail ? "fail" : "skipped";
 }
 
+/// What only `noise` finds out.
+struct NoiseStudy {
+  double variance_low;  ///< The ends of the 99% confidence interval.
+  double variance_high;
+  double floor;
+  double bias;
+  std::optional<double> log2_p_fail{};
+};
+
 /// Variances of the outputs' phase errors.
 struct NoiseResult {
   size_t samples;
@@ -19,6 +28,7 @@ struct NoiseResult {
   double predicted;
   double limit;
   double detectable;  ///< The measured variance that would have failed, at this many samples.
+  std::optional<NoiseStudy> study{};
 };
 
 /// What one run of a case gets done.

@@ -78,7 +78,8 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
   check_for_stray_writes(planned.id.op, *job);
   Inspection inspection(backend_, planned.variant, result);
   subject->check(*job, inspection);
-  if (purpose_ == Purpose::kVerify) return check_repeatability(*job);
+  if (purpose_ == Purpose::kVerify) check_repeatability(*job);
+  if (purpose_ != Purpose::kBench) return;
 
   Timing timing = measure(*job, subject->work());
   if (timing.work.bytes > 0) timing.copy_bytes_per_second = backend_.copy_bandwidth();

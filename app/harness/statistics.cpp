@@ -13,8 +13,12 @@ double largest_deviations(size_t count) {
 }
 
 double largest_chi_squared(size_t degrees_of_freedom) {
-  const boost::math::chi_squared distribution(static_cast<double>(degrees_of_freedom));
-  return boost::math::quantile(boost::math::complement(distribution, kFalseAlarmRate));
+  return chi_squared_quantile(degrees_of_freedom, 1 - kFalseAlarmRate);
+}
+
+double chi_squared_quantile(size_t degrees_of_freedom, double probability) {
+  return boost::math::quantile(boost::math::chi_squared(static_cast<double>(degrees_of_freedom)),
+                               probability);
 }
 
 double quantile(std::vector<double> samples, double fraction) {

@@ -16,6 +16,8 @@ double largest_deviations(size_t count);
 /// The most that a chi-squared statistic reaches, but for a false alarm.
 double largest_chi_squared(size_t degrees_of_freedom);
 
+double chi_squared_quantile(size_t degrees_of_freedom, double probability);
+
 /// The value below which `fraction` of the samples lie.
 double quantile(std::vector<double> samples, double fraction);
 

@@ -81,11 +81,19 @@ Json json_of(const NoiseResult& noise) {
   const auto log2 = [](double variance) {
     return rounded(std::log2(std::max(variance, 0x1p-256)));
   };
-  return {{"noise_samples", noise.samples},
-          {"log2_variance", log2(noise.variance)},
-          {"log2_predicted", log2(noise.predicted)},
-          {"log2_limit", log2(noise.limit)},
-          {"log2_detectable", log2(noise.detectable)}};
+  Json json{{"noise_samples", noise.samples},
+            {"log2_variance", log2(noise.variance)},
+            {"log2_predicted", log2(noise.predicted)},
+            {"log2_limit", log2(noise.limit)},
+            {"log2_detectable", log2(noise.detectable)}};
+  if (const auto& study = noise.study) {
+    json["log2_variance_low"] = log2(study->variance_low);
+    json["log2_variance_high"] = log2(study->variance_high);
+    json["log2_floor"] = log2(study->floor);
+    json["bias"] = rounded(study->bias);
+    set_if(json, "log2_p_fail", study->log2_p_fail);
+  }
+  return json;
 }
 
 Json json_of(const Timing& timing) {

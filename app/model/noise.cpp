@@ -8,22 +8,10 @@
 namespace fhegpu {
 namespace {
 
-/// Real kernels measure up to 10% over the formula.
-constexpr double kFormulaSlack = 1.15;
 constexpr double kMultiBitSlack = 1.5;
 
 /// The square of one unit of a modulus of 2^bits.
 double unit_squared(int bits) { return std::ldexp(1.0, -2 * bits); }
-
-double variance_of(const NoiseDistribution& noise, int modulus_bits) {
-  if (const auto* gaussian = std::get_if<Gaussian>(&noise)) {
-    // Samples are rounded to the modulus, which shows when they are only a few units wide.
-    const double rounding = gaussian->deviation > 0 ? unit_squared(modulus_bits) / 12 : 0;
-    return gaussian->deviation * gaussian->deviation + rounding;
-  }
-  const int bound = std::get<TUniform>(noise).bound_log2;
-  return (std::ldexp(1.0, 2 * bound + 1) + 1) / 6 * unit_squared(modulus_bits);
-}
 
 double digit_variance(Decomposition decomposition) {
   return (std::ldexp(1.0, 2 * decomposition.base_log) + 2) / 12;
@@ -69,7 +57,7 @@ double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) 
 
 double variance_with(const Parameters& set, KeyWeights weights, double fft_per_step) {
   const double key_noise = static_cast<double>(set.ggsw_rows() * set.polynomial_size) *
-                           variance_of(set.glwe_noise, kWordBits) * digit_variance(set.pbs);
+                           noise_variance(set.glwe_noise, kWordBits) * digit_variance(set.pbs);
   const double rounding = mask_rounding(set, set.pbs, weights) +
                           (unit_squared(set.pbs.bits()) - unit_squared(kWordBits)) / 12;
   const auto steps = static_cast<double>(set.steps());
@@ -79,11 +67,27 @@ double variance_with(const Parameters& set, KeyWeights weights, double fft_per_s
          steps * fft_per_step;
 }
 
+/// `squares` is the sum of the squared noise of the key's rows.
+double keyswitch_variance_with(const Parameters& set, KeyWeights weights, double squares) {
+  return squares * digit_variance(set.keyswitch) + mask_rounding(set, set.keyswitch, weights) +
+         (unit_squared(set.small_modulus_bits()) - unit_squared(kWordBits)) / 12;
+}
+
 double failure_distance(const Parameters& set) {
   return 0.25 / static_cast<double>(set.plaintext_modulus());
 }
 
 }  // namespace
+
+double noise_variance(const NoiseDistribution& noise, int modulus_bits) {
+  if (const auto* gaussian = std::get_if<Gaussian>(&noise)) {
+    // Samples are rounded to the modulus, which shows when they are only a few units wide.
+    const double rounding = gaussian->deviation > 0 ? unit_squared(modulus_bits) / 12 : 0;
+    return gaussian->deviation * gaussian->deviation + rounding;
+  }
+  const int bound = std::get<TUniform>(noise).bound_log2;
+  return (std::ldexp(1.0, 2 * bound + 1) + 1) / 6 * unit_squared(modulus_bits);
+}
 
 KeyWeights KeyWeights::average(const Parameters& set) {
   return {static_cast<double>(set.large_dimension()) / 2,
@@ -97,17 +101,58 @@ KeyWeights KeyWeights::of(const SecretKeys& keys) {
   return {weight(keys.large), weight(keys.small)};
 }
 
+double balanced_digit_share(Decomposition decomposition) {
+  // A digit of half the base takes the sign that leaves the next one uniform below half the base.
+  const double base = std::ldexp(1.0, decomposition.base_log);
+  const double share_after_tie = (base - 1) * (base - 2) / 12 / digit_variance(decomposition);
+  double after_tie = 0;
+  double sum = 0;
+  for (int level = 0; level < decomposition.levels; ++level) {
+    sum += std::lerp(1.0, share_after_tie, after_tie);
+    after_tie = (1 - after_tie) / base;
+  }
+  return sum / decomposition.levels;
+}
+
 double bootstrap_variance(const Parameters& set, KeyWeights weights, Product product) {
   const bool fft = product == Product::kFft;
   return variance_with(set, weights, fft ? fft_variance(set, weights, set.grouping_factor) : 0);
 }
 
 double keyswitch_variance(const Parameters& set, KeyWeights weights) {
-  const int bits = set.small_modulus_bits();
-  return static_cast<double>(set.keyswitch_rows()) * variance_of(set.lwe_noise, bits) *
-             digit_variance(set.keyswitch) +
-         mask_rounding(set, set.keyswitch, weights) +
-         (unit_squared(bits) - unit_squared(kWordBits)) / 12;
+  const double row_variance = noise_variance(set.lwe_noise, set.small_modulus_bits());
+  return keyswitch_variance_with(set, weights,
+                                 static_cast<double>(set.keyswitch_rows()) * row_variance);
+}
+
+double keyswitch_variance(const KeySource& keys) {
+  std::vector<Word> samples(keys.parameters().keyswitch_rows());
+  keys.keyswitch_noise(0, samples);
+  double squares = 0;
+  for (const Word sample : samples) squares += std::pow(to_turns(sample), 2);
+  return keyswitch_variance_with(keys.parameters(), KeyWeights::of(keys.secrets()),
+                                 squares * balanced_digit_share(keys.parameters().keyswitch));
+}
+
+Moments modulus_switch_moments(const Parameters& set, const SecretKeys& keys) {
+  // The body's rounding, less that of each step whose key bits are not all zero.
+  double rounded_steps = 0;
+  for (size_t step = 0; step < set.steps(); ++step) {
+    const auto bits =
+        std::span(keys.small).subspan(step * set.grouping_factor, set.grouping_factor);
+    rounded_steps += std::ranges::count(bits, 1) > 0 ? 1 : 0;
+  }
+  // Ties go up, so each rounding is half a unit of the input's modulus too high.
+  const double mean = std::ldexp(0.5, -set.small_modulus_bits());
+  const double variance =
+      (unit_squared(set.degree_bits()) - unit_squared(set.small_modulus_bits())) / 12;
+  if (set.modulus_switch == ModulusSwitch::kStandard) {
+    return {(1 - rounded_steps) * mean, (1 + rounded_steps) * variance};
+  }
+  // Centering adds half of every mask word's rounding, and takes off half a step.
+  const auto steps = static_cast<double>(set.steps());
+  return {(steps / 2 - rounded_steps) * mean - std::ldexp(0.5, -set.degree_bits()),
+          (1 + steps / 4) * variance};
 }
 
 double modulus_switch_variance(const Parameters& set) {
@@ -130,17 +175,21 @@ double bootstrap_variance_limit(const Parameters& set, KeyWeights weights, Produ
   return std::min(limit, kMultiBitSlack * variance_with(set, weights, fft));
 }
 
-double keyswitch_variance_limit(const Parameters& set, KeyWeights weights) {
-  return kFormulaSlack * keyswitch_variance(set, weights);
+StageVariances StageVariances::predicted(const Parameters& set) {
+  const KeyWeights weights = KeyWeights::average(set);
+  return {bootstrap_variance(set, weights, Product::kFft), keyswitch_variance(set, weights),
+          modulus_switch_variance(set)};
 }
 
-double log2_failure_probability(const Parameters& set) {
-  const KeyWeights weights = KeyWeights::average(set);
+double log2_failure_probability(const Parameters& set, const StageVariances& variances) {
   const auto norm = static_cast<double>(set.max_noise_level);
-  const double variance = norm * norm * bootstrap_variance(set, weights, Product::kFft) +
-                          keyswitch_variance(set, weights) + modulus_switch_variance(set);
-  const long double z = failure_distance(set) / std::sqrt(variance);
-  return static_cast<double>(std::log2(std::erfc(z / std::numbers::sqrt2_v<long double>)));
+  const double variance =
+      norm * norm * variances.bootstrap + variances.keyswitch + variances.modulus_switch;
+  const double z = failure_distance(set) / std::sqrt(variance) / std::numbers::sqrt2;
+  // erfc underflows not far past this, where its asymptote is right to a thousandth of a bit.
+  constexpr double kFarTail = 26;
+  return z < kFarTail ? std::log2(std::erfc(z))
+                      : -z * z * std::numbers::log2e - std::log2(z / std::numbers::inv_sqrtpi);
 }
 
 bool fft_drowns_message(const Parameters& set) {

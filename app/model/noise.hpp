@@ -15,20 +15,50 @@ struct KeyWeights {
   static KeyWeights of(const SecretKeys& keys);
 };
 
+/// Real kernels measure up to 10% over the formulas.
+inline constexpr double kFormulaSlack = 1.15;
+
 enum class Product : std::uint8_t { kExact, kFft };
+
+double noise_variance(const NoiseDistribution& noise, int modulus_bits);
+
+/// The formulas take digits as uniform. This is the share of that variance that TFHE-rs's balanced
+/// digits really have: 0.88 at two bits, and nearly 1 from five.
+double balanced_digit_share(Decomposition decomposition);
 
 double bootstrap_variance(const Parameters& set, KeyWeights weights, Product product);
 double keyswitch_variance(const Parameters& set, KeyWeights weights);
 /// For an average key.
 double modulus_switch_variance(const Parameters& set);
 
+/// With the noise that this key really drew, and balanced digits.
+double keyswitch_variance(const KeySource& keys);
+
+struct Moments {
+  double mean;
+  double variance;
+};
+
+/// Of the switch's error under these keys.
+Moments modulus_switch_moments(const Parameters& set, const SecretKeys& keys);
+
 /// The most that a correct bootstrap's variance can be.
 double bootstrap_variance_limit(const Parameters& set, KeyWeights weights, Product product);
-/// The same for a keyswitch.
-double keyswitch_variance_limit(const Parameters& set, KeyWeights weights);
+
+struct StageVariances {
+  double bootstrap;
+  double keyswitch;
+  double modulus_switch;
+
+  /// For an average key and an FFT bootstrap.
+  static StageVariances predicted(const Parameters& set);
+};
 
 /// Of the bootstrap that follows the largest allowed sum of bootstrap outputs.
-double log2_failure_probability(const Parameters& set);
+double log2_failure_probability(const Parameters& set, const StageVariances& variances);
+inline double log2_failure_probability(const Parameters& set) {
+  return log2_failure_probability(set, StageVariances::predicted(set));
+}
 
 /// Whether a double FFT's error, rather than the set's own noise, makes outputs undecryptable.
 bool fft_drowns_message(const Parameters& set);

@@ -12,6 +12,7 @@ namespace fhegpu::ops {
 namespace {
 
 constexpr Word kHalfTurn = Word{1} << 63;
+constexpr size_t kEdgeSpacing = 16;
 
 /// Chains AES over the text, so that each case has a stream of its own.
 Seed case_key(Seed seed, const std::string& text) {
@@ -37,6 +38,10 @@ std::vector<Word> around_ties(const std::vector<Word>& centres, Word step) {
 
 }  // namespace
 
+Word modulus_mask(const Parameters& set, KeyChoice key) {
+  return key == KeyChoice::kBig ? ~Word{0} : ~Word{0} << (kWordBits - set.small_modulus_bits());
+}
+
 std::vector<Word> decomposition_edges(Decomposition decomposition) {
   std::vector<Word> centres{0};
   Word every_half_base = 0;
@@ -57,6 +62,14 @@ std::vector<Word> modulus_switch_edges(const Parameters& set) {
 
 Inputs::Inputs(Seed seed, const CaseId& id) : stream_(case_key(seed, id.label())) {}
 
+LweList Inputs::uniform_ciphertexts(const Parameters& set, KeyChoice key, size_t count) {
+  require_host_bytes(count * lwe_words(set, key) * sizeof(Word), "the inputs");
+  LweList list(count, lwe_words(set, key));
+  fill(list.values());
+  for (Word& word : list.values()) word &= modulus_mask(set, key);
+  return list;
+}
+
 LweList Inputs::ciphertexts(const KeySource& keys, KeyChoice key, size_t count) {
   const Parameters& set = keys.parameters();
   const bool large = key == KeyChoice::kBig;
@@ -64,14 +77,12 @@ LweList Inputs::ciphertexts(const KeySource& keys, KeyChoice key, size_t count) 
   const std::vector<Word> edges =
       large ? decomposition_edges(set.keyswitch) : modulus_switch_edges(set);
   const int bits = large ? kWordBits : set.small_modulus_bits();
-  const Word in_modulus = ~Word{0} << (kWordBits - bits);
+  const Word in_modulus = modulus_mask(set, key);
 
-  require_host_bytes(count * lwe_words(set, key) * sizeof(Word), "the inputs");
-  LweList list(count, lwe_words(set, key));
-  fill(list.values());
-  for (Word& word : list.values()) {
-    if (word % 16 == 0) word = edges[word / 16 % edges.size()];
-    word &= in_modulus;
+  LweList list = uniform_ciphertexts(set, key, count);
+  const auto words = list.values();
+  for (size_t i = below(kEdgeSpacing); i < words.size(); i += 1 + below(2 * kEdgeSpacing - 1)) {
+    words[i] = edges[below(edges.size())] & in_modulus;
   }
   const Word first_message = word();
   for (size_t c = 0; c < count; ++c) {

@@ -21,6 +21,9 @@ class Inputs {
   /// switch.
   LweList ciphertexts(const KeySource& keys, KeyChoice key, size_t count);
 
+  /// Uniformly random ciphertexts, as noise formulas assume.
+  LweList uniform_ciphertexts(const Parameters& set, KeyChoice key, size_t count);
+
   /// A random GLWE, which shows a rotation that is off by one, and two lookup tables.
   GlweList tables(const Parameters& set);
 
@@ -35,6 +38,9 @@ class Inputs {
  private:
   reference::RandomStream stream_;
 };
+
+/// The bits that a word of a ciphertext under `key` may have set.
+Word modulus_mask(const Parameters& set, KeyChoice key);
 
 /// Words at and beside the ties and extremes of a decomposition.
 std::vector<Word> decomposition_edges(Decomposition decomposition);

@@ -19,4 +19,19 @@ extern const Operation kBitReverse;
 inline constexpr std::array kOperations{&kKeygen, &kKeyswitch, &kKeybundle, &kPbs,
                                         &kKsPbs,  &kRand,      &kRng,       &kBitReverse};
 
+extern const Operation kKeyswitchNoise;
+extern const Operation kModulusSwitchNoise;
+extern const Operation kPbsNoise;
+
+inline constexpr std::array kNoiseOperations{&kKeyswitchNoise, &kModulusSwitchNoise, &kPbsNoise};
+
+inline std::span<const Operation* const> operations_for(Purpose purpose) {
+  if (purpose == Purpose::kNoise) return kNoiseOperations;
+  return kOperations;
+}
+
+/// If the last result is a study of a bootstrap's noise, adds the failure probability that follows
+/// from it and from the set's other stages: as measured before it, or else as predicted.
+void add_failure_probability(std::span<CaseResult> results, const Parameters& set);
+
 }  // namespace fhegpu::ops

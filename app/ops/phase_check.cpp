@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "app/harness/statistics.hpp"
 #include "app/ops/bounds.hpp"
+#include "app/ops/noise_check.hpp"
 #include "app/reference/lwe.hpp"
 
 namespace fhegpu::ops {
@@ -15,7 +15,8 @@ constexpr size_t kWordsPerRead = size_t{4} << 20;
 /// A bound of a quarter turn passes half of all random phases, so it would check nothing.
 constexpr Word kUselessTolerance = Word{1} << 62;
 
-/// The phase of every output.
+}  // namespace
+
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
   const size_t width = secret.size() + 1;
   const size_t count = job.output_bytes() / sizeof(Word) / width;
@@ -26,16 +27,14 @@ std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
     for (size_t c = 0; c < lwes.count(); ++c) {
       if (const auto unwritten = std::ranges::count(lwes[c], kPoisoned<Word>); unwritten > 0) {
         throw WrongResult(
-            {"extraction", fmt::format("{} of {} words of ciphertext {} were never written",
-                                       unwritten, width, first + c)});
+            {"output", fmt::format("{} of {} words of ciphertext {} were never written", unwritten,
+                                   width, first + c)});
       }
       phases.push_back(reference::phase(lwes[c], secret));
     }
   }
   return phases;
 }
-
-}  // namespace
 
 bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
                   std::span<const ExpectedPhase> expected, Inspection& inspection) {
@@ -46,16 +45,12 @@ bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
 
   const KeyWeights weights = KeyWeights::of(keys.secrets());
   const size_t count = expected.size();
-  NoiseResult noise{.samples = count,
-                    .variance = 0,
-                    .predicted = bootstrap_variance(set, weights, job.product()),
-                    .limit = bootstrap_variance_limit(set, weights, job.product()),
-                    .detectable = 0};
+  NoiseModel noise{.predicted = bootstrap_variance(set, weights, job.product()),
+                   .limit = bootstrap_variance_limit(set, weights, job.product())};
   if (keyswitched) {
-    noise.predicted += keyswitch_variance(set, weights);
-    noise.limit += keyswitch_variance_limit(set, weights);
+    noise.predicted += keyswitch_variance(keys);
+    noise.limit += kFormulaSlack * keyswitch_variance(keys);
   }
-  noise.detectable = noise.limit * largest_chi_squared(count) / static_cast<double>(count);
 
   const Word tolerance = tolerance_for(noise.limit, count);
   if (tolerance > set.delta() / 2) inspection.note("the set is too noisy to decrypt reliably");
@@ -65,22 +60,14 @@ bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
   }
 
   Comparison comparison("output phase", {{"ciphertext"}}, tolerance);
+  std::vector<double> errors;
+  errors.reserve(count);
   for (const auto& [ciphertext, phase] : expected) {
     comparison.add(ciphertext, {&phase, 1}, {&phases[ciphertext], 1});
-    noise.variance +=
-        std::pow(to_turns(phases[ciphertext] - phase), 2) / static_cast<double>(count);
+    errors.push_back(to_turns(phases[ciphertext] - phase));
   }
   comparison.conclude();
-
-  inspection.report(noise);
-  if (noise.variance > noise.detectable) {
-    throw WrongResult(
-        {"output noise",
-         fmt::format("the variance of {} outputs is 2^{:.2f}; the limit is 2^{:.2f}, or "
-                     "2^{:.2f} with sampling error",
-                     count, std::log2(noise.variance), std::log2(noise.limit),
-                     std::log2(noise.detectable))});
-  }
+  check_variance(errors, noise, inspection);
   return true;
 }
 

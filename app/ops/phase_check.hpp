@@ -10,6 +10,9 @@ struct ExpectedPhase {
   Word phase;
 };
 
+/// The phase of every output. Throws WrongResult if a word was never written.
+std::vector<Word> read_phases(const Job& job, std::span<const Word> secret);
+
 /// Checks bootstrapped ciphertexts under `key`, which a keyswitch has followed if that is the small
 /// one: all words are written, every phase error is within its bound, and their variance is within
 /// the limit. Returns false if the set is so noisy that phases say nothing.

@@ -50,7 +50,7 @@ LweList make_step_inputs(const Parameters& set, size_t batch, Inputs& inputs) {
   for (size_t c = 0; c < batch; ++c) {
     for (Word& word : lwes[c]) {
       word = c % 2 == 0 ? inputs.word() : edges[inputs.below(edges.size())];
-      word &= ~Word{0} << (kWordBits - set.small_modulus_bits());
+      word &= modulus_mask(set, KeyChoice::kSmall);
     }
   }
   return lwes;

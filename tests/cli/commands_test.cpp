@@ -65,6 +65,21 @@ TEST_CASE("bench writes the documented keys and only them to standard output", "
   }
 }
 
+TEST_CASE("noise gives each stage with its interval and the failure probability", "[cli]") {
+  const Outcome outcome = fhegpu("noise --params toy --batch 500 --json -");
+  REQUIRE(outcome.exit_code == 0);
+  CHECK_THAT(outcome.err, mentions("insecure") && mentions("failure probability"));
+  const auto cases = outcome.json()["cases"];
+  REQUIRE(cases.size() == 3);
+  for (const auto& result : cases) {
+    CHECK(result["log2_variance_low"] < result["log2_variance"]);
+    CHECK(result["log2_variance"] < result["log2_variance_high"]);
+    CHECK_THAT(result["log2_variance"].get<double>(),
+               WithinAbs(result["log2_predicted"].get<double>(), 0.5));
+  }
+  CHECK(cases[2]["log2_p_fail"] < -10);
+}
+
 TEST_CASE("bad usage and input exit with 2 and name the cause", "[cli]") {
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
       {"", "verify"},

@@ -1,6 +1,7 @@
 #include "app/model/error.hpp"
 #include "app/model/noise.hpp"
 #include "app/model/seed.hpp"
+#include "app/reference/decomposition.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sets.hpp"
 
@@ -52,6 +53,21 @@ TEST_CASE("an FFT carries every built-in set but not digits of 36 bits", "[model
   CHECK(fft_drowns_message(set_named("wide-digits")));
   CHECK(half_words_are_enough(set_named("2_2")));
   CHECK_FALSE(half_words_are_enough(set_named("4_4")));
+}
+
+TEST_CASE("the share of balanced digits is that of every input counted", "[model]") {
+  for (const Decomposition d : {Decomposition{1, 12}, {2, 6}, {4, 3}}) {
+    const Word inputs = Word{1} << d.bits();
+    std::vector<Word> digits(d.levels);
+    double squares = 0;
+    for (Word input = 0; input < inputs; ++input) {
+      reference::decompose(input << (kWordBits - d.bits()), d, digits);
+      for (const Word digit : digits) squares += static_cast<double>(digit * digit);
+    }
+    const double uniform =
+        (std::ldexp(1.0, 2 * d.base_log) + 2) / 12 * d.levels * static_cast<double>(inputs);
+    CHECK_THAT(squares / uniform, WithinAbs(balanced_digit_share(d), 1e-9));
+  }
 }
 
 TEST_CASE("seeds take 128 bits", "[model]") {

@@ -53,6 +53,12 @@ CaseResult verify(Backend& backend, const CaseId& id, const SharedKeys& keys,
       .run({operation, id, keys, variant, true, "replay"});
 }
 
+CaseResult measure_noise(Backend& backend, const CaseId& id, const SharedKeys& keys,
+                         const std::string& variant) {
+  const Operation* operation = *std::ranges::find(ops::kNoiseOperations, id.op, &Operation::name);
+  return Runner(backend, Purpose::kNoise, 1).run({operation, id, keys, variant, true, "replay"});
+}
+
 std::string failures_of(Backend& backend, const Parameters& set, size_t batch) {
   const SharedKeys keys = std::make_shared<reference::Keys>(set, batch);
   const Selection selection{.batches = {batch}, .kinds = {"unsigned-bounded"}};

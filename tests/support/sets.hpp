@@ -21,6 +21,10 @@ SharedKeys keys_of(const std::string& name, Seed seed = 1);
 CaseResult verify(Backend& backend, const CaseId& id, const SharedKeys& keys,
                   const std::string& variant = {}, Seed seed = 1);
 
+/// Measures one case of `fhegpu noise`.
+CaseResult measure_noise(Backend& backend, const CaseId& id, const SharedKeys& keys,
+                         const std::string& variant = {});
+
 /// Verifies every keyed operation of a set on every variant. Returns a line for each case that did
 /// not pass.
 std::string failures_of(Backend& backend, const Parameters& set, size_t batch);
