@@ -90,17 +90,13 @@ std::optional<RotationPlan> resident(const RotationProblem& problem, bool bundle
   // that sharing its loads gains more.
   const u32 per_block = terms > 1 ? std::bit_floor(together) : 1;
   const u32 blocks = std::max(1U, together / per_block);
-  const u32 wave = problem.device.multiprocessors * blocks * per_block;
-  RotationPlan plan = fused({.kernel = RotationKernel::kResident,
-                             .ciphertexts_per_block = per_block,
-                             .threads = most_threads(terms) / blocks / kWarpSize * kWarpSize,
-                             .shared_bytes = per_block * bytes,
-                             .half_words = half_words,
-                             .bundled_steps = bundles_first ? problem.shape.steps() : 0},
-                            problem, wave);
-  // Blocks find a multi-bit key in L2 only while they keep in step, so each wave starts together.
-  if (terms > 1) plan.chunk = std::min(plan.chunk, wave);
-  return plan;
+  return fused({.kernel = RotationKernel::kResident,
+                .ciphertexts_per_block = per_block,
+                .threads = most_threads(terms) / blocks / kWarpSize * kWarpSize,
+                .shared_bytes = per_block * bytes,
+                .half_words = half_words,
+                .bundled_steps = bundles_first ? problem.shape.steps() : 0},
+               problem, problem.device.multiprocessors * blocks * per_block);
 }
 
 }  // namespace
