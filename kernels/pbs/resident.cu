@@ -13,7 +13,7 @@ template <int LogSlots, int Terms, class Words = WholeWords>
 __global__ __launch_bounds__(most_threads(Terms),
                              1) void resident(const __grid_constant__ Rotation rotation,
                                               int log_ciphertexts) {
-  // Only a multi-bit key has several terms; saying so drops the classic phases from the kernel.
+  // Only a multi-bit key has several terms.
   if (Terms > 1) __builtin_assume(rotation.shape.multi_bit());
   const BlockTeam team;
   const auto state =
