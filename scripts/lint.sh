@@ -28,12 +28,12 @@ forbid_includes 'app/(backends|ops|harness|io|cli)' app/model app/reference
 forbid_includes 'app/reference' app/model app/backends/cpu app/backends/cuda app/backends/kernel_terms.*
 forbid_includes 'app/ops' app/harness app/backends
 
-nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p; s/^CUDAToolkit_NVCC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt" | tail -n 1)
-if [[ ! -x $nvcc ]]; then
+# CMake's answer, since the nvcc on the PATH may be a script far from the toolkit.
+toolkit=$(sed -n 's|^CUDAToolkit_BIN_DIR:PATH=\(.*\)/bin$|\1|p' "$build/CMakeCache.txt")
+if [[ ! -f $toolkit/include/cuda_runtime_api.h ]]; then
   echo "lint: $build was configured without the CUDA Toolkit, whose headers clang-tidy needs" >&2
   exit 1
 fi
-toolkit=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
 flags=(-std=c++20 -I. -isystem "$toolkit/include" -DFHEGPU_VERSION='""' -DSPDLOG_FMT_EXTERNAL
   -DSPDLOG_COMPILED_LIB)
 cuda_flags=(-x cuda --cuda-host-only -nocudalib --cuda-path="$toolkit" --cuda-gpu-arch=sm_90
