@@ -4,6 +4,7 @@ project(fhegpu VERSION 0.1.0 LANGUAGES CXX
 
 option(FHEGPU_CUDA "Build the cuda backend if the CUDA Toolkit is installed" ON)
 option(FHEGPU_WERROR "Treat warnings as errors" OFF)
+option(FHEGPU_PRINT "Let print_range() print inside the kernels" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 include(cmake/Toolchain.cmake)
@@ -14,3 +15,5 @@ if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Packaging.cmake)

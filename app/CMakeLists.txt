@@ -10,20 +10,30 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedParameters.cmake)
 file(GLOB reference_sources CONFIGURE_DEPENDS model/*.cpp reference/*.cpp)
 add_library(fhegpu_reference STATIC ${reference_sources})
 target_link_libraries(fhegpu_reference PUBLIC fmt::fmt OpenMP::OpenMP_CXX OpenSSL::Crypto)
+# The tests' plugin links it.
+set_target_properties(fhegpu_reference PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # A fused multiply-add would change the Gaussian samples' last bits.
 target_compile_options(fhegpu_reference PRIVATE -ffp-contract=off)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  backends/*.cpp backends/cpu/*.cpp cli/*.cpp harness/*.cpp io/*.cpp ops/*.cpp)
+  backends/*.cpp backends/cpu/*.cpp backends/plugin/*.cpp cli/*.cpp harness/*.cpp io/*.cpp
+  io/report/*.cpp ops/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|no_cuda)\\.cpp$")
 add_library(fhegpu_app STATIC ${sources})
 fhegpu_embed_parameters(fhegpu_app)
 target_link_libraries(fhegpu_app
   PUBLIC fhegpu_reference fhegpu_kernels_host Boost::headers nlohmann_json::nlohmann_json
          spdlog::spdlog
-  PRIVATE CLI11::CLI11)
-set_property(SOURCE harness/run_context.cpp
-  PROPERTY COMPILE_DEFINITIONS FHEGPU_VERSION="${PROJECT_VERSION}")
+  PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
+
+set(build_info ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp)
+add_custom_target(fhegpu_build_info BYPRODUCTS ${build_info} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${build_info}
+          -DVERSION=${PROJECT_VERSION} -DCUDA=$<$<BOOL:${FHEGPU_HAS_CUDA}>:${CUDAToolkit_VERSION}>
+          -P ${PROJECT_SOURCE_DIR}/cmake/BuildInfo.cmake)
+add_dependencies(fhegpu_app fhegpu_build_info)
+target_sources(fhegpu_app PRIVATE ${build_info})
+
 # Lets the compiler turn llrint into one instruction.
 target_compile_options(fhegpu_app PRIVATE -fno-math-errno)
 

@@ -1,3 +1,7 @@
+if(FHEGPU_PRINT)
+  add_compile_definitions(FHEGPU_PRINT)
+endif()
+
 # Arithmetic and planners need no CUDA, so the cpu backend and the tests use them everywhere.
 add_library(fhegpu_kernels_host STATIC
   bit_reverse/plan.cpp

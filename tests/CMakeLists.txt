@@ -5,19 +5,31 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(fhegpu_test_support STATIC ${support_sources})
 target_link_libraries(fhegpu_test_support PUBLIC fhegpu_app Catch2::Catch2WithMain)
 
+# Tests find these beside their own executable.
+add_library(faulty MODULE plugin/fft.cpp plugin/plugin.cpp plugin/tfhe.cpp)
+target_link_libraries(faulty PRIVATE fhegpu_reference)
+add_dependencies(fhegpu_test_support faulty fhegpu)
+
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *_test.cpp)
-list(FILTER host_sources EXCLUDE REGEX "/tests/gpu/")
-add_executable(fhegpu_tests ${host_sources})
-target_link_libraries(fhegpu_tests PRIVATE fhegpu_test_support)
-add_dependencies(fhegpu_tests fhegpu)
-catch_discover_tests(fhegpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+list(FILTER host_sources EXCLUDE REGEX "/tests/(gpu|cuda)/")
+set(gpu_sources gpu/backend_test.cpp)
 
 if(FHEGPU_HAS_CUDA)
+  add_library(example MODULE ../examples/plugin/bit_reverse.cu)
+  add_executable(print_probe cuda/print_probe.cu)
+  add_executable(silent_print_probe cuda/print_probe.cu)
+  target_compile_definitions(print_probe PRIVATE FHEGPU_PRINT)
+  add_dependencies(fhegpu_test_support example print_probe silent_print_probe)
+  list(APPEND host_sources cuda/print_test.cpp)
   file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
-else()
-  set(gpu_sources gpu/backend_test.cpp)
 endif()
+
+add_executable(fhegpu_tests ${host_sources})
+target_link_libraries(fhegpu_tests PRIVATE fhegpu_test_support)
+catch_discover_tests(fhegpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+
 add_executable(fhegpu_gpu_tests ${gpu_sources})
 target_link_libraries(fhegpu_gpu_tests PRIVATE fhegpu_test_support)
 catch_discover_tests(fhegpu_gpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-  TEST_PREFIX "gpu: " PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu RUN_SERIAL ON)
+  TEST_PREFIX "gpu: " PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS gpu RUN_SERIAL ON)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 
 #include "app/backends/backend.hpp"
 #include "app/model/host.hpp"
@@ -27,11 +26,8 @@ class HostJob final : public Job {
     compute_(output_);
   }
 
-  double time() override {
-    const auto start = std::chrono::steady_clock::now();
-    compute_(output_);
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
+  double time(TimingMethod /*method*/) override {
+    return milliseconds_of([&] { compute_(output_); });
   }
 
   [[nodiscard]] size_t output_bytes() const override { return output_.size(); }

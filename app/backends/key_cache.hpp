@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "app/backends/device.hpp"
 #include "app/model/key_source.hpp"
 
 namespace fhegpu {
@@ -10,15 +11,19 @@ namespace fhegpu {
 template <class Key>
 class KeyCache {
  public:
+  /// Every get() adds to `setup_ms` what its key took to make, whenever that was.
+  explicit KeyCache(double& setup_ms) : setup_ms_(setup_ms) {}
+
   /// `form` tells apart several forms of one source's key. `make` returns a shared pointer.
   template <class Make>
   std::shared_ptr<const Key> get(const SharedKeys& source, size_t form, Make make) {
     if (source != source_ || form != form_ || !key_) {
       key_.reset();  // First, so that two keys need not fit at once.
-      key_ = make();
+      making_ms_ = milliseconds_of([&] { key_ = make(); });
       source_ = source;
       form_ = form;
     }
+    setup_ms_ += making_ms_;
     return key_;
   }
 
@@ -28,6 +33,8 @@ class KeyCache {
   }
 
  private:
+  double& setup_ms_;
+  double making_ms_ = 0;
   SharedKeys source_;
   size_t form_ = 0;
   std::shared_ptr<const Key> key_;

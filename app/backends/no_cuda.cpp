@@ -7,6 +7,12 @@ namespace fhegpu {
 
 GpuList list_gpus() { return {{}, "this fhegpu was built without the CUDA Toolkit"}; }
 
+void use_gpu(const GpuDescription& /*gpu*/) { throw BackendError(list_gpus().why_none); }
+
+std::unique_ptr<Device> make_cuda_device(const GpuDescription& /*gpu*/, void* /*stream*/) {
+  throw BackendError(list_gpus().why_none);
+}
+
 std::unique_ptr<Backend> make_cuda_backend(const GpuDescription& /*gpu*/) {
   throw BackendError(list_gpus().why_none);
 }

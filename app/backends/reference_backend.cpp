@@ -130,6 +130,9 @@ class ReferenceBackend final : public Backend {
   std::unique_ptr<Job> prepare(const Task& task, const std::string& /*variant*/) override {
     return std::visit([](const auto& specific) { return job_for(specific); }, task);
   }
+  [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
+    return make_reference_backend();
+  }
 };
 
 }  // namespace

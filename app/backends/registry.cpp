@@ -10,7 +10,8 @@ namespace {
 
 constexpr int kOldestComputeCapability = 80;
 
-/// Throws BackendError.
+}  // namespace
+
 GpuDescription usable_gpu(int device) {
   const GpuList list = list_gpus();
   if (list.gpus.empty()) throw BackendError("no GPU: " + list.why_none);
@@ -29,16 +30,20 @@ GpuDescription usable_gpu(int device) {
   return gpu;
 }
 
-}  // namespace
+bool names_a_plugin(std::string_view name) { return name.find_first_of("/.") != name.npos; }
 
 std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int> device) {
+  if (names_a_plugin(name)) return make_plugin_backend(name, device);
   if (device && (name == "cpu" || name == "reference")) {
     throw InputError(fmt::format("--device names a GPU, which the {} backend does not use", name));
   }
   if (name == "cpu") return make_cpu_backend();
   if (name == "reference") return make_reference_backend();
   if (name != "auto" && name != "cuda") {
-    throw InputError(fmt::format("--backend {}: expected auto, cuda, cpu or reference", name));
+    throw InputError(
+        fmt::format("--backend {}: expected auto, cuda, cpu, reference, or a plugin's path such as "
+                    "./libmine.so",
+                    name));
   }
   GpuDescription gpu;
   try {

@@ -1,12 +1,14 @@
 #include "app/cli/case_list.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "app/backends/registry.hpp"
 #include "app/model/error.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/keys.hpp"
@@ -65,10 +67,11 @@ class CaseLister {
 
   [[nodiscard]] std::string replay(const CaseId& id, const std::string& set_options,
                                    const std::string& variant) const {
-    std::string command =
-        fmt::format("fhegpu {} {} --backend {} --seed {}",
-                    options_.selection.purpose == Purpose::kNoise ? "noise" : "verify",
-                    id.options(set_options), shell_word(backend_.name()), seed_text(seed_));
+    std::string command = fmt::format(
+        "fhegpu {} {} --backend {} --seed {}",
+        options_.selection.purpose == Purpose::kNoise ? "noise" : "verify", id.options(set_options),
+        shell_word(names_a_plugin(options_.backend.name) ? options_.backend.name : backend_.name()),
+        seed_text(seed_));
     if (!variant.empty()) command += " --variant " + shell_word(variant);
     if (options_.backend.device) command += fmt::format(" --device {}", *options_.backend.device);
     return command;
@@ -107,7 +110,7 @@ void refuse_unused_options(const RunOptions& options, std::span<const PlannedCas
             [&](const PlannedCase& c) { return c.id.op == op; });
   }
   for (const std::string& kind : selection.kinds) {
-    require(true, "--kind " + kind, "it is for rand or rng",
+    require(true, "--kind " + kind, "it is for pbs, rand or rng",
             [&](const PlannedCase& c) { return c.id.kind == kind; });
   }
   require(!options.variant.empty(), "--variant", "it is for pbs, ks-pbs and rand",
@@ -117,6 +120,20 @@ void refuse_unused_options(const RunOptions& options, std::span<const PlannedCas
   require(selection.names_a_size(), "a size",
           "--log-size and --element-bytes are for bit-reverse and rng",
           [](const PlannedCase& c) { return c.id.log_size.has_value(); });
+}
+
+/// Deals the cases out in turn. Variants stay with their case, since GPUs differ in which they
+/// have.
+void keep_shard(std::vector<PlannedCase>& cases, Shard shard) {
+  std::map<CaseId, size_t> turns;
+  for (const PlannedCase& planned : cases) turns.emplace(planned.id, turns.size());
+  if (shard.count > 1 && shard.index > turns.size()) {
+    throw InputError(fmt::format("--shard {}/{} is empty: there are only {} cases", shard.index,
+                                 shard.count, turns.size()));
+  }
+  std::erase_if(cases, [&](const PlannedCase& planned) {
+    return turns.at(planned.id) % shard.count != shard.index - 1;
+  });
 }
 
 }  // namespace
@@ -137,6 +154,7 @@ std::vector<PlannedCase> list_cases(const RunOptions& options, const io::LoadedS
   lister.add(nullptr, {});
   std::vector<PlannedCase> cases = lister.take();
   refuse_unused_options(options, cases);
+  keep_shard(cases, options.shard);
   return cases;
 }
 

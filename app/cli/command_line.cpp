@@ -1,3 +1,4 @@
+#include <charconv>
 #include <new>
 
 #include <CLI/CLI.hpp>
@@ -6,25 +7,28 @@
 
 #include "app/cli/commands.hpp"
 #include "app/harness/run_context.hpp"
-#include "app/model/error.hpp"
 #include "app/ops/operations.hpp"
 
 namespace fhegpu::cli {
 namespace {
 
-constexpr size_t kLargestBatch = size_t{1} << 20;
 constexpr int kLargestLogSize = 36;
 
 constexpr const char* kExamples = R"(Examples:
   fhegpu verify
   fhegpu verify --params my-set.json --op pbs --variant all
+  fhegpu verify --backend ./libmine.so --thorough --dump failures/
   fhegpu bench --params 2_2 --params 2_2-mb4 --batch 1,32,4096 --json out.json
   fhegpu noise --params 2_2 --batch 16000
+  fhegpu compare baseline.json out.json
+  fhegpu report out.json --format html --out report.html
   fhegpu params 2_2
   fhegpu vectors write vectors/ --params valid-128
+  fhegpu vectors check vectors/
 
-Exit codes: 0 all passed, 1 a wrong result, 2 bad usage or input, 4 the device or backend
-is absent, failed or cannot run what was asked, 130 interrupted.)";
+Exit codes: 0 all passed, 1 a wrong result or too much noise, 2 bad usage or input, 3 slower
+than the baseline or a case of it missing, 4 the device or backend is absent, failed or cannot
+run what was asked, 130 interrupted.)";
 
 /// Without this, 010 would be read as octal.
 const CLI::Validator kDecimal(
@@ -35,6 +39,53 @@ const CLI::Validator kDecimal(
                  : "expected a whole decimal number";
     },
     "");
+
+/// What the command that was named does, once all arguments are parsed.
+using Action = std::function<ExitCode()>;
+
+/// Adds a command that runs `run` on the options that it returns.
+template <class Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& parent, const char* name, const char* help,
+                                           ExitCode (*run)(const Options&), Action& action) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* command = parent.add_subcommand(name, help);
+  command->callback([=, &action] { action = [=] { return run(*options); }; });
+  return {*command, *options};
+}
+
+std::string version_text() {
+  const Build& build = this_build();
+  return fmt::format("fhegpu {} (commit {}, {})", build.version,
+                     build.commit.empty() ? "unknown" : build.commit,
+                     build.cuda.empty() ? "without CUDA" : "CUDA " + build.cuda);
+}
+
+Shard parse_shard(const std::string& text) {
+  Shard shard;
+  const char* const end = text.data() + text.size();
+  const auto index = std::from_chars(text.data(), end, shard.index);
+  const bool has_slash = index.ec == std::errc{} && *index.ptr == '/';
+  const auto count = has_slash ? std::from_chars(index.ptr + 1, end, shard.count) : index;
+  if (!has_slash || count.ec != std::errc{} || count.ptr != end || shard.index == 0 ||
+      shard.index > shard.count) {
+    throw InputError(fmt::format("--shard {}: expected I/N with I from 1 to N, such as 2/4", text));
+  }
+  return shard;
+}
+
+CLI::Option* add_batch_option(CLI::App& command, std::vector<size_t>& batches, const char* help) {
+  return command.add_option("--batch", batches, help)
+      ->delimiter(',')
+      ->transform(kDecimal)
+      ->check(CLI::Range(size_t{1}, kLargestBatch));
+}
+
+void add_output_options(CLI::App& command, OutputFiles& files) {
+  command.add_option("--json", files.json, "Write results as JSON; - is standard output")
+      ->type_name("FILE");
+  command.add_option("--junit", files.junit, "Write results as JUnit XML; - is standard output")
+      ->type_name("FILE");
+}
 
 void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
   command.add_option("--backend", options.name, backends)->type_name("NAME");
@@ -47,40 +98,12 @@ void add_backend_options(CLI::App& command, BackendOptions& options, const char*
       ->capture_default_str();
 }
 
-void add_run_options(CLI::App& command, Purpose purpose, RunOptions& options) {
-  std::vector<std::string> operations;
+void add_shape_options(CLI::App& command, Selection& selection) {
   std::vector<std::string> kinds;
-  for (const Operation* operation : ops::operations_for(purpose)) {
-    operations.emplace_back(operation->name);
+  for (const Operation* operation : ops::kOperations) {
     kinds.insert(kinds.end(), operation->kinds.begin(), operation->kinds.end());
   }
-  Selection& selection = options.selection;
-  command
-      .add_option("--params", options.params,
-                  "A built-in set, a TFHE-rs name, a JSON file or folder, or all; repeatable")
-      ->type_name("SET");
-  command.add_option("--only", options.only_set, "Of those sets, only the one of this name")
-      ->type_name("NAME");
-  command.add_option("--op", options.ops, "Operations; all by default")
-      ->delimiter(',')
-      ->check(CLI::IsMember(operations));
-  add_backend_options(command, options.backend, "auto (the default), cuda, cpu or reference");
-  command
-      .add_option("--variant", options.variant,
-                  "One bootstrap kernel, such as exact, or all; the planner picks by default")
-      ->type_name("NAME");
-  command.add_option("--batch", selection.batches, "Batch sizes")
-      ->delimiter(',')
-      ->transform(kDecimal)
-      ->check(CLI::Range(size_t{1}, kLargestBatch));
-  command.add_option("--json", options.json, "Write results as JSON; - is standard output")
-      ->type_name("FILE");
-  command.add_option("--junit", options.junit, "Write results as JUnit XML; - is standard output")
-      ->type_name("FILE");
-  command.callback([&selection, purpose] { selection.purpose = purpose; });
-  if (purpose == Purpose::kNoise) return;
-
-  command.add_option("--kind", selection.kinds, "Kinds of rand and rng")
+  command.add_option("--kind", selection.kinds, "Kinds of pbs, rand and rng")
       ->delimiter(',')
       ->check(CLI::IsMember(kinds));
   command
@@ -95,63 +118,163 @@ void add_run_options(CLI::App& command, Purpose purpose, RunOptions& options) {
   command.add_flag("--in-place", selection.in_place, "Bit-reverse in place");
 }
 
+void add_timing_options(CLI::App& command, RunOptions& options) {
+  command.add_flag("--no-cpu-baseline", options.no_cpu_baseline,
+                   "Leave out the speed-up over the CPU");
+  command.add_flag_callback(
+      "--warm-cache", [&] { options.method.cache = Cache::kWarm; },
+      "Time with the GPU's L2 cache as a run leaves it, rather than flushed");
+  command.add_flag("--host-to-host", options.method.host_to_host,
+                   "Time with the copies of inputs and outputs");
+  command.add_flag("--profile", options.profile,
+                   "Run each case once and time nothing, for a profiler");
+}
+
+void add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& action) {
+  const auto added = add_command(app, command_name(purpose), help, run_cases, action);
+  CLI::App& command = added.first;
+  RunOptions& options = added.second;
+  options.selection.purpose = purpose;
+  std::vector<std::string> operations;
+  for (const Operation* operation : ops::operations_for(purpose)) {
+    operations.emplace_back(operation->name);
+  }
+  command
+      .add_option("--params", options.params,
+                  "A built-in set, a TFHE-rs name, a JSON file or folder, or all; repeatable")
+      ->type_name("SET");
+  command.add_option("--only", options.only_set, "Of those sets, only the one of this name")
+      ->type_name("NAME");
+  command.add_option("--op", options.ops, "Operations; all by default")
+      ->delimiter(',')
+      ->check(CLI::IsMember(operations));
+  add_backend_options(command, options.backend,
+                      "auto (the default), cuda, cpu, reference, or a plugin's path");
+  command
+      .add_option("--variant", options.variant,
+                  "One bootstrap kernel, such as exact, or all; the planner picks by default")
+      ->type_name("NAME");
+  add_batch_option(command, options.selection.batches, "Batch sizes");
+  if (purpose != Purpose::kNoise) add_shape_options(command, options.selection);
+  if (purpose == Purpose::kBench) add_timing_options(command, options);
+  if (purpose == Purpose::kVerify) {
+    command.add_flag("--thorough", options.selection.thorough,
+                     "Add large batches and buffers, a soak, two threads and a nearly full GPU");
+  }
+
+  add_output_options(command, options.files);
+  command.add_option("--dump", options.dump, "Write each failure's inputs and both outputs here")
+      ->type_name("DIR");
+  command.add_flag("--resume", options.resume, "Keep the cases that the --json file already has");
+  command
+      .add_option_function<std::string>(
+          "--shard", [&](const std::string& text) { options.shard = parse_shard(text); },
+          "Run part I of N, counted from 1")
+      ->type_name("I/N");
+  command.add_flag("--list", options.list, "Show the cases, and run none");
+}
+
+void add_compare_command(CLI::App& app, Action& action) {
+  const auto [command, options] =
+      add_command(app, "compare", "Fail if a run is wrong, slower or noisier than a baseline",
+                  compare_results, action);
+  command.add_option("baseline", options.baseline, "A result file")->required();
+  command.add_option("current", options.current, "A result file")->required();
+  command.add_option("--threshold", options.threshold_percent, "The slowdown that is allowed")
+      ->type_name("PERCENT")
+      ->capture_default_str();
+  command.add_flag("--force", options.force,
+                   "Compare other devices, ways of timing, or sets of one name with other values");
+  add_output_options(command, options.files);
+}
+
+void add_report_command(CLI::App& app, Action& action) {
+  const auto [command, options] = add_command(
+      app, "report", "Turn result files into a report, or merge them", write_report, action);
+  command.add_option("results", options.results, "Result files")->required();
+  command.add_option("--format", options.format, "json merges the files")
+      ->required()
+      ->check(CLI::IsMember({"html", "markdown", "csv", "svg", "google-benchmark", "json"}));
+  command.add_option("--out", options.out, "Standard output by default")->type_name("FILE");
+  command.add_option("--op", options.ops, "Only these operations")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--params", options.params, "Only the sets of these names")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  add_batch_option(command, options.batches, "Only these batch sizes")->allow_extra_args(false);
+}
+
+void add_params_command(CLI::App& app, Action& action) {
+  const auto [command, options] = add_command(
+      app, "params", "List the built-in parameter sets, or show one", show_params, action);
+  command.add_option("set", options.set,
+                     "A built-in set, a TFHE-rs name, or a JSON file or folder");
+  command.add_option("--json", options.json, "Write it in TFHE-rs's shape; - is standard output")
+      ->type_name("FILE");
+}
+
+void add_vectors_commands(CLI::App& app, Action& action) {
+  CLI::App& vectors =
+      *app.add_subcommand("vectors", "Work with TFHE-rs's test vectors")->require_subcommand(1);
+
+  const auto [write, written] =
+      add_command(vectors, "write", "Write a folder of test vectors", write_vectors, action);
+  write.add_option("dir", written.folder, "The folder")->required();
+  write.add_option("--params", written.params, "One parameter set")
+      ->type_name("SET")
+      ->capture_default_str();
+  add_backend_options(write, written.backend, "reference (the default) or cuda");
+
+  const auto [check, checked] =
+      add_command(vectors, "check", "Check another implementation's folder, stage by stage",
+                  check_vectors, action);
+  check.add_option("dir", checked.folder, "The folder")->required();
+  check.add_option("--params", checked.params, "Its parameter set; by default read off the files")
+      ->type_name("SET");
+  check.add_option("--seed", checked.seed, "The seed of lwe_rand")->type_name("SEED");
+  add_output_options(check, checked.files);
+}
+
+void add_devices_command(CLI::App& app, Action& action) {
+  const auto [command, json] =
+      add_command(app, "devices", "List the GPUs and their limits", show_devices, action);
+  command.add_option("--json", json, "Write them as JSON; - is standard output")->type_name("FILE");
+}
+
 ExitCode parse_and_run(int argc, const char* const* argv) {
   CLI::App app("Checks TFHE kernels against an exact reference, and times them.", "fhegpu");
-  app.set_version_flag("--version", std::string("fhegpu ") + fhegpu_version());
+  app.set_version_flag("--version", version_text());
   app.require_subcommand(0, 1);
   app.footer(kExamples);
 
-  RunOptions run;
-  CLI::App* verify = app.add_subcommand("verify", "Compare kernels with the reference");
-  CLI::App* bench = app.add_subcommand("bench", "Check kernels, then time them");
-  CLI::App* noise =
-      app.add_subcommand("noise", "Measure the noise of each stage, and compare it with theory");
-  add_run_options(*verify, Purpose::kVerify, run);
-  add_run_options(*bench, Purpose::kBench, run);
-  add_run_options(*noise, Purpose::kNoise, run);
-  bench->add_flag("--no-cpu-baseline", run.no_cpu_baseline, "Leave out the speed-up over the CPU");
-
-  ParamsOptions shown;
-  CLI::App* params = app.add_subcommand("params", "List the built-in parameter sets, or show one");
-  params->add_option("set", shown.set, "A built-in set, a TFHE-rs name, or a JSON file or folder");
-  params->add_option("--json", shown.json, "Write it in TFHE-rs's shape; - is standard output")
-      ->type_name("FILE");
-
-  VectorsOptions vectors;
-  CLI::App* write = app.add_subcommand("vectors", "Work with TFHE-rs's test vectors")
-                        ->require_subcommand(1)
-                        ->add_subcommand("write", "Write a folder of test vectors");
-  write->add_option("dir", vectors.folder, "The folder")->required();
-  write->add_option("--params", vectors.params, "One parameter set")
-      ->type_name("SET")
-      ->capture_default_str();
-  add_backend_options(*write, vectors.backend, "reference (the default) or cuda");
-
-  std::string devices_json;
-  CLI::App* devices = app.add_subcommand("devices", "List the GPUs and their limits");
-  devices->add_option("--json", devices_json, "Write them as JSON; - is standard output")
-      ->type_name("FILE");
+  Action action = [&] {
+    std::cerr << app.help();
+    return ExitCode::kBadInput;
+  };
+  add_run_command(app, Purpose::kVerify, "Compare kernels with the reference", action);
+  add_run_command(app, Purpose::kBench, "Check kernels, then time them", action);
+  add_run_command(app, Purpose::kNoise,
+                  "Measure the noise of each stage, and compare it with theory", action);
+  add_compare_command(app, action);
+  add_report_command(app, action);
+  add_params_command(app, action);
+  add_vectors_commands(app, action);
+  add_devices_command(app, action);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::kSuccess : ExitCode::kBadInput;
   }
-  if (verify->parsed() || bench->parsed() || noise->parsed()) return run_cases(run);
-  if (params->parsed()) return show_params(shown);
-  if (write->parsed()) return write_vectors(vectors);
-  if (devices->parsed()) return show_devices(devices_json);
-  std::cerr << app.help();
-  return ExitCode::kBadInput;
+  return action();
 }
 
 }  // namespace
 
-ExitCode run_command_line(int argc, const char* const* argv) {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("fhegpu"));
-  spdlog::set_pattern("fhegpu: %l: %v");
+ExitCode reporting_errors(const std::function<ExitCode()>& command) {
   try {
-    return parse_and_run(argc, argv);
+    return command();
   } catch (const InputError& error) {
     spdlog::error("{}", error.what());
     return ExitCode::kBadInput;
@@ -161,6 +284,12 @@ ExitCode run_command_line(int argc, const char* const* argv) {
     spdlog::error("{}", error.what());
   }
   return ExitCode::kBackendFailed;
+}
+
+ExitCode run_command_line(int argc, const char* const* argv) {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("fhegpu"));
+  spdlog::set_pattern("fhegpu: %l: %v");
+  return reporting_errors([&] { return parse_and_run(argc, argv); });
 }
 
 }  // namespace fhegpu::cli

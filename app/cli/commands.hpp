@@ -13,6 +13,7 @@ enum class ExitCode : std::uint8_t {
   kSuccess = 0,
   kWrongResult = 1,
   kBadInput = 2,
+  kRegression = 3,
   kBackendFailed = 4,
   kInterrupted = 130,
 };
@@ -23,6 +24,18 @@ struct BackendOptions {
   std::string seed = seed_text(kDefaultSeed);
 };
 
+/// Where machine-readable results go. Empty is nowhere.
+struct OutputFiles {
+  std::string json;
+  std::string junit;
+};
+
+/// Part `index`, counted from 1, of `count`.
+struct Shard {
+  size_t index = 1;
+  size_t count = 1;
+};
+
 /// Of `verify`, `bench` and `noise`.
 struct RunOptions {
   BackendOptions backend;
@@ -31,9 +44,32 @@ struct RunOptions {
   std::vector<std::string> ops;
   std::string variant;
   Selection selection;
+  Shard shard;
+  TimingMethod method;
   bool no_cpu_baseline = false;
-  std::string json;
-  std::string junit;
+  bool profile = false;
+  bool list = false;
+  bool resume = false;
+  OutputFiles files;
+  std::string dump;
+};
+
+struct CompareOptions {
+  std::string baseline;
+  std::string current;
+  double threshold_percent = 3;
+  bool force = false;
+  OutputFiles files;
+};
+
+struct ReportOptions {
+  std::vector<std::string> results;
+  std::string format;
+  std::string out = "-";
+  // Each keeps only the cases that it names, if it names any.
+  std::vector<std::string> ops;
+  std::vector<std::string> params;
+  std::vector<size_t> batches;
 };
 
 struct ParamsOptions {
@@ -41,17 +77,30 @@ struct ParamsOptions {
   std::string json;
 };
 
-struct VectorsOptions {
+struct WriteVectorsOptions {
   BackendOptions backend;
   std::string folder;
   std::string params = "toy";
 };
 
+struct CheckVectorsOptions {
+  std::string folder;
+  std::string params;
+  std::string seed;
+  OutputFiles files;
+};
+
 // Each throws InputError or BackendError.
-ExitCode run_cases(RunOptions options);
+ExitCode run_cases(const RunOptions& options);
+ExitCode compare_results(const CompareOptions& options);
+ExitCode write_report(const ReportOptions& options);
 ExitCode show_params(const ParamsOptions& options);
 ExitCode show_devices(const std::string& json);
-ExitCode write_vectors(const VectorsOptions& options);
+ExitCode write_vectors(const WriteVectorsOptions& options);
+ExitCode check_vectors(const CheckVectorsOptions& options);
+
+/// Runs a command, and logs whatever it throws.
+ExitCode reporting_errors(const std::function<ExitCode()>& command);
 
 /// Parses the arguments, runs the command, and reports its errors.
 ExitCode run_command_line(int argc, const char* const* argv);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
+#include <utility>
 
 #include <fmt/color.h>
 
@@ -28,8 +28,7 @@ std::string timing_columns(std::string_view latency, std::string_view spread, st
 }
 
 std::string timing_columns(const Timing& timing) {
-  std::string rate = io::rate_text(timing.per_second());
-  if (timing.work.bytes > 0) rate = io::bytes_text(timing.bytes_per_second()) + "/s";
+  std::string rate = io::throughput_text(timing);
   if (timing.copy_bytes_per_second) {
     rate +=
         fmt::format(" {:3.0f}%", 100 * timing.bytes_per_second() / *timing.copy_bytes_per_second);
@@ -45,49 +44,85 @@ std::string study_columns(std::string_view variance, std::string_view interval,
 }
 
 std::string study_columns(const NoiseResult& noise, const NoiseStudy& study) {
-  const auto log2 = [](double variance) { return fmt::format("{:.2f}", std::log2(variance)); };
-  return study_columns(log2(noise.variance),
-                       log2(study.variance_low) + " to " + log2(study.variance_high),
-                       log2(noise.predicted), log2(noise.limit));
+  return study_columns(
+      io::log2_text(noise.variance),
+      io::log2_text(study.variance_low) + " to " + io::log2_text(study.variance_high),
+      io::log2_text(noise.predicted), io::log2_text(noise.limit));
 }
 
-/// A variance from fewer samples says little.
 std::string noise_text(const CaseResult& result) {
-  constexpr size_t kFewestShown = 30;
-  if (!result.noise || result.noise->samples < kFewestShown) return {};
-  return fmt::format("variance 2^{:.2f}, limit 2^{:.2f}", std::log2(result.noise->variance),
-                     std::log2(result.noise->limit));
+  if (!result.noise || result.noise->samples < io::kFewestNoiseSamplesShown) return {};
+  return fmt::format("variance 2^{}, limit 2^{}", io::log2_text(result.noise->variance),
+                     io::log2_text(result.noise->limit));
+}
+
+std::string overhead_columns(const std::array<std::string, 6>& cells) {
+  return fmt::format("{:>7} {:>9} {:>10} {:>10} {:>10} {:>8}", cells[0], cells[1], cells[2],
+                     cells[3], cells[4], cells[5]);
+}
+
+std::string overhead_columns(const Timing& timing, const Overheads& overheads) {
+  const auto& [key_setup_ms, first_call_ms, transfers, device_bytes] = overheads;
+  return overhead_columns({std::to_string(timing.samples_ms.size()),
+                           key_setup_ms > 0 ? io::duration_text(key_setup_ms) : "",
+                           io::duration_text(first_call_ms),
+                           transfers ? io::duration_text(transfers->upload_ms) : "",
+                           transfers ? io::duration_text(transfers->download_ms) : "",
+                           device_bytes ? io::bytes_text(static_cast<double>(*device_bytes)) : ""});
 }
 
 }  // namespace
 
-Console::Console(std::FILE* stream, Purpose purpose, std::span<const PlannedCase> cases)
-    : stream_(stream),
-      purpose_(purpose),
-      colour_(is_terminal(stream) && colour_is_allowed()),
-      total_(cases.size()),
-      variant_width_(kPlannedVariantWidth) {
-  for (const PlannedCase& planned : cases) {
-    op_width_ = std::max(op_width_, planned.id.op.size());
-    subject_width_ =
-        std::max({subject_width_, planned.id.subject().size(), std::string_view("case").size()});
-    variant_width_ = std::max(variant_width_, planned.variant.size());
-  }
-}
-
-std::string Console::columns(std::string_view op, std::string_view subject, std::string_view batch,
-                             std::string_view variant) const {
-  return fmt::format("{:<{}}  {:<{}} {:>6}  {:<{}} ", op, op_width_, io::printable(subject),
-                     subject_width_, batch, variant, variant_width_);
-}
-
-std::string Console::status_word(Status status) const {
+std::string status_word(Status status, std::FILE* stream) {
   const char* word = status == Status::kPass ? "pass" : status == Status::kFail ? "FAIL" : "skip";
-  if (!colour_) return word;
+  if (!is_terminal(stream) || !colour_is_allowed()) return word;
   const auto colour = status == Status::kPass   ? fmt::terminal_color::green
                       : status == Status::kFail ? fmt::terminal_color::red
                                                 : fmt::terminal_color::yellow;
   return fmt::format(fmt::fg(colour), "{}", word);
+}
+
+std::string details_text(const CaseResult& result) {
+  std::string text;
+  const auto add = [&](const std::string& line) { text += kIndent + io::printable(line) + "\n"; };
+  if (result.noise && result.noise->study && result.noise->study->log2_p_fail) {
+    add(fmt::format("failure probability 2^{:.1f}", *result.noise->study->log2_p_fail));
+  }
+  if (result.timing && result.timing->throttled_samples > 0) {
+    add(fmt::format("heat or power held the clock down in {} of {} samples",
+                    result.timing->throttled_samples, result.timing->samples_ms.size()));
+  }
+  std::ranges::for_each(result.notes, add);
+  if (result.status != Status::kPass) add(result.reason);
+  for (const std::string& line : io::lines_of(io::failure_details(result))) add("  " + line);
+  return text;
+}
+
+Console::Console(std::FILE* stream, Purpose purpose, std::vector<CaseKey> cases)
+    : stream_(stream),
+      purpose_(purpose),
+      cases_(std::move(cases)),
+      subject_width_(std::string_view("case").size()),
+      variant_width_(kPlannedVariantWidth) {
+  for (const CaseKey& key : cases_) {
+    op_width_ = std::max(op_width_, key.id.op.size());
+    subject_width_ = std::max(subject_width_, key.id.subject().size());
+    variant_width_ = std::max(variant_width_, key.requested_variant.size());
+  }
+}
+
+std::string Console::columns(std::string_view op, std::string_view subject,
+                             std::string_view batch) const {
+  return fmt::format("{:<{}}  {:<{}} {:>6}  ", io::printable(op), op_width_, io::printable(subject),
+                     subject_width_, batch);
+}
+
+std::string Console::columns(const CaseId& id) const {
+  return columns(id.op, id.subject(), std::to_string(id.batch));
+}
+
+std::string Console::variant_column(std::string_view variant) const {
+  return fmt::format("{:<{}} ", io::printable(variant), variant_width_);
 }
 
 void Console::print_line(const std::string& line) const {
@@ -95,64 +130,67 @@ void Console::print_line(const std::string& line) const {
   std::fflush(stream_);
 }
 
+void Console::list() const {
+  for (const CaseKey& key : cases_) print_line(columns(key.id) + key.requested_variant);
+}
+
 void Console::begin(const RunContext& context) const {
-  const std::string device = context.gpu
-                                 ? context.gpu->name
-                                 : fmt::format("{} ({} threads)", context.cpu, context.threads);
-  print_line(
-      fmt::format("{} backend on {}, seed {}\n", context.backend, device, seed_text(context.seed)));
-  const std::string heading = columns("op", "case", "batch", "variant");
+  print_line(fmt::format("{} backend on {}, seed {}\n", io::printable(context.backend),
+                         context.device(), seed_text(context.seed)));
+  const std::string left = heading() + variant_column("variant");
   switch (purpose_) {
     case Purpose::kVerify:
-      return print_line(kIndent + heading);
+      return print_line(kIndent + left);
     case Purpose::kBench:
-      return print_line(heading + timing_columns("latency", "spread", "throughput", "vs CPU"));
+      return print_line(left + timing_columns("latency", "spread", "throughput", "vs CPU"));
     case Purpose::kNoise:
-      return print_line(kIndent + heading +
+      return print_line(kIndent + left +
                         study_columns("log2 var", "99% interval", "predicted", "limit"));
   }
 }
 
 void Console::starting(const CaseId& id) {
   ++started_;
-  show_progress(fmt::format("[{}/{}] {}", started_, total_, id.label()));
+  show_progress(fmt::format("[{}/{}] {}", started_, cases_.size(), id.label()));
 }
 
 void Console::finished(const CaseResult& result) const {
   show_progress("");
-  const std::string row =
-      columns(result.id.op, result.id.subject(), std::to_string(result.id.batch), result.variant);
+  const std::string row = columns(result.id) + variant_column(result.variant);
+  const std::string status = status_word(result.status, stream_);
   if (purpose_ == Purpose::kBench) {
-    print_line(row + (result.timing ? timing_columns(*result.timing) : status_word(result.status)));
+    print_line(row + (result.timing ? timing_columns(*result.timing) : status));
   } else if (result.noise && result.noise->study) {
-    const NoiseStudy& study = *result.noise->study;
-    print_line(status_word(result.status) + "  " + row + study_columns(*result.noise, study));
-    if (study.log2_p_fail) {
-      print_line(fmt::format("{}failure probability 2^{:.1f}", kIndent, *study.log2_p_fail));
-    }
+    print_line(status + "  " + row + study_columns(*result.noise, *result.noise->study));
   } else {
-    print_line(status_word(result.status) + "  " + row + noise_text(result));
+    print_line(status + "  " + row + noise_text(result));
   }
-  for (const std::string& note : result.notes) print_line(kIndent + io::printable(note));
-  if (result.status != Status::kPass) print_line(kIndent + io::printable(result.reason));
-  std::istringstream details(io::failure_details(result));
-  for (std::string line; std::getline(details, line);) print_line(kIndent + ("  " + line));
+  fmt::print(stream_, "{}", details_text(result));
+  std::fflush(stream_);
 }
 
-void Console::end(std::span<const CaseResult> results) const {
-  const auto count = [&](Status status) {
-    return std::ranges::count(results, status, &CaseResult::status);
-  };
-  print_line("");
-  if (std::ranges::any_of(results, [](const CaseResult& r) {
+void Console::print_overheads(std::span<const CaseResult> results) const {
+  std::string title =
+      '\n' + heading() +
+      overhead_columns({"samples", "keys", "first call", "upload", "download", "memory"});
+  for (const CaseResult& result : results) {
+    if (!result.timing || !result.timing->overheads) continue;
+    if (!title.empty()) print_line(std::exchange(title, {}));
+    print_line(columns(result.id) + overhead_columns(*result.timing, *result.timing->overheads));
+  }
+}
+
+void Console::end(const RunResults& run) const {
+  const auto printed = std::span(run.cases).last(started_);
+  if (std::ranges::any_of(printed, [](const CaseResult& r) {
         return r.timing && r.timing->copy_bytes_per_second;
       })) {
-    print_line("A percentage beside a throughput is its share of a plain copy's bandwidth.");
+    print_line("\nA percentage beside a throughput is its share of a plain copy's bandwidth.");
   }
-  std::string summary = fmt::format("{} passed, {} failed, {} skipped", count(Status::kPass),
-                                    count(Status::kFail), count(Status::kSkipped));
-  if (results.size() < total_) {
-    summary += fmt::format("; interrupted with {} to go", total_ - results.size());
+  print_overheads(printed);
+  std::string summary = '\n' + io::tally_text(run.cases);
+  if (run.context.unfinished > 0) {
+    summary += fmt::format("; interrupted with {} to go", run.context.unfinished);
   }
   print_line(summary);
 }

@@ -2,31 +2,41 @@
 
 #include <cstdio>
 
-#include "app/harness/run_context.hpp"
-#include "app/harness/runner.hpp"
+#include "app/harness/run_results.hpp"
 
 namespace fhegpu::cli {
+
+/// "pass", "FAIL" or "skip", in colour if the stream takes that.
+std::string status_word(Status status, std::FILE* stream);
+
+/// The indented lines under a case: its notes, its reason and its diff.
+std::string details_text(const CaseResult& result);
 
 /// Prints a run as it goes: a line or a table row for each case and, on a terminal, progress.
 class Console {
  public:
-  Console(std::FILE* stream, Purpose purpose, std::span<const PlannedCase> cases);
+  Console(std::FILE* stream, Purpose purpose, std::vector<CaseKey> cases);
+
+  /// In place of a run.
+  void list() const;
 
   void begin(const RunContext& context) const;
   void starting(const CaseId& id);
   void finished(const CaseResult& result) const;
-  void end(std::span<const CaseResult> results) const;
+  void end(const RunResults& run) const;
 
  private:
   [[nodiscard]] std::string columns(std::string_view op, std::string_view subject,
-                                    std::string_view batch, std::string_view variant) const;
-  [[nodiscard]] std::string status_word(Status status) const;
+                                    std::string_view batch) const;
+  [[nodiscard]] std::string columns(const CaseId& id) const;
+  [[nodiscard]] std::string heading() const { return columns("op", "case", "batch"); }
+  [[nodiscard]] std::string variant_column(std::string_view variant) const;
+  void print_overheads(std::span<const CaseResult> results) const;
   void print_line(const std::string& line) const;
 
   std::FILE* stream_;
   Purpose purpose_;
-  bool colour_;
-  size_t total_;
+  std::vector<CaseKey> cases_;
   size_t started_ = 0;
   size_t op_width_ = 0;
   size_t subject_width_ = 0;

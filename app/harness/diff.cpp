@@ -3,9 +3,6 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include "app/backends/backend.hpp"
 
 namespace fhegpu {
 
@@ -13,17 +10,34 @@ template <class Value>
 void Comparison::add_values(size_t first, std::span<const Value> expected,
                             std::span<const Value> got) {
   diff_.compared += expected.size();
+  end_ = std::max(end_, first + expected.size());
   if (std::equal(expected.begin(), expected.end(), got.begin())) return;
   const auto text = [](Value value) { return fmt::format("0x{:0{}x}", value, 2 * sizeof(Value)); };
+  const size_t differing_before = diff_.differing;
   for (size_t i = 0; i < expected.size(); ++i) {
-    const Word error = std::min<Value>(got[i] - expected[i], expected[i] - got[i]);
+    const Word error = distance(got[i], expected[i]);
     if (error <= tolerance_) continue;
     ++diff_.differing;
-    unwritten_ += got[i] == kPoisoned<Value> ? 1 : 0;
-    largest_error_ = std::max(largest_error_, error);
+    finder_.add(first, i, expected, got);
+    if (std::is_same_v<Value, Word>) largest_error_ = std::max(largest_error_, error);
     if (diff_.first.size() < Diff::kShown) {
-      diff_.first.push_back({position(first + i), text(expected[i]), text(got[i])});
+      diff_.first.push_back({finder_.position(first + i), text(expected[i]), text(got[i])});
     }
+  }
+  if (diff_.differing > differing_before) keep_piece(first, expected, got);
+}
+
+template <class Value>
+void Comparison::keep_piece(size_t first, std::span<const Value> expected,
+                            std::span<const Value> got) {
+  const std::array<Word, 2> extent{first, expected.size()};
+  Evidence piece{Exhibit::of("expected", expected), Exhibit::of("got", got.first(expected.size())),
+                 Exhibit::of<Word>("pieces", extent, extent.size())};
+  Evidence& kept = diff_.evidence;
+  if (kept.empty()) {
+    kept = std::move(piece);
+  } else if (kept[0].bytes.size() + expected.size_bytes() <= kLargestExhibit) {
+    for (size_t i = 0; i < kept.size(); ++i) kept[i].bytes += piece[i].bytes;
   }
 }
 
@@ -36,25 +50,18 @@ void Comparison::add(size_t first, std::span<const std::uint32_t> expected,
   add_values(first, expected, got);
 }
 
-std::string Comparison::position(size_t index) const {
-  std::vector<std::string> parts(axes_.size());
-  for (size_t axis = axes_.size() - 1; axis > 0; index /= axes_[axis--].size) {
-    parts[axis] = fmt::format("{} {}", axes_[axis].name, index % axes_[axis].size);
-  }
-  parts[0] = fmt::format("{} {}", axes_[0].name, index);
-  return fmt::to_string(fmt::join(parts, ", "));
-}
-
 void Comparison::conclude() {
   if (diff_.differing == 0) return;
+  const auto in_turns = [](Word error) {
+    return error == 0 ? "0" : fmt::format("2^{:.1f}", std::log2(error) - kWordBits);
+  };
   diff_.summary = fmt::format("{} of {} words differ", diff_.differing, diff_.compared);
-  if (tolerance_ > 0) {
-    const auto log2_turns = [](Word error) { return std::log2(error) - kWordBits; };
-    diff_.summary += fmt::format(", by up to 2^{:.1f} against a bound of 2^{:.1f}",
-                                 log2_turns(largest_error_), log2_turns(tolerance_));
+  if (largest_error_ > 0) {
+    diff_.summary += fmt::format(", by up to {} against a bound of {}", in_turns(largest_error_),
+                                 in_turns(tolerance_));
   }
-  if (unwritten_ > 0) diff_.summary += fmt::format("; {} were never written", unwritten_);
-  throw WrongResult(diff_);
+  diff_.patterns = finder_.patterns(end_);
+  throw WrongResult(std::move(diff_));
 }
 
 }  // namespace fhegpu

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <stdexcept>
-#include <string>
-#include <vector>
 
-#include "app/model/words.hpp"
+#include "app/harness/evidence.hpp"
+#include "app/harness/patterns.hpp"
 
 namespace fhegpu {
 
@@ -25,6 +23,8 @@ struct Diff {
   size_t differing = 0;
   size_t compared = 0;
   std::vector<Difference> first{};
+  std::vector<std::string> patterns{};  ///< What the wrong values have in common.
+  Evidence evidence{};
 };
 
 /// Ends a case's checks at the first stage that fails.
@@ -40,19 +40,13 @@ class WrongResult : public std::runtime_error {
   std::shared_ptr<const Diff> diff_;
 };
 
-/// One dimension of an output. The first one's size does not matter.
-struct Axis {
-  std::string name;
-  size_t size = 0;
-};
-
 /// Compares an output with what is expected, a piece at a time.
 class Comparison {
  public:
   /// Words may lie `tolerance` apart on the torus.
   Comparison(std::string stage, std::vector<Axis> axes, Word tolerance = 0)
       : diff_{.stage = std::move(stage), .summary = {}},
-        axes_(std::move(axes)),
+        finder_(std::move(axes), tolerance),
         tolerance_(tolerance) {}
 
   /// `first` is the index of the piece in the output.
@@ -66,13 +60,14 @@ class Comparison {
  private:
   template <class Value>
   void add_values(size_t first, std::span<const Value> expected, std::span<const Value> got);
-  [[nodiscard]] std::string position(size_t index) const;
+  template <class Value>
+  void keep_piece(size_t first, std::span<const Value> expected, std::span<const Value> got);
 
   Diff diff_;
-  std::vector<Axis> axes_;
+  PatternFinder finder_;
   Word tolerance_;
-  Word largest_error_ = 0;
-  size_t unwritten_ = 0;
+  Word largest_error_ = 0;  ///< Among words; narrower values are not on the torus.
+  size_t end_ = 0;
 };
 
 }  // namespace fhegpu

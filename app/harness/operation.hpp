@@ -1,26 +1,8 @@
 #pragma once
 
-#include "app/harness/result.hpp"
+#include "app/harness/inspection.hpp"
 
 namespace fhegpu {
-
-/// What a check may use and report besides its verdict.
-class Inspection {
- public:
-  Inspection(Backend& backend, std::string variant, CaseResult& result)
-      : backend_(backend), variant_(std::move(variant)), result_(result) {}
-
-  /// Runs one stage of the operation on its own. Null, with a note, if the backend cannot.
-  std::unique_ptr<Job> run_stage(const std::string& stage, const Task& task);
-
-  void note(std::string text) { result_.notes.push_back(std::move(text)); }
-  void report(const NoiseResult& noise) { result_.noise = noise; }
-
- private:
-  Backend& backend_;
-  std::string variant_;
-  CaseResult& result_;
-};
 
 /// One task, and how to judge it. `verify` and `bench` run the same cases.
 class Case {
@@ -47,11 +29,7 @@ class CaseOf : public Case {
   Task task_{SpecificTask{}};
 };
 
-enum class Purpose : std::uint8_t { kVerify, kBench, kNoise };
-
-inline const char* command_name(Purpose purpose) {
-  return purpose == Purpose::kVerify ? "verify" : purpose == Purpose::kBench ? "bench" : "noise";
-}
+inline constexpr size_t kLargestBatch = size_t{1} << 20;
 
 /// The user's choice of cases. What is empty is left to each operation.
 struct Selection {
@@ -62,6 +40,7 @@ struct Selection {
   std::vector<int> log_sizes{};
   std::vector<size_t> element_bytes{};
   bool in_place = false;
+  bool thorough = false;  ///< Adds the large cases.
 
   [[nodiscard]] bool names_a_size() const {
     return !log_sizes.empty() || !element_bytes.empty() || in_place;

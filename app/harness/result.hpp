@@ -6,6 +6,12 @@
 
 namespace fhegpu {
 
+enum class Purpose : std::uint8_t { kVerify, kBench, kNoise };
+
+inline const char* command_name(Purpose purpose) {
+  return purpose == Purpose::kVerify ? "verify" : purpose == Purpose::kBench ? "bench" : "noise";
+}
+
 enum class Status : std::uint8_t { kPass, kFail, kSkipped };
 
 inline const char* status_name(Status status) {
@@ -43,12 +49,22 @@ struct CpuBaseline {
   double per_second;
 };
 
+/// What a case costs besides its timed runs.
+struct Overheads {
+  double key_setup_ms;
+  double first_call_ms;
+  std::optional<Transfers> transfers{};
+  std::optional<size_t> device_bytes{};  ///< In use after the first call.
+};
+
 struct Timing {
   std::vector<double> samples_ms;
   double median_ms;
   double spread;  ///< The interquartile range over the median.
   Work work;
   size_t scratch_bytes;
+  size_t throttled_samples = 0;
+  std::optional<Overheads> overheads{};
   std::optional<double> copy_bytes_per_second{};
   std::optional<CpuBaseline> cpu{};
 
@@ -56,8 +72,23 @@ struct Timing {
   [[nodiscard]] double bytes_per_second() const { return work.bytes / median_ms * 1e3; }
 };
 
+/// What makes two results those of one case. The variant that a planner chose is no part of it.
+struct CaseKey {
+  Purpose purpose;
+  CaseId id;
+  std::string requested_variant;
+
+  auto operator<=>(const CaseKey&) const = default;
+
+  [[nodiscard]] std::string label() const {
+    return requested_variant.empty() ? id.label() : id.label() + " " + requested_variant;
+  }
+};
+
 struct CaseResult {
   CaseId id;
+  Purpose purpose = Purpose::kVerify;
+  std::string requested_variant{};
   std::string backend;
   std::string variant{};
   Status status = Status::kSkipped;
@@ -69,6 +100,8 @@ struct CaseResult {
   std::string replay{};
   std::optional<NoiseResult> noise{};
   std::optional<Timing> timing{};
+
+  [[nodiscard]] CaseKey key() const { return {purpose, id, requested_variant}; }
 };
 
 }  // namespace fhegpu

@@ -17,11 +17,12 @@ RunContext RunContext::now(std::string command, const Backend& backend, Seed see
           .cpu = host_cpu_name(),
           .threads = host_threads(),
           .seed = seed,
+          .build = this_build(),
           .sets = std::move(sets)};
 }
 
-const char* fhegpu_version() { return FHEGPU_VERSION; }
-
-const char* compiler_version() { return __VERSION__; }
+std::string RunContext::device() const {
+  return gpu ? gpu->name : fmt::format("{} ({} threads)", cpu, threads);
+}
 
 }  // namespace fhegpu

@@ -4,6 +4,18 @@
 
 namespace fhegpu {
 
+struct Build {
+  std::string version;
+  std::string commit;  ///< Empty if the source was no git checkout.
+  std::string compiler;
+  std::string cuda;  ///< Empty without the CUDA Toolkit.
+
+  bool operator==(const Build&) const = default;
+};
+
+/// Defined in a source that CMake writes.
+const Build& this_build();
+
 /// Where and how a run was made.
 struct RunContext {
   std::string command;
@@ -13,13 +25,17 @@ struct RunContext {
   std::string cpu;
   size_t threads;
   Seed seed;
+  Build build;
   std::vector<Parameters> sets;
+  TimingMethod method{};
+  std::string shard{};    ///< "2/4", if it is a part of a sweep.
+  size_t unfinished = 0;  ///< Cases that were still to run.
 
   static RunContext now(std::string command, const Backend& backend, Seed seed,
                         std::vector<Parameters> sets);
-};
 
-const char* fhegpu_version();
-const char* compiler_version();
+  /// The model of the GPU or else of the CPU, as far as it decides a speed.
+  [[nodiscard]] std::string device() const;
+};
 
 }  // namespace fhegpu

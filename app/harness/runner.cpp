@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "app/backends/guarded_job.hpp"
 #include "app/harness/timing.hpp"
 #include "app/model/error.hpp"
 #include "app/model/host.hpp"
@@ -10,45 +11,44 @@
 namespace fhegpu {
 namespace {
 
-/// How much of an output two runs must agree on.
-constexpr size_t kRepeatedBytes = size_t{128} << 20;
-
 /// The baseline holds its keys in host memory, and must stay quick.
 constexpr size_t kLargestBaselineKeys = size_t{1} << 30;
 constexpr int kLargestBaselineLogSize = 22;
 constexpr SamplingRule kBaselineSampling{.fewest = 2, .time_limit_ms = 100};
 
-void check_for_stray_writes(const std::string& stage, const Job& job) {
-  if (const auto where = job.stray_writes()) {
-    throw WrongResult({stage, *where + " was overwritten"});
+/// The values that differ, with the inputs of the stage that failed, or else with the inputs and
+/// the output of the whole case.
+Evidence evidence_of(const Diff& diff, const Case& subject, const Job& job,
+                     const Inspection& inspection) {
+  std::optional<Evidence> evidence = inspection.inputs_of_stage(diff.stage);
+  if (!evidence) {
+    evidence = inputs_of(subject.task());
+    evidence->push_back(Exhibit::of<std::byte>(
+        "output", job.read<std::byte>(0, std::min(job.output_bytes(), kLargestExhibit))));
   }
-}
-
-void check_repeatability(Job& job) {
-  const size_t count = std::min(job.output_bytes(), kRepeatedBytes) / sizeof(std::uint32_t);
-  const auto first = job.read<std::uint32_t>(0, count);
-  job.run();
-  Comparison comparison("second run on the same input", {{"32-bit word"}});
-  comparison.add(0, first, job.read<std::uint32_t>(0, count));
-  comparison.conclude();
+  evidence->insert(evidence->end(), diff.evidence.begin(), diff.evidence.end());
+  return *evidence;
 }
 
 }  // namespace
 
-std::unique_ptr<Job> Inspection::run_stage(const std::string& stage, const Task& task) {
-  try {
-    std::unique_ptr<Job> job = backend_.prepare(task, variant_);
-    job->run();
-    check_for_stray_writes(stage, *job);
-    return job;
-  } catch (const Unsupported& error) {
-    note(stage + " skipped: " + error.what());
-    return nullptr;
-  }
+Runner::Runner(Backend& backend, RunSettings settings, Backend* baseline)
+    : backend_(backend),
+      settings_(settings),
+      baseline_(baseline),
+      free_bytes_at_start_(backend.device().free_bytes()) {}
+
+CaseResult Runner::blank_result(const PlannedCase& planned) const {
+  return {.id = planned.id,
+          .purpose = settings_.purpose,
+          .requested_variant = planned.variant,
+          .backend = backend_.name(),
+          .variant = planned.variant};
 }
 
 CaseResult Runner::run(const PlannedCase& planned) {
-  CaseResult result{.id = planned.id, .backend = backend_.name(), .variant = planned.variant};
+  const auto range = backend_.device().range(planned.id.label());
+  CaseResult result = blank_result(planned);
   try {
     check_and_time(planned, result);
     result.status = Status::kPass;
@@ -71,20 +71,62 @@ CaseResult Runner::run(const PlannedCase& planned) {
 }
 
 void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
-  const std::unique_ptr<Case> subject = planned.operation->make(planned.id, planned.keys, seed_);
-  const std::unique_ptr<Job> job = backend_.prepare(subject->task(), planned.variant);
+  const auto phase = [&](const char* name, const std::function<void()>& work) {
+    const auto range = backend_.device().range(name);
+    return milliseconds_of(work);
+  };
+  std::unique_ptr<Case> subject;
+  std::unique_ptr<Job> job;
+  phase("set-up", [&] {
+    subject = planned.operation->make(planned.id, planned.keys, settings_.seed);
+    job = backend_.prepare(subject->task(), planned.variant);
+  });
   result.variant = job->variant();
-  job->run();
-  check_for_stray_writes(planned.id.op, *job);
-  Inspection inspection(backend_, planned.variant, result);
-  subject->check(*job, inspection);
-  if (purpose_ == Purpose::kVerify) check_repeatability(*job);
-  if (purpose_ != Purpose::kBench) return;
+  Overheads overheads{.key_setup_ms = backend_.key_setup_ms(),
+                      .first_call_ms = phase("run", [&] { job->run(); })};
+  if (const auto free = backend_.device().free_bytes(); free && free_bytes_at_start_) {
+    overheads.device_bytes = *free_bytes_at_start_ - std::min(*free, *free_bytes_at_start_);
+  }
+  phase("check", [&] { check(*subject, *job, planned, result); });
+  if (settings_.purpose != Purpose::kBench || settings_.profile) return;
 
-  Timing timing = measure(*job, subject->work());
-  if (timing.work.bytes > 0) timing.copy_bytes_per_second = backend_.copy_bandwidth();
+  phase("time", [&] {
+    Timing timing = time(*subject, *job, planned);
+    overheads.transfers = job->time_transfers();
+    timing.overheads = overheads;
+    result.timing = std::move(timing);
+  });
+}
+
+void Runner::check(Case& subject, Job& job, const PlannedCase& planned, CaseResult& result) {
+  Inspection inspection(backend_,
+                        {.variant = planned.variant,
+                         .run_stages = !settings_.profile,
+                         .keep_inputs = settings_.keep_evidence},
+                        result);
+  try {
+    check_for_stray_writes(planned.id.op, job);
+    subject.check(job, inspection);
+    if (settings_.purpose != Purpose::kVerify) return;
+    const Repetition repetition(job);
+    job.run_on_busy_queue();
+    repetition.check("second run on the same input");
+  } catch (const WrongResult& wrong) {
+    Diff diff = wrong.diff();
+    diff.evidence =
+        settings_.keep_evidence ? evidence_of(diff, subject, job, inspection) : Evidence{};
+    throw WrongResult(std::move(diff));
+  }
+}
+
+Timing Runner::time(const Case& subject, Job& job, const PlannedCase& planned) {
+  Timing timing = measure(job, backend_.device(), subject.work(), {.method = settings_.method});
+  if (timing.work.bytes > 0 && backend_.gpu() && !settings_.method.host_to_host) {
+    if (!copy_bandwidth_) copy_bandwidth_ = measure_copy_bandwidth(backend_.device());
+    timing.copy_bytes_per_second = copy_bandwidth_;
+  }
   timing.cpu = baseline_for(planned);
-  result.timing = std::move(timing);
+  return timing;
 }
 
 std::optional<CpuBaseline> Runner::baseline_for(const PlannedCase& planned) {
@@ -99,10 +141,12 @@ std::optional<CpuBaseline> Runner::baseline_for(const PlannedCase& planned) {
 
   if (!baseline_speeds_.contains(id)) {
     try {
-      const std::unique_ptr<Case> subject = planned.operation->make(id, planned.keys, seed_);
+      const std::unique_ptr<Case> subject =
+          planned.operation->make(id, planned.keys, settings_.seed);
       const std::unique_ptr<Job> job = baseline_->prepare(subject->task(), {});
       job->run();
-      baseline_speeds_[id] = measure(*job, subject->work(), kBaselineSampling).per_second();
+      baseline_speeds_[id] =
+          measure(*job, host_device(), subject->work(), kBaselineSampling).per_second();
     } catch (const BackendError&) {
       return {};  // The case stands without a speed-up.
     }

@@ -15,23 +15,37 @@ struct PlannedCase {
   std::string replay;
 };
 
+struct RunSettings {
+  Purpose purpose;
+  Seed seed;
+  TimingMethod method{};
+  /// A benchmark then runs each case once and times nothing, to leave a profiler one run to see.
+  bool profile = false;
+  bool keep_evidence = false;
+};
+
 /// Checks cases on a backend and, for a benchmark, times those that are right.
 class Runner {
  public:
   /// With a `baseline` backend, timed cases also get its speed.
-  Runner(Backend& backend, Purpose purpose, Seed seed, Backend* baseline = nullptr)
-      : backend_(backend), purpose_(purpose), seed_(seed), baseline_(baseline) {}
+  Runner(Backend& backend, RunSettings settings, Backend* baseline = nullptr);
 
   CaseResult run(const PlannedCase& planned);
 
+  /// The result of a case that has not run.
+  [[nodiscard]] CaseResult blank_result(const PlannedCase& planned) const;
+
  private:
   void check_and_time(const PlannedCase& planned, CaseResult& result);
+  void check(Case& subject, Job& job, const PlannedCase& planned, CaseResult& result);
+  Timing time(const Case& subject, Job& job, const PlannedCase& planned);
   std::optional<CpuBaseline> baseline_for(const PlannedCase& planned);
 
   Backend& backend_;
-  Purpose purpose_;
-  Seed seed_;
+  RunSettings settings_;
   Backend* baseline_;
+  std::optional<size_t> free_bytes_at_start_;
+  std::optional<double> copy_bandwidth_;
   std::map<CaseId, double> baseline_speeds_;
 };
 

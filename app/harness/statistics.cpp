@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/chi_squared.hpp>
+#include <boost/math/distributions/fisher_f.hpp>
 #include <boost/math/distributions/normal.hpp>
 
 namespace fhegpu {
@@ -27,6 +29,26 @@ double quantile(std::vector<double> samples, double fraction) {
   const auto below = static_cast<size_t>(position);
   const size_t above = std::min(below + 1, samples.size() - 1);
   return std::lerp(samples[below], samples[above], position - static_cast<double>(below));
+}
+
+double spread_of(const std::vector<double>& samples) {
+  return (quantile(samples, 0.75) - quantile(samples, 0.25)) / quantile(samples, 0.5);
+}
+
+Interval median_interval(std::vector<double> samples) {
+  constexpr double kTail = 0.025;
+  std::ranges::sort(samples);
+  // The number of samples below the true median is binomial.
+  const boost::math::binomial below(static_cast<double>(samples.size()), 0.5);
+  size_t outside = 0;
+  while (boost::math::cdf(below, static_cast<double>(outside + 1)) <= kTail) ++outside;
+  return {samples[outside], samples[samples.size() - 1 - outside]};
+}
+
+double largest_variance_ratio(size_t samples, size_t other_samples) {
+  const boost::math::fisher_f ratio(static_cast<double>(samples),
+                                    static_cast<double>(other_samples));
+  return boost::math::quantile(boost::math::complement(ratio, kFalseAlarmRate));
 }
 
 }  // namespace fhegpu

@@ -7,10 +7,6 @@
 namespace fhegpu {
 namespace {
 
-double spread_of(const std::vector<double>& samples) {
-  return (quantile(samples, 0.75) - quantile(samples, 0.25)) / quantile(samples, 0.5);
-}
-
 bool is_done(const std::vector<double>& samples, const SamplingRule& rule) {
   if (samples.size() < rule.fewest) return false;
   if (samples.size() >= rule.most) return true;
@@ -22,14 +18,19 @@ bool is_done(const std::vector<double>& samples, const SamplingRule& rule) {
 
 }  // namespace
 
-Timing measure(Job& job, Work work, const SamplingRule& rule) {
+Timing measure(Job& job, const Device& device, Work work, const SamplingRule& rule) {
   std::vector<double> samples;
-  while (!is_done(samples, rule)) samples.push_back(job.time());
+  size_t throttled = 0;
+  while (!is_done(samples, rule)) {
+    samples.push_back(job.time(rule.method));
+    throttled += device.throttled() ? 1 : 0;
+  }
   return {.samples_ms = samples,
           .median_ms = quantile(samples, 0.5),
           .spread = spread_of(samples),
           .work = std::move(work),
-          .scratch_bytes = job.scratch_bytes()};
+          .scratch_bytes = job.scratch_bytes(),
+          .throttled_samples = throttled};
 }
 
 }  // namespace fhegpu

@@ -4,8 +4,9 @@
 
 namespace fhegpu {
 
-/// When to stop sampling.
+/// How to sample, and when to stop.
 struct SamplingRule {
+  TimingMethod method{};
   size_t fewest = 3;
   size_t enough = 10;  ///< From here on, a steady median ends it early.
   size_t most = 200;
@@ -14,6 +15,6 @@ struct SamplingRule {
 };
 
 /// Times a job that has already run once, so that no sample pays for loading a kernel.
-Timing measure(Job& job, Work work, const SamplingRule& rule = {});
+Timing measure(Job& job, const Device& device, Work work, const SamplingRule& rule = {});
 
 }  // namespace fhegpu

@@ -127,6 +127,10 @@ Json read_json_file(const std::filesystem::path& file, std::size_t max_bytes) {
   return parse_json(text, file.string());
 }
 
+std::string json_text(const Json& json) {
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 100;
   return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");

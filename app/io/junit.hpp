@@ -1,11 +1,13 @@
 #pragma once
 
-#include "app/harness/result.hpp"
-#include "app/harness/run_context.hpp"
+#include "app/harness/regression.hpp"
 
 namespace fhegpu::io {
 
-/// One test suite. A case that was asked for and could not run is an error, not a skip.
-std::string results_junit(const RunContext& context, std::span<const CaseResult> cases);
+/// JUnit XML, as CI systems read it. A case that was refused counts as an error.
+std::string results_junit(const RunResults& run);
+
+/// The same for a comparison, in which whatever fails the gate is a failure.
+std::string findings_junit(std::span<const Finding> findings, const RunContext& current);
 
 }  // namespace fhegpu::io

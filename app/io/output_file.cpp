@@ -19,12 +19,6 @@ InputError cannot_write(const fs::path& file, int error) {
   return InputError(fmt::format("cannot write {}: {}", file.string(), std::strerror(error)));
 }
 
-/// A pipe or a device, which must be written rather than replaced.
-bool is_stream(const fs::path& file) {
-  std::error_code ignored;
-  return fs::is_other(file, ignored);
-}
-
 /// Where a symbolic link leads, so that the link survives.
 fs::path target_of(const fs::path& file) {
   std::error_code error;
@@ -42,8 +36,26 @@ bool write_to(const fs::path& file, std::string_view contents) {
 
 }  // namespace
 
-void require_writable(const fs::path& file) {
-  if (file == kStandardOutput || is_stream(file)) return;
+bool is_stream(const fs::path& file) {
+  std::error_code ignored;
+  return file == kStandardOutput || fs::is_other(file, ignored);
+}
+
+void create_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
+  }
+}
+
+void require_writable(const fs::path& file, const std::vector<std::string>& inputs) {
+  if (is_stream(file)) return;
+  for (const std::string& input : inputs) {
+    if (std::error_code ignored; fs::equivalent(file, input, ignored)) {
+      throw InputError(fmt::format("cannot write {}: it is also an input", file.string()));
+    }
+  }
   const fs::path target = target_of(file);
   if (std::error_code ignored; fs::is_directory(target, ignored)) throw cannot_write(file, EISDIR);
   if (access((target.parent_path() / "").c_str(), W_OK) != 0) throw cannot_write(file, errno);

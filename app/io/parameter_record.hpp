@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/io/parameter_field.hpp"
+#include "app/io/json_field.hpp"
 #include "app/model/parameters.hpp"
 
 namespace fhegpu::io {

@@ -8,11 +8,6 @@
 namespace fhegpu::io {
 namespace {
 
-constexpr size_t kMaxLweDimension = 16384;
-constexpr size_t kMaxGlweDimension = 8;
-constexpr size_t kMinPolynomialSize = 256;
-constexpr size_t kMaxPolynomialSize = 65536;
-
 /// A number that a field holds, either as its value or inside its text.
 struct Number {
   Field field;

@@ -1,10 +1,14 @@
 #pragma once
 
-#include "app/io/parameter_field.hpp"
+#include "app/io/json_field.hpp"
 #include "app/model/parameters.hpp"
 
 namespace fhegpu::io {
 
+inline constexpr size_t kMaxLweDimension = 16384;
+inline constexpr size_t kMaxGlweDimension = 8;
+inline constexpr size_t kMinPolynomialSize = 256;
+inline constexpr size_t kMaxPolynomialSize = 65536;
 inline constexpr size_t kMinGroupingFactor = 2;
 inline constexpr size_t kMaxGroupingFactor = 4;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "app/io/json_file.hpp"
 #include "app/io/parameter_json.hpp"
 #include "app/model/seed.hpp"
 
@@ -10,11 +11,6 @@ namespace fhegpu::io {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string text_of(const Json& json) {
-  // A set is named after its file, whose name need not be UTF-8.
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 template <class Value>
 void set_if(Json& json, const char* key, const std::optional<Value>& value) {
@@ -44,15 +40,27 @@ Json json_of(std::span<const Parameters> sets) {
   return json;
 }
 
+Json json_of(const Build& build) {
+  return {{"version", build.version},
+          {"commit", build.commit},
+          {"compiler", build.compiler},
+          {"cuda", build.cuda}};
+}
+
 Json json_of(const RunContext& context) {
-  return {{"command", context.command},
-          {"date", context.date},
-          {"seed", seed_text(context.seed)},
-          {"backend", context.backend},
-          {"gpu", context.gpu ? json_of(*context.gpu) : Json()},
-          {"cpu", {{"name", context.cpu}, {"threads", context.threads}}},
-          {"build", {{"version", fhegpu_version()}, {"compiler", compiler_version()}}},
-          {"params", json_of(context.sets)}};
+  Json json{{"command", context.command},
+            {"date", context.date},
+            {"seed", seed_text(context.seed)},
+            {"backend", context.backend},
+            {"gpu", context.gpu ? json_of(*context.gpu) : Json()},
+            {"cpu", {{"name", context.cpu}, {"threads", context.threads}}},
+            {"build", json_of(context.build)},
+            {"warm_cache", context.method.cache == Cache::kWarm},
+            {"host_to_host", context.method.host_to_host},
+            {"params", json_of(context.sets)}};
+  if (!context.shard.empty()) json["shard"] = context.shard;
+  if (context.unfinished > 0) json["unfinished"] = context.unfinished;
+  return json;
 }
 
 Json json_of(const CaseId& id) {
@@ -69,11 +77,8 @@ Json json_of(const Diff& diff) {
   for (const auto& [position, expected, got] : diff.first) {
     first.push_back({{"position", position}, {"expected", expected}, {"got", got}});
   }
-  return {{"stage", diff.stage},
-          {"summary", diff.summary},
-          {"differing", diff.differing},
-          {"compared", diff.compared},
-          {"first", first}};
+  return {{"stage", diff.stage},       {"summary", diff.summary}, {"differing", diff.differing},
+          {"compared", diff.compared}, {"first", first},          {"patterns", diff.patterns}};
 }
 
 Json json_of(const NoiseResult& noise) {
@@ -96,12 +101,25 @@ Json json_of(const NoiseResult& noise) {
   return json;
 }
 
+Json json_of(const Overheads& overheads) {
+  Json json{{"key_setup_ms", rounded(overheads.key_setup_ms)},
+            {"first_call_ms", rounded(overheads.first_call_ms)}};
+  if (overheads.transfers) {
+    json["upload_ms"] = rounded(overheads.transfers->upload_ms);
+    json["download_ms"] = rounded(overheads.transfers->download_ms);
+  }
+  set_if(json, "device_bytes", overheads.device_bytes);
+  return json;
+}
+
 Json json_of(const Timing& timing) {
   Json json{{"median_ms", rounded(timing.median_ms)},
             {"spread", rounded(timing.spread)},
             {"per_second", rounded(timing.per_second())},
             {"unit", timing.work.unit},
             {"scratch_bytes", timing.scratch_bytes}};
+  if (timing.throttled_samples > 0) json["throttled_samples"] = timing.throttled_samples;
+  if (timing.overheads) json.update(json_of(*timing.overheads));
   if (timing.work.bytes > 0) json["bytes_per_second"] = rounded(timing.bytes_per_second());
   if (timing.copy_bytes_per_second) {
     json["copy_bytes_per_second"] = rounded(*timing.copy_bytes_per_second);
@@ -117,7 +135,9 @@ Json json_of(const Timing& timing) {
 
 Json json_of(const CaseResult& result) {
   Json json = json_of(result.id);
+  json["command"] = command_name(result.purpose);
   json["backend"] = result.backend;
+  if (!result.requested_variant.empty()) json["requested_variant"] = result.requested_variant;
   json["variant"] = result.variant;
   json["status"] = status_name(result.status);
   if (result.status != Status::kPass) json["reason"] = result.reason;
@@ -131,20 +151,36 @@ Json json_of(const CaseResult& result) {
 
 }  // namespace
 
-std::string results_json(const RunContext& context, std::span<const CaseResult> cases) {
-  Json json{{"format", kResultFormat}, {"context", json_of(context)}, {"cases", Json::array()}};
-  for (const CaseResult& result : cases) json["cases"].push_back(json_of(result));
-  return text_of(json);
+std::string results_json(const RunResults& run) {
+  Json json{{"format", kResultFormat}, {"context", json_of(run.context)}, {"cases", Json::array()}};
+  for (const CaseResult& result : run.cases) json["cases"].push_back(json_of(result));
+  return json_text(json);
+}
+
+std::string case_json(const CaseResult& result) { return json_text(json_of(result)); }
+
+std::string findings_json(std::span<const Finding> findings, double threshold) {
+  Json json{{"format", kResultFormat}, {"threshold", threshold}, {"cases", Json::array()}};
+  for (const Finding& finding : findings) {
+    Json& entry = json["cases"].emplace_back(json_of(finding.key.id));
+    entry["command"] = command_name(finding.key.purpose);
+    if (!finding.key.requested_variant.empty())
+      entry["requested_variant"] = finding.key.requested_variant;
+    entry["verdict"] = verdict_name(finding.verdict);
+    if (!finding.reason.empty()) entry["reason"] = finding.reason;
+    set_if(entry, "time_ratio", finding.time_ratio());
+  }
+  return json_text(json);
 }
 
 std::string gpus_json(std::span<const GpuDescription> gpus) {
   Json json = Json::array();
   for (const GpuDescription& gpu : gpus) json.push_back(json_of(gpu));
-  return text_of(json);
+  return json_text(json);
 }
 
-std::string parameters_json(const Parameters& set) { return text_of(to_json(set)); }
+std::string parameters_json(const Parameters& set) { return json_text(to_json(set)); }
 
-std::string parameters_json(std::span<const Parameters> sets) { return text_of(json_of(sets)); }
+std::string parameters_json(std::span<const Parameters> sets) { return json_text(json_of(sets)); }
 
 }  // namespace fhegpu::io

@@ -1,14 +1,17 @@
 #pragma once
 
-#include "app/harness/result.hpp"
-#include "app/harness/run_context.hpp"
+#include "app/harness/regression.hpp"
 
 namespace fhegpu::io {
 
 inline constexpr int kResultFormat = 1;
 
 /// The text of a result file; docs/results.md lists its keys.
-std::string results_json(const RunContext& context, std::span<const CaseResult> cases);
+std::string results_json(const RunResults& run);
+/// One element of its `cases`.
+std::string case_json(const CaseResult& result);
+
+std::string findings_json(std::span<const Finding> findings, double threshold);
 
 std::string gpus_json(std::span<const GpuDescription> gpus);
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <locale>
+#include <sstream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace fhegpu::io {
@@ -31,6 +33,13 @@ std::string printable(std::string_view text) {
   return valid;
 }
 
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
 std::string bytes_text(double bytes) {
   if (bytes >= 1e9) return figure(bytes / 1e9) + " GB";
   return bytes >= 1e6 ? figure(bytes / 1e6) + " MB" : figure(bytes / 1e3) + " kB";
@@ -45,13 +54,34 @@ std::string duration_text(double milliseconds) {
   return milliseconds >= 1e3 ? figure(milliseconds / 1e3) + " s" : figure(milliseconds) + " ms";
 }
 
+std::string throughput_text(const Timing& timing) {
+  return timing.work.bytes > 0 ? bytes_text(timing.bytes_per_second()) + "/s"
+                               : rate_text(timing.per_second());
+}
+
+std::string change_text(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
+
+std::string log2_text(double variance) { return fmt::format("{:.2f}", std::log2(variance)); }
+
+std::string tally_text(std::span<const CaseResult> cases) {
+  const auto count = [&](Status status) {
+    return std::ranges::count(cases, status, &CaseResult::status);
+  };
+  return fmt::format("{} passed, {} failed, {} skipped", count(Status::kPass), count(Status::kFail),
+                     count(Status::kSkipped));
+}
+
 std::string failure_details(const CaseResult& result) {
-  if (result.replay.empty()) return {};
   std::string lines;
-  for (const auto& [position, expected, got] : result.diff.value_or(Diff{}).first) {
-    lines += fmt::format("{}: expected {}, got {}\n", position, expected, got);
+  if (result.diff) {
+    for (const auto& [position, expected, got] : result.diff->first) {
+      lines += printable(fmt::format("{}: expected {}, got {}", position, expected, got)) + "\n";
+    }
+    if (!result.diff->patterns.empty()) {
+      lines += printable(fmt::format("pattern: {}", fmt::join(result.diff->patterns, "; "))) + "\n";
+    }
   }
-  return lines + "replay: " + printable(result.replay) + "\n";
+  return result.replay.empty() ? lines : lines + "replay: " + printable(result.replay) + "\n";
 }
 
 }  // namespace fhegpu::io

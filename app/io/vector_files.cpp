@@ -60,12 +60,8 @@ VectorFolder::VectorFolder(std::filesystem::path folder, Parameters set)
   require_host_bytes(words * (2 * sizeof(Word) + sizeof(Json) + 2 * kEncodedWordBytes),
                      "the vectors' keys");
 
-  std::error_code error;
-  std::filesystem::create_directories(folder_, error);
-  const size_t free = error ? 0 : std::filesystem::space(folder_, error).available;
-  if (error) {
-    throw InputError(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
-  }
+  create_folder(folder_);
+  const size_t free = std::filesystem::space(folder_).available;
   if (words * kEncodedWordBytes > free) {
     throw BackendError(fmt::format("too little disk space in {}: {} bytes needed, {} free",
                                    folder_.string(), words * kEncodedWordBytes, free));

@@ -19,19 +19,22 @@ struct StreamPositions {
   std::uint64_t noise = 0;
 };
 
-/// The keys of one parameter set and seed. They reach 25 GB, so parts are made on request, from any
-/// thread, and never kept.
-class KeySource {
+/// The keys of one parameter set, a part at a time and to any thread.
+class KeyMaterial {
  public:
-  virtual ~KeySource() = default;
+  virtual ~KeyMaterial() = default;
 
   [[nodiscard]] virtual const Parameters& parameters() const = 0;
   [[nodiscard]] virtual const SecretKeys& secrets() const = 0;
   [[nodiscard]] virtual Ggsw ggsw(size_t index) const = 0;
   /// Rows are [large key bit][level].
   [[nodiscard]] virtual LweList keyswitch_rows(size_t first, size_t count) const = 0;
+};
 
-  // For a backend that makes the same keys itself.
+/// The keys of a seed. They reach 25 GB, so parts are made on request and never kept. A backend can
+/// make the same keys itself.
+class KeySource : public KeyMaterial {
+ public:
   [[nodiscard]] virtual Seed seed() const = 0;
   [[nodiscard]] virtual StreamPositions keyswitch_key_origin() const = 0;
   [[nodiscard]] virtual StreamPositions bootstrap_key_origin() const = 0;
@@ -42,5 +45,9 @@ class KeySource {
 };
 
 using SharedKeys = std::shared_ptr<const KeySource>;
+
+// In TFHE-rs's layout. Each throws BackendError if the host's memory is too small.
+std::vector<Word> whole_keyswitch_key(const KeyMaterial& keys);
+std::vector<Word> first_ggsws(const KeyMaterial& keys, size_t count);
 
 }  // namespace fhegpu

@@ -35,6 +35,9 @@ enum class KeyChoice : std::uint8_t { kBig, kSmall };
 
 enum class ModulusSwitch : std::uint8_t { kStandard, kCentered };
 
+/// The order in which a multi-bit rotation takes its groups. All decrypt alike, with other words.
+enum class GroupOrder : std::uint8_t { kForward, kBackward, kOther };
+
 /// A TFHE parameter set with ciphertext modulus 2^64.
 struct Parameters {
   std::string name;

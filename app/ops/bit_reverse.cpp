@@ -73,7 +73,7 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/)
     for (const size_t bytes : chosen_or(selection.element_bytes, element_bytes.of(selection))) {
       // A GPU is timed on about 1 GiB, far more than its caches hold.
       const int log_bytes = static_cast<int>(std::bit_width(bytes - 1));
-      const Defaults<int> log_sizes{{5, 17}, {30 - log_bytes}, {13}, {26 - log_bytes}};
+      const Defaults<int> log_sizes{{5, 17}, {30 - log_bytes}, {17}, {26 - log_bytes}};
       for (const int log_size : chosen_or(selection.log_sizes, log_sizes.of(selection))) {
         for (const size_t batch : chosen_or(selection.batches, {verify ? size_t{3} : 1})) {
           all.push_back({.op = "bit-reverse",
@@ -84,6 +84,14 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/)
         }
       }
     }
+  }
+  if (selection.thorough && !shaped && selection.batches.empty()) {
+    const auto large = [](int log_size, size_t bytes, bool in_place) {
+      return CaseId{
+          .op = "bit-reverse", .log_size = log_size, .element_bytes = bytes, .in_place = in_place};
+    };
+    all.push_back(large(27, 48, true));  // Past 4 GiB.
+    if (selection.on_gpu) all.insert(all.end(), {large(27, 48, false), large(32, 4, true)});
   }
   return all;
 }

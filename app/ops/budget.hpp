@@ -19,6 +19,20 @@ inline size_t keyswitch_budget(const Parameters& set) {
   return std::max<size_t>(2, kMultiplications / (set.keyswitch_rows() * (set.lwe_dimension + 1)));
 }
 
+/// One more than a grid's y or z can hold. Also the most outputs whose phases are checked.
+inline constexpr size_t kPastGridLimit = 65536;
+
+/// Whether the reference can repeat the backend's exact bootstraps. If not, a note says why.
+inline bool can_repeat_bootstraps(const Parameters& set, Inspection& inspection) {
+  const bool too_large = set.bootstrap_key_bytes() > kReferenceKeyBytes;
+  const bool out_of_order =
+      set.multi_bit() && inspection.backend().group_order() == GroupOrder::kOther;
+  if (too_large)
+    inspection.note("the key is too large for the reference to repeat a whole bootstrap");
+  if (out_of_order) inspection.note("the reference does not know the order of the groups");
+  return !too_large && !out_of_order;
+}
+
 inline void note_sample(Inspection& inspection, size_t sampled, size_t all, std::string_view what) {
   if (sampled < all) inspection.note(fmt::format("sampled {} of {} {}", sampled, all, what));
 }

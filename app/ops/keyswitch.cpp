@@ -37,8 +37,17 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
 };
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
-  return batch_cases({"keyswitch"}, selection, *set,
-                     {{1, 34, 259}, {1, 32, 1024, 4096}, {1, 34}, {1, 32}});
+  std::vector<CaseId> all = batch_cases({"keyswitch"}, selection, *set,
+                                        {{1, 34, 259}, {1, 32, 1024, 4096}, {1, 34}, {1, 32}});
+  if (selection.thorough && selection.batches.empty()) {
+    constexpr size_t kInputBytes = size_t{1} << 30;
+    const size_t affordable = selection.on_gpu
+                                  ? kInputBytes / (set->large_dimension() * sizeof(Word))
+                                  : keyswitch_budget(*set);
+    all.push_back(
+        {.op = "keyswitch", .params = set->name, .batch = std::min(kPastGridLimit, affordable)});
+  }
+  return all;
 }
 
 }  // namespace

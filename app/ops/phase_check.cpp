@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "app/ops/bounds.hpp"
-#include "app/ops/noise_check.hpp"
 #include "app/reference/lwe.hpp"
 
 namespace fhegpu::ops {
@@ -17,6 +16,14 @@ constexpr Word kUselessTolerance = Word{1} << 62;
 
 }  // namespace
 
+NoiseModel output_noise(const KeySource& keys, KeyChoice key, Product product) {
+  const Parameters& set = keys.parameters();
+  const KeyWeights weights = KeyWeights::of(keys.secrets());
+  const double keyswitch = key == KeyChoice::kSmall ? keyswitch_variance(keys) : 0;
+  return {.predicted = bootstrap_variance(set, weights, product) + keyswitch,
+          .limit = bootstrap_variance_limit(set, weights, product) + kFormulaSlack * keyswitch};
+}
+
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
   const size_t width = secret.size() + 1;
   const size_t count = job.output_bytes() / sizeof(Word) / width;
@@ -27,8 +34,10 @@ std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
     for (size_t c = 0; c < lwes.count(); ++c) {
       if (const auto unwritten = std::ranges::count(lwes[c], kPoisoned<Word>); unwritten > 0) {
         throw WrongResult(
-            {"output", fmt::format("{} of {} words of ciphertext {} were never written", unwritten,
-                                   width, first + c)});
+            {.stage = "output",
+             .summary = fmt::format("{} of {} words of ciphertext {} were never written", unwritten,
+                                    width, first + c),
+             .patterns = {"never written"}});
       }
       phases.push_back(reference::phase(lwes[c], secret));
     }
@@ -43,15 +52,8 @@ bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
   const std::vector<Word> phases =
       read_phases(job, keyswitched ? keys.secrets().small : keys.secrets().large);
 
-  const KeyWeights weights = KeyWeights::of(keys.secrets());
   const size_t count = expected.size();
-  NoiseModel noise{.predicted = bootstrap_variance(set, weights, job.product()),
-                   .limit = bootstrap_variance_limit(set, weights, job.product())};
-  if (keyswitched) {
-    noise.predicted += keyswitch_variance(keys);
-    noise.limit += kFormulaSlack * keyswitch_variance(keys);
-  }
-
+  const NoiseModel noise = output_noise(keys, key, job.product());
   const Word tolerance = tolerance_for(noise.limit, count);
   if (tolerance > set.delta() / 2) inspection.note("the set is too noisy to decrypt reliably");
   if (tolerance > kUselessTolerance) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/harness/operation.hpp"
+#include "app/ops/noise_check.hpp"
 
 namespace fhegpu::ops {
 
@@ -10,12 +11,15 @@ struct ExpectedPhase {
   Word phase;
 };
 
+/// Of a bootstrap's output under `key`, which a keyswitch has followed if that is the small one.
+NoiseModel output_noise(const KeySource& keys, KeyChoice key, Product product);
+
 /// The phase of every output. Throws WrongResult if a word was never written.
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret);
 
-/// Checks bootstrapped ciphertexts under `key`, which a keyswitch has followed if that is the small
-/// one: all words are written, every phase error is within its bound, and their variance is within
-/// the limit. Returns false if the set is so noisy that phases say nothing.
+/// Checks bootstrapped ciphertexts under `key`: all words are written, every phase error is within
+/// its bound, and their variance is within the limit. Returns false if the set is so noisy that
+/// phases say nothing.
 [[nodiscard]] bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
                                 std::span<const ExpectedPhase> expected, Inspection& inspection);
 

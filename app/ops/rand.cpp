@@ -72,14 +72,16 @@ class RandCase final : public CaseOf<RandTask> {
   /// Returns false if that is too much work.
   bool check_words(const Job& job, Inspection& inspection) const {
     const auto& [keys, integers] = spec();
-    if (integers.count * integers.random_blocks() > kExactBootstraps ||
-        keys->parameters().bootstrap_key_bytes() > kReferenceKeyBytes) {
+    if (!can_repeat_bootstraps(keys->parameters(), inspection)) return false;
+    if (integers.count * integers.random_blocks() > kExactBootstraps) {
       inspection.note("too large for the reference to repeat word for word");
       return false;
     }
     std::vector<size_t> all(integers.count * integers.blocks);
     std::iota(all.begin(), all.end(), 0);
-    check_ciphertexts("exact rand", job, all, reference::encrypted_rand(*keys, integers));
+    check_ciphertexts(
+        "exact rand", job, all,
+        reference::encrypted_rand(*keys, integers, inspection.backend().group_order()));
     return true;
   }
 

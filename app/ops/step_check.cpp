@@ -11,8 +11,6 @@ namespace fhegpu::ops {
 namespace {
 
 constexpr size_t kAccumulators = 4;
-/// GGSW words that the reference multiplies by: 128 ciphertexts at N = 2048.
-constexpr size_t kComparedGgswWords = size_t{1} << 20;
 
 /// An FFT bootstrap may round a tie either way, and one other digit adds a whole row of the key. So
 /// these words, and the differences of any two, have no tie in their rounding or in any digit.
@@ -58,24 +56,23 @@ LweList make_step_inputs(const Parameters& set, size_t batch, Inputs& inputs) {
 
 }  // namespace
 
-void check_one_step(const SharedKeys& keys, size_t batch, Product product, Inputs& inputs,
-                    Inspection& inspection) {
+bool check_step(const StepCheck& check, Inputs& inputs, Inspection& inspection) {
+  const auto& [keys, first_step, batch, product, compared] = check;
   const Parameters& set = keys->parameters();
   const Task task = RotationTask{.keys = keys,
                                  .inputs = make_step_inputs(set, batch, inputs),
                                  .tables = make_accumulators(set, product, inputs),
                                  .table_indices = inputs.picks(batch, kAccumulators),
-                                 .first_step = inputs.below(set.steps())};
+                                 .first_step = first_step};
   const auto& step = std::get<RotationTask>(task);
-  const std::string stage = fmt::format("step {} of the rotation", step.first_step);
+  const std::string stage = fmt::format("step {} of the rotation", first_step);
   const std::unique_ptr<Job> job = inspection.run_stage(stage, task);
-  if (!job) return;
+  if (!job) return false;
 
-  const auto items =
-      inputs.sample(batch, std::max<size_t>(3, kComparedGgswWords / set.ggsw_words()));
+  const auto items = inputs.sample(batch, compared);
   const GlweList expected =
       reference::blind_rotate(*keys, reference::switch_modulus(set, step.inputs.select(items)),
-                              step.tables.select(step.table_indices.at(items)), step.first_step);
+                              step.tables.select(step.table_indices.at(items)), first_step);
 
   const size_t width = set.glwe_words();
   Comparison comparison(
@@ -86,6 +83,7 @@ void check_one_step(const SharedKeys& keys, size_t batch, Product product, Input
     comparison.add(items[i] * width, expected[i], job->read(items[i] * width, width));
   }
   comparison.conclude();
+  return true;
 }
 
 }  // namespace fhegpu::ops

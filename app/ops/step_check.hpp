@@ -5,9 +5,17 @@
 
 namespace fhegpu::ops {
 
-/// Runs one random step of the blind rotation on a batch, and compares coefficients with the exact
-/// product: within a derived bound, or word for word if `product` is exact.
-void check_one_step(const SharedKeys& keys, size_t batch, Product product, Inputs& inputs,
-                    Inspection& inspection);
+struct StepCheck {
+  SharedKeys keys;
+  size_t step;
+  size_t batch;
+  Product product;
+  size_t compared;  ///< Ciphertexts, at most.
+};
+
+/// Runs one step of the blind rotation on a batch, and compares coefficients with the exact
+/// product: within a derived bound, or word for word if the product is exact. Returns false if the
+/// backend cannot run a step alone.
+bool check_step(const StepCheck& check, Inputs& inputs, Inspection& inspection);
 
 }  // namespace fhegpu::ops

@@ -1,12 +1,10 @@
 #include "app/ops/vectors.hpp"
 
-#include "app/reference/bootstrap.hpp"
+#include "app/ops/vector_scheme.hpp"
 #include "app/reference/keys.hpp"
 
 namespace fhegpu::ops {
 namespace {
-
-constexpr int kRandomBits = 8;
 
 class VectorWriter {
  public:
@@ -27,8 +25,7 @@ class VectorWriter {
     const LweList switched = write_keyswitch(write_linear_operations());
     write_modulus_switch(switched);
     starting("bootstraps");
-    write_bootstrap("id", switched, [](Word m) { return m; });
-    write_bootstrap("spec", switched, [&](Word m) { return 2 * m % set_.plaintext_modulus(); });
+    for (const VectorTable& table : vector_tables(set_)) write_bootstrap(table, switched);
   }
 
  private:
@@ -40,10 +37,7 @@ class VectorWriter {
   }
 
   LweList make_random_integer() {
-    const int bits = std::countr_zero(set_.message_modulus);
-    const auto integer =
-        RandomIntegers::bounded(set_, keys_->seed(), 1, (kRandomBits + bits - 1) / bits,
-                                Signedness::kUnsigned, kRandomBits);
+    const RandomIntegers integer = vector_random_integer(set_, keys_->seed());
     return {output_of(RandTask{keys_, integer}), lwe_words(set_, set_.key_choice)};
   }
 
@@ -63,16 +57,10 @@ class VectorWriter {
   LweList write_linear_operations() {
     const auto a = keys_->first_ciphertexts()[0];
     const auto b = keys_->first_ciphertexts()[1];
-    std::vector<Word> sum(a.size());
-    std::vector<Word> product(a.size());
-    for (size_t i = 0; i < a.size(); ++i) {
-      sum[i] = a[i] + b[i];
-      product[i] = 3 * a[i];
-    }
     folder_.write_large_lwe("lwe_a", a);
     folder_.write_large_lwe("lwe_b", b);
-    folder_.write_large_lwe("lwe_sum", sum);
-    folder_.write_large_lwe("lwe_prod", product);
+    folder_.write_large_lwe("lwe_sum", vector_sum(a, b));
+    folder_.write_large_lwe("lwe_prod", vector_product(a));
     return {{a.begin(), a.end()}, a.size()};
   }
 
@@ -92,9 +80,8 @@ class VectorWriter {
         "keybundle", output_of(KeybundleTask{keys_, {{group.begin(), group.end()}, group.size()}}));
   }
 
-  void write_bootstrap(const std::string& name, const LweList& input,
-                       const std::function<Word(Word)>& function) {
-    const GlweList table(reference::lookup_table(set_, function), set_.glwe_words());
+  void write_bootstrap(const VectorTable& named, const LweList& input) {
+    const auto& [name, table] = named;
     folder_.write_glwe("glwe_after_" + name + "_br_karatsuba",
                        output_of(RotationTask{keys_, input, table, {}}));
     folder_.write_large_lwe("lwe_after_" + name + "_pbs_karatsuba",

@@ -87,8 +87,8 @@ std::vector<Word> lookup_table(const Parameters& set, const std::function<Word(W
   return table;
 }
 
-GlweList blind_rotate(const KeySource& keys, const DegreeList& degrees,
-                      const GlweList& accumulators, size_t first_step) {
+GlweList blind_rotate(const KeyMaterial& keys, const DegreeList& degrees,
+                      const GlweList& accumulators, size_t first_step, GroupOrder order) {
   const Parameters& set = keys.parameters();
   const PolynomialRing ring(set.polynomial_size, set.pbs.base_log - 1, set.ggsw_rows());
   GlweList rotated(degrees.count(), set.glwe_words());
@@ -101,8 +101,10 @@ GlweList blind_rotate(const KeySource& keys, const DegreeList& degrees,
   const size_t steps = (degrees.width() - 1) / terms;
   const size_t window =
       std::max<size_t>(1, kWindowBytes / (terms * set.ggsw_words() * sizeof(Word)));
-  for (size_t start = 0; start < steps; start += window) {
-    const size_t count = std::min(window, steps - start);
+  const bool backward = set.multi_bit() && order == GroupOrder::kBackward;
+  for (size_t done = 0; done < steps; done += window) {
+    const size_t count = std::min(window, steps - done);
+    const size_t start = backward ? steps - done - count : done;
     const std::vector<Ggsw> ggsws = step_ggsws(keys, first_step + start, count);
     std::vector<Spectra> spectra(set.multi_bit() ? 0 : count);
 #pragma omp parallel for
@@ -110,7 +112,8 @@ GlweList blind_rotate(const KeySource& keys, const DegreeList& degrees,
 
 #pragma omp parallel for
     for (size_t c = 0; c < degrees.count(); ++c) {
-      for (size_t i = 0; i < count; ++i) {
+      for (size_t turn = 0; turn < count; ++turn) {
+        const size_t i = backward ? count - 1 - turn : turn;
         const auto step_degrees = degrees[c].subspan((start + i) * terms, terms);
         if (set.multi_bit()) {
           const auto step_terms = std::span(ggsws).subspan(i * terms, terms);
@@ -130,12 +133,13 @@ LweList extract(const Parameters& set, const GlweList& glwes) {
   return lwes;
 }
 
-LweList bootstrap(const KeySource& keys, const LweList& inputs, const GlweList& tables) {
+LweList bootstrap(const KeyMaterial& keys, const LweList& inputs, const GlweList& tables,
+                  GroupOrder order) {
   const Parameters& set = keys.parameters();
-  return extract(set, blind_rotate(keys, switch_modulus(set, inputs), tables));
+  return extract(set, blind_rotate(keys, switch_modulus(set, inputs), tables, 0, order));
 }
 
-Word noiseless_phase(const KeySource& keys, std::span<const Degree> degrees,
+Word noiseless_phase(const KeyMaterial& keys, std::span<const Degree> degrees,
                      std::span<const Word> table) {
   const Parameters& set = keys.parameters();
   std::vector<Word> rotated(table.size());

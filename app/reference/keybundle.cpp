@@ -4,7 +4,7 @@
 
 namespace fhegpu::reference {
 
-std::vector<Ggsw> step_ggsws(const KeySource& keys, size_t first_step, size_t steps) {
+std::vector<Ggsw> step_ggsws(const KeyMaterial& keys, size_t first_step, size_t steps) {
   const size_t terms = keys.parameters().ggsws_per_step();
   std::vector<Ggsw> ggsws(steps * terms);
 #pragma omp parallel for

@@ -7,10 +7,13 @@
 namespace fhegpu::reference {
 namespace {
 
-std::vector<Word> draw_bits(RandomStream& stream, size_t count) {
-  std::vector<Word> bits(count);
-  for (Word& bit : bits) bit = stream.bits(1);
-  return bits;
+SecretKeys draw_secrets(const Parameters& set, Seed seed) {
+  RandomStream stream(seed);
+  SecretKeys secrets{std::vector<Word>(set.large_dimension()),
+                     std::vector<Word>(set.lwe_dimension)};
+  for (Word& bit : secrets.large) bit = stream.bits(1);
+  for (Word& bit : secrets.small) bit = stream.bits(1);
+  return secrets;
 }
 
 }  // namespace
@@ -18,17 +21,10 @@ std::vector<Word> draw_bits(RandomStream& stream, size_t count) {
 Keys::Keys(Parameters set, Seed seed)
     : set_(std::move(set)),
       seed_(seed),
-      first_ciphertexts_(2, set_.large_dimension() + 1),
-      ring_(set_.polynomial_size, 0, set_.glwe_dimension) {
+      secrets_(draw_secrets(set_, seed)),
+      glwe_key_(set_, secrets_.large),
+      first_ciphertexts_(2, set_.large_dimension() + 1) {
   RandomStream(seed).read(std::as_writable_bytes(std::span(&noise_key_, 1)));
-
-  RandomStream secret(seed);
-  secrets_.large = draw_bits(secret, set_.large_dimension());
-  secrets_.small = draw_bits(secret, set_.lwe_dimension);
-  for (size_t start = 0; start < set_.large_dimension(); start += set_.polynomial_size) {
-    secret_spectra_.push_back(
-        ring_.transform(std::span(secrets_.large).subspan(start, set_.polynomial_size)));
-  }
 
   RandomStream masks(seed);
   RandomStream noise(noise_key_);
@@ -94,14 +90,13 @@ LweList Keys::keyswitch_rows(size_t first, size_t count) const {
   return rows;
 }
 
-Word Keys::encrypted_bit(size_t ggsw) const {
-  if (!set_.multi_bit()) return secrets_.small[ggsw];
+Word encrypted_bit(const Parameters& set, std::span<const Word> small_key, size_t index) {
+  if (!set.multi_bit()) return small_key[index];
   const auto group =
-      std::span(secrets_.small)
-          .subspan(ggsw / set_.ggsws_per_step() * set_.grouping_factor, set_.grouping_factor);
+      small_key.subspan(index / set.ggsws_per_step() * set.grouping_factor, set.grouping_factor);
   Word pattern = 0;
   for (const Word bit : group) pattern = 2 * pattern + bit;
-  return pattern == ggsw % set_.ggsws_per_step() ? 1 : 0;
+  return pattern == index % set.ggsws_per_step() ? 1 : 0;
 }
 
 void Keys::encrypt_zero(size_t glwe, std::span<Word> ciphertext) const {
@@ -109,14 +104,8 @@ void Keys::encrypt_zero(size_t glwe, std::span<Word> ciphertext) const {
   RandomStream masks(seed_);
   masks.seek(bootstrap_key_origin().mask + glwe * set_.large_dimension() * sizeof(Word));
   masks.fill(ciphertext.first(set_.large_dimension()));
-
-  auto product = ring_.zero();
-  for (size_t i = 0; i < set_.glwe_dimension; ++i) {
-    ring_.add_product(product, ring_.transform(ciphertext.subspan(i * size, size)),
-                      secret_spectra_[i]);
-  }
   bootstrap_noise(glwe, ciphertext.last(size));
-  ring_.add_to(ciphertext.last(size), std::move(product));
+  glwe_key_.add_mask_product(ciphertext, ciphertext.last(size));
 }
 
 Ggsw Keys::ggsw(size_t index) const {
@@ -124,7 +113,8 @@ Ggsw Keys::ggsw(size_t index) const {
   Ggsw ggsw(set_.ggsw_rows(), set_.glwe_words());
   for (size_t row = 0; row < ggsw.count(); ++row) {
     encrypt_zero(index * ggsw.count() + row, ggsw[row]);
-    const Word factor = encrypted_bit(index) * level_weight(set_.pbs, row / set_.glwe_size());
+    const Word factor =
+        encrypted_bit(set_, secrets_.small, index) * level_weight(set_.pbs, row / set_.glwe_size());
     const size_t polynomial = row % set_.glwe_size();
     const auto body = ggsw[row].last(size);
     if (polynomial == set_.glwe_dimension) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include "app/model/key_source.hpp"
-#include "app/reference/polynomial.hpp"
+#include "app/reference/glwe_key.hpp"
 
 namespace fhegpu::reference {
+
+/// The bit that GGSW `index` of a bootstrap key encrypts.
+Word encrypted_bit(const Parameters& set, std::span<const Word> small_key, size_t index);
 
 /// The keys that TFHE-rs's published vectors draw from a seed. The secret and the masks share one
 /// stream, so these keys are for tests only.
@@ -27,17 +30,15 @@ class Keys final : public KeySource {
 
  private:
   [[nodiscard]] std::uint64_t keyswitch_mask_bytes() const;
-  [[nodiscard]] Word encrypted_bit(size_t ggsw) const;
   void encrypt_zero(size_t glwe, std::span<Word> ciphertext) const;
 
   Parameters set_;
   Seed seed_;
   Seed noise_key_ = 0;
   SecretKeys secrets_;
+  GlweKey glwe_key_;
   LweList first_ciphertexts_;
   StreamPositions keyswitch_origin_;
-  PolynomialRing ring_;
-  std::vector<PolynomialRing::Spectrum> secret_spectra_;
 };
 
 }  // namespace fhegpu::reference

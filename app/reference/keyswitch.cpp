@@ -34,7 +34,7 @@ void subtract_rows(const Parameters& set, std::span<const Word> mask_words, cons
 
 }  // namespace
 
-LweList keyswitch(const KeySource& keys, const LweList& inputs) {
+LweList keyswitch(const KeyMaterial& keys, const LweList& inputs) {
   const Parameters& set = keys.parameters();
   const size_t levels = set.keyswitch.levels;
   LweList outputs(inputs.count(), set.lwe_dimension + 1);

@@ -5,6 +5,6 @@
 namespace fhegpu::reference {
 
 /// From the large key to the small one.
-LweList keyswitch(const KeySource& keys, const LweList& inputs);
+LweList keyswitch(const KeyMaterial& keys, const LweList& inputs);
 
 }  // namespace fhegpu::reference

@@ -67,18 +67,6 @@ RandomStream mask_stream(const Parameters& set, const RandomIntegers& integers) 
   return RandomStream(chain.back(), chain[chain.size() - 2]);
 }
 
-/// One input for each random block, already at multiples of 1 / 2N, with a body of zero.
-LweList draw_inputs(const Parameters& set, const RandomIntegers& integers) {
-  RandomStream stream = mask_stream(set, integers);
-  LweList inputs(integers.count * integers.random_blocks(), set.lwe_dimension + 1);
-  for (size_t c = 0; c < inputs.count(); ++c) {
-    for (Word& word : inputs[c].first(set.lwe_dimension)) {
-      word = stream.bits(set.degree_bits()) << (kWordBits - set.degree_bits());
-    }
-  }
-  return inputs;
-}
-
 size_t output_index(const RandomIntegers& integers, size_t random_block) {
   return random_block / integers.random_blocks() * integers.blocks +
          random_block % integers.random_blocks();
@@ -90,11 +78,22 @@ Word values_of(const RandomIntegers& integers, size_t random_block) {
 
 }  // namespace
 
-LweList encrypted_rand(const KeySource& keys, const RandomIntegers& integers) {
+LweList rand_inputs(const Parameters& set, const RandomIntegers& integers) {
+  RandomStream stream = mask_stream(set, integers);
+  LweList inputs(integers.count * integers.random_blocks(), set.lwe_dimension + 1);
+  for (size_t c = 0; c < inputs.count(); ++c) {
+    for (Word& word : inputs[c].first(set.lwe_dimension)) {
+      word = stream.bits(set.degree_bits()) << (kWordBits - set.degree_bits());
+    }
+  }
+  return inputs;
+}
+
+LweList encrypted_rand(const KeyMaterial& keys, const RandomIntegers& integers, GroupOrder order) {
   Parameters set = keys.parameters();
   set.modulus_switch = ModulusSwitch::kStandard;
   const size_t size = set.polynomial_size;
-  const DegreeList degrees = switch_modulus(set, draw_inputs(set, integers));
+  const DegreeList degrees = switch_modulus(set, rand_inputs(set, integers));
 
   GlweList tables(degrees.count(), set.glwe_words());
   for (size_t c = 0; c < tables.count(); ++c) {
@@ -104,7 +103,7 @@ LweList encrypted_rand(const KeySource& keys, const RandomIntegers& integers) {
     }
   }
 
-  LweList random = extract(set, blind_rotate(keys, degrees, tables));
+  LweList random = extract(set, blind_rotate(keys, degrees, tables, 0, order));
   LweList blocks(integers.count * integers.blocks, random.width());
   for (size_t c = 0; c < random.count(); ++c) {
     random[c].back() += (values_of(integers, c) - 1) * (set.delta() / 2);
@@ -113,10 +112,10 @@ LweList encrypted_rand(const KeySource& keys, const RandomIntegers& integers) {
   return set.key_choice == KeyChoice::kSmall ? keyswitch(keys, blocks) : blocks;
 }
 
-std::vector<Word> clear_rand(const KeySource& keys, const RandomIntegers& integers) {
+std::vector<Word> clear_rand(const KeyMaterial& keys, const RandomIntegers& integers) {
   const Parameters& set = keys.parameters();
   const size_t size = set.polynomial_size;
-  const LweList inputs = draw_inputs(set, integers);
+  const LweList inputs = rand_inputs(set, integers);
   std::vector<Word> values(integers.count * integers.blocks);
   for (size_t c = 0; c < inputs.count(); ++c) {
     const size_t x = switch_word(set, phase(inputs[c], keys.secrets().small));

@@ -8,10 +8,14 @@
 
 namespace fhegpu::reference {
 
+/// One input for each random block, already at multiples of 1 / 2N, with a body of zero.
+LweList rand_inputs(const Parameters& set, const RandomIntegers& integers);
+
 /// [integer][block], under the key that the set's key choice names.
-LweList encrypted_rand(const KeySource& keys, const RandomIntegers& integers);
+LweList encrypted_rand(const KeyMaterial& keys, const RandomIntegers& integers,
+                       GroupOrder order = GroupOrder::kForward);
 
 /// What each of those blocks encrypts, from the secret key alone.
-std::vector<Word> clear_rand(const KeySource& keys, const RandomIntegers& integers);
+std::vector<Word> clear_rand(const KeyMaterial& keys, const RandomIntegers& integers);
 
 }  // namespace fhegpu::reference

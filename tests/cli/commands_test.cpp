@@ -1,37 +1,12 @@
-// Runs the executable that lies beside this one, as a user would.
+#include <sstream>
 
-#include <nlohmann/json.hpp>
-#include <sys/wait.h>
-
-#include "app/harness/case_id.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/support/temporary_directory.hpp"
+#include "tests/support/command.hpp"
 
 namespace fhegpu {
-namespace {
 
-struct Outcome {
-  int exit_code;
-  std::string out;
-  std::string err;
-
-  [[nodiscard]] nlohmann::json json() const { return nlohmann::json::parse(out); }
-};
-
-/// With every GPU hidden, so that the outcome is the same on any machine.
-Outcome fhegpu(const std::string& arguments, const std::string& wrapper = {}) {
-  const test::TemporaryDirectory directory;
-  const auto out = directory.path() / "out";
-  const auto err = directory.path() / "err";
-  const auto executable =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("fhegpu");
-  const std::string command = "CUDA_VISIBLE_DEVICES= " + wrapper + " " + shell_word(executable) +
-                              " " + arguments + " >" + shell_word(out) + " 2>" + shell_word(err);
-  const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
-  return {WEXITSTATUS(status), test::read_text(out), test::read_text(err)};
-}
-
-}  // namespace
+using test::fhegpu;
+using test::Outcome;
 
 TEST_CASE("verify falls back to the cpu backend and says so", "[cli]") {
   const Outcome outcome = fhegpu("verify --params toy --seed 17");
@@ -55,6 +30,8 @@ TEST_CASE("bench writes the documented keys and only them to standard output", "
     CHECK(result["backend"] == "cpu");
     CHECK(result["status"] == "pass");
     CHECK(result["samples_ms"].size() >= 3);
+    CHECK(result["key_setup_ms"] > 0);
+    CHECK(result["first_call_ms"] > 0);
     const double items =
         result["per_second"].get<double>() * result["median_ms"].get<double>() / 1e3;
     CHECK_THAT(items, WithinAbs(result["batch"].get<double>(), 1e-3));
@@ -101,6 +78,18 @@ TEST_CASE("bad usage and input exit with 2 and name the cause", "[cli]") {
       {"verify --only 3_3", "--only"},
       {"verify --backend cpu --device 0", "--device"},
       {"vectors write /tmp --params all", "one set"},
+      {"vectors check /absent", "/absent"},
+      {"verify --shard 0/2", "from 1 to N"},
+      {"verify --shard 3/2", "from 1 to N"},
+      {"verify --shard 2", "I/N"},
+      {"verify --params toy --op keyswitch --shard 3/3", "only 2 cases"},
+      {"verify --params toy --resume", "--json"},
+      {"verify --params params/toy.json --json params/toy.json", "also an input"},
+      {"bench --warm-cache", "GPU"},
+      {"compare absent.json absent.json", "absent.json"},
+      {"compare a b --threshold -1", "--threshold"},
+      {"compare params/toy.json params/toy.json", "not a result file"},
+      {"report params/toy.json --format pdf", "pdf"},
   }));
   const Outcome outcome = fhegpu(arguments);
   INFO(arguments);
@@ -129,6 +118,19 @@ TEST_CASE("an interrupted run exits with 130 and still writes its file", "[cli]"
              "timeout --foreground --preserve-status --signal INT 1");
   CHECK(outcome.exit_code == 130);
   CHECK(outcome.json()["cases"].size() < 6);
+}
+
+TEST_CASE("a profiled case is checked and gets no time", "[cli]") {
+  const Outcome outcome = fhegpu("bench --params toy --op pbs --batch 2 --profile --json -");
+  REQUIRE(outcome.exit_code == 0);
+  const auto result = outcome.json()["cases"].at(0);
+  CHECK_FALSE(result.contains("median_ms"));
+  CHECK(result.contains("log2_variance"));
+  CHECK_THAT(result["notes"].dump(), mentions("runs only once"));
+}
+
+TEST_CASE("the version names the commit and CUDA", "[cli]") {
+  CHECK_THAT(fhegpu("--version").out, mentions("commit ") && mentions("CUDA"));
 }
 
 TEST_CASE("params and devices answer without a GPU", "[cli]") {

@@ -56,6 +56,15 @@ TEST_CASE("batches that take several launches pass", "[gpu]") {
   check_passes(*backend, {.op = "ks-pbs", .batch = 65536}, test::keys_of("tuned"));
 }
 
+TEST_CASE("a soak and a second thread and a nearly full GPU change no result", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  for (const char* name : {"tuned", "tuned-mb4", "k4-mb4"}) {
+    for (const char* kind : {"soak", "two-threads", "full-device"}) {
+      check_passes(*backend, {.op = "pbs", .kind = kind, .batch = 301}, test::keys_of(name));
+    }
+  }
+}
+
 TEST_CASE("every size of bit reversal passes", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   for (const size_t bytes : {4, 8, 16, 32, 48}) {

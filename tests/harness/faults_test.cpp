@@ -32,7 +32,7 @@ constexpr auto kFlipLastBit = [](const auto& /*task*/, std::span<Word> words) {
 
 TEST_CASE("one wrong bit of a keyswitch is found and placed", "[harness]") {
   const Diff diff = diff_of<KeyswitchTask>({.op = "keyswitch", .batch = 4}, "toy", kFlipLastBit);
-  CHECK(diff.summary == "1 of 44 words differ");
+  CHECK(diff.summary == "1 of 44 words differ, by up to 2^-64.0 against a bound of 0");
   REQUIRE(diff.first.size() == 1);
   CHECK(diff.first[0].position == "ciphertext 3, word 10");
   CHECK((std::stoull(diff.first[0].expected, nullptr, 16) ^
@@ -112,7 +112,7 @@ TEST_CASE("an output that changes between runs fails", "[harness]") {
 TEST_CASE("a wrong result gets no time", "[harness]") {
   SpoiledBackend<KeyswitchTask> backend(kFlipLastBit, make_cpu_backend());
   const CaseResult result =
-      Runner(backend, Purpose::kBench, 1)
+      Runner(backend, {Purpose::kBench, 1})
           .run({&ops::kKeyswitch, {"keyswitch"}, test::keys_of("toy"), {}, true, {}});
   CHECK(result.status == Status::kFail);
   CHECK_FALSE(result.timing.has_value());

@@ -1,5 +1,7 @@
 #include "app/harness/timing.hpp"
 
+#include <numeric>
+
 #include "app/harness/statistics.hpp"
 #include "tests/support/catch.hpp"
 
@@ -12,7 +14,7 @@ class ScriptedJob final : public Job {
   explicit ScriptedJob(std::vector<double> times) : times_(std::move(times)) {}
 
   void run() override {}
-  double time() override { return times_[calls_++ % times_.size()]; }
+  double time(TimingMethod /*method*/) override { return times_[calls_++ % times_.size()]; }
   [[nodiscard]] size_t output_bytes() const override { return 0; }
   void read_bytes(size_t /*first*/, std::span<std::byte> /*bytes*/) const override {}
   [[nodiscard]] std::string variant() const override { return {}; }
@@ -24,7 +26,7 @@ class ScriptedJob final : public Job {
 
 Timing timing_of(std::vector<double> times) {
   ScriptedJob job(std::move(times));
-  return measure(job, {"items", 8});
+  return measure(job, host_device(), {"items", 8});
 }
 
 }  // namespace
@@ -33,6 +35,19 @@ TEST_CASE("sampling stops when steady or out of time or at its most", "[harness]
   CHECK(timing_of({2}).samples_ms.size() == 10);
   CHECK(timing_of({1000}).samples_ms.size() == 3);
   CHECK(timing_of({1, 2}).samples_ms.size() == 200);
+}
+
+TEST_CASE("the interval of a median has the textbook's ranks", "[harness]") {
+  const auto ranks = [](size_t count) {
+    std::vector<double> samples(count);
+    std::iota(samples.rbegin(), samples.rend(), 1);
+    const Interval interval = median_interval(samples);
+    return std::pair(interval.low, interval.high);
+  };
+  CHECK(ranks(1) == std::pair(1.0, 1.0));
+  CHECK(ranks(3) == std::pair(1.0, 3.0));
+  CHECK(ranks(10) == std::pair(2.0, 9.0));
+  CHECK(ranks(100) == std::pair(40.0, 61.0));
 }
 
 TEST_CASE("an outlier moves neither the median nor the spread", "[harness]") {

@@ -26,10 +26,10 @@ TEST_CASE("names from files stay text", "[io]") {
                           .reason = "stage: wrong",
                           .diff = Diff{"stage", "wrong", 1, 2, {{"word 0", "0x1", "0x2"}}},
                           .replay = "fhegpu verify"};
-  const std::string xml = results_junit({}, {&result, 1});
+  const std::string xml = results_junit({{}, {result}});
   CHECK_THAT(xml, mentions("&lt;a&amp;&quot;b&quot;&gt;?\xef\xbf\xbd"));
   CHECK_THAT(xml, mentions("failures=\"1\"") && mentions("word 0: expected 0x1, got 0x2"));
-  CHECK_THAT(results_json({}, {&result, 1}), mentions("<a&\\\"b\\\">\\u0001\xef\xbf\xbd"));
+  CHECK_THAT(results_json({{}, {result}}), mentions("<a&\\\"b\\\">\\u0001\xef\xbf\xbd"));
   CHECK(shell_word("it's $HOME") == "'it'\\''s $HOME'");
   CHECK(shell_word("params/2_2.json") == "params/2_2.json");
 }

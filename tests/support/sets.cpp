@@ -49,22 +49,23 @@ SharedKeys keys_of(const std::string& name, Seed seed) {
 CaseResult verify(Backend& backend, const CaseId& id, const SharedKeys& keys,
                   const std::string& variant, Seed seed) {
   const Operation* operation = *std::ranges::find(ops::kOperations, id.op, &Operation::name);
-  return Runner(backend, Purpose::kVerify, seed)
+  return Runner(backend, {Purpose::kVerify, seed})
       .run({operation, id, keys, variant, true, "replay"});
 }
 
 CaseResult measure_noise(Backend& backend, const CaseId& id, const SharedKeys& keys,
                          const std::string& variant) {
   const Operation* operation = *std::ranges::find(ops::kNoiseOperations, id.op, &Operation::name);
-  return Runner(backend, Purpose::kNoise, 1).run({operation, id, keys, variant, true, "replay"});
+  return Runner(backend, {Purpose::kNoise, 1}).run({operation, id, keys, variant, true, "replay"});
 }
 
-std::string failures_of(Backend& backend, const Parameters& set, size_t batch) {
-  const SharedKeys keys = std::make_shared<reference::Keys>(set, batch);
+std::string failures_of(Backend& backend, const Parameters& set, size_t batch, Seed seed) {
+  const SharedKeys keys = std::make_shared<reference::Keys>(set, batch + seed - 1);
   const Selection selection{.batches = {batch}, .kinds = {"unsigned-bounded"}};
   std::vector<std::string> failures;
   for (const Operation* operation : ops::kOperations) {
-    if (operation->uses == Uses::kNoKeys || (operation == &ops::kKeygen && !backend.gpu())) {
+    if (operation->uses == Uses::kNoKeys ||
+        (operation == &ops::kKeygen && backend.name() != "cuda")) {
       continue;
     }
     std::vector<std::string> variants{""};
@@ -72,7 +73,7 @@ std::string failures_of(Backend& backend, const Parameters& set, size_t batch) {
     if (variants.empty()) failures.push_back("no variant runs " + set.name);
     for (const std::string& variant : variants) {
       for (const CaseId& id : operation->cases(selection, &set)) {
-        const CaseResult result = verify(backend, id, keys, variant);
+        const CaseResult result = verify(backend, id, keys, variant, seed);
         if (result.status != Status::kPass) {
           failures.push_back(fmt::format("{} {}: {}", id.label(), variant, result.reason));
         }
@@ -100,12 +101,14 @@ std::map<std::string, size_t> matching_vector_files(Backend& backend) {
   return matches;
 }
 
-std::unique_ptr<Backend> gpu_or_skip() {
+void skip(const std::string& why) {
   constexpr int kSkipped = 77;
-  if (const GpuList list = list_gpus(); list.gpus.empty()) {
-    fmt::print("skipped: no GPU: {}\n", list.why_none);
-    std::exit(kSkipped);
-  }
+  fmt::print("skipped: {}\n", why);
+  std::exit(kSkipped);
+}
+
+std::unique_ptr<Backend> gpu_or_skip() {
+  if (const GpuList list = list_gpus(); list.gpus.empty()) skip("no GPU: " + list.why_none);
   return open_backend("cuda", {});
 }
 

@@ -27,13 +27,15 @@ CaseResult measure_noise(Backend& backend, const CaseId& id, const SharedKeys& k
 
 /// Verifies every keyed operation of a set on every variant. Returns a line for each case that did
 /// not pass.
-std::string failures_of(Backend& backend, const Parameters& set, size_t batch);
+std::string failures_of(Backend& backend, const Parameters& set, size_t batch, Seed seed = 1);
 
 /// Writes the vectors of every set with quoted digests. Returns how many files matched, by set, and
 /// throws at the first that does not.
 std::map<std::string, size_t> matching_vector_files(Backend& backend);
 
-/// Exits with the code that ctest reports as skipped if there is no GPU.
+/// Exits with the code that ctest reports as skipped.
+[[noreturn]] void skip(const std::string& why);
+
 std::unique_ptr<Backend> gpu_or_skip();
 
 }  // namespace fhegpu::test

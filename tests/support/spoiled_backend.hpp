@@ -20,6 +20,10 @@ class SpoiledBackend final : public Backend {
   }
 
   std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
+    // Or a spoiled bootstrap would be put down to its extraction, whichever check had caught it.
+    if (std::is_same_v<Spoiled, BootstrapTask> && std::holds_alternative<RotationTask>(task)) {
+      throw Unsupported("it is fused");
+    }
     const std::shared_ptr<Job> job = honest_->prepare(task, variant);
     return std::make_unique<HostJob>(job->output_bytes(), job->variant(),
                                      [this, job, &task](auto output) {

@@ -9,7 +9,6 @@
 namespace fhegpu::cpu {
 namespace {
 
-constexpr const char* kFftVariant = "fft";
 constexpr const char* kPlainVariant = "threads";
 
 const std::uint32_t* pointer_to(const IndexArray& array) {
@@ -31,7 +30,7 @@ std::unique_ptr<Job> job_of(size_t words, std::string variant, HostJob::Compute 
 }
 
 std::string variant_of(const FourierKey& key) {
-  return key.ggsws().limbs.exact() ? std::string(kExactVariant) : kFftVariant;
+  return std::string(key.ggsws().limbs.exact() ? kExactVariant : kFftVariant);
 }
 
 class CpuBackend final : public Backend {
@@ -39,7 +38,7 @@ class CpuBackend final : public Backend {
   [[nodiscard]] std::string name() const override { return "cpu"; }
 
   [[nodiscard]] std::vector<std::string> variants() const override {
-    return {kFftVariant, std::string(kExactVariant)};
+    return {std::string(kFftVariant), std::string(kExactVariant)};
   }
 
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& set) const override {
@@ -47,12 +46,15 @@ class CpuBackend final : public Backend {
   }
 
   std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
+    key_setup_ms_ = 0;
     try {
       return std::visit([&](const auto& specific) { return job_for(specific, variant); }, task);
     } catch (const kernels::NoKernel& error) {
       throw BackendError(error.what());
     }
   }
+
+  [[nodiscard]] std::unique_ptr<Backend> sibling() const override { return make_cpu_backend(); }
 
  private:
   std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, kernels::Limbs limbs) {
@@ -70,7 +72,7 @@ class CpuBackend final : public Backend {
   /// Returns a function of inputs, their count and outputs.
   auto keyswitcher(const SharedKeys& keys, bool needed = true) {
     const auto make = [&] {
-      return std::make_shared<std::vector<Word>>(make_keyswitch_key(*keys));
+      return std::make_shared<std::vector<Word>>(whole_keyswitch_key(*keys));
     };
     return [shape = keyswitch_shape(keys->parameters()),
             key = needed ? keyswitch_keys_.get(keys, 0, make) : nullptr](
@@ -156,16 +158,9 @@ class CpuBackend final : public Backend {
       return job_with(
           [key = fourier_key(task.keys, kernels::Limbs{})]() -> const FourierKey& { return *key; });
     }
-    require_host_bytes(shape.ggsws() * set.ggsw_words() * sizeof(Word), "the bootstrap key");
-    const auto key = std::make_shared<GlweList>(shape.ggsws(), set.ggsw_words());
-#pragma omp parallel for
-    for (size_t index = 0; index < shape.ggsws(); ++index) {
-      const Ggsw ggsw = task.keys->ggsw(index);
-      std::ranges::copy(ggsw.values(), (*key)[index].begin());
-    }
-    return job_with([key, shape] {
-      return kernels::CoefficientGgsws<const Word>{key->values().data(), shape};
-    });
+    const auto key = std::make_shared<std::vector<Word>>(first_ggsws(*task.keys, shape.ggsws()));
+    return job_with(
+        [key, shape] { return kernels::CoefficientGgsws<const Word>{key->data(), shape}; });
   }
 
   std::unique_ptr<Job> job_for(const RandTask& task, const std::string& variant) {
@@ -210,8 +205,8 @@ class CpuBackend final : public Backend {
     throw Unsupported("cuRAND's generators need a GPU");
   }
 
-  KeyCache<FourierKey> fourier_keys_;
-  KeyCache<std::vector<Word>> keyswitch_keys_;
+  KeyCache<FourierKey> fourier_keys_{key_setup_ms_};
+  KeyCache<std::vector<Word>> keyswitch_keys_{key_setup_ms_};
 };
 
 }  // namespace

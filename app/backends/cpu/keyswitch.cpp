@@ -34,20 +34,6 @@ FHEGPU_VECTORIZED void keyswitch_group(const KeyswitchShape& shape, const Word* 
 
 }  // namespace
 
-std::vector<Word> make_keyswitch_key(const KeySource& keys) {
-  constexpr size_t kRowsAtOnce = 256;  // N is a multiple of this.
-  const Parameters& set = keys.parameters();
-  const size_t width = set.lwe_dimension + 1;
-  require_host_bytes(set.keyswitch_rows() * width * sizeof(Word), "the keyswitch key");
-  std::vector<Word> key(set.keyswitch_rows() * width);
-#pragma omp parallel for
-  for (size_t first = 0; first < set.keyswitch_rows(); first += kRowsAtOnce) {
-    const LweList rows = keys.keyswitch_rows(first, kRowsAtOnce);
-    std::ranges::copy(rows.values(), &key[first * width]);
-  }
-  return key;
-}
-
 void keyswitch(const KeyswitchShape& shape, std::span<const Word> key, LweInputs inputs,
                size_t count, LweOutputs outputs) {
   const size_t group = std::clamp<size_t>(count / host_threads(), 1, kLargestGroup);

@@ -8,9 +8,7 @@
 
 namespace fhegpu::cpu {
 
-/// A keyswitch key in TFHE-rs's layout.
-std::vector<Word> make_keyswitch_key(const KeySource& keys);
-
+/// The key is in TFHE-rs's layout.
 void keyswitch(const kernels::KeyswitchShape& shape, std::span<const Word> key,
                kernels::LweInputs inputs, size_t count, kernels::LweOutputs outputs);
 

@@ -7,18 +7,14 @@
 namespace fhegpu {
 namespace {
 
-kernels::DeviceLimits activate(const GpuDescription& gpu) {
-  kernels::use_device(gpu.index);
-  return kernels::list_devices().devices.at(gpu.index).limits;
-}
-
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(GpuDescription gpu)
-      : gpu_(std::move(gpu)), context_(activate(gpu_)), builder_(context_) {}
+      : gpu_(std::move(gpu)), device_(gpu_.index, stream_), builder_(device_, key_setup_ms_) {}
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::optional<GpuDescription> gpu() const override { return gpu_; }
+  [[nodiscard]] const Device& device() const override { return device_; }
 
   [[nodiscard]] std::vector<std::string> variants() const override {
     const auto names = kernels::bootstrap_variants();
@@ -32,22 +28,22 @@ class CudaBackend final : public Backend {
   }
 
   std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
+    key_setup_ms_ = 0;
     return cuda::translated([&] {
       return std::visit([&](const auto& specific) { return builder_.build(specific, variant); },
                         task);
     });
   }
 
-  std::optional<double> copy_bandwidth() override {
-    if (!copy_bandwidth_) copy_bandwidth_ = cuda::translated([&] { return measure_copy(); });
-    return copy_bandwidth_;
+  [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
+    return make_cuda_backend(gpu_);
   }
 
  private:
   [[nodiscard]] bool can_run(const Parameters& set, const std::string& variant) const {
     try {
       cuda::translated([&] {
-        kernels::plan_bootstrap(bootstrap_shape(set), 1, context_.limits,
+        kernels::plan_bootstrap(bootstrap_shape(set), 1, device_.limits(),
                                 safe_variant(set, variant));
       });
       return true;
@@ -56,25 +52,10 @@ class CudaBackend final : public Backend {
     }
   }
 
-  /// The median of a few copies of 1 GiB, timed as every job is.
-  [[nodiscard]] double measure_copy() const {
-    const size_t bytes = std::min(size_t{1} << 30, kernels::free_device_bytes() / 4);
-    cuda::CudaJob job(context_, bytes);
-    std::byte* const source = job.allocate<std::byte>(bytes);
-    kernels::fill_bytes_async(source, bytes, kPoison, context_.stream);
-    job.define("copy", [&] {
-      kernels::copy_async(job.output<std::byte>(), source, bytes, context_.stream);
-    });
-    std::array<double, 15> milliseconds{};
-    std::ranges::generate(milliseconds, [&] { return job.time(); });
-    std::ranges::sort(milliseconds);
-    return 2e3 * static_cast<double>(bytes) / milliseconds[milliseconds.size() / 2];
-  }
-
   GpuDescription gpu_;
-  cuda::Context context_;
+  kernels::Stream stream_;
+  cuda::CudaDevice device_;
   cuda::JobBuilder builder_;
-  std::optional<double> copy_bandwidth_;
 };
 
 }  // namespace
@@ -100,7 +81,17 @@ GpuList list_gpus() {
   });
 }
 
+void use_gpu(const GpuDescription& gpu) {
+  cuda::translated([&] { kernels::use_device(gpu.index); });
+}
+
+std::unique_ptr<Device> make_cuda_device(const GpuDescription& gpu, void* stream) {
+  const kernels::StreamView view(static_cast<cudaStream_t>(stream));
+  return cuda::translated([&] { return std::make_unique<cuda::CudaDevice>(gpu.index, view); });
+}
+
 std::unique_ptr<Backend> make_cuda_backend(const GpuDescription& gpu) {
+  use_gpu(gpu);
   return cuda::translated([&] { return std::make_unique<CudaBackend>(gpu); });
 }
 

@@ -16,16 +16,16 @@ using kernels::u32;
 
 namespace {
 
-const u32* upload_indices(CudaJob& job, const IndexArray& array) {
+const u32* upload_indices(GuardedJob& job, const IndexArray& array) {
   return job.upload(std::span(array.indices));
 }
 
 template <class View, class List>
-View upload_list(CudaJob& job, const List& list, const IndexArray& array = {}) {
+View upload_list(GuardedJob& job, const List& list, const IndexArray& array = {}) {
   return {job.upload(list.values()), list.width(), upload_indices(job, array)};
 }
 
-LweOutputs allocate_lwes(CudaJob& job, size_t count, size_t width) {
+LweOutputs allocate_lwes(GuardedJob& job, size_t count, size_t width) {
   return {job.allocate<Word>(count * width), width};
 }
 
@@ -39,25 +39,14 @@ kernels::RngRequest request_of(const RandomNumbers& numbers) {
           .count = numbers.count};
 }
 
-void upload_in_pieces(const BitReverseTask& task, u32* target, kernels::StreamView stream) {
-  const size_t words = task.bytes() / sizeof(u32);
-  std::vector<u32> piece(std::min<size_t>(words, size_t{16} << 20));
-  for (size_t first = 0; first < words; first += piece.size()) {
-    piece.resize(std::min(piece.size(), words - first));
-    task.input(first, piece);
-    kernels::copy_async(target + first, piece.data(), piece.size(), stream);
-    stream.synchronize();
-  }
-}
-
 }  // namespace
 
 JobBuilder::Built JobBuilder::new_job(size_t output_words) const {
-  return std::make_unique<CudaJob>(context_, output_words * sizeof(Word));
+  return std::make_unique<GuardedJob>(device_, output_words * sizeof(Word));
 }
 
 kernels::DeviceLimits JobBuilder::limits() const {
-  kernels::DeviceLimits now = context_.limits;
+  kernels::DeviceLimits now = device_.limits();
   now.free_bytes = kernels::free_device_bytes();
   return now;
 }
@@ -81,17 +70,17 @@ std::shared_ptr<const FourierKey> JobBuilder::fourier_key(const SharedKeys& keys
                                                           const std::string& variant) {
   // Planning first refuses an impossible variant before any key is made.
   const kernels::BootstrapShape shape = bootstrap_shape(keys->parameters());
-  return fourier_key(keys, kernels::plan_bootstrap(shape, 1, context_.limits, variant).limbs);
+  return fourier_key(keys, kernels::plan_bootstrap(shape, 1, device_.limits(), variant).limbs);
 }
 
-JobBuilder::Keyswitcher JobBuilder::keyswitcher(CudaJob& job, const SharedKeys& keys,
+JobBuilder::Keyswitcher JobBuilder::keyswitcher(GuardedJob& job, const SharedKeys& keys,
                                                 size_t batch) {
   fourier_keys_.clear_unless(keys);
   const auto key =
       keyswitch_keys_.get(keys, 0, [&] { return std::make_shared<KeyswitchKey>(keys, stream_); });
   const auto plan = kernels::plan_keyswitch(keyswitch_shape(keys->parameters()), batch, limits());
-  return [key, plan, scratch = job.allocate_scratch(plan.scratch_bytes), stream = stream_](
-             LweInputs inputs, LweOutputs outputs) {
+  return [key, plan, scratch = kernels::Scratch(job.allocate_scratch(plan.scratch_bytes)),
+          stream = stream_](LweInputs inputs, LweOutputs outputs) {
     kernels::keyswitch(plan, key->view(), inputs, outputs, scratch, stream);
   };
 }
@@ -110,8 +99,8 @@ JobBuilder::Built JobBuilder::build(const ModulusSwitchTask& task, const std::st
   const Parameters& set = task.keys->parameters();
   const kernels::BootstrapShape shape = bootstrap_shape(set);
   const size_t count = task.inputs.count();
-  Built job = std::make_unique<CudaJob>(
-      context_, count * kernels::Degrees::per_ciphertext(shape) * sizeof(Degree));
+  Built job = std::make_unique<GuardedJob>(
+      device_, count * kernels::Degrees::per_ciphertext(shape) * sizeof(Degree));
   const auto inputs = upload_list<LweInputs>(*job, task.inputs);
   const kernels::Degrees degrees(job->output<Degree>(), shape);
   job->define("direct", [=, kind = modulus_switch_of(set), stream = stream_] {
@@ -131,7 +120,7 @@ JobBuilder::Built JobBuilder::build(const RotationTask& task, const std::string&
   const kernels::GlweOutputs outputs{job->output(), set.glwe_words()};
   const auto plan = kernels::plan_bootstrap(bootstrap_shape(set, task.inputs), task.inputs.count(),
                                             limits(), chosen);
-  const kernels::Scratch scratch = job->allocate_scratch(plan.scratch_bytes);
+  const kernels::Scratch scratch(job->allocate_scratch(plan.scratch_bytes));
   const size_t first_ggsw = task.first_step * set.ggsws_per_step();
   job->define(plan.variant, [=, stream = stream_] {
     kernels::blind_rotate(plan, key->view(first_ggsw), inputs, outputs, scratch, stream);
@@ -155,7 +144,7 @@ JobBuilder::Built JobBuilder::build(const BootstrapTask& task, const std::string
       task.keyswitches_first() ? between.as_inputs() : first,
       upload_list<GlweInputs>(*job, task.tables, task.table_indices), modulus_switch_of(set)};
   const auto plan = kernels::plan_bootstrap(bootstrap_shape(set), count, limits(), chosen);
-  const kernels::Scratch scratch = job->allocate_scratch(plan.scratch_bytes);
+  const kernels::Scratch scratch(job->allocate_scratch(plan.scratch_bytes));
   job->define(plan.variant, [=, &task, stream = stream_] {
     if (task.keyswitches_first()) switch_key(first, between);
     kernels::bootstrap(plan, key->view(), inputs, task.keyswitches_last() ? between : last, scratch,
@@ -186,7 +175,8 @@ JobBuilder::Built JobBuilder::build(const KeybundleTask& task, const std::string
     const auto key = fourier_key(task.keys, kernels::Limbs{});
     const kernels::FourierGgsws terms = key->view().ggsws;
     const auto spectra = terms.bundles(job->allocate<kernels::Complex>(ggsws * terms.ggsw_size()));
-    const auto scratch = job->allocate_scratch(kernels::from_fourier_scratch_bytes(spectra, ggsws));
+    const kernels::Scratch scratch(
+        job->allocate_scratch(kernels::from_fourier_scratch_bytes(spectra, ggsws)));
     job->define("fourier", [=, stream = stream_] {
       const kernels::FourierTables tables = key->view().fourier;
       kernels::switch_modulus(shape, {}, inputs, count, degrees, stream);
@@ -220,7 +210,7 @@ JobBuilder::Built JobBuilder::build(const RandTask& task, const std::string& var
   const auto switch_key = to_small_key ? keyswitcher(*job, task.keys, count) : nullptr;
   const auto plan = kernels::plan_rand(bootstrap_shape(set), random_integers_of(set, task.integers),
                                        limits(), chosen);
-  const kernels::Scratch scratch = job->allocate_scratch(plan.scratch_bytes);
+  const kernels::Scratch scratch(job->allocate_scratch(plan.scratch_bytes));
   job->define(plan.bootstrap.variant, [=, &task, &set, stream = stream_] {
     kernels::encrypted_rand(plan, key->view(), rand_mask_stream(set, task.integers), large.words,
                             scratch, stream);
@@ -232,7 +222,7 @@ JobBuilder::Built JobBuilder::build(const RandTask& task, const std::string& var
 JobBuilder::Built JobBuilder::build(const KeygenTask& task, const std::string& /*variant*/) {
   const Parameters& set = task.keys->parameters();
   make_room(task.output_bytes() + KeyMaker::working_bytes(set, {}), "the keys");
-  Built job = std::make_unique<CudaJob>(context_, task.output_bytes());
+  Built job = std::make_unique<GuardedJob>(device_, task.output_bytes());
   Word* const words = job->output();
   job->define(
       "aes-ctr", [words, &task, &set, maker = std::make_shared<KeyMaker>(task.keys, stream_)] {
@@ -247,7 +237,7 @@ JobBuilder::Built JobBuilder::build(const KeygenTask& task, const std::string& /
 JobBuilder::Built JobBuilder::build(const RngTask& task, const std::string& /*variant*/) {
   const size_t bytes = task.request.count * task.request.value_bytes;
   make_room(bytes, "the values");
-  Built job = std::make_unique<CudaJob>(context_, bytes);
+  Built job = std::make_unique<GuardedJob>(device_, bytes);
   job->define("curand", [request = request_of(task.request), values = job->output(),
                          stream = stream_] { kernels::generate_random(request, values, stream); });
   return job;
@@ -255,17 +245,11 @@ JobBuilder::Built JobBuilder::build(const RngTask& task, const std::string& /*va
 
 JobBuilder::Built JobBuilder::build(const BitReverseTask& task, const std::string& /*variant*/) {
   make_room(task.bytes() * (task.in_place ? 1 : 2), "the arrays");
-  Built job = std::make_unique<CudaJob>(context_, task.bytes());
-  u32* const output = job->output<u32>();
-  u32* const input = task.in_place ? output : job->allocate<u32>(task.bytes() / sizeof(u32));
-  const kernels::BitReversal reversal{input, output, size_t{1} << task.log_size, task.element_bytes,
-                                      task.batch};
-  if (!task.in_place) upload_in_pieces(task, input, stream_);
-  job->define(
-      "tiles", [reversal, stream = stream_] { kernels::bit_reverse(reversal, {}, stream); },
-      [&task, input, stream = stream_] {
-        if (task.in_place) upload_in_pieces(task, input, stream);
-      });
+  Built job = std::make_unique<GuardedJob>(device_, task.bytes());
+  const kernels::BitReversal reversal{job->upload(task), job->output(), size_t{1} << task.log_size,
+                                      task.element_bytes, task.batch};
+  job->define("tiles",
+              [reversal, stream = stream_] { kernels::bit_reverse(reversal, {}, stream); });
   return job;
 }
 

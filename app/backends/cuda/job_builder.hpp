@@ -1,7 +1,8 @@
 #pragma once
 
-#include "app/backends/cuda/cuda_job.hpp"
+#include "app/backends/cuda/cuda_device.hpp"
 #include "app/backends/cuda/device_keys.hpp"
+#include "app/backends/guarded_job.hpp"
 #include "app/backends/key_cache.hpp"
 
 namespace fhegpu::cuda {
@@ -9,9 +10,14 @@ namespace fhegpu::cuda {
 /// Turns each kind of task into a job: it finds the keys, plans, allocates and uploads.
 class JobBuilder {
  public:
-  using Built = std::unique_ptr<CudaJob>;
+  using Built = std::unique_ptr<GuardedJob>;
 
-  explicit JobBuilder(const Context& context) : context_(context), stream_(context.stream) {}
+  /// Each job adds to `key_setup_ms` what its keys took to make.
+  JobBuilder(const CudaDevice& device, double& key_setup_ms)
+      : device_(device),
+        stream_(device.stream()),
+        fourier_keys_(key_setup_ms),
+        keyswitch_keys_(key_setup_ms) {}
 
   Built build(const KeyswitchTask& task, const std::string& variant);
   Built build(const ModulusSwitchTask& task, const std::string& variant);
@@ -31,11 +37,11 @@ class JobBuilder {
   [[nodiscard]] kernels::DeviceLimits limits() const;
   std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, kernels::Limbs limbs);
   std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, const std::string& variant);
-  Keyswitcher keyswitcher(CudaJob& job, const SharedKeys& keys, size_t batch);
+  Keyswitcher keyswitcher(GuardedJob& job, const SharedKeys& keys, size_t batch);
   /// Drops the cached keys unless `bytes` fit beside them.
   void make_room(size_t bytes, const std::string& purpose);
 
-  const Context& context_;
+  const CudaDevice& device_;
   kernels::StreamView stream_;
   KeyCache<FourierKey> fourier_keys_;
   KeyCache<KeyswitchKey> keyswitch_keys_;

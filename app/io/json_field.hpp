@@ -8,6 +8,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "app/io/json_file.hpp"
 #include "app/io/parameter_spelling.hpp"
 
 namespace fhegpu::io {
@@ -28,7 +29,7 @@ class Field {
   [[nodiscard]] bool is_array() const;
 
   /// An object's members or an array's elements, in the file's order.
-  [[nodiscard]] std::vector<Field> children() const;
+  [[nodiscard]] std::vector<Field> children(std::size_t most = kMaxJsonMembers) const;
   /// A member, unless it is absent or null.
   [[nodiscard]] std::optional<Field> find(std::string_view name) const;
   /// A member that must be there. If it is not, reading the result fails and says so.
@@ -42,6 +43,7 @@ class Field {
                                            std::string_view why = {}) const;
   [[nodiscard]] std::uint64_t power_of_two(std::uint64_t least, std::uint64_t most,
                                            std::string_view why = {}) const;
+  [[nodiscard]] double number() const;
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] std::string text() const;
   /// Whether the value is this string.

@@ -1,4 +1,4 @@
-#include "app/io/parameter_field.hpp"
+#include "app/io/json_field.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -9,7 +9,6 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "app/io/json_file.hpp"
 #include "app/model/error.hpp"
 
 namespace fhegpu::io {
@@ -53,9 +52,9 @@ Field Field::child(const Json* value, std::string_view name) const {
   return {value, file_, path_ + step, std::string(name)};
 }
 
-std::vector<Field> Field::children() const {
-  if (is_array() && value_->size() > kMaxJsonMembers) {
-    fail(fmt::format("an array has more elements than the limit of {}", kMaxJsonMembers));
+std::vector<Field> Field::children(std::size_t most) const {
+  if (is_array() && value_->size() > most) {
+    fail(fmt::format("an array has more elements than the limit of {}", most));
   }
   std::vector<Field> result;
   if (is_object() || is_array()) {
@@ -111,6 +110,12 @@ std::uint64_t Field::power_of_two(std::uint64_t least, std::uint64_t most,
   const auto number = as_whole_number();
   if (number && *number >= least && *number <= most && std::has_single_bit(*number)) return *number;
   expected(fmt::format("a power of two from {} to {}", least, most), why);
+}
+
+double Field::number() const {
+  const auto value = as_number();
+  if (!value) expected("a number");
+  return *value;
 }
 
 bool Field::boolean() const {

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "app/backends/cuda/throttle_sensor.hpp"
+#include "app/backends/device.hpp"
+#include "app/model/error.hpp"
+#include "kernels/runtime/cache_flush.hpp"
+#include "kernels/runtime/error.hpp"
+#include "kernels/runtime/event.hpp"
+
+namespace fhegpu::cuda {
+
+/// Runs `call`, turning the kernels' errors into the application's.
+template <class Call>
+auto translated(Call call) {
+  try {
+    return call();
+  } catch (const kernels::DeviceError& error) {
+    throw BackendError(error.what());
+  }
+}
+
+/// A GPU and one stream on it, which must outlive this. The GPU is the calling thread's.
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(int index, kernels::StreamView stream);
+
+  [[nodiscard]] const kernels::DeviceLimits& limits() const { return limits_; }
+  [[nodiscard]] kernels::StreamView stream() const { return stream_; }
+
+  [[nodiscard]] Memory allocate(size_t bytes) const override;
+  void fill(std::byte* target, size_t bytes, unsigned char value) const override;
+  void copy(std::byte* target, const std::byte* source, size_t bytes) const override;
+  void keep_busy() const override;
+  void run(const Enqueue& work) const override;
+  [[nodiscard]] double time(const Enqueue& work, Cache cache) const override;
+  [[nodiscard]] std::optional<size_t> free_bytes() const override;
+  [[nodiscard]] bool throttled() const override { return throttle_.throttled(); }
+  [[nodiscard]] std::shared_ptr<void> range(const std::string& name) const override;
+
+ private:
+  kernels::DeviceLimits limits_;
+  kernels::StreamView stream_;
+  kernels::CacheFlush flush_;
+  kernels::Event start_;
+  kernels::Event stop_;
+  ThrottleSensor throttle_;
+};
+
+}  // namespace fhegpu::cuda

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "app/model/words.hpp"
+
+namespace fhegpu {
+
+enum class Cache : std::uint8_t { kCold, kWarm };
+
+/// Where a job's arrays lie, and the queue on which its work runs. Everything throws BackendError.
+class Device {
+ public:
+  using Memory = std::shared_ptr<std::byte>;
+  /// Puts work on the queue.
+  using Enqueue = std::function<void()>;
+
+  virtual ~Device() = default;
+
+  /// Null for no bytes.
+  [[nodiscard]] virtual Memory allocate(size_t bytes) const = 0;
+
+  // These two are queued. Either side of a copy may be host memory.
+  virtual void fill(std::byte* target, size_t bytes, unsigned char value) const = 0;
+  virtual void copy(std::byte* target, const std::byte* source, size_t bytes) const = 0;
+  /// Queues some milliseconds of other work.
+  virtual void keep_busy() const {}
+
+  /// Waits for the work, and for all before it.
+  virtual void run(const Enqueue& work) const = 0;
+  /// In milliseconds.
+  [[nodiscard]] virtual double time(const Enqueue& work, Cache cache) const = 0;
+
+  /// Empty if its memory is the host's.
+  [[nodiscard]] virtual std::optional<size_t> free_bytes() const { return {}; }
+  /// Whether heat or power holds its clock down at this moment, where that can be told.
+  [[nodiscard]] virtual bool throttled() const { return false; }
+  /// Names a span of a profiler's timeline, until the result is dropped.
+  [[nodiscard]] virtual std::shared_ptr<void> range(const std::string& /*name*/) const {
+    return {};
+  }
+};
+
+/// The host itself, where queued work is done at once.
+const Device& host_device();
+
+/// By the host's clock.
+double milliseconds_of(const std::function<void()>& work);
+
+}  // namespace fhegpu

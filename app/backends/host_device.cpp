@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <chrono>
+
+#include "app/backends/device.hpp"
+#include "app/model/host.hpp"
+
+namespace fhegpu {
+namespace {
+
+class HostDevice final : public Device {
+ public:
+  [[nodiscard]] Memory allocate(size_t bytes) const override {
+    if (bytes == 0) return {};
+    require_host_bytes(bytes, "a buffer");
+    constexpr std::align_val_t kForVectorLoads{64};
+    return {static_cast<std::byte*>(operator new(bytes, kForVectorLoads)),
+            [](std::byte* memory) { operator delete(memory, kForVectorLoads); }};
+  }
+
+  void fill(std::byte* target, size_t bytes, unsigned char value) const override {
+    std::fill_n(target, bytes, std::byte{value});
+  }
+
+  void copy(std::byte* target, const std::byte* source, size_t bytes) const override {
+    std::copy_n(source, bytes, target);
+  }
+
+  void run(const Enqueue& work) const override { work(); }
+
+  [[nodiscard]] double time(const Enqueue& work, Cache /*cache*/) const override {
+    return milliseconds_of(work);
+  }
+};
+
+}  // namespace
+
+const Device& host_device() {
+  static const HostDevice device;
+  return device;
+}
+
+double milliseconds_of(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+}  // namespace fhegpu

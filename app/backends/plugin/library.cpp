@@ -1,0 +1,59 @@
+#include "app/backends/plugin/library.hpp"
+
+#include <filesystem>
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "app/model/error.hpp"
+
+namespace fhegpu::plugin {
+
+const fhegpu_plugin& load(const std::string& path) {
+  const auto refusal = [&](std::string_view cause) {
+    return BackendError(fmt::format("plugin {}: {}", path, cause));
+  };
+  // Given a bare name, dlopen would search the system's folders. It is never closed, since the
+  // plugin's threads and exit handlers may outlive its state.
+  void* const library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw refusal(fmt::format("cannot be loaded: {}", dlerror()));
+  const auto get =
+      reinterpret_cast<decltype(&fhegpu_get_plugin)>(dlsym(library, "fhegpu_get_plugin"));
+  if (get == nullptr) throw refusal("it defines no fhegpu_get_plugin(); see fhegpu/plugin.h");
+
+  const fhegpu_plugin* const plugin = get();
+  if (plugin == nullptr) throw refusal("fhegpu_get_plugin() returned null");
+  if (plugin->version != FHEGPU_PLUGIN_VERSION) {
+    throw refusal(fmt::format("it is for version {} of the interface; this fhegpu has version {}",
+                              plugin->version, FHEGPU_PLUGIN_VERSION));
+  }
+  if (plugin->name == nullptr || *plugin->name == '\0') throw refusal("its name is not set");
+  return *plugin;
+}
+
+void check(fhegpu_status status, std::string_view function) {
+  if (status.code == FHEGPU_OK) return;
+  const bool declined = status.code == FHEGPU_UNSUPPORTED;
+  std::string text = fmt::format("the plugin's {} {}", function, declined ? "declined" : "failed");
+  if (status.message != nullptr) text += fmt::format(": {}", status.message);
+  if (declined) throw Unsupported(text);
+  throw BackendError(text);
+}
+
+fhegpu_parameters parameters_of(const Parameters& set) {
+  const auto narrow = [](auto value) { return static_cast<std::uint32_t>(value); };
+  return {.lwe_dimension = narrow(set.lwe_dimension),
+          .glwe_dimension = narrow(set.glwe_dimension),
+          .polynomial_size = narrow(set.polynomial_size),
+          .pbs_base_log = narrow(set.pbs.base_log),
+          .pbs_levels = narrow(set.pbs.levels),
+          .keyswitch_base_log = narrow(set.keyswitch.base_log),
+          .keyswitch_levels = narrow(set.keyswitch.levels),
+          .grouping_factor = narrow(set.grouping_factor),
+          .centered_modulus_switch = narrow(set.modulus_switch == ModulusSwitch::kCentered),
+          .small_modulus_bits = narrow(set.small_modulus_bits()),
+          .message_modulus = narrow(set.message_modulus),
+          .carry_modulus = narrow(set.carry_modulus)};
+}
+
+}  // namespace fhegpu::plugin

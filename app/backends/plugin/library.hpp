@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "app/model/parameters.hpp"
+#include "fhegpu/plugin.h"
+
+namespace fhegpu::plugin {
+
+/// Loads a plugin for the rest of the process. Throws BackendError if it is missing, is no plugin,
+/// or is of another version.
+const fhegpu_plugin& load(const std::string& path);
+
+/// Throws Unsupported or BackendError, with the plugin's message, unless the call succeeded.
+void check(fhegpu_status status, std::string_view function);
+
+fhegpu_parameters parameters_of(const Parameters& set);
+
+}  // namespace fhegpu::plugin

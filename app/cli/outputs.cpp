@@ -1,0 +1,51 @@
+#include "app/cli/outputs.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "app/io/junit.hpp"
+#include "app/io/output_file.hpp"
+#include "app/io/result_file.hpp"
+
+namespace fhegpu::cli {
+
+void check_output_files(const OutputFiles& files, const std::vector<std::string>& inputs) {
+  if (!files.json.empty() && !files.junit.empty() && io::same_file(files.json, files.junit)) {
+    throw InputError("--json and --junit both name " + files.json);
+  }
+  for (const std::string& file : {files.json, files.junit}) {
+    if (!file.empty()) io::require_writable(file, inputs);
+  }
+}
+
+std::FILE* table_stream(const OutputFiles& files) {
+  return files.json == io::kStandardOutput || files.junit == io::kStandardOutput ? stderr : stdout;
+}
+
+void write_results(const OutputFiles& files, const RunResults& run) {
+  if (!files.json.empty()) io::write_file(files.json, io::results_json(run));
+  if (!files.junit.empty()) io::write_file(files.junit, io::results_junit(run));
+}
+
+ExitCode exit_code_of(std::span<const CaseResult> cases) {
+  const auto any = [&](Status status) {
+    return std::ranges::count(cases, status, &CaseResult::status) > 0;
+  };
+  if (any(Status::kFail)) return ExitCode::kWrongResult;
+  if (std::ranges::any_of(cases, &CaseResult::refused) || !any(Status::kPass)) {
+    return ExitCode::kBackendFailed;
+  }
+  return ExitCode::kSuccess;
+}
+
+void Checkpoints::offer(const RunResults& run) {
+  // However long the file grows, writing it takes at most a twentieth of the run.
+  constexpr int kPauseOverWrite = 20;
+  const Clock::time_point start = Clock::now();
+  if (start < next_ || json_.empty() || io::is_stream(json_)) return;
+  io::write_file(json_, io::results_json(run));
+  next_ = Clock::now() + kPauseOverWrite * (Clock::now() - start);
+}
+
+}  // namespace fhegpu::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+// What the commands that judge cases leave behind: files, and an exit code.
+
+#include <chrono>
+#include <cstdio>
+
+#include "app/cli/commands.hpp"
+#include "app/harness/run_results.hpp"
+
+namespace fhegpu::cli {
+
+/// Throws InputError unless the files can be written, and are none of `inputs` or of each other.
+void check_output_files(const OutputFiles& files, const std::vector<std::string>& inputs = {});
+
+/// Standard output, unless one of the files is that.
+std::FILE* table_stream(const OutputFiles& files);
+
+void write_results(const OutputFiles& files, const RunResults& run);
+
+ExitCode exit_code_of(std::span<const CaseResult> cases);
+
+/// Keeps a run's JSON file nearly up to date, in case the process is killed.
+class Checkpoints {
+ public:
+  explicit Checkpoints(std::string json) : json_(std::move(json)) {}
+
+  void offer(const RunResults& run);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string json_;
+  Clock::time_point next_;
+};
+
+}  // namespace fhegpu::cli

@@ -1,0 +1,37 @@
+#include "app/model/key_source.hpp"
+
+#include <algorithm>
+
+#include "app/model/host.hpp"
+
+namespace fhegpu {
+namespace {
+
+/// `make` returns a list of `words` words for each index.
+template <class Make>
+std::vector<Word> joined(size_t count, size_t words, const std::string& name, Make make) {
+  require_host_bytes(count * words * sizeof(Word), name);
+  std::vector<Word> all(count * words);
+#pragma omp parallel for
+  for (size_t index = 0; index < count; ++index) {
+    const auto part = make(index);
+    std::ranges::copy(part.values(), &all[index * words]);
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Word> whole_keyswitch_key(const KeyMaterial& keys) {
+  const Parameters& set = keys.parameters();
+  const size_t levels = set.keyswitch.levels;
+  return joined(set.large_dimension(), levels * (set.lwe_dimension + 1), "the keyswitch key",
+                [&](size_t bit) { return keys.keyswitch_rows(bit * levels, levels); });
+}
+
+std::vector<Word> first_ggsws(const KeyMaterial& keys, size_t count) {
+  return joined(count, keys.parameters().ggsw_words(), "the bootstrap key",
+                [&](size_t index) { return keys.ggsw(index); });
+}
+
+}  // namespace fhegpu

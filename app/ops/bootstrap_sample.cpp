@@ -1,0 +1,28 @@
+#include "app/ops/bootstrap_sample.hpp"
+
+#include "app/reference/bootstrap.hpp"
+#include "app/reference/keyswitch.hpp"
+#include "app/reference/modulus_switch.hpp"
+
+namespace fhegpu::ops {
+
+BootstrapSample::BootstrapSample(const BootstrapTask& of, std::vector<size_t> chosen,
+                                 const IndexArray& input_indices)
+    : task(of), items(std::move(chosen)), small(task.inputs.select(input_indices.at(items))) {
+  if (task.keyswitches_first()) small = reference::keyswitch(*task.keys, small);
+  degrees = reference::switch_modulus(task.keys->parameters(), small);
+}
+
+std::vector<ExpectedPhase> BootstrapSample::phases(const IndexArray& table_indices,
+                                                   const IndexArray& output_indices) const {
+  std::vector<ExpectedPhase> expected(items.size());
+#pragma omp parallel for
+  for (size_t i = 0; i < items.size(); ++i) {
+    const auto table = task.tables[table_indices[items[i]]];
+    expected[i] = {output_indices[items[i]],
+                   reference::noiseless_phase(*task.keys, degrees[i], table)};
+  }
+  return expected;
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,46 @@
+#include "app/ops/key_noise.hpp"
+
+#include "app/reference/decomposition.hpp"
+#include "app/reference/keys.hpp"
+#include "app/reference/lwe.hpp"
+
+namespace fhegpu::ops {
+
+std::vector<Word> keyswitch_key_noise(const KeyMaterial& keys) {
+  const Parameters& set = keys.parameters();
+  const size_t levels = set.keyswitch.levels;
+  std::vector<Word> noise(set.keyswitch_rows());
+#pragma omp parallel for
+  for (size_t row = 0; row < noise.size(); ++row) {
+    noise[row] =
+        reference::phase(keys.keyswitch_rows(row, 1)[0], keys.secrets().small) -
+        keys.secrets().large[row / levels] * reference::level_weight(set.keyswitch, row % levels);
+  }
+  return noise;
+}
+
+std::vector<Word> bootstrap_key_noise(const KeyMaterial& keys) {
+  const Parameters& set = keys.parameters();
+  const reference::GlweKey secret(set, keys.secrets().large);
+  GlweList noise(set.ggsw_count() * set.ggsw_rows(), set.polynomial_size);
+#pragma omp parallel for
+  for (size_t index = 0; index < set.ggsw_count(); ++index) {
+    Ggsw ggsw = keys.ggsw(index);
+    const Word bit = reference::encrypted_bit(set, keys.secrets().small, index);
+    for (size_t row = 0; row < ggsw.count(); ++row) {
+      // Without the bit on its own polynomial, a row is an encryption of zero.
+      ggsw[row][row % set.glwe_size() * set.polynomial_size] -=
+          bit * reference::level_weight(set.pbs, row / set.glwe_size());
+      std::ranges::copy(secret.phase(ggsw[row]), noise[index * ggsw.count() + row].begin());
+    }
+  }
+  return {noise.values().begin(), noise.values().end()};
+}
+
+double deviation_of(std::span<const Word> noise) {
+  double squares = 0;
+  for (const Word sample : noise) squares += std::pow(to_turns(sample), 2);
+  return std::sqrt(squares / static_cast<double>(noise.size()));
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,113 @@
+#include "app/ops/stress.hpp"
+
+#include <future>
+
+#include <fmt/format.h>
+
+#include "app/ops/inputs.hpp"
+#include "app/reference/keys.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr size_t kSoakBootstraps = 100000;
+constexpr size_t kConcurrentRuns = 8;
+/// Room for guard zones and for an allocator's rounding, and little for scratch.
+constexpr size_t kSpareBytes = size_t{48} << 20;
+
+std::unique_ptr<Job> run_once(const std::string& stage, const Task& task, Inspection& inspection) {
+  std::unique_ptr<Job> job = inspection.run_stage(stage, task);
+  if (!job) throw Unsupported("the backend cannot run the " + stage);
+  return job;
+}
+
+void repeat(const std::string& stage, Job& job, size_t runs) {
+  const Repetition repetition(job);
+  for (size_t run = 0; run < runs; ++run) {
+    job.run();
+    repetition.check(stage);
+  }
+  check_for_stray_writes(stage, job);
+}
+
+/// As many items with other keys, and half as many steps.
+BootstrapTask another_task(const BootstrapTask& task) {
+  Parameters set = task.keys->parameters();
+  set.lwe_dimension = (set.steps() + 1) / 2 * set.grouping_factor;
+  const Seed seed = task.keys->seed() + 1;
+  const size_t count = task.inputs.count();
+  Inputs inputs(seed, {"pbs"});
+  return {.keys = std::make_shared<reference::Keys>(set, seed),
+          .inputs = inputs.uniform_ciphertexts(set, KeyChoice::kSmall, count),
+          .tables = inputs.tables(set),
+          .input_indices = {},
+          .table_indices = inputs.picks(count, task.tables.count()),
+          .output_indices = {}};
+}
+
+}  // namespace
+
+size_t affordable_bootstraps(const Parameters& set, bool on_gpu) {
+  const size_t budget = size_t{1} << (on_gpu ? 41 : 31);
+  return std::max<size_t>(2, budget / (set.steps() * set.ggsw_words()));
+}
+
+void soak(const Task& task, Inspection& inspection) {
+  const auto& bootstrap = std::get<BootstrapTask>(task);
+  const size_t batch = bootstrap.inputs.count();
+  const size_t bootstraps = std::min(
+      kSoakBootstraps,
+      affordable_bootstraps(bootstrap.keys->parameters(), inspection.backend().gpu().has_value()));
+  const size_t runs = (bootstraps + batch - 1) / batch;
+  inspection.note(fmt::format("{} bootstraps in {} runs", runs * batch, runs));
+  const std::string stage = "soak";
+  repeat(stage, *run_once(stage, task, inspection), runs);
+}
+
+void run_on_two_threads(const Task& task, Inspection& inspection) {
+  const std::string stage = "run beside another thread";
+  const std::unique_ptr<Job> job = run_once(stage, task, inspection);
+  const Task other_task = another_task(std::get<BootstrapTask>(task));
+
+  // The other thread sets up while this one waits, so that both first runs are undisturbed.
+  std::promise<void> ready;
+  std::future<void> other = std::async(std::launch::async, [&] {
+    std::unique_ptr<Backend> backend;
+    std::unique_ptr<Job> other_job;
+    try {
+      backend = inspection.backend().sibling();
+      other_job = backend->prepare(other_task, inspection.variant());
+      other_job->run();
+    } catch (...) {
+      return ready.set_exception(std::current_exception());
+    }
+    ready.set_value();
+    repeat(stage, *other_job, 2 * kConcurrentRuns);
+  });
+  ready.get_future().get();
+  repeat(stage, *job, kConcurrentRuns);
+  other.get();
+}
+
+std::unique_ptr<Job> run_on_full_device(const Task& task, Inspection& inspection) {
+  const Device& device = inspection.backend().device();
+  if (!device.free_bytes()) throw Unsupported("only a GPU's memory is filled");
+  const auto& bootstrap = std::get<BootstrapTask>(task);
+  const size_t left = kSpareBytes + bootstrap.inputs.values().size_bytes() +
+                      bootstrap.inputs.count() * bootstrap.output_words() * sizeof(Word);
+
+  std::vector<Device::Memory> ballast;
+  while (device.free_bytes() > left) {
+    constexpr size_t kLargestPiece = size_t{1} << 30;
+    const size_t excess = device.free_bytes().value_or(left) - left;
+    ballast.push_back(device.allocate(std::clamp(excess, kSpareBytes / 8, kLargestPiece)));
+  }
+  try {
+    return inspection.run_stage("run on a nearly full device", task);
+  } catch (const BackendError& refusal) {
+    inspection.note(fmt::format("refused with {} bytes free: {}", left, refusal.what()));
+    return nullptr;
+  }
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "app/io/report/table.hpp"
+#include "app/io/text.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/results.hpp"
+
+namespace fhegpu {
+namespace {
+
+using test::timed_case;
+
+const std::string kHostileName = "=1+1,\"<img src=x>\" | *a* [b](c) `d`";
+
+/// Two backends on one GPU. The first has a failure, and a set whose name looks like markup.
+class TwoRuns {
+ public:
+  TwoRuns() {
+    RunResults ours =
+        test::made_up_run({timed_case("toy", 1, 2), timed_case("toy", 4096, 50),
+                           timed_case(kHostileName, 1, 3), timed_case(kHostileName, 32, 5)});
+    ours.cases.push_back(
+        {.id = {.op = "keyswitch", .params = kHostileName},
+         .backend = "cuda",
+         .status = Status::kFail,
+         .reason = "keyswitch: 1 of 11 words differ",
+         .diff = Diff{.stage = "keyswitch",
+                      .summary = {},
+                      .first = {{"word 3", "0x1", "0x2"}},
+                      .patterns = {"sign flipped"}},
+         .replay = "fhegpu verify --params " + std::string(300, 'x') + kHostileName});
+    RunResults theirs = test::made_up_run({timed_case("toy", 4096, 200), timed_case("toy", 64, 9)});
+    theirs.context.backend = "peer";
+    first = test::save(directory, "ours.json", ours);
+    both = first + " " + test::save(directory, "theirs.json", theirs);
+  }
+
+  test::TemporaryDirectory directory;
+  std::string first;
+  std::string both;
+};
+
+}  // namespace
+
+TEST_CASE("Markdown puts runs side by side and keeps names as text", "[report]") {
+  const TwoRuns runs;
+  const std::string text = test::fhegpu("report --format markdown " + runs.both).out;
+  CHECK_THAT(text, mentions("cuda latency | cuda throughput | peer latency | peer throughput") &&
+                       mentions("50.0 ms |        81,920/s |       200 ms |        20,480/s") &&
+                       mentions(R"(\<img src=x\>" \| \*a\* \[b\](c) \`d\`)") &&
+                       mentions("\n    pattern: sign flipped\n"));
+  CHECK(io::report::markdown_escaped("2_2 _a_") == "2_2 \\_a\\_");
+  CHECK_THAT(test::fhegpu("report --format markdown --params toy --batch 64 " + runs.both).out,
+             mentions("9.00 ms") && !mentions("img") && !mentions("4096"));
+}
+
+TEST_CASE("CSV has a row for each case and no formula", "[report]") {
+  const TwoRuns runs;
+  const auto lines = io::lines_of(test::fhegpu("report --format csv " + runs.both).out);
+  REQUIRE(lines.size() == 8);
+  CHECK(std::ranges::count(lines[1], ',') == std::ranges::count(lines[0], ','));
+  CHECK_THAT(lines[2],
+             mentions("pbs,toy,,4096,,,,wide,pass,50,") && mentions(",81920,bootstraps,"));
+  CHECK_THAT(lines[3], mentions(R"(,"'=1+1,""<img src=x>"" |)"));
+  CHECK(std::ranges::count(lines[5], ',') == std::ranges::count(lines[3], ','));
+}
+
+TEST_CASE("Google Benchmark JSON has each sample as a repetition", "[report]") {
+  const TwoRuns runs;
+  const auto benchmarks =
+      test::fhegpu("report --format google-benchmark " + runs.first).json()["benchmarks"];
+  REQUIRE(benchmarks.size() == 4 * 12);
+  CHECK(benchmarks[0]["name"] == "pbs/toy/batch/1");
+  CHECK(benchmarks[11]["name"] == "pbs/toy/batch/1_median");
+  CHECK(benchmarks[11]["real_time"] == 2);
+  CHECK_THAT(test::fhegpu("report --format google-benchmark " + runs.both).err,
+             mentions("backends differ"));
+}
+
+TEST_CASE("a report does not replace a result file", "[report]") {
+  const TwoRuns runs;
+  CHECK(test::fhegpu(fmt::format("report {0} --format html --out {0}", runs.first)).exit_code == 2);
+  CHECK_THAT(test::fhegpu("report --format svg " + runs.first).out, mentions("pbs: throughput"));
+}
+
+TEST_CASE("the HTML report fits a wide and a narrow browser and keeps names as text", "[report]") {
+  if (test::shell("command -v chromium").exit_code != 0) test::skip("no chromium on the PATH");
+  const TwoRuns runs;
+  runs.directory.write("report.html", test::fhegpu("report --format html " + runs.both).out);
+  const auto page = runs.directory.write("frames.html", R"(<!DOCTYPE html>
+<iframe src="report.html" width="1280" height="900"></iframe>
+<iframe src="report.html" width="360" height="900"></iframe>
+<script>
+onload = () => document.body.textContent = [...document.querySelectorAll('iframe')].map(frame => {
+  const page = frame.contentDocument, root = page.documentElement;
+  const [a, b] = [...page.querySelectorAll('svg')].map(svg => svg.getBoundingClientRect());
+  const named = [...page.querySelectorAll('td, pre, text')].filter(e => e.textContent.includes('img'));
+  return `fits ${root.scrollWidth <= root.clientWidth}, beside ${a.top == b.top}, ` +
+         `dots ${page.querySelectorAll('circle').length}, names ${named.length}, ` +
+         `markup ${page.querySelectorAll('img, script, link, a').length}`;
+}).join('; ');
+</script>)");
+  const test::Outcome outcome = test::shell(fmt::format(
+      "chromium --headless --disable-gpu --no-first-run --disable-background-networking "
+      "--disable-component-update --allow-file-access-from-files {} --user-data-dir={} --dump-dom "
+      "{}",
+      geteuid() == 0 ? "--no-sandbox" : "", shell_word(runs.directory.path() / "profile"),
+      shell_word("file://" + page.string())));
+  CHECK_THAT(outcome.out, mentions("fits true, beside true, dots 12, names 7, markup 0; "
+                                   "fits true, beside false, dots 12, names 7, markup 0"));
+}
+
+}  // namespace fhegpu

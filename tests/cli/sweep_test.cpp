@@ -1,0 +1,82 @@
+#include <set>
+
+#include <fmt/format.h>
+
+#include "app/harness/case_id.hpp"
+#include "app/io/text.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/temporary_directory.hpp"
+
+namespace fhegpu {
+namespace {
+
+const std::string kSweep = "verify --params toy --op keyswitch,pbs --variant all --batch 1,2,3,4 ";
+
+std::multiset<std::string> cases_in(const nlohmann::json& results) {
+  std::multiset<std::string> cases;
+  for (const auto& result : results["cases"]) cases.insert(result.dump());
+  return cases;
+}
+
+}  // namespace
+
+TEST_CASE("shards merge into the whole sweep", "[cli]") {
+  const test::TemporaryDirectory directory;
+  std::string files;
+  for (int shard = 1; shard <= 3; ++shard) {
+    const std::string file = shell_word(directory.path() / std::to_string(shard));
+    REQUIRE(test::fhegpu(fmt::format("{} --shard {}/3 --json {}", kSweep, shard, file)).exit_code ==
+            0);
+    files += " " + file;
+    if (shard == 2)
+      CHECK_THAT(test::fhegpu("report --format json" + files).err, mentions("2 of 3"));
+  }
+  const test::Outcome merged = test::fhegpu("report --format json" + files);
+  CHECK(merged.err.empty());
+  CHECK(cases_in(merged.json()) == cases_in(test::fhegpu(kSweep + "--json -").json()));
+  CHECK_THAT(test::fhegpu("report --format json" + files + files).err,
+             mentions("both have the case"));
+}
+
+TEST_CASE("a list shows each case and touches no file", "[cli]") {
+  const test::TemporaryDirectory directory;
+  const auto file = directory.write("out.json", "kept");
+  const test::Outcome outcome = test::fhegpu(kSweep + "--list --json " + shell_word(file));
+  CHECK(outcome.exit_code == 0);
+  const std::vector<std::string> lines = io::lines_of(outcome.out);
+  REQUIRE(lines.size() == 12);
+  CHECK(lines.back() == "pbs        toy       4  exact");
+  CHECK(test::read_text(file) == "kept");
+}
+
+TEST_CASE("a resumed run keeps what was finished and refuses another run's file", "[cli]") {
+  const test::TemporaryDirectory directory;
+  const auto file = directory.path() / "out.json";
+  const std::string bench = "bench --params toy --op pbs --resume --json " + shell_word(file);
+  const auto cases = [&] { return nlohmann::json::parse(test::read_text(file))["cases"]; };
+  REQUIRE(test::fhegpu(bench + " --batch 1").exit_code == 0);
+  const auto first = cases()[0];
+
+  CHECK(test::fhegpu(bench + " --batch 1,2").exit_code == 0);
+  REQUIRE(cases().size() == 2);
+  CHECK(cases()[0] == first);
+  CHECK(test::fhegpu(bench + " --batch 1,2").exit_code == 0);
+
+  const test::Outcome other = test::fhegpu(bench + " --batch 3 --seed 1");
+  CHECK(other.exit_code == 2);
+  CHECK_THAT(other.err, mentions("seeds differ"));
+  CHECK(cases().size() == 2);
+}
+
+TEST_CASE("a resumed run still fails on an earlier failure", "[cli]") {
+  const test::TemporaryDirectory directory;
+  const std::string verify =
+      "verify --params toy --op pbs --resume --json " + shell_word(directory.path() / "out.json");
+  REQUIRE(test::fhegpu_with_fault("off-by-one", verify + " --batch 1").exit_code == 1);
+  const test::Outcome outcome = test::fhegpu_with_fault("none", verify + " --batch 1,2");
+  CHECK(outcome.exit_code == 1);
+  CHECK_THAT(outcome.out, mentions("rotated by one") && mentions("1 passed, 1 failed"));
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,188 @@
+#include <fmt/format.h>
+
+#include "app/backends/registry.hpp"
+#include "app/io/result_file.hpp"
+#include "app/io/vector_files.hpp"
+#include "app/io/vector_reader.hpp"
+#include "app/model/seed.hpp"
+#include "app/ops/vector_scheme.hpp"
+#include "app/reference/keys.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/sets.hpp"
+#include "tests/support/temporary_directory.hpp"
+
+namespace fhegpu {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A folder that `vectors write` has filled.
+class Folder {
+ public:
+  explicit Folder(const std::string& name, Seed seed = kDefaultSeed)
+      : set(test::set_named(name)),
+        params_(shell_word(directory_.write("set.json", io::parameters_json(set)))) {
+    REQUIRE(test::fhegpu(fmt::format("vectors write {} --params {} --seed {}", shell_word(path()),
+                                     params_, seed_text(seed)))
+                .exit_code == 0);
+  }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return directory_.path(); }
+  [[nodiscard]] std::string bytes(const std::string& name) const {
+    return test::read_text(path() / (name + ".cbor"));
+  }
+  void replace(const std::string& name, const std::string& contents) const {
+    directory_.write(name + ".cbor", contents);
+  }
+
+  void edit(const std::string& name, const std::function<void(Json&)>& change) const {
+    Json json = Json::from_cbor(bytes(name));
+    change(json);
+    std::string encoded;
+    Json::to_cbor(json, encoded);
+    replace(name, encoded);
+  }
+
+  [[nodiscard]] test::Outcome check(bool with_set = false, const std::string& options = {}) const {
+    return test::fhegpu(fmt::format("vectors check {} --json - {} {}", shell_word(path()),
+                                    with_set ? "--params " + params_ : "", options));
+  }
+
+  /// "file: stage" for each that failed or was skipped.
+  [[nodiscard]] std::string not_passed(bool with_set = false,
+                                       const std::string& options = {}) const {
+    std::string text;
+    const auto results = check(with_set, options).json();
+    for (const auto& result : results["cases"]) {
+      if (result["status"] == "pass") continue;
+      text += fmt::format("{}: {};", result["kind"].get<std::string>(),
+                          result.value("diff", nlohmann::json::object()).value("stage", "skipped"));
+    }
+    return text;
+  }
+
+  const Parameters set;
+
+ private:
+  test::TemporaryDirectory directory_;
+  std::string params_;
+};
+
+auto add_to_word(size_t index, Word amount) {
+  return [=](Json& json) {
+    Json& word = (json.contains("data") ? json : json["ggsw_list"])["data"][index];
+    word = word.get<Word>() + amount;
+  };
+}
+
+/// Adds the files of an FFT bootstrap, from the cpu backend.
+void add_fft_results(const Folder& folder) {
+  const auto keys = std::make_shared<reference::Keys>(folder.set, kDefaultSeed);
+  const std::vector<Word> switched = *io::StoredVectors(folder.path(), folder.set).find("lwe_ks");
+  const io::VectorFolder writer(folder.path(), folder.set);
+  for (const auto& [name, table] : ops::vector_tables(folder.set)) {
+    const Task task = RotationTask{keys, {switched, switched.size()}, table, {}};
+    const auto backend = make_cpu_backend();
+    const auto job = backend->prepare(task, {});
+    job->run();
+    const GlweList glwe(job->read_all(), table.width());
+    writer.write_glwe("glwe_after_" + name + "_br", glwe[0]);
+    writer.write_large_lwe("lwe_after_" + name + "_pbs", reference::extract(folder.set, glwe)[0]);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("written vectors pass with or without their set", "[vectors]") {
+  for (const Parameters& set : test::sets_in(test::kVectorSets)) {
+    INFO(set.name);
+    const Folder folder(set.name);
+    add_fft_results(folder);
+    CHECK(folder.not_passed(true).empty());
+    CHECK(folder.not_passed(false).empty());
+    CHECK(folder.check().json()["cases"].size() == 17);
+  }
+}
+
+TEST_CASE("a wrong file fails with the stage that made it", "[vectors]") {
+  const auto [name, amount, failures] = GENERATE(table<std::string, Word, std::string>({
+      {"lwe_sum", 1, "lwe_sum: sum;"},
+      {"lwe_prod", 1, "lwe_prod: product;"},
+      {"lwe_ks", 1, "lwe_ks: keyswitch;"},
+      {"lwe_after_id_pbs_karatsuba", 1, "lwe_after_id_pbs_karatsuba: extraction;"},
+      {"lwe_after_spec_pbs", 1, "lwe_after_spec_pbs: extraction;"},
+      {"glwe_after_id_br_karatsuba", 1,
+       "glwe_after_id_br_karatsuba: blind rotation;lwe_after_id_pbs_karatsuba: extraction;"},
+      {"glwe_after_id_br", Word{1} << 52,
+       "glwe_after_id_br: blind rotation;lwe_after_id_pbs: extraction;"},
+  }));
+  const Folder folder("toy");
+  add_fft_results(folder);
+  folder.edit(name, add_to_word(1, amount));
+  CHECK(folder.not_passed() == failures);
+  CHECK(folder.check().exit_code == 1);
+}
+
+TEST_CASE("a stage is judged from the files before it", "[vectors]") {
+  const Folder folder("toy");
+  // The body alone is one step off, and the bootstrap's files are right for that.
+  folder.edit("lwe_ks", add_to_word(10, Word{1} << 55));
+  folder.edit("lwe_ms", add_to_word(10, Word{1} << 55));
+  add_fft_results(folder);
+  for (const char* name :
+       {"glwe_after_id_br", "glwe_after_spec_br", "lwe_after_id_pbs", "lwe_after_spec_pbs"}) {
+    std::filesystem::remove(folder.path() / (std::string(name) + "_karatsuba.cbor"));
+  }
+  CHECK(folder.not_passed() == "lwe_ks: keyswitch;");
+  std::filesystem::remove(folder.path() / "glwe_after_id_br.cbor");
+  folder.edit("lwe_after_id_pbs", add_to_word(256, 1));
+  CHECK(folder.not_passed() == "lwe_ks: keyswitch;");
+  folder.edit("lwe_after_id_pbs", add_to_word(256, Word{1} << 52));
+  CHECK(folder.not_passed() == "lwe_ks: keyswitch;lwe_after_id_pbs: bootstrap;");
+}
+
+TEST_CASE("one wrong word of a key or of a random integer fails", "[vectors]") {
+  const Folder folder("tuniform-centered", 9);
+  CHECK(folder.not_passed() == "lwe_rand: skipped;");
+  CHECK(folder.not_passed(false, "--seed 9").empty());
+  folder.edit("lwe_rand", add_to_word(512, Word{1} << 59));
+  CHECK(folder.not_passed(false, "--seed 9") == "lwe_rand: rand;");
+  folder.edit("ksk", add_to_word(16, Word{1} << 60));
+  folder.edit("bsk", add_to_word(600, Word{1} << 40));
+  CHECK_THAT(folder.not_passed(GENERATE(false, true)),
+             mentions("ksk: noise of the key;bsk: noise of the key;"));
+}
+
+TEST_CASE("truncated or mismatched files are refused by name", "[vectors]") {
+  const Folder folder("toy");
+  const Folder other_keys("toy", 2);
+  const Folder other_set("keyswitch32");
+  const std::string whole = folder.bytes("lwe_a");
+  const auto [name, contents, cause] = GENERATE(table<std::string, int, std::string>({
+      {"lwe_a", 0, "truncated"},
+      {"lwe_a", 1, "truncated"},
+      {"lwe_a", 2, "data has 513 words; expected 257"},
+      {"lwe_a", 3, "longer than 256 bytes"},
+      {"lwe_a", 4, "expected a map with one array"},
+      {"lwe_a", 5, "not valid CBOR"},
+      {"bsk", 6, "not made from the secret keys"},
+      {"ksk", 7, "data has"},
+  }));
+  const std::array files{whole.substr(0, whole.size() - 1), std::string(),
+                         other_set.bytes("lwe_a"),          std::string(1 << 20, '\x7f'),
+                         std::string(1 << 20, '\x81'),      whole + whole,
+                         other_keys.bytes("bsk"),           other_set.bytes("ksk")};
+  folder.replace(name, files.at(contents));
+  const test::Outcome outcome = folder.check();
+  CHECK(outcome.exit_code == 2);
+  CHECK_THAT(outcome.err, mentions(name + ".cbor") && mentions(cause));
+}
+
+TEST_CASE("vectors of another set than the one named are refused", "[vectors]") {
+  const test::Outcome outcome = Folder("toy").check(false, "--params 2_2");
+  CHECK(outcome.exit_code == 2);
+  CHECK_THAT(outcome.err, mentions("ksk.cbor: its LWE dimension is 10, but that of 2_2 is 918"));
+}
+
+}  // namespace fhegpu
