@@ -2,26 +2,16 @@
 # Runs everything that needs a GPU, and writes the record of it to a folder under results/.
 #
 # Usage: scripts/gpu-record.sh [STEP...]
-#   Steps: tests, sanitizer, verify, noise, bench, shapes, all-sets. By default, all of them.
+#   Steps: tests, sanitizer, verify, thorough, noise, bench, shapes, all-sets. By default, all of them.
 #   BUILD    a folder with built executables; by default this builds build/default
 #   RECORD   where the record goes; by default results/<the GPU's name>
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/common.sh
 
-if [[ -z ${BUILD:-} ]]; then
-  scripts/install-packages.sh
-  cmake --preset default
-  cmake --build --preset default
-  BUILD=build/default
-fi
+ensure_build
+find_record
 fhegpu=$BUILD/fhegpu
-gpu=$("$fhegpu" devices | sed -n 's/^0: //p')
-if [[ -z $gpu ]]; then
-  "$fhegpu" devices >&2
-  exit 4
-fi
-RECORD=${RECORD:-results/$(tr -cs '[:alnum:]\n' '-' <<<"${gpu,,}")}
-mkdir -p "$RECORD"
 
 # Each step writes to a draft folder, so that a failure leaves the last good record as it was.
 draft=$(mktemp -d)
@@ -46,10 +36,10 @@ summarize() { grep -E '^=====|^FAIL|passed' | grep -v COMPUTE-SANITIZER; }
 
 step_verify() { "$fhegpu" verify --backend cuda --variant all | tee "$draft/verify.txt"; }
 
-step_noise() {
-  "$fhegpu" noise --backend cuda --params 2_2 --params 2_2-mb4 --params 2_2-hpu --params 1_1 --params 2_2-mb3 \
-    --params 2_2-mb2 --params 3_3 --params 3_3-mb4 --params 4_4 --json "$draft/noise.json"
-}
+step_thorough() { "$fhegpu" verify --backend cuda --thorough | tee "$draft/thorough.txt"; }
+
+# This step and the next write the baseline of scripts/regression.sh.
+step_noise() { "$fhegpu" noise --backend cuda --json "$draft/noise.json"; }
 
 step_bench() { "$fhegpu" bench --backend cuda --json "$draft/bench.json"; }
 
@@ -59,13 +49,15 @@ step_shapes() {
     --op pbs,keyswitch --batch 1,32,1024 --json "$draft/shapes.json"
   "${bench[@]}" --params 2_2 --params 2_2-mb4 --op pbs --variant exact --batch 1,1056 --json "$draft/exact.json"
   "${bench[@]}" --params 4_4-mb3 --op keygen,pbs --batch 1 --json "$draft/largest.json"
+  "$fhegpu" noise --backend cuda --params 2_2-hpu --params 1_1 --params 2_2-mb3 --params 2_2-mb2 \
+    --params 3_3 --params 3_3-mb4 --params 4_4 --json "$draft/shapes-noise.json"
 }
 
 step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | tee "$draft/all-sets.txt" | grep -Ev '^(pass| )'
 }
 
-(($# > 0)) || set -- tests sanitizer verify noise bench shapes all-sets
+(($# > 0)) || set -- tests sanitizer verify thorough noise bench shapes all-sets
 for step in "$@"; do
   if ! declare -F "step_$step" >/dev/null; then
     echo "unknown step $step; see the top of $0" >&2
@@ -73,5 +65,6 @@ for step in "$@"; do
   fi
   echo "== $step"
   "step_$step"
-  mv "$draft"/* "$RECORD"
+  add_to_record "$draft"/*
+  rm "$draft"/*
 done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks formatting, the direction of includes, shell scripts, and all C++ and CUDA with clang-tidy.
+# Checks formatting, the direction of includes, scripts, the workflow, and all C, C++ and CUDA.
 # It needs version 22 of the clang tools, as older ones cannot parse CUDA 13, and shellcheck.
 #
 # Usage: scripts/lint.sh [BUILD_DIRECTORY]
@@ -7,7 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${1:-build/default}
 
-sources() { find app kernels tests -regextype egrep -regex ".*\.($1)" | sort; }
+sources() { find app examples include kernels tests -regextype egrep -regex ".*\.($1)" | sort; }
 
 forbid_includes() {
   local pattern=$1
@@ -18,15 +18,21 @@ forbid_includes() {
   fi
 }
 
-sources 'cpp|hpp|cu|cuh' | xargs clang-format-22 --dry-run --Werror
+sources 'cpp|hpp|cu|cuh|h' | xargs clang-format-22 --dry-run --Werror
 shellcheck .ci/run scripts/*.sh
+if command -v actionlint >/dev/null; then
+  actionlint .github/workflows/*.yml
+else
+  echo "lint: skipped the workflow, since actionlint is not installed" >&2
+fi
 
 # The reference and the kernels share no code, or one bug could pass in both.
 forbid_includes 'app|tests' kernels
 forbid_includes 'kernels' app/model app/reference app/ops app/harness app/io app/cli
 forbid_includes 'app/(backends|ops|harness|io|cli)' app/model app/reference
-forbid_includes 'app/reference' app/model app/backends/cpu app/backends/cuda app/backends/kernel_terms.*
+forbid_includes 'app/reference' app/model app/backends/{cpu,cuda,plugin} app/backends/kernel_terms.*
 forbid_includes 'app/ops' app/harness app/backends
+forbid_includes 'app|kernels|tests' include examples
 
 # CMake's answer, since the nvcc on the PATH may be a script far from the toolkit.
 toolkit=$(sed -n 's|^CUDAToolkit_BIN_DIR:PATH=\(.*\)/bin$|\1|p' "$build/CMakeCache.txt")
@@ -34,10 +40,10 @@ if [[ ! -f $toolkit/include/cuda_runtime_api.h ]]; then
   echo "lint: $build was configured without the CUDA Toolkit, whose headers clang-tidy needs" >&2
   exit 1
 fi
-flags=(-std=c++20 -I. -isystem "$toolkit/include" -DFHEGPU_VERSION='""' -DSPDLOG_FMT_EXTERNAL
-  -DSPDLOG_COMPILED_LIB)
+flags=(-std=c++20 -I. -Iinclude -isystem "$toolkit/include" -DSPDLOG_FMT_EXTERNAL -DSPDLOG_COMPILED_LIB)
 cuda_flags=(-x cuda --cuda-host-only -nocudalib --cuda-path="$toolkit" --cuda-gpu-arch=sm_90
   -Wno-unknown-cuda-version -D_CG_CLUSTER_INTRINSICS_AVAILABLE -isystem "$toolkit/include/cccl")
 
+sources h | xargs -I{} clang-tidy-22 --quiet {} -- -x c -std=c99 -pedantic-errors
 sources cpp | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}"
 sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}" "${cuda_flags[@]}"

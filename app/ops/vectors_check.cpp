@@ -65,8 +65,9 @@ class VectorJudge {
     got_ = words != nullptr ? words : files_.find(name);
     if (got_ == nullptr) return;
     stage_ = stage;
-    CaseResult& result = results_.emplace_back(
-        CaseResult{.id = {.op = "vectors", .kind = name}, .backend = "files"});
+    CaseResult& result = results_.emplace_back();
+    result.id = {.op = "vectors", .kind = name};
+    result.backend = "files";
     try {
       check();
       result.status = Status::kPass;

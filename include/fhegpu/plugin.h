@@ -7,9 +7,10 @@
  * A word is an integer modulo 2^64. n is the LWE dimension, k the GLWE dimension, N the polynomial
  * size, l a level count and g the grouping factor. The layouts are those of TFHE-rs:
  *
- *     small LWE   n mask words, then the body. Under a modulus below 2^64, the top bits of each
- * word large LWE   k * N mask words, then the body GLWE        k mask polynomials of N words, then
- * the body polynomial GGSW        [level, least significant first][row 0 .. k][GLWE]
+ * - small LWE: n mask words, then the body. Under a modulus below 2^64, each word's top bits.
+ * - large LWE: k * N mask words, then the body.
+ * - GLWE: k mask polynomials of N words, then the body polynomial.
+ * - GGSW: [level, least significant first][row 0 .. k][GLWE].
  *
  * Later versions only add members at the ends of these structs, and keep loading older plugins. */
 
