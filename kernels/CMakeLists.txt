@@ -40,6 +40,7 @@ add_library(fhegpu_kernels STATIC
   pbs/modulus_switch.cu
   pbs/resident.cu
   pbs/staged.cu
+  peak/peak.cu
   rand/rand.cu
   rng/rng.cu
   runtime/buffer.cpp

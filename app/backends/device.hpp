@@ -12,6 +12,13 @@ namespace fhegpu {
 
 enum class Cache : std::uint8_t { kCold, kWarm };
 
+/// What can bound a kernel. Memory counts bytes read plus written, and the others multiply-adds.
+enum class Resource : std::uint8_t { kMemory, kFp64, kInt8 };
+
+inline const char* resource_name(Resource resource) {
+  return resource == Resource::kMemory ? "copy" : resource == Resource::kFp64 ? "fp64" : "int8";
+}
+
 /// Where a job's arrays lie, and the queue on which its work runs. Everything throws BackendError.
 class Device {
  public:
@@ -37,6 +44,10 @@ class Device {
 
   /// Empty if its memory is the host's.
   [[nodiscard]] virtual std::optional<size_t> free_bytes() const { return {}; }
+  /// The most that it does of that in a second, where that can be told.
+  [[nodiscard]] virtual std::optional<double> measure_ceiling(Resource /*resource*/) const {
+    return {};
+  }
   /// Whether heat or power holds its clock down at this moment, where that can be told.
   [[nodiscard]] virtual bool throttled() const { return false; }
   /// Names a span of a profiler's timeline, until the result is dropped.

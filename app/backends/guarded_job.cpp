@@ -1,7 +1,6 @@
 #include "app/backends/guarded_job.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 namespace fhegpu {
@@ -155,18 +154,6 @@ std::optional<std::string> GuardedJob::stray_writes() const {
     if (!holds(device.get(), host)) return "an input";
   }
   return {};
-}
-
-double measure_copy_bandwidth(const Device& device) {
-  const size_t bytes = std::min(size_t{1} << 30, device.free_bytes().value_or(SIZE_MAX) / 4);
-  GuardedJob job(device, bytes);
-  std::byte* const source = job.allocate<std::byte>(bytes);
-  device.fill(source, bytes, kPoison);
-  job.define("copy", [&] { device.copy(job.output<std::byte>(), source, bytes); });
-  std::array<double, 15> milliseconds{};
-  std::ranges::generate(milliseconds, [&] { return job.time({}); });
-  std::ranges::sort(milliseconds);
-  return 2e3 * static_cast<double>(bytes) / milliseconds[milliseconds.size() / 2];
 }
 
 }  // namespace fhegpu

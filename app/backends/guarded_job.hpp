@@ -83,7 +83,4 @@ class GuardedJob final : public Job {
   Device::Enqueue enqueue_;
 };
 
-/// Bytes read plus written a second by copies of up to 1 GiB, timed as every job is.
-double measure_copy_bandwidth(const Device& device);
-
 }  // namespace fhegpu

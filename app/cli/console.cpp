@@ -23,19 +23,20 @@ bool colour_is_allowed() {
 }
 
 std::string timing_columns(std::string_view latency, std::string_view spread, std::string_view rate,
-                           std::string_view speed_up) {
-  return fmt::format("{:>10} {:>6} {:>16} {:>7}", latency, spread, rate, speed_up);
+                           std::string_view share, std::string_view speed_up) {
+  return fmt::format("{:>9} {:>6} {:>11} {:>9} {:>6}", latency, spread, rate, share, speed_up);
+}
+
+std::string speed_up_text(const Timing& timing) {
+  if (!timing.cpu) return {};
+  const double ratio = timing.per_second() / timing.cpu->per_second;
+  return fmt::format("{:.{}f}x", ratio, ratio < 10 ? 2 : 0);
 }
 
 std::string timing_columns(const Timing& timing) {
-  std::string rate = io::throughput_text(timing);
-  if (timing.copy_bytes_per_second) {
-    rate +=
-        fmt::format(" {:3.0f}%", 100 * timing.bytes_per_second() / *timing.copy_bytes_per_second);
-  }
-  return timing_columns(
-      io::duration_text(timing.median_ms), fmt::format("{:.1f}%", 100 * timing.spread), rate,
-      timing.cpu ? fmt::format("{:.0f}x", timing.per_second() / timing.cpu->per_second) : "");
+  return timing_columns(io::duration_text(timing.median_ms),
+                        fmt::format("{:.1f}%", 100 * timing.spread), io::throughput_text(timing),
+                        io::ceiling_text(timing), speed_up_text(timing));
 }
 
 std::string study_columns(std::string_view variance, std::string_view interval,
@@ -142,7 +143,8 @@ void Console::begin(const RunContext& context) const {
     case Purpose::kVerify:
       return print_line(kIndent + left);
     case Purpose::kBench:
-      return print_line(left + timing_columns("latency", "spread", "throughput", "vs CPU"));
+      return print_line(left +
+                        timing_columns("latency", "spread", "throughput", "of peak", "vs CPU"));
     case Purpose::kNoise:
       return print_line(kIndent + left +
                         study_columns("log2 var", "99% interval", "predicted", "limit"));
@@ -181,13 +183,7 @@ void Console::print_overheads(std::span<const CaseResult> results) const {
 }
 
 void Console::end(const RunResults& run) const {
-  const auto printed = std::span(run.cases).last(started_);
-  if (std::ranges::any_of(printed, [](const CaseResult& r) {
-        return r.timing && r.timing->copy_bytes_per_second;
-      })) {
-    print_line("\nA percentage beside a throughput is its share of a plain copy's bandwidth.");
-  }
-  print_overheads(printed);
+  print_overheads(std::span(run.cases).last(started_));
   std::string summary = '\n' + io::tally_text(run.cases);
   if (run.context.unfinished > 0) {
     summary += fmt::format("; interrupted with {} to go", run.context.unfinished);

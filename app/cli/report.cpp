@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <map>
+#include <set>
 
 #include <spdlog/spdlog.h>
 
@@ -61,18 +63,22 @@ std::vector<NamedRun> read_runs(const ReportOptions& options, bool only_one) {
   return runs;
 }
 
-/// By backend if that tells all apart, or else by backend and device. Failing that, they keep their
-/// files' names.
+/// Each run takes the first name that no other run would have: its backend, that and its device, or
+/// its file's stem. Failing that, it keeps its file's path.
 void rename_runs(std::vector<NamedRun>& runs) {
-  for (const bool with_device : {false, true}) {
-    std::map<std::string, NamedRun*> by_name;
-    for (NamedRun& run : runs) {
-      const RunContext& context = run.results.context;
-      by_name[with_device ? context.backend + " on " + context.device() : context.backend] = &run;
-    }
-    if (by_name.size() < runs.size()) continue;
-    for (const auto& [name, run] : by_name) run->name = name;
-    return;
+  std::vector<std::array<std::string, 3>> candidates;
+  std::map<std::string, size_t> takers;
+  for (const auto& [file, results] : runs) {
+    const RunContext& context = results.context;
+    candidates.push_back({context.backend, context.backend + " on " + context.device(),
+                          std::filesystem::path(file).stem()});
+    for (const std::string& name : std::set(candidates.back().begin(), candidates.back().end()))
+      ++takers[name];
+  }
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const auto* const name = std::ranges::find_if(
+        candidates[i], [&](const std::string& text) { return !text.empty() && takers[text] == 1; });
+    if (name != candidates[i].end()) runs[i].name = *name;
   }
 }
 

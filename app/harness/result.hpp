@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "app/backends/backend.hpp"
 #include "app/harness/case_id.hpp"
 #include "app/harness/diff.hpp"
@@ -37,11 +39,20 @@ struct NoiseResult {
   std::optional<NoiseStudy> study{};
 };
 
+using Demands = std::map<Resource, double>;
+
 /// What one run of a case gets done.
 struct Work {
   std::string unit;
   double items;
-  double bytes = 0;  ///< Read plus written, where memory bounds the operation.
+  double bytes = 0;   ///< Read plus written, where memory bounds the operation.
+  Demands demands{};  ///< Of an operation that arithmetic may bound.
+};
+
+struct Ceiling {
+  Resource resource;
+  double per_second;
+  double share;  ///< What a case reached of it.
 };
 
 struct CpuBaseline {
@@ -65,7 +76,7 @@ struct Timing {
   size_t scratch_bytes;
   size_t throttled_samples = 0;
   std::optional<Overheads> overheads{};
-  std::optional<double> copy_bytes_per_second{};
+  std::optional<Ceiling> ceiling{};
   std::optional<CpuBaseline> cpu{};
 
   [[nodiscard]] double per_second() const { return work.items / median_ms * 1e3; }

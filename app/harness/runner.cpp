@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <new>
 
-#include "app/backends/guarded_job.hpp"
 #include "app/harness/timing.hpp"
 #include "app/model/error.hpp"
 #include "app/model/host.hpp"
@@ -36,7 +35,8 @@ Runner::Runner(Backend& backend, RunSettings settings, Backend* baseline)
     : backend_(backend),
       settings_(settings),
       baseline_(baseline),
-      free_bytes_at_start_(backend.device().free_bytes()) {}
+      free_bytes_at_start_(backend.device().free_bytes()),
+      ceilings_(backend.device()) {}
 
 CaseResult Runner::blank_result(const PlannedCase& planned) const {
   return {.id = planned.id,
@@ -121,9 +121,8 @@ void Runner::check(Case& subject, Job& job, const PlannedCase& planned, CaseResu
 
 Timing Runner::time(const Case& subject, Job& job, const PlannedCase& planned) {
   Timing timing = measure(job, backend_.device(), subject.work(), {.method = settings_.method});
-  if (timing.work.bytes > 0 && backend_.gpu() && !settings_.method.host_to_host) {
-    if (!copy_bandwidth_) copy_bandwidth_ = measure_copy_bandwidth(backend_.device());
-    timing.copy_bytes_per_second = copy_bandwidth_;
+  if (!settings_.method.host_to_host) {
+    timing.ceiling = ceilings_.nearest(timing.work, timing.median_ms);
   }
   timing.cpu = baseline_for(planned);
   return timing;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "app/harness/ceilings.hpp"
 #include "app/harness/operation.hpp"
 
 namespace fhegpu {
@@ -45,7 +46,7 @@ class Runner {
   RunSettings settings_;
   Backend* baseline_;
   std::optional<size_t> free_bytes_at_start_;
-  std::optional<double> copy_bandwidth_;
+  Ceilings ceilings_;
   std::map<CaseId, double> baseline_speeds_;
 };
 

@@ -121,8 +121,10 @@ Json json_of(const Timing& timing) {
   if (timing.throttled_samples > 0) json["throttled_samples"] = timing.throttled_samples;
   if (timing.overheads) json.update(json_of(*timing.overheads));
   if (timing.work.bytes > 0) json["bytes_per_second"] = rounded(timing.bytes_per_second());
-  if (timing.copy_bytes_per_second) {
-    json["copy_bytes_per_second"] = rounded(*timing.copy_bytes_per_second);
+  if (const auto& ceiling = timing.ceiling) {
+    json["ceiling"] = {{"resource", resource_name(ceiling->resource)},
+                       {"per_second", rounded(ceiling->per_second)},
+                       {"share", rounded(ceiling->share)}};
   }
   if (timing.cpu) {
     json["cpu_speedup"] = rounded(timing.per_second() / timing.cpu->per_second);

@@ -208,7 +208,10 @@ Timing read_timing(const Field& object) {
   read(object, "unit", timing.work.unit);
   read(object, "scratch_bytes", timing.scratch_bytes);
   read(object, "throttled_samples", timing.throttled_samples);
-  read(object, "copy_bytes_per_second", timing.copy_bytes_per_second);
+  if (const auto ceiling = object.find("ceiling")) {
+    timing.ceiling = {named((*ceiling)["resource"], resource_name),
+                      positive((*ceiling)["per_second"]), positive((*ceiling)["share"])};
+  }
   if (object.find("first_call_ms")) timing.overheads = read_overheads(object);
   if (const auto cpu = object.find("cpu_baseline")) {
     timing.cpu = {read_id(*cpu), positive((*cpu)["per_second"])};

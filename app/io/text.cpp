@@ -51,12 +51,20 @@ std::string rate_text(double per_second) {
 }
 
 std::string duration_text(double milliseconds) {
+  if (milliseconds < 1e-2) return figure(milliseconds * 1e3) + " us";
   return milliseconds >= 1e3 ? figure(milliseconds / 1e3) + " s" : figure(milliseconds) + " ms";
 }
 
 std::string throughput_text(const Timing& timing) {
   return timing.work.bytes > 0 ? bytes_text(timing.bytes_per_second()) + "/s"
                                : rate_text(timing.per_second());
+}
+
+std::string ceiling_text(const Timing& timing) {
+  if (!timing.ceiling) return {};
+  const double percent = 100 * timing.ceiling->share;
+  return fmt::format("{:.{}f}% {}", percent, percent < 0.95 ? 1 : 0,
+                     resource_name(timing.ceiling->resource));
 }
 
 std::string change_text(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }

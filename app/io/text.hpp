@@ -18,10 +18,12 @@ inline constexpr size_t kFewestNoiseSamplesShown = 30;
 std::string bytes_text(double bytes);
 /// "74,700/s", "12.5 M/s"
 std::string rate_text(double per_second);
-/// "0.412 ms", "2.31 s"
+/// "4.10 us", "0.412 ms", "2.31 s"
 std::string duration_text(double milliseconds);
 /// In bytes where memory bounds the operation, and else in items.
 std::string throughput_text(const Timing& timing);
+/// "61% fp64", or nothing
+std::string ceiling_text(const Timing& timing);
 /// "+5.2%", of a ratio
 std::string change_text(double ratio);
 /// "-29.80"

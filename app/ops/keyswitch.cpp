@@ -2,6 +2,7 @@
 
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
+#include "app/ops/demands.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
 #include "app/ops/phase_check.hpp"
@@ -19,7 +20,10 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
   }
 
   [[nodiscard]] Work work() const override {
-    return {"keyswitches", static_cast<double>(spec().inputs.count())};
+    const size_t batch = spec().inputs.count();
+    return {.unit = "keyswitches",
+            .items = static_cast<double>(batch),
+            .demands = keyswitch_demands(spec().keys->parameters(), batch)};
   }
 
   void check(const Job& job, Inspection& inspection) override {

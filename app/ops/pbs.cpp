@@ -2,6 +2,7 @@
 
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
+#include "app/ops/demands.hpp"
 #include "app/ops/diagnosis.hpp"
 #include "app/ops/operations.hpp"
 #include "app/ops/step_check.hpp"
@@ -42,7 +43,11 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
     task.output_indices = inputs_.permutation(batch_);
   }
 
-  [[nodiscard]] Work work() const override { return {"bootstraps", static_cast<double>(batch_)}; }
+  [[nodiscard]] Work work() const override {
+    return {.unit = "bootstraps",
+            .items = static_cast<double>(batch_),
+            .demands = bootstrap_demands(set_, batch_)};
+  }
 
   void check(const Job& job, Inspection& inspection) override {
     const size_t budget = spec().keyswitches_first() ? keyswitch_budget(set_) : kPastGridLimit;

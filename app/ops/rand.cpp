@@ -8,6 +8,7 @@
 #include "app/model/error.hpp"
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
+#include "app/ops/demands.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
 #include "app/ops/phase_check.hpp"
@@ -43,7 +44,11 @@ class RandCase final : public CaseOf<RandTask> {
   }
 
   [[nodiscard]] Work work() const override {
-    return {"integers", static_cast<double>(spec().integers.count)};
+    const auto& [keys, integers] = spec();
+    return {.unit = "integers",
+            .items = static_cast<double>(integers.count),
+            .demands =
+                bootstrap_demands(keys->parameters(), integers.count * integers.random_blocks())};
   }
 
   void check(const Job& job, Inspection& inspection) override {

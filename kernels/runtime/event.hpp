@@ -18,6 +18,13 @@ class Event {
     check(cudaEventRecord(handle_.get(), stream.handle()), "record an event");
   }
 
+  /// Whether its stream has got to it. Does not wait.
+  [[nodiscard]] bool reached() const {
+    const cudaError_t state = cudaEventQuery(handle_.get());
+    if (state != cudaErrorNotReady) check(state, "query an event");
+    return state == cudaSuccess;
+  }
+
   /// Waits for this event.
   [[nodiscard]] double milliseconds_since(const Event& start) const {
     check(cudaEventSynchronize(handle_.get()), "finish the stream's work");

@@ -56,6 +56,14 @@ TEST_CASE("Markdown puts runs side by side and keeps names as text", "[report]")
              mentions("9.00 ms") && !mentions("img") && !mentions("4096"));
 }
 
+TEST_CASE("only runs that share a backend and a device are named by their files", "[report]") {
+  const TwoRuns runs;
+  const std::string again =
+      test::save(runs.directory, "again.json", test::made_up_run({timed_case("toy", 1, 2)}));
+  CHECK_THAT(test::fhegpu(fmt::format("report --format markdown {} {}", runs.both, again)).out,
+             mentions("ours latency") && mentions("peer latency") && mentions("again latency"));
+}
+
 TEST_CASE("CSV has a row for each case and no formula", "[report]") {
   const TwoRuns runs;
   const auto lines = io::lines_of(test::fhegpu("report --format csv " + runs.both).out);

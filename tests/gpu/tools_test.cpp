@@ -37,6 +37,7 @@ TEST_CASE("every way of timing runs and counts the keys' memory", "[gpu]") {
   const auto result =
       cases_of("bench --params 2_2 --op pbs --batch 32 --no-cpu-baseline " + method)[0];
   CHECK(result["device_bytes"] > test::set_named("2_2").bootstrap_key_bytes());
+  CHECK(result.contains("ceiling") == (method != "--host-to-host"));
 }
 
 }  // namespace fhegpu

@@ -2,9 +2,18 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include "app/backends/cuda/ceilings.hpp"
 #include "kernels/runtime/device.hpp"
 
 namespace fhegpu::cuda {
+namespace {
+
+/// Cache flushes that take some milliseconds.
+constexpr int kLongLead = 32;
+/// Past this, the gaps between launches are lost in the work's own time.
+constexpr double kLongWorkMs = 10;
+
+}  // namespace
 
 CudaDevice::CudaDevice(int index, kernels::StreamView stream)
     : limits_(kernels::list_devices().devices.at(index).limits),
@@ -26,11 +35,12 @@ void CudaDevice::copy(std::byte* target, const std::byte* source, size_t bytes) 
   translated([&] { kernels::copy_async(target, source, bytes, stream_); });
 }
 
+void CudaDevice::flush(int times) const {
+  for (int i = 0; i < times; ++i) flush_(stream_);
+}
+
 void CudaDevice::keep_busy() const {
-  constexpr int kFlushes = 32;
-  translated([&] {
-    for (int i = 0; i < kFlushes; ++i) flush_(stream_);
-  });
+  translated([&] { flush(kLongLead); });
 }
 
 void CudaDevice::run(const Enqueue& work) const {
@@ -40,20 +50,32 @@ void CudaDevice::run(const Enqueue& work) const {
   });
 }
 
+// The flush keeps the GPU busy while the host queues the work. If the GPU got to the start first,
+// it may have waited for launches, and the sample is taken again behind a longer lead. Holding the
+// stream until all is queued would instead hang a plugin that synchronises.
 double CudaDevice::time(const Enqueue& work, Cache cache) const {
   return translated([&] {
-    // The flush also keeps the GPU busy while the first launches are queued.
-    flush_(stream_);
-    if (cache == Cache::kWarm) work();
-    start_.record(stream_);
-    work();
-    stop_.record(stream_);
-    return stop_.milliseconds_since(start_);
+    double milliseconds = 0;
+    for (const int lead : {1, kLongLead}) {
+      flush(lead);
+      if (cache == Cache::kWarm) work();
+      start_.record(stream_);
+      work();
+      stop_.record(stream_);
+      const bool queued_in_time = !start_.reached();
+      milliseconds = stop_.milliseconds_since(start_);
+      if (queued_in_time || milliseconds > kLongWorkMs) break;
+    }
+    return milliseconds;
   });
 }
 
 std::optional<size_t> CudaDevice::free_bytes() const {
   return translated(kernels::free_device_bytes);
+}
+
+std::optional<double> CudaDevice::measure_ceiling(Resource resource) const {
+  return translated([&] { return cuda::measure_ceiling(*this, resource); });
 }
 
 std::shared_ptr<void> CudaDevice::range(const std::string& name) const {

@@ -34,10 +34,13 @@ class CudaDevice final : public Device {
   void run(const Enqueue& work) const override;
   [[nodiscard]] double time(const Enqueue& work, Cache cache) const override;
   [[nodiscard]] std::optional<size_t> free_bytes() const override;
+  [[nodiscard]] std::optional<double> measure_ceiling(Resource resource) const override;
   [[nodiscard]] bool throttled() const override { return throttle_.throttled(); }
   [[nodiscard]] std::shared_ptr<void> range(const std::string& name) const override;
 
  private:
+  void flush(int times) const;
+
   kernels::DeviceLimits limits_;
   kernels::StreamView stream_;
   kernels::CacheFlush flush_;

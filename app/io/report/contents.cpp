@@ -84,15 +84,17 @@ Table speed_table(Runs runs) {
     const size_t first = table.columns.size();
     table.columns.insert(table.columns.end(),
                          {{lead + "latency", true}, {lead + "throughput", true}});
-    if (runs.size() == 1)
-      table.columns.insert(table.columns.end(), {{"spread", true}, {"samples", true}});
+    if (runs.size() == 1) {
+      table.columns.insert(table.columns.end(),
+                           {{"of peak", true}, {"spread", true}, {"samples", true}});
+    }
     for (const CaseResult& result : results.cases) {
       if (!result.timing) continue;
       const Timing& timing = *result.timing;
       auto& row = element_for(result.key(), places, table.rows, case_cells(result));
       row.resize(first);
       row.insert(row.end(), {duration_text(timing.median_ms), throughput_text(timing),
-                             fmt::format("{:.1f}%", 100 * timing.spread),
+                             ceiling_text(timing), fmt::format("{:.1f}%", 100 * timing.spread),
                              std::to_string(timing.samples_ms.size())});
       row.resize(table.columns.size());
     }

@@ -25,10 +25,13 @@ std::string cell_if(const std::optional<Value>& value) {
 }
 
 std::string timing_cells(const std::optional<Timing>& timing) {
-  if (!timing) return ",,,,,";
-  return fmt::format("{:g},{:g},{},{:g},{},{}", timing->median_ms, timing->spread,
-                     timing->samples_ms.size(), timing->per_second(), text_cell(timing->work.unit),
-                     timing->work.bytes > 0 ? fmt::format("{:g}", timing->bytes_per_second()) : "");
+  if (!timing) return ",,,,,,,";
+  const auto& ceiling = timing->ceiling;
+  return fmt::format(
+      "{:g},{:g},{},{:g},{},{},{}", timing->median_ms, timing->spread, timing->samples_ms.size(),
+      timing->per_second(), text_cell(timing->work.unit),
+      timing->work.bytes > 0 ? fmt::format("{:g}", timing->bytes_per_second()) : "",
+      ceiling ? fmt::format("{},{:g}", resource_name(ceiling->resource), ceiling->share) : ",");
 }
 
 std::string noise_cells(const std::optional<NoiseResult>& noise) {
@@ -42,8 +45,8 @@ std::string noise_cells(const std::optional<NoiseResult>& noise) {
 std::string csv(Runs runs) {
   std::string text =
       "run,device,backend,command,op,params,kind,batch,log_size,element_bytes,in_place,variant,"
-      "status,median_ms,spread,samples,per_second,unit,bytes_per_second,noise_samples,"
-      "log2_variance,log2_predicted,log2_limit,reason\r\n";
+      "status,median_ms,spread,samples,per_second,unit,bytes_per_second,ceiling,"
+      "ceiling_share,noise_samples,log2_variance,log2_predicted,log2_limit,reason\r\n";
   for (const auto& [name, results] : runs) {
     for (const CaseResult& result : results.cases) {
       const CaseId& id = result.id;

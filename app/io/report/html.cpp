@@ -25,7 +25,11 @@ th { vertical-align: bottom; }
 tbody tr:hover { background: #8882; }
 .number { text-align: right; }
 td.number, td:first-child { white-space: nowrap; }
-.charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 22rem), 1fr)); gap: 1rem; margin-bottom: 1rem; }
+.runs, .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 22rem), 1fr)); gap: 1rem; margin-bottom: 1rem; }
+.runs section { border: 1px solid #8884; border-radius: 6px; padding: 0 1rem; }
+dl { display: grid; grid-template-columns: auto 1fr; gap: .1rem .8rem; margin-top: 0; }
+dt { opacity: .7; white-space: nowrap; }
+dd { margin: 0; overflow-wrap: anywhere; }
 svg { width: 100%; height: auto; max-width: 34rem; }
 pre { margin: 0; padding: .6rem; border-left: 4px solid #d33; background: #d331; white-space: pre-wrap; overflow-wrap: anywhere; }
 </style>
@@ -53,6 +57,20 @@ std::string section(const Table& table, const std::string& lead = {}) {
   return html + "</tbody></table></div>\n";
 }
 
+/// A card for each row, under its first cell. As a table they would be too wide to read.
+std::string cards(const Table& table) {
+  std::string html = fmt::format("<h2>{}</h2>\n<div class=\"runs\">\n", xml_escaped(table.title));
+  for (const auto& row : table.rows) {
+    html += fmt::format("<section><h3>{}</h3><dl>", xml_escaped(row[0]));
+    for (size_t i = 1; i < row.size(); ++i) {
+      html += fmt::format("<dt>{}</dt><dd>{}</dd>", xml_escaped(table.columns[i].title),
+                          xml_escaped(row[i]));
+    }
+    html += "</dl></section>\n";
+  }
+  return html + "</div>\n";
+}
+
 std::string failures_section(Runs runs) {
   std::string html;
   for (const auto& [title, details] : failures(runs)) {
@@ -78,7 +96,7 @@ std::string charts(Runs runs) {
 }  // namespace
 
 std::string html(Runs runs) {
-  return kHead + section(runs_table(runs)) + failures_section(runs) +
+  return kHead + cards(runs_table(runs)) + failures_section(runs) +
          section(speed_table(runs), charts(runs)) + section(noise_table(runs)) +
          section(skipped_table(runs)) + "</body>\n</html>\n";
 }

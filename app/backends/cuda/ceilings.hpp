@@ -1,0 +1,10 @@
+#pragma once
+
+#include "app/backends/cuda/cuda_device.hpp"
+
+namespace fhegpu::cuda {
+
+/// The median rate of work that uses nothing but the resource, timed as every job is.
+double measure_ceiling(const CudaDevice& device, Resource resource);
+
+}  // namespace fhegpu::cuda

@@ -1,0 +1,68 @@
+#include "kernels/peak/peak.hpp"
+#include "kernels/ptx/mma.cuh"
+#include "kernels/runtime/launch.cuh"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr u32 kThreadsPerMultiprocessor = 1024;
+/// Independent sums, which hide an instruction's latency. Each starts at its own index, or the
+/// compiler would fold them into one.
+constexpr u32 kChains = 8;
+/// A millisecond or more, against which the launch does not count.
+constexpr u32 kRounds = 1 << 14;
+constexpr u32 kByteProductsPerLane = 16 * 8 * 32 / kWarpSize;
+
+__global__ void chain_fp64(u32* counts, double one) {
+  double sums[kChains];
+  FHEGPU_UNROLL
+  for (u32 chain = 0; chain < kChains; ++chain) sums[chain] = chain;
+#pragma unroll 32
+  for (u32 round = 0; round < kRounds; ++round) {
+    FHEGPU_UNROLL
+    for (double& sum : sums) sum = fma(one, one, sum);
+  }
+  u32 count = 0;
+  FHEGPU_UNROLL
+  for (u32 chain = 0; chain < kChains; ++chain) count += static_cast<u32>(sums[chain]) - chain;
+  counts[grid_thread()] = count;
+}
+
+__global__ void chain_int8(u32* counts, u32 ones) {
+  i32 sums[kChains][4];
+  FHEGPU_UNROLL
+  for (u32 chain = 0; chain < kChains; ++chain) {
+    FHEGPU_UNROLL
+    for (i32& sum : sums[chain]) sum = static_cast<i32>(chain);
+  }
+#pragma unroll 32
+  for (u32 round = 0; round < kRounds; ++round) {
+    FHEGPU_UNROLL
+    for (auto& tile : sums) ptx::multiply_bytes(tile, {ones, ones, ones, ones}, {ones, ones});
+  }
+  u32 count = 0;
+  FHEGPU_UNROLL
+  for (u32 chain = 0; chain < kChains; ++chain) {
+    FHEGPU_UNROLL
+    for (const i32 sum : sums[chain]) count += static_cast<u32>(sum) - chain;
+  }
+  counts[grid_thread()] = count;
+}
+
+}  // namespace
+
+size_t peak_threads(const DeviceLimits& device) {
+  return size_t{device.multiprocessors} * kThreadsPerMultiprocessor;
+}
+
+double saturate_fp64(std::span<u32> counts, StreamView stream) {
+  launch(chain_fp64, thread_per_item(counts.size()), stream, counts.data(), 1.0);
+  return static_cast<double>(counts.size()) * kRounds * kChains;
+}
+
+double saturate_int8(std::span<u32> counts, StreamView stream) {
+  launch(chain_int8, thread_per_item(counts.size()), stream, counts.data(), 0x01010101U);
+  return static_cast<double>(counts.size()) * kRounds * kChains * kByteProductsPerLane;
+}
+
+}  // namespace fhegpu::kernels

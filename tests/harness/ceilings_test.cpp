@@ -1,0 +1,49 @@
+#include "app/harness/ceilings.hpp"
+
+#include "app/ops/demands.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/queued_device.hpp"
+#include "tests/support/results.hpp"
+
+namespace fhegpu {
+
+TEST_CASE("a case is held to the ceiling that it comes nearest to", "[harness]") {
+  const test::QueuedDevice device;
+  Ceilings ceilings(device);
+  const auto nearest = [&](double bytes, double products) {
+    const Work work{"items", 1, 0, {{Resource::kMemory, bytes}, {Resource::kInt8, products}}};
+    const Ceiling ceiling = ceilings.nearest(work, 1000).value_or(Ceiling{});
+    return std::pair(ceiling.resource, ceiling.share);
+  };
+  CHECK(nearest(500, 1000) == std::pair(Resource::kMemory, 0.5));
+  CHECK(nearest(500, 3000) == std::pair(Resource::kInt8, 0.75));
+  CHECK(device.ceilings_measured == 2);
+  CHECK(ceilings.nearest({"items", 1, 250}, 1000).value_or(Ceiling{}).share == 0.25);
+  CHECK_FALSE(ceilings.nearest({"items", 1}, 1000));
+  CHECK_FALSE(Ceilings(host_device()).nearest({"items", 1, 250}, 1000));
+}
+
+TEST_CASE("the work of the default sets is as counted by hand", "[harness]") {
+  // A step has 4 FFTs of 5120 butterflies, and 4096 complex products for each GGSW.
+  CHECK(ops::bootstrap_demands(test::set_named("2_2"), 3).at(Resource::kFp64) ==
+        3.0 * 918 * (4 * 5120 * 6 + 4096 * 4));
+  CHECK(ops::bootstrap_demands(test::set_named("2_2-mb4"), 1).at(Resource::kFp64) ==
+        230.0 * (4 * 5120 * 6 + 16 * 4096 * 4));
+  CHECK(ops::keyswitch_demands(test::set_named("2_2"), 3).at(Resource::kInt8) ==
+        3.0 * 2048 * 4 * 919 * 8);
+}
+
+TEST_CASE("a share of a ceiling reaches the reports", "[report]") {
+  CaseResult result = test::timed_case("toy", 1, 2);
+  Timing timing = result.timing.value_or(Timing{});
+  timing.ceiling = {Resource::kFp64, 1.5e13, 0.614};
+  result.timing = timing;
+  const test::TemporaryDirectory directory;
+  const std::string report =
+      "report " + test::save(directory, "r.json", test::made_up_run({result})) + " --format ";
+  CHECK_THAT(test::fhegpu(report + "markdown").out, mentions("| 61% fp64 |"));
+  CHECK_THAT(test::fhegpu(report + "csv").out, mentions(",fp64,0.614,"));
+}
+
+}  // namespace fhegpu
