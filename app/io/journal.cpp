@@ -28,8 +28,8 @@ void Journal::append(const std::string& text) {
 }
 
 std::optional<RunResults> Journal::read() const {
+  if (std::fseek(file_.get(), 0, SEEK_SET) != 0) return {};
   std::optional<RunResults> run;
-  std::rewind(file_.get());
   std::string entry;
   for (int byte = 0; (byte = std::fgetc(file_.get())) != EOF;) {
     if (byte != 0) {

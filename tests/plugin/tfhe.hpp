@@ -39,7 +39,7 @@ std::vector<std::uint32_t> switch_modulus(const fhegpu_parameters& set, size_t s
 
 class BootstrapKey {
  public:
-  BootstrapKey(const fhegpu_parameters& set, Words words);
+  BootstrapKey(const fhegpu_parameters& parameters, Words words);
 
   /// `degrees` are those of the step's terms.
   [[nodiscard]] Words keybundle(size_t step, const std::uint32_t* degrees) const;

@@ -51,7 +51,7 @@ std::string findings_markdown(std::span<const Finding> findings, const RunContex
   for (const Finding& finding : findings) {
     ++counts[finding.verdict];
     std::string verdict = verdict_name(finding.verdict);
-    if (fails_the_gate(finding.verdict)) verdict = "FAIL: " + verdict;
+    if (fails_the_gate(finding.verdict)) verdict.insert(0, "FAIL: ");
     if (!finding.reason.empty()) verdict += " (" + finding.reason + ")";
     const auto ratio = finding.time_ratio();
     table.rows.push_back({finding.key.label(), figure_of(finding.baseline),
