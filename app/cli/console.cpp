@@ -24,7 +24,7 @@ bool colour_is_allowed() {
 
 std::string timing_columns(std::string_view latency, std::string_view spread, std::string_view rate,
                            std::string_view share, std::string_view speed_up) {
-  return fmt::format("{:>9} {:>6} {:>11} {:>9} {:>6}", latency, spread, rate, share, speed_up);
+  return fmt::format("{:>9} {:>6} {:>10} {:>9} {:>6}", latency, spread, rate, share, speed_up);
 }
 
 std::string speed_up_text(const Timing& timing) {

@@ -92,6 +92,8 @@ typedef struct fhegpu_batch {
   size_t first_step;
   size_t steps;
   uint32_t* degrees; /* Where `modulus_switch` writes, in place of `outputs`. */
+  /* If 1, the input and the output indices are both 0, 1, 2 and so on, and need not be read. */
+  uint32_t in_order;
 } fhegpu_batch;
 
 /* TFHE-rs's oblivious PRF, with one chunk of `random_bits` bits for each integer. */

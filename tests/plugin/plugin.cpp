@@ -70,9 +70,9 @@ fhegpu_status run_keyswitch(void* state, const fhegpu_batch* batch) {
   const size_t width = set.lwe_dimension + 1;
   const size_t count = has("batch-in-16-bits") ? batch->count % 65536 : batch->count;
   for (size_t i = 0; i < count; ++i) {
-    keyswitch(set, state_of(state).keyswitch_key,
-              batch->inputs + batch->input_indices[i] * large_words(set),
-              batch->outputs + batch->output_indices[i] * width);
+    const size_t input = batch->in_order != 0 ? i : batch->input_indices[i];
+    const size_t output = batch->in_order != 0 ? i : batch->output_indices[i];
+    keyswitch(set, state_of(state).keyswitch_key, batch->inputs + input * large_words(set), batch->outputs + output * width);
   }
   if (has("writes-past-the-output")) batch->outputs[batch->count * width] = 0;
   if (has("writes-its-input")) ++const_cast<Word*>(batch->inputs)[0];

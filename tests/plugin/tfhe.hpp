@@ -3,6 +3,7 @@
 // A plain TFHE, as a plugin's author might write it from fhegpu/plugin.h, with faults to switch on.
 
 #include <complex>
+#include <cstdint>
 #include <span>
 #include <vector>
 

@@ -31,6 +31,7 @@ fhegpu_batch batch_of(GuardedJob& job, const Parameters& set, const LweList& inp
   batch.input_indices = upload_indices(job, input_indices, batch.count);
   batch.outputs = job.output();
   batch.output_indices = upload_indices(job, output_indices, batch.count);
+  batch.in_order = input_indices.indices.empty() && output_indices.indices.empty() ? 1 : 0;
   batch.steps = std::min(inputs.width() - 1, set.lwe_dimension) / set.grouping_factor;
   return batch;
 }
@@ -204,6 +205,7 @@ class PluginBackend final : public Backend {
     }
     fhegpu_batch switched{};
     switched.count = blocks;
+    switched.in_order = 1;
     switched.outputs = request.outputs;
     switched.inputs = request.outputs =
         job->allocate<Word>(blocks * lwe_words(set, KeyChoice::kBig));

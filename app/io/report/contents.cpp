@@ -41,6 +41,10 @@ Table case_table(Runs runs, std::string title, std::initializer_list<Column> col
   return table;
 }
 
+bool is_timed(const NamedRun& run) {
+  return std::ranges::any_of(run.results.cases, [](const auto& c) { return c.timing.has_value(); });
+}
+
 std::string timing_text(const RunContext& context) {
   if (!context.gpu) return "host clock";
   return fmt::format("CUDA events, {} L2, {}",
@@ -76,15 +80,15 @@ Table runs_table(Runs runs) {
 Table speed_table(Runs runs) {
   Table table{"Speed", case_columns()};
   std::map<CaseKey, size_t> places;
-  for (const auto& [name, results] : runs) {
-    if (std::ranges::none_of(results.cases, [](const auto& c) { return c.timing.has_value(); })) {
-      continue;
-    }
+  const bool has_room = std::ranges::count_if(runs, is_timed) == 1;
+  for (const NamedRun& run : runs) {
+    if (!is_timed(run)) continue;
+    const auto& [name, results] = run;
     const std::string lead = runs.size() > 1 ? name + " " : "";
     const size_t first = table.columns.size();
     table.columns.insert(table.columns.end(),
                          {{lead + "latency", true}, {lead + "throughput", true}});
-    if (runs.size() == 1) {
+    if (has_room) {
       table.columns.insert(table.columns.end(),
                            {{"of peak", true}, {"spread", true}, {"samples", true}});
     }
