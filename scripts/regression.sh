@@ -4,7 +4,9 @@
 #
 # Usage: scripts/regression.sh [--accept] [OPTION...]
 #   --accept   if every result is right, make this run the baseline
-#   OPTION     for verify, noise and bench alike; the backend is cuda unless one is named
+#   --thorough for verify
+#   OPTION     for every command; the backend is cuda unless one is named
+#   COMMANDS   by default "verify noise bench"
 #   BUILD      a folder with built executables; by default this builds build/default
 #   RECORD     the baseline's folder; by default results/<the GPU's name>
 #   REPORTS    where JSON, JUnit, summary.md and report.html go; by default build/regression
@@ -17,9 +19,11 @@ source scripts/common.sh
 accept=false
 has_backend=false
 options=()
+verify_options=()
 for argument in "$@"; do
   case $argument in
     --accept) accept=true && continue ;;
+    --thorough) verify_options+=("$argument") && continue ;;
     --backend | --backend=*) has_backend=true ;;
   esac
   options+=("$argument")
@@ -41,16 +45,21 @@ rm -f "$REPORTS"/{verify,noise,bench}.{json,xml} "$REPORTS"/compare-{noise,bench
 status=0
 note_failure() { ((status != 0)) || status=$1; }
 
-for command in verify noise bench; do
+read -ra commands <<<"${COMMANDS:-verify noise bench}"
+results=()
+for command in "${commands[@]}"; do
   echo "== $command"
-  "$fhegpu" "$command" "${options[@]}" --json "$REPORTS/$command.json" --junit "$REPORTS/$command.xml" || {
+  arguments=("${options[@]}")
+  [[ $command != verify ]] || arguments+=("${verify_options[@]}")
+  results+=("$REPORTS/$command.json")
+  "$fhegpu" "$command" "${arguments[@]}" --json "$REPORTS/$command.json" --junit "$REPORTS/$command.xml" || {
     code=$?
     # Bad usage, an absent backend and an interrupt leave nothing to compare.
     [[ -f $REPORTS/$command.json && $code != 130 ]] || exit "$code"
     note_failure "$code"
   }
 done
-"$fhegpu" report "$REPORTS"/{verify,noise,bench}.json --format html --out "$REPORTS/report.html"
+"$fhegpu" report "${results[@]}" --format html --out "$REPORTS/report.html"
 
 compare() {
   printf '### %s\n\n' "$1"
@@ -62,7 +71,10 @@ compare() {
     --junit "$REPORTS/compare-$1.xml"
 }
 
-for command in noise bench; do
+baselines=()
+for command in "${commands[@]}"; do
+  [[ $command != verify ]] || continue
+  baselines+=("$REPORTS/$command.json")
   compare "$command" | tee -a "$REPORTS/summary.md" || {
     code=$?
     $accept || note_failure "$code"
@@ -71,7 +83,7 @@ for command in noise bench; do
 done
 
 if $accept && ((status == 0)); then
-  add_to_record "$REPORTS"/{noise,bench}.json
+  add_to_record "${baselines[@]}"
   echo "The baseline in $RECORD is now this run."
 elif $accept; then
   echo "Not accepted: a case failed or could not run." >&2

@@ -95,6 +95,8 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
+  /// The SHA-256 of its library, if it is a plugin.
+  [[nodiscard]] virtual std::string plugin_digest() const { return {}; }
   /// Empty if the backend runs on the host.
   [[nodiscard]] virtual std::optional<GpuDescription> gpu() const { return {}; }
   [[nodiscard]] virtual const Device& device() const { return host_device(); }

@@ -39,6 +39,8 @@ class Device {
 
   /// Waits for the work, and for all before it.
   virtual void run(const Enqueue& work) const = 0;
+  /// False after a fault that it cannot recover from, such as an illegal access on a GPU.
+  [[nodiscard]] bool works() const;
   /// In milliseconds.
   [[nodiscard]] virtual double time(const Enqueue& work, Cache cache) const = 0;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace fhegpu {
 namespace {
@@ -16,6 +17,17 @@ void for_pieces(size_t bytes, Use use) {
   for (size_t first = 0; first < bytes; first += kPieceBytes) {
     use(first, std::min(kPieceBytes, bytes - first));
   }
+}
+
+/// Calls `use` with the start and the bytes of each piece of a bit reversal's input.
+template <class Use>
+void for_input_pieces(const BitReverseTask& task, Use use) {
+  std::vector<std::uint32_t> words;
+  for_pieces(task.bytes(), [&](size_t first, size_t bytes) {
+    words.resize(bytes / sizeof(std::uint32_t));
+    task.input(first / sizeof(std::uint32_t), words);
+    use(first, std::as_bytes(std::span(words)));
+  });
 }
 
 }  // namespace
@@ -37,11 +49,8 @@ std::uint32_t* GuardedJob::upload(const BitReverseTask& task) {
 }
 
 void GuardedJob::write_arrays() const {
-  std::vector<std::uint32_t> words;
-  for_pieces(reversal_->bytes(), [&](size_t first, size_t bytes) {
-    words.resize(bytes / sizeof(std::uint32_t));
-    reversal_->input(first / sizeof(std::uint32_t), words);
-    copy_now(arrays_ + first, std::as_bytes(std::span(words)).data(), bytes);
+  for_input_pieces(*reversal_, [&](size_t first, std::span<const std::byte> piece) {
+    copy_now(arrays_ + first, piece.data(), piece.size());
   });
 }
 
@@ -66,7 +75,7 @@ void GuardedJob::define(std::string variant, Device::Enqueue enqueue) {
 void GuardedJob::run() {
   device_.run([&] {
     device_.fill(output_, output_bytes_, kPoison);
-    if (arrays_ == output_) write_arrays();
+    if (arrays_ == output_ || std::exchange(arrays_spoiled_, false)) write_arrays();
     enqueue_();
   });
 }
@@ -74,17 +83,22 @@ void GuardedJob::run() {
 void GuardedJob::run_on_busy_queue() {
   // A copy from the host could wait for the queue, so the inputs come from the device. Zeros stand
   // in for them meanwhile, which are valid as indices.
+  std::vector<std::span<std::byte>> inputs;
+  inputs.reserve(inputs_.size() + 1);
+  for (const auto& [host, device] : inputs_) inputs.emplace_back(device.get(), host.size());
+  if (reverses_out_of_place()) inputs.emplace_back(arrays_, output_bytes_);
+
   std::vector<Device::Memory> parked;
   device_.run([&] {
-    for (const auto& [host, device] : inputs_) {
-      device_.copy(parked.emplace_back(device_.allocate(host.size())).get(), device.get(),
-                   host.size());
-      device_.fill(device.get(), host.size(), 0);
+    for (const std::span<std::byte> input : inputs) {
+      device_.copy(parked.emplace_back(device_.allocate(input.size())).get(), input.data(),
+                   input.size());
+      device_.fill(input.data(), input.size(), 0);
     }
   });
   device_.keep_busy();
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    device_.copy(inputs_[i].device.get(), parked[i].get(), inputs_[i].host.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    device_.copy(inputs[i].data(), parked[i].get(), inputs[i].size());
   }
   run();
 }
@@ -113,6 +127,7 @@ void GuardedJob::enqueue_uploads() {
   for (const auto& [host, device] : inputs_) device_.copy(device.get(), host.data(), host.size());
   if (reversal_ == nullptr) return;
   // Any values take as long to move and to reverse.
+  arrays_spoiled_ = true;
   for_pieces(output_bytes_, [&](size_t first, size_t bytes) {
     device_.copy(arrays_ + first, staging_.data(), bytes);
   });
@@ -150,9 +165,14 @@ std::optional<std::string> GuardedJob::stray_writes() const {
     if (!holds(memory.get(), poison)) return "memory before " + name;
     if (!holds(start + bytes, poison)) return "memory after " + name;
   }
-  for (const auto& [host, device] : inputs_) {
-    if (!holds(device.get(), host)) return "an input";
+  bool intact = std::ranges::all_of(
+      inputs_, [&](const Input& input) { return holds(input.device.get(), input.host); });
+  if (reverses_out_of_place()) {
+    for_input_pieces(*reversal_, [&](size_t first, std::span<const std::byte> piece) {
+      intact = intact && holds(arrays_ + first, piece);
+    });
   }
+  if (!intact) return "an input";
   return {};
 }
 

@@ -61,6 +61,9 @@ class GuardedJob final : public Job {
 
   const std::byte* upload_bytes(std::span<const std::byte> bytes);
   std::byte* add_guarded(size_t bytes);
+  [[nodiscard]] bool reverses_out_of_place() const {
+    return reversal_ != nullptr && !reversal_->in_place;
+  }
   void write_arrays() const;
   void enqueue_uploads();
   void enqueue_download();
@@ -77,6 +80,7 @@ class GuardedJob final : public Job {
   size_t scratch_bytes_ = 0;
   const BitReverseTask* reversal_ = nullptr;
   std::byte* arrays_ = nullptr;
+  bool arrays_spoiled_ = false;
   /// The host's end of timed transfers that are too large to hold whole.
   std::vector<std::byte> staging_;
   std::string variant_;

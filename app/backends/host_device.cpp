@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include "app/backends/device.hpp"
+#include "app/model/error.hpp"
 #include "app/model/host.hpp"
 
 namespace fhegpu {
@@ -33,6 +34,15 @@ class HostDevice final : public Device {
 };
 
 }  // namespace
+
+bool Device::works() const {
+  try {
+    run([] {});
+    return true;
+  } catch (const BackendError&) {
+    return false;
+  }
+}
 
 const Device& host_device() {
   static const HostDevice device;

@@ -68,8 +68,8 @@ class CaseLister {
   [[nodiscard]] std::string replay(const CaseId& id, const std::string& set_options,
                                    const std::string& variant) const {
     std::string command = fmt::format(
-        "fhegpu {} {} --backend {} --seed {}",
-        options_.selection.purpose == Purpose::kNoise ? "noise" : "verify", id.options(set_options),
+        "fhegpu {} {} --backend {} --seed {}", command_name(options_.selection.purpose),
+        id.options(set_options),
         shell_word(names_a_plugin(options_.backend.name) ? options_.backend.name : backend_.name()),
         seed_text(seed_));
     if (!variant.empty()) command += " --variant " + shell_word(variant);

@@ -1,4 +1,5 @@
 #include <charconv>
+#include <iostream>
 #include <new>
 
 #include <CLI/CLI.hpp>
@@ -126,8 +127,10 @@ void add_timing_options(CLI::App& command, RunOptions& options) {
       "Time with the GPU's L2 cache as a run leaves it, rather than flushed");
   command.add_flag("--host-to-host", options.method.host_to_host,
                    "Time with the copies of inputs and outputs");
-  command.add_flag("--profile", options.profile,
-                   "Run each case once and time nothing, for a profiler");
+  // A result file without times would pass as a baseline, and hold nothing to any speed.
+  command
+      .add_flag("--profile", options.profile, "Run each case once and time nothing, for a profiler")
+      ->excludes("--json");
 }
 
 void add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& action) {
@@ -156,7 +159,6 @@ void add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& a
       ->type_name("NAME");
   add_batch_option(command, options.selection.batches, "Batch sizes");
   if (purpose != Purpose::kNoise) add_shape_options(command, options.selection);
-  if (purpose == Purpose::kBench) add_timing_options(command, options);
   if (purpose == Purpose::kVerify) {
     command.add_flag("--thorough", options.selection.thorough,
                      "Add large batches and buffers, a soak, two threads and a nearly full GPU");
@@ -172,6 +174,7 @@ void add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& a
           "Run part I of N, counted from 1")
       ->type_name("I/N");
   command.add_flag("--list", options.list, "Show the cases, and run none");
+  if (purpose == Purpose::kBench) add_timing_options(command, options);
 }
 
 void add_compare_command(CLI::App& app, Action& action) {

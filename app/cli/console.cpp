@@ -186,7 +186,7 @@ void Console::end(const RunResults& run) const {
   print_overheads(std::span(run.cases).last(started_));
   std::string summary = '\n' + io::tally_text(run.cases);
   if (run.context.unfinished > 0) {
-    summary += fmt::format("; interrupted with {} to go", run.context.unfinished);
+    summary += fmt::format(", {} not run", run.context.unfinished);
   }
   print_line(summary);
 }

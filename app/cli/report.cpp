@@ -25,12 +25,14 @@ bool is_wanted(const ReportOptions& options, const CaseId& id) {
          allows(options.batches, id.batch);
 }
 
-void warn_of_missing_shards(const std::map<std::string, size_t>& files_by_shard_count) {
+/// A merged file could not show that a part is missing, so there it is an error.
+void check_shards(const std::map<std::string, size_t>& files_by_shard_count, bool merging) {
   for (const auto& [count, files] : files_by_shard_count) {
     const size_t shards = std::strtoull(count.c_str(), nullptr, 10);
-    if (shards > 0 && files % shards != 0) {
-      spdlog::warn("only {} of {} shards are here", files % shards, shards);
-    }
+    if (shards == 0 || files % shards == 0) continue;
+    const std::string text = fmt::format("only {} of {} shards are here", files % shards, shards);
+    if (merging) throw InputError(text);
+    spdlog::warn("{}", text);
   }
 }
 
@@ -49,14 +51,14 @@ std::vector<NamedRun> read_runs(const ReportOptions& options, bool only_one) {
     const bool merged = std::ranges::any_of(runs, [&](NamedRun& run) {
       const auto cause = try_to_merge(run.results, part);
       if (cause && only_one) {
-        throw InputError(
-            io::printable(fmt::format("{} and {} cannot be merged: {}", run.name, file, *cause)));
+        throw InputError(io::printable(
+            fmt::format("{} cannot be merged with the files before it: {}", file, *cause)));
       }
       return !cause;
     });
     if (!merged) runs.push_back({file, std::move(part)});
   }
-  warn_of_missing_shards(shards);
+  check_shards(shards, only_one);
   if (std::ranges::all_of(runs, [](const NamedRun& run) { return run.results.cases.empty(); })) {
     throw InputError("no case to report; --op, --params and --batch take the values in the files");
   }

@@ -81,6 +81,10 @@ class Sweep {
       console.starting(planned.id);
       console.finished(run_case(runner, planned));
       checkpoints.offer(run_);
+      if (run_.cases.back().refused && !backend_->device().works()) {
+        spdlog::error("the GPU cannot go on after that fault; --resume runs the other cases");
+        break;
+      }
     }
     console.end(run_);
     write_results(options_.files, run_);
@@ -99,8 +103,8 @@ class Sweep {
     return all;
   }
 
-  /// Keeps what the JSON file holds. Cases that the backend failed on are tried again, after the
-  /// others, so that one that crashes does not hold up the rest.
+  /// Keeps what the JSON file holds, but tries again the cases that the backend failed on. It goes
+  /// on behind the last case that ran, so that one that crashes does not hold up the rest.
   void resume() {
     const std::string& file = options_.files.json;
     if (file.empty() || io::is_stream(file)) {
@@ -111,26 +115,34 @@ class Sweep {
     if (const auto cause = why_not_one_run(earlier.context, run_.context)) {
       throw InputError(fmt::format("this run cannot go on from {}: {}", file, *cause));
     }
+    if (!run_.context.shard.empty() && earlier.context.shard != run_.context.shard) {
+      throw InputError(fmt::format("this run cannot go on from {}: that is not shard {}", file,
+                                   run_.context.shard));
+    }
     add_sets(run_.context, earlier.context.sets);
+
+    if (!earlier.cases.empty()) {
+      const auto last = std::ranges::find(cases_, earlier.cases.back().key(),
+                                          [&](const PlannedCase& c) { return key_of(c); });
+      if (last != cases_.end()) std::ranges::rotate(cases_, std::next(last));
+    }
 
     const std::vector<CaseKey> wanted = keys();
     const std::set<CaseKey> planned(wanted.begin(), wanted.end());
     std::set<CaseKey> done;
-    std::set<CaseKey> refused;
     for (CaseResult& result : earlier.cases) {
-      const bool again = result.refused && planned.contains(result.key());
-      (again ? refused : done).insert(result.key());
-      if (!again) run_.cases.push_back(std::move(result));
+      if (result.refused && planned.contains(result.key())) continue;
+      done.insert(result.key());
+      run_.cases.push_back(std::move(result));
     }
     std::erase_if(cases_, [&](const PlannedCase& c) { return done.contains(key_of(c)); });
-    std::ranges::stable_partition(
-        cases_, [&](const PlannedCase& c) { return !refused.contains(key_of(c)); });
     spdlog::info("kept {} cases of {}; {} are left", run_.cases.size(), file, cases_.size());
   }
 
   const CaseResult& run_case(Runner& runner, const PlannedCase& planned) {
     if (journal_ != nullptr) {
       CaseResult unfinished = runner.blank_result(planned);
+      unfinished.refused = true;
       unfinished.replay = planned.replay;
       journal_->record(unfinished);
     }
@@ -193,7 +205,11 @@ ExitCode salvage(const RunOptions& options, const io::Journal& journal, const En
 ExitCode run_cases(const RunOptions& options) {
   if (!names_a_plugin(options.backend.name)) return Sweep(options, nullptr).run();
   io::Journal journal;
-  const Ending ending = supervise([&] { return Sweep(options, &journal).run(); });
+  const Ending ending = supervise([&] {
+    // Or whatever the plugin prints would land in the results.
+    if (table_stream(options.files) != stdout) io::reserve_standard_output();
+    return Sweep(options, &journal).run();
+  });
   return ending.code ? *ending.code : salvage(options, journal, ending);
 }
 

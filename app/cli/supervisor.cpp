@@ -58,8 +58,8 @@ Ending supervise(const std::function<ExitCode()>& work) {
   while (waitpid(child, &status, WNOHANG) == 0) {
     const int signal = sigwaitinfo(&awaited, nullptr);
     if (signal != SIGINT && signal != SIGTERM) continue;
-    // A terminal has sent the child SIGINT too, and a second of one kind would end it at once.
-    kill(child, SIGTERM);
+    // The child may have got the same signal, and a second of one kind would end it at once.
+    kill(child, SIGUSR1);
     interrupted = true;
   }
   return {*code, accident_of(status), interrupted};

@@ -1,6 +1,9 @@
 #include "app/ops/vectors.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "app/backends/registry.hpp"
 #include "app/cli/console.hpp"
@@ -20,6 +23,36 @@ Parameters one_set(const std::string& argument) {
                                  sets.size()));
   }
   return sets[0];
+}
+
+std::vector<std::filesystem::path> cbor_files_in(const std::string& folder) {
+  std::vector<std::filesystem::path> files;
+  std::error_code reported_later;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, reported_later)) {
+    if (entry.path().extension() == ".cbor") files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+void warn_of_unknown_files(std::span<const std::filesystem::path> files,
+                           std::span<const CaseResult> judged) {
+  for (const std::filesystem::path& file : files) {
+    const std::string name = file.stem();
+    if (name == "large_lwe_secret_key" || name == "small_lwe_secret_key" ||
+        std::ranges::any_of(judged, [&](const CaseResult& c) { return c.id.kind == name; })) {
+      continue;
+    }
+    spdlog::warn("{}: not checked, since no stage has a file of that name",
+                 io::printable(file.string()));
+  }
+}
+
+std::string replay_of(const CheckVectorsOptions& options) {
+  std::string command = "fhegpu vectors check " + shell_word(options.folder);
+  if (!options.params.empty()) command += " --params " + shell_word(options.params);
+  if (!options.seed.empty()) command += " --seed " + shell_word(options.seed);
+  return command;
 }
 
 }  // namespace
@@ -43,7 +76,10 @@ ExitCode check_vectors(const CheckVectorsOptions& options) {
   ops::VectorsToCheck request{options.folder, {}, {}};
   if (!options.params.empty()) request.set = one_set(options.params);
   if (!options.seed.empty()) request.seed = parse_seed(options.seed);
-  check_output_files(options.files, {options.params});
+  const std::vector<std::filesystem::path> stored = cbor_files_in(options.folder);
+  std::vector<std::string> inputs(stored.begin(), stored.end());
+  inputs.push_back(options.params);
+  check_output_files(options.files, inputs);
 
   RunResults run{RunContext::now("vectors check", *make_reference_backend(),
                                  request.seed.value_or(kDefaultSeed), {}),
@@ -54,9 +90,11 @@ ExitCode check_vectors(const CheckVectorsOptions& options) {
   std::FILE* const stream = table_stream(options.files);
   for (CaseResult& result : run.cases) {
     if (request.set) result.id.params = request.set->name;
+    if (result.status != Status::kPass) result.replay = replay_of(options);
     fmt::print(stream, "{}  {}.cbor\n{}", status_word(result.status, stream), result.id.kind,
                details_text(result));
   }
+  warn_of_unknown_files(stored, run.cases);
   fmt::print(stream, "\n{}\n", io::tally_text(run.cases));
   write_results(options.files, run);
   return exit_code_of(run.cases);

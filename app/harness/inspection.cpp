@@ -45,6 +45,7 @@ Repetition::Repetition(const Job& job)
           0, std::min(job.output_bytes(), kRepeatedBytes) / sizeof(std::uint32_t))) {}
 
 void Repetition::check(const std::string& stage) const {
+  check_for_stray_writes(stage, job_);
   Comparison comparison(stage, {{"32-bit word"}});
   comparison.add(0, first_, job_.read<std::uint32_t>(0, first_.size()));
   comparison.conclude();

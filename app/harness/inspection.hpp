@@ -45,7 +45,7 @@ class Repetition {
  public:
   explicit Repetition(const Job& job);
 
-  /// Throws WrongResult if the job's output is another now.
+  /// Throws WrongResult if the job's output is another now, or it has written elsewhere.
   void check(const std::string& stage) const;
 
  private:

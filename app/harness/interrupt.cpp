@@ -1,6 +1,7 @@
 #include "app/harness/interrupt.hpp"
 
 #include <csignal>
+#include <initializer_list>
 
 namespace fhegpu {
 namespace {
@@ -13,8 +14,7 @@ void catch_interrupts() {
   struct sigaction action{};
   action.sa_handler = [](int) { was_interrupted = 1; };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) sigaction(signal, &action, nullptr);
 }
 
 bool interrupted() { return was_interrupted != 0; }

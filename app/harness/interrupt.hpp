@@ -2,7 +2,8 @@
 
 namespace fhegpu {
 
-/// After this, a first SIGINT or SIGTERM only sets interrupted(); a second ends the process.
+/// After this, a first SIGINT, SIGTERM or SIGUSR1 only sets interrupted(); a second of the same
+/// kind ends the process.
 void catch_interrupts();
 
 bool interrupted();

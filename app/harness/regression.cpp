@@ -23,12 +23,19 @@ bool noise_has_grown(const NoiseResult& before, const NoiseResult& now, bool sam
          before.variance * by_keys * largest_variance_ratio(now.samples, before.samples);
 }
 
+bool mostly_throttled(const Timing& timing) {
+  return 2 * timing.throttled_samples > timing.samples_ms.size();
+}
+
 Judgement judge_time(const Timing& before, const Timing& now, double threshold) {
   const Interval old_median = median_interval(before.samples_ms);
   const Interval new_median = median_interval(now.samples_ms);
   const std::string throttled =
       now.throttled_samples > 0 ? fmt::format("{} throttled samples", now.throttled_samples) : "";
-  if (new_median.low > old_median.high * (1 + threshold)) return {Verdict::kSlower, throttled};
+  const bool held_down = mostly_throttled(now) && !mostly_throttled(before);
+  if (new_median.low > old_median.high * (1 + threshold) && !held_down) {
+    return {Verdict::kSlower, throttled};
+  }
   if (now.median_ms > before.median_ms * (1 + threshold)) return {Verdict::kUnclear, throttled};
   return {old_median.low > new_median.high * (1 + threshold) ? Verdict::kFaster : Verdict::kSame};
 }

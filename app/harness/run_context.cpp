@@ -18,7 +18,8 @@ RunContext RunContext::now(std::string command, const Backend& backend, Seed see
           .threads = host_threads(),
           .seed = seed,
           .build = this_build(),
-          .sets = std::move(sets)};
+          .sets = std::move(sets),
+          .plugin_digest = backend.plugin_digest()};
 }
 
 std::string RunContext::device() const {

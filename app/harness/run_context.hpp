@@ -27,6 +27,7 @@ struct RunContext {
   Seed seed;
   Build build;
   std::vector<Parameters> sets;
+  std::string plugin_digest{};
   TimingMethod method{};
   std::string shard{};    ///< "2/4", if it is a part of a sweep.
   size_t unfinished = 0;  ///< Cases that were still to run.

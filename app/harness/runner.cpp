@@ -13,7 +13,7 @@ namespace {
 /// The baseline holds its keys in host memory, and must stay quick.
 constexpr size_t kLargestBaselineKeys = size_t{1} << 30;
 constexpr int kLargestBaselineLogSize = 22;
-constexpr SamplingRule kBaselineSampling{.fewest = 2, .time_limit_ms = 100};
+constexpr SamplingRule kBaselineSampling{.warm_up_ms = 0, .fewest = 2, .time_limit_ms = 100};
 
 /// The values that differ, with the inputs of the stage that failed, or else with the inputs and
 /// the output of the whole case.
@@ -87,40 +87,43 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
   if (const auto free = backend_.device().free_bytes(); free && free_bytes_at_start_) {
     overheads.device_bytes = *free_bytes_at_start_ - std::min(*free, *free_bytes_at_start_);
   }
-  phase("check", [&] { check(*subject, *job, planned, result); });
-  if (settings_.purpose != Purpose::kBench || settings_.profile) return;
-
-  phase("time", [&] {
-    Timing timing = time(*subject, *job, planned);
-    overheads.transfers = job->time_transfers();
-    timing.overheads = overheads;
-    result.timing = std::move(timing);
-  });
-}
-
-void Runner::check(Case& subject, Job& job, const PlannedCase& planned, CaseResult& result) {
   Inspection inspection(backend_,
                         {.variant = planned.variant,
                          .run_stages = !settings_.profile,
                          .keep_inputs = settings_.keep_evidence},
                         result);
   try {
-    check_for_stray_writes(planned.id.op, job);
-    subject.check(job, inspection);
-    if (settings_.purpose != Purpose::kVerify) return;
-    const Repetition repetition(job);
-    job.run_on_busy_queue();
-    repetition.check("second run on the same input");
+    phase("check", [&] { check(*subject, *job, planned.id, inspection); });
+    if (settings_.purpose == Purpose::kBench && !settings_.profile) {
+      phase("time", [&] { result.timing = time(*subject, *job, planned, overheads); });
+    }
   } catch (const WrongResult& wrong) {
     Diff diff = wrong.diff();
     diff.evidence =
-        settings_.keep_evidence ? evidence_of(diff, subject, job, inspection) : Evidence{};
+        settings_.keep_evidence ? evidence_of(diff, *subject, *job, inspection) : Evidence{};
     throw WrongResult(std::move(diff));
   }
 }
 
-Timing Runner::time(const Case& subject, Job& job, const PlannedCase& planned) {
+void Runner::check(Case& subject, Job& job, const CaseId& id, Inspection& inspection) const {
+  check_for_stray_writes(id.op, job);
+  subject.check(job, inspection);
+  if (settings_.purpose != Purpose::kVerify) return;
+  const Repetition repetition(job);
+  job.run_on_busy_queue();
+  repetition.check("second run on the same input");
+}
+
+Timing Runner::time(const Case& subject, Job& job, const PlannedCase& planned,
+                    Overheads overheads) {
+  const Repetition repetition(job);
   Timing timing = measure(job, backend_.device(), subject.work(), {.method = settings_.method});
+  overheads.transfers = job.time_transfers();
+  timing.overheads = overheads;
+  // Only the first run was checked, and a kernel that keeps state could have stopped working since.
+  job.run();
+  repetition.check("run after the timed ones");
+
   if (!settings_.method.host_to_host) {
     timing.ceiling = ceilings_.nearest(timing.work, timing.median_ms);
   }

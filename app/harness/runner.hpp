@@ -38,8 +38,8 @@ class Runner {
 
  private:
   void check_and_time(const PlannedCase& planned, CaseResult& result);
-  void check(Case& subject, Job& job, const PlannedCase& planned, CaseResult& result);
-  Timing time(const Case& subject, Job& job, const PlannedCase& planned);
+  void check(Case& subject, Job& job, const CaseId& id, Inspection& inspection) const;
+  Timing time(const Case& subject, Job& job, const PlannedCase& planned, Overheads overheads);
   std::optional<CpuBaseline> baseline_for(const PlannedCase& planned);
 
   Backend& backend_;

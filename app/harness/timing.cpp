@@ -19,6 +19,10 @@ bool is_done(const std::vector<double>& samples, const SamplingRule& rule) {
 }  // namespace
 
 Timing measure(Job& job, const Device& device, Work work, const SamplingRule& rule) {
+  double warmed_ms = 0;
+  for (size_t runs = 0; warmed_ms < rule.warm_up_ms && runs < rule.most; ++runs)
+    warmed_ms += job.time(rule.method);
+
   std::vector<double> samples;
   size_t throttled = 0;
   while (!is_done(samples, rule)) {

@@ -7,6 +7,7 @@ namespace fhegpu {
 /// How to sample, and when to stop.
 struct SamplingRule {
   TimingMethod method{};
+  double warm_up_ms = 20;  ///< Clocks may have dropped while the result was checked.
   size_t fewest = 3;
   size_t enough = 10;  ///< From here on, a steady median ends it early.
   size_t most = 200;

@@ -1,9 +1,9 @@
 #include "app/io/output_file.hpp"
 
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
-#include <iostream>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -14,6 +14,8 @@ namespace fhegpu::io {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::FILE* standard_output = stdout;
 
 InputError cannot_write(const fs::path& file, int error) {
   return InputError(fmt::format("cannot write {}: {}", file.string(), std::strerror(error)));
@@ -65,9 +67,19 @@ bool same_file(const fs::path& a, const fs::path& b) {
   return a == b || (!is_stream(a) && !is_stream(b) && target_of(a) == target_of(b));
 }
 
+void reserve_standard_output() {
+  std::FILE* const kept = fdopen(dup(STDOUT_FILENO), "w");
+  if (kept == nullptr) throw cannot_write("standard output", errno);
+  standard_output = kept;
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
 void write_file(const fs::path& file, std::string_view contents) {
   if (file == kStandardOutput) {
-    if (!(std::cout << contents << std::flush)) throw cannot_write("standard output", errno);
+    if (std::fwrite(contents.data(), 1, contents.size(), standard_output) != contents.size() ||
+        std::fflush(standard_output) != 0) {
+      throw cannot_write("standard output", errno);
+    }
     return;
   }
   if (is_stream(file)) {

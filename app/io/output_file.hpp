@@ -22,6 +22,9 @@ bool same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 /// With its parents, unless it is there. Throws InputError.
 void create_folder(const std::filesystem::path& folder);
 
+/// From here on only write_file() reaches standard output; other writes go to standard error.
+void reserve_standard_output();
+
 /// Replaces the file in one step: it is never seen half written. Throws InputError.
 void write_file(const std::filesystem::path& file, std::string_view contents);
 

@@ -58,6 +58,7 @@ Json json_of(const RunContext& context) {
             {"warm_cache", context.method.cache == Cache::kWarm},
             {"host_to_host", context.method.host_to_host},
             {"params", json_of(context.sets)}};
+  if (!context.plugin_digest.empty()) json["plugin_sha256"] = context.plugin_digest;
   if (!context.shard.empty()) json["shard"] = context.shard;
   if (context.unfinished > 0) json["unfinished"] = context.unfinished;
   return json;
@@ -143,6 +144,7 @@ Json json_of(const CaseResult& result) {
   json["variant"] = result.variant;
   json["status"] = status_name(result.status);
   if (result.status != Status::kPass) json["reason"] = result.reason;
+  if (result.refused) json["error"] = true;
   if (!result.notes.empty()) json["notes"] = result.notes;
   if (result.diff) json["diff"] = json_of(*result.diff);
   if (!result.replay.empty()) json["replay"] = result.replay;

@@ -123,6 +123,7 @@ RunContext read_context(const Field& object) {
   read(object, "warm_cache", warm);
   context.method.cache = warm ? Cache::kWarm : Cache::kCold;
   read(object, "host_to_host", context.method.host_to_host);
+  read(object, "plugin_sha256", context.plugin_digest);
   read(object, "shard", context.shard);
   read(object, "unfinished", context.unfinished);
   for (const Field& set : object["params"].children()) {
@@ -239,7 +240,7 @@ CaseResult read_case(const Field& object, const RunContext& context) {
   read(object, "reason", result.reason);
   read(object, "notes", result.notes);
   read(object, "replay", result.replay);
-  result.refused = result.status == Status::kSkipped && !result.replay.empty();
+  read(object, "error", result.refused);
   if (const auto diff = object.find("diff")) result.diff = read_diff(*diff);
   if (object.find("log2_variance")) result.noise = read_noise(object, result.id.batch);
   if (object.find("median_ms")) result.timing = read_timing(object);

@@ -1,5 +1,8 @@
 #include "app/ops/key_noise.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 #include "app/reference/decomposition.hpp"
 #include "app/reference/keys.hpp"
 #include "app/reference/lwe.hpp"
@@ -37,10 +40,17 @@ std::vector<Word> bootstrap_key_noise(const KeyMaterial& keys) {
   return {noise.values().begin(), noise.values().end()};
 }
 
-double deviation_of(std::span<const Word> noise) {
-  double squares = 0;
-  for (const Word sample : noise) squares += std::pow(to_turns(sample), 2);
-  return std::sqrt(squares / static_cast<double>(noise.size()));
+double deviation_of(std::span<const Word> noise, int modulus_bits) {
+  std::vector<double> sizes(noise.size());
+  std::ranges::transform(noise, sizes.begin(),
+                         [](Word sample) { return std::abs(to_turns(sample)); });
+  const auto median = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, median);
+  // Over ten deviations of a Gaussian. The unit is for noise so small that most samples are zero.
+  const double farthest = 16 * (*median + std::ldexp(1, -modulus_bits));
+  std::erase_if(sizes, [&](double size) { return size > farthest; });
+  return std::sqrt(std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.0) /
+                   static_cast<double>(sizes.size()));
 }
 
 }  // namespace fhegpu::ops

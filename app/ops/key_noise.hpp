@@ -10,7 +10,8 @@ std::vector<Word> keyswitch_key_noise(const KeyMaterial& keys);
 /// The same for a bootstrap key, as [GGSW][row][coefficient].
 std::vector<Word> bootstrap_key_noise(const KeyMaterial& keys);
 
-/// On the torus, around zero.
-double deviation_of(std::span<const Word> noise);
+/// On the torus, around zero. Samples far beyond the others are left out, so that a few wrong words
+/// cannot pass as a wide distribution.
+double deviation_of(std::span<const Word> noise, int modulus_bits);
 
 }  // namespace fhegpu::ops

@@ -63,9 +63,8 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
     if (kind_ == kSoak) soak(task(), inspection);
     if (kind_ == kTwoThreads) run_on_two_threads(task(), inspection);
     if (kind_ == kFullDevice) {
-      if (const auto cramped = run_on_full_device(task(), inspection)) {
-        check_result(sample, *cramped, inspection);
-      }
+      run_on_full_device(task(), inspection,
+                         [&](const Job& cramped) { check_result(sample, cramped, inspection); });
     }
   }
 

@@ -27,7 +27,6 @@ void repeat(const std::string& stage, Job& job, size_t runs) {
     job.run();
     repetition.check(stage);
   }
-  check_for_stray_writes(stage, job);
 }
 
 /// As many items with other keys, and half as many steps.
@@ -43,6 +42,16 @@ BootstrapTask another_task(const BootstrapTask& task) {
           .input_indices = {},
           .table_indices = inputs.picks(count, task.tables.count()),
           .output_indices = {}};
+}
+
+std::vector<Device::Memory> fill_but_for(const Device& device, size_t left) {
+  constexpr size_t kLargestPiece = size_t{1} << 30;
+  std::vector<Device::Memory> ballast;
+  while (device.free_bytes() > left) {
+    const size_t excess = device.free_bytes().value_or(left) - left;
+    ballast.push_back(device.allocate(std::clamp(excess, kSpareBytes / 8, kLargestPiece)));
+  }
+  return ballast;
 }
 
 }  // namespace
@@ -89,25 +98,34 @@ void run_on_two_threads(const Task& task, Inspection& inspection) {
   other.get();
 }
 
-std::unique_ptr<Job> run_on_full_device(const Task& task, Inspection& inspection) {
-  const Device& device = inspection.backend().device();
-  if (!device.free_bytes()) throw Unsupported("only a GPU's memory is filled");
+void run_on_full_device(const Task& task, Inspection& inspection,
+                        const std::function<void(const Job&)>& check) {
+  if (!inspection.backend().gpu()) throw Unsupported("only a GPU's memory is filled");
   const auto& bootstrap = std::get<BootstrapTask>(task);
+  // A new backend has kept no scratch from earlier runs. One ciphertext makes it load its keys.
+  const std::unique_ptr<Backend> backend = inspection.backend().sibling();
+  const Task first = BootstrapTask{.keys = bootstrap.keys,
+                                   .inputs = bootstrap.inputs.select(std::vector<size_t>{0}),
+                                   .tables = bootstrap.tables,
+                                   .input_indices = {},
+                                   .table_indices = {},
+                                   .output_indices = {}};
+  backend->prepare(first, inspection.variant())->run();
+
   const size_t left = kSpareBytes + bootstrap.inputs.values().size_bytes() +
                       bootstrap.inputs.count() * bootstrap.output_words() * sizeof(Word);
-
-  std::vector<Device::Memory> ballast;
-  while (device.free_bytes() > left) {
-    constexpr size_t kLargestPiece = size_t{1} << 30;
-    const size_t excess = device.free_bytes().value_or(left) - left;
-    ballast.push_back(device.allocate(std::clamp(excess, kSpareBytes / 8, kLargestPiece)));
-  }
+  std::vector<Device::Memory> ballast = fill_but_for(backend->device(), left);
+  std::unique_ptr<Job> job;
   try {
-    return inspection.run_stage("run on a nearly full device", task);
+    job = backend->prepare(task, inspection.variant());
+    job->run();
   } catch (const BackendError& refusal) {
-    inspection.note(fmt::format("refused with {} bytes free: {}", left, refusal.what()));
-    return nullptr;
+    if (!backend->device().works()) throw;
+    return inspection.note(fmt::format("refused with {} bytes free: {}", left, refusal.what()));
   }
+  ballast.clear();
+  check_for_stray_writes("run on a nearly full device", *job);
+  check(*job);
 }
 
 }  // namespace fhegpu::ops

@@ -17,8 +17,9 @@ void soak(const Task& task, Inspection& inspection);
 /// Repeats the task while another thread, with a backend of its own, repeats one of another set.
 void run_on_two_threads(const Task& task, Inspection& inspection);
 
-/// Runs the task with little more device memory free than its own arrays take. Null if the backend
-/// refuses, as it may.
-std::unique_ptr<Job> run_on_full_device(const Task& task, Inspection& inspection);
+/// Runs the task with little more device memory free than its own arrays take, and checks the job
+/// unless the backend refuses, as it may.
+void run_on_full_device(const Task& task, Inspection& inspection,
+                        const std::function<void(const Job&)>& check);
 
 }  // namespace fhegpu::ops

@@ -77,6 +77,7 @@ class VectorJudge {
       result.diff = wrong.diff();
     } catch (const Unsupported& missing) {
       result.reason = missing.what();
+      result.refused = true;
     }
   }
 
@@ -116,7 +117,7 @@ class VectorJudge {
 
   void judge_key(const std::string& name, const Words& noise, NoiseDistribution& distribution,
                  int modulus_bits, const std::vector<Axis>& axes) {
-    const double deviation = deviation_of(noise);
+    const double deviation = deviation_of(noise, modulus_bits);
     if (deviation > kMismatchedDeviation) {
       throw InputError(fmt::format("{}: it was not made from the secret keys beside it",
                                    files_.file(name).string()));

@@ -41,7 +41,7 @@ cudaStream_t stream_of(void* state) { return static_cast<cudaStream_t>(state); }
 
 }  // namespace
 
-const fhegpu_plugin* fhegpu_get_plugin() {
+const fhegpu_plugin* fhegpu_get_plugin(uint32_t /*newest_version*/) {
   static fhegpu_plugin plugin{};
   plugin.version = FHEGPU_PLUGIN_VERSION;
   plugin.name = "example";

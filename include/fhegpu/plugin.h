@@ -12,7 +12,8 @@
  * - GLWE: k mask polynomials of N words, then the body polynomial.
  * - GGSW: [level, least significant first][row 0 .. k][GLWE].
  *
- * Later versions only add members at the ends of these structs, and keep loading older plugins. */
+ * docs/arithmetic.md defines the results. Later versions keep loading older plugins: they only add
+ * members at the ends of the structs that are passed by pointer. */
 
 #ifndef FHEGPU_PLUGIN_H
 #define FHEGPU_PLUGIN_H
@@ -154,8 +155,10 @@ typedef struct fhegpu_plugin {
   fhegpu_status (*bit_reverse)(void* state, const fhegpu_bit_reversal* request);
 } fhegpu_plugin;
 
-/* The result must stay valid while the library is loaded. */
-__attribute__((visibility("default"))) const fhegpu_plugin* fhegpu_get_plugin(void);
+/* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The
+ * result must stay valid while the library is loaded. */
+__attribute__((visibility("default"))) const fhegpu_plugin* fhegpu_get_plugin(
+    uint32_t newest_version);
 
 #ifdef __cplusplus
 }

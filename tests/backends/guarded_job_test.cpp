@@ -39,6 +39,27 @@ TEST_CASE("transfers are timed only from host to host or apart", "[backends]") {
   CHECK(copied_by([&] { job.time_transfers(); }) == 1024);
 }
 
+TEST_CASE("a bit reversal's input is back after timed transfers and late on a busy device",
+          "[backends]") {
+  const QueuedDevice device;
+  const BitReverseTask task{
+      .log_size = 0,
+      .element_bytes = 4,
+      .batch = 1,
+      .in_place = false,
+      .input = [](size_t /*first*/, std::span<std::uint32_t> words) { words[0] = 7; }};
+  GuardedJob job(device, task.bytes());
+  const std::uint32_t* const input = job.upload(task);
+  job.define({},
+             [&] { device.push([&, early = *input] { *job.output<std::uint32_t>() = early; }); });
+  job.time_transfers();
+  job.run();
+  CHECK(job.read_all<std::uint32_t>()[0] == 7);
+  job.run_on_busy_queue();
+  CHECK(job.read_all<std::uint32_t>()[0] == 0);
+  CHECK_FALSE(job.stray_writes().has_value());
+}
+
 TEST_CASE("samples follow the method and count throttling", "[backends]") {
   const QueuedDevice device;
   GuardedJob job(device, 8);

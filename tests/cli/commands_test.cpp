@@ -121,12 +121,12 @@ TEST_CASE("an interrupted run exits with 130 and still writes its file", "[cli]"
 }
 
 TEST_CASE("a profiled case is checked and gets no time", "[cli]") {
-  const Outcome outcome = fhegpu("bench --params toy --op pbs --batch 2 --profile --json -");
-  REQUIRE(outcome.exit_code == 0);
-  const auto result = outcome.json()["cases"].at(0);
-  CHECK_FALSE(result.contains("median_ms"));
-  CHECK(result.contains("log2_variance"));
-  CHECK_THAT(result["notes"].dump(), mentions("runs only once"));
+  const std::string command = "bench --params toy --op pbs --batch 2 --profile";
+  const Outcome outcome = fhegpu(command);
+  CHECK(outcome.exit_code == 0);
+  CHECK_THAT(outcome.out, mentions("runs only once") && !mentions("/s"));
+  CHECK(test::fhegpu_with_fault("off-by-one", command).exit_code == 1);
+  CHECK(fhegpu(command + " --json -").exit_code == 2);
 }
 
 TEST_CASE("the version names the commit and CUDA", "[cli]") {

@@ -47,6 +47,15 @@ TEST_CASE("a slowdown fails only past the threshold and with the samples' suppor
   CHECK_THAT(outcome.out, mentions(verdict));
 }
 
+TEST_CASE("a slowdown under a clock that was mostly held down does not fail", "[compare]") {
+  const auto [throttled, exit_code] = GENERATE(table<size_t, int>({{5, 3}, {6, 0}}));
+  CaseResult result = timed_case("toy", 32, 5);
+  if (result.timing) result.timing->throttled_samples = throttled;
+  const test::Outcome outcome = compare_with(with_second(result));
+  CHECK(outcome.exit_code == exit_code);
+  CHECK_THAT(outcome.out, mentions("throttled samples"));
+}
+
 TEST_CASE("a wrong result outranks a missing case", "[compare]") {
   RunResults current = baseline();
   current.cases[0].status = Status::kSkipped;

@@ -13,12 +13,14 @@ namespace {
 
 class Gate {
  public:
-  [[nodiscard]] test::Outcome run(const std::string& options,
-                                  const std::string& fault = "none") const {
+  [[nodiscard]] test::Outcome run(const std::string& options, const std::string& fault = "none",
+                                  const std::string& commands = {}) const {
     return test::shell(fmt::format(
-        "{}={} BUILD={} RECORD={} REPORTS={} THRESHOLD=1e9 scripts/regression.sh --backend {} "
+        "{}={} COMMANDS='{}' BUILD={} RECORD={} REPORTS={} THRESHOLD=1e9 scripts/regression.sh "
+        "--backend {} "
         "--params toy --batch 40 {}",
-        test::plugin::kFaultVariable, fault, shell_word(test::built("fhegpu").parent_path()),
+        test::plugin::kFaultVariable, fault, commands,
+        shell_word(test::built("fhegpu").parent_path()),
         shell_word(directory_.path() / "the record"), shell_word(directory_.path() / "reports"),
         shell_word(test::built("libfaulty.so")), options));
   }
@@ -55,6 +57,13 @@ TEST_CASE("the regression script never accepts a wrong result", "[compare]") {
   CHECK(gate.text_of("the record/bench.json") == baseline);
   CHECK_THAT(gate.text_of("reports/verify.xml"), mentions("<failure"));
   CHECK_THAT(gate.text_of("reports/report.html"), mentions("Failures"));
+}
+
+TEST_CASE("the regression script gates what has no noise to measure", "[compare]") {
+  const Gate gate;
+  const std::string options = "--op bit-reverse --log-size 6 --thorough";
+  REQUIRE(gate.run(options + " --accept", "none", "verify bench").exit_code == 0);
+  CHECK(gate.run(options, "none", "verify bench").exit_code == 0);
 }
 
 TEST_CASE("the regression script fails without a GPU", "[compare]") {

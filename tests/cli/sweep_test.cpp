@@ -29,8 +29,12 @@ TEST_CASE("shards merge into the whole sweep", "[cli]") {
     REQUIRE(test::fhegpu(fmt::format("{} --shard {}/3 --json {}", kSweep, shard, file)).exit_code ==
             0);
     files += " " + file;
-    if (shard == 2)
-      CHECK_THAT(test::fhegpu("report --format json" + files).err, mentions("2 of 3"));
+    if (shard != 2) continue;
+    const test::Outcome partial = test::fhegpu("report --format json" + files);
+    CHECK(partial.exit_code == 2);
+    CHECK_THAT(partial.err, mentions("2 of 3"));
+    CHECK_THAT(test::fhegpu(kSweep + "--shard 3/3 --resume --json " + file).err,
+               mentions("not shard 3/3"));
   }
   const test::Outcome merged = test::fhegpu("report --format json" + files);
   CHECK(merged.err.empty());

@@ -154,6 +154,26 @@ TEST_CASE("one wrong word of a key or of a random integer fails", "[vectors]") {
              mentions("ksk: noise of the key;bsk: noise of the key;"));
 }
 
+TEST_CASE("a wrong mask word of a key does not pass as its noise", "[vectors]") {
+  const Folder folder("toy");
+  folder.edit("bsk", add_to_word(3, Word{1} << 62));
+  CHECK_THAT(folder.not_passed(), mentions("bsk: noise of the key;"));
+}
+
+TEST_CASE("no file goes unchecked in silence and none is overwritten", "[vectors]") {
+  const Folder folder("toy");
+  CHECK(folder.check().exit_code == 0);
+  const std::string key = folder.bytes("ksk");
+  CHECK(folder.check(false, "--junit " + shell_word(folder.path() / "ksk.cbor")).exit_code == 2);
+  CHECK(folder.bytes("ksk") == key);
+
+  std::filesystem::rename(folder.path() / "lwe_a.cbor", folder.path() / "lwe_first.cbor");
+  const test::Outcome outcome = folder.check();
+  CHECK(outcome.exit_code == 4);
+  CHECK_THAT(outcome.err, mentions("lwe_first.cbor: not checked") &&
+                              mentions("lwe_a.cbor, is absent") && !mentions("secret_key"));
+}
+
 TEST_CASE("truncated or mismatched files are refused by name", "[vectors]") {
   const Folder folder("toy");
   const Folder other_keys("toy", 2);

@@ -26,6 +26,14 @@ TEST_CASE("the example plugin passes and is timed", "[gpu]") {
   CHECK(cases_of("bench --log-size 20 --element-bytes 8" + options)[0].contains("upload_ms"));
 }
 
+TEST_CASE("a device that is not there is refused with those that are", "[gpu]") {
+  const auto gpu = test::gpu_or_skip()->gpu().value_or(GpuDescription{});
+  const test::Outcome outcome =
+      test::shell(shell_word(test::built("fhegpu")) + " verify --device 99");
+  CHECK(outcome.exit_code == 4);
+  CHECK_THAT(outcome.err, mentions("0: " + gpu.name));
+}
+
 TEST_CASE("a kernel prints every type whole", "[gpu]") {
   test::gpu_or_skip();
   CHECK(test::shell(shell_word(test::built("print_probe")) + " gpu").out == test::kPrintedValues);

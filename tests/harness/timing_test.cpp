@@ -37,6 +37,12 @@ TEST_CASE("sampling stops when steady or out of time or at its most", "[harness]
   CHECK(timing_of({1, 2}).samples_ms.size() == 200);
 }
 
+TEST_CASE("the first runs only warm up", "[harness]") {
+  std::vector<double> times(100, 2);
+  times[0] = times[1] = 12;
+  CHECK(timing_of(times).samples_ms == std::vector<double>(10, 2));
+}
+
 TEST_CASE("the interval of a median has the textbook's ranks", "[harness]") {
   const auto ranks = [](size_t count) {
     std::vector<double> samples(count);

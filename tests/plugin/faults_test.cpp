@@ -28,6 +28,9 @@ const std::vector<Fault> kFaults{
     {"unbalanced-ties", "two-levels-k2", kKeyswitch, "keyswitch"},
     {"writes-past-the-output", "toy", kKeyswitch, "keyswitch", "memory after the output"},
     {"writes-its-input", "toy", kKeyswitch, "keyswitch", "an input was overwritten"},
+    {"strays-later", "toy", kKeyswitch, "second run on the same input", "memory after the output"},
+    {"works-only-once", "toy", kKeyswitch, "second run on the same input", "never written"},
+    {"sized-by-the-first-batch", "toy", "--op keyswitch", "keyswitch", "never written"},
     {"batch-in-16-bits", "toy", "--op keyswitch --thorough", "keyswitch", "never written"},
     {"switch-through-double", "toy", "--op pbs --batch 33", "modulus switch"},
     {"reads-past-the-mask", "ks21", "--op pbs --batch 33", "modulus switch"},
@@ -52,6 +55,7 @@ const std::vector<Fault> kFaults{
     {"exact-backward-undeclared", "multi-bit-2", kPbs, "exact bootstrap"},
     {"rand-off-by-one", "multi-bit-2", "--op rand --kind unsigned", "output phase"},
     {"bit-reversal-does-nothing", "", "--op bit-reverse", "bit reversal"},
+    {"reversal-writes-its-input", "", "--op bit-reverse --log-size 9", "bit-reverse", "an input"},
     {"index-in-16-bits", "", "--op bit-reverse", "bit reversal", "only past element 2^16"},
 };
 
@@ -73,6 +77,15 @@ TEST_CASE("each fault is caught at its stage", "[plugin]") {
     CHECK(diff["stage"] == stage);
     CHECK_THAT(diff.dump(), mentions(says));
   }
+}
+
+TEST_CASE("a plugin that goes wrong after its first call gets no time", "[plugin]") {
+  const std::string fault = GENERATE("works-only-once", "strays-later");
+  const auto result = test::fhegpu_with_fault(fault, "bench --params toy --json - " + kKeyswitch)
+                          .json()["cases"][0];
+  CHECK(result["diff"]["stage"] == "run after the timed ones");
+  CHECK_FALSE(result.contains("median_ms"));
+  CHECK_THAT(result["replay"].get<std::string>(), mentions("fhegpu bench"));
 }
 
 TEST_CASE("the plugin without a fault passes on many seeds", "[plugin]") {

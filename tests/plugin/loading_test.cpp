@@ -69,11 +69,44 @@ TEST_CASE("a plugin that dies loses no result and can be resumed", "[plugin]") {
   CHECK(results()["cases"].size() == 3);
 }
 
+TEST_CASE("resuming gets past several cases that crash", "[plugin]") {
+  const test::TemporaryDirectory directory;
+  const auto file = directory.path() / "out.json";
+  for (int run = 0; run < 3; ++run) {
+    CHECK(fhegpu_with_fault(
+              "crash-at-odd-batches",
+              "verify --params toy --op pbs --batch 1,2,3,4 --resume --json " + shell_word(file))
+              .exit_code == 4);
+  }
+  const auto cases = nlohmann::json::parse(test::read_text(file))["cases"];
+  CHECK(std::ranges::count_if(cases, [](const auto& c) { return c["status"] == "pass"; }) == 2);
+}
+
+TEST_CASE("a run does not resume with another build of its plugin", "[plugin]") {
+  const test::TemporaryDirectory directory;
+  const std::string command = "verify --params toy --op keyswitch --resume --json " +
+                              shell_word(directory.path() / "r.json");
+  REQUIRE(fhegpu_with_fault("none", command).exit_code == 0);
+  const auto rebuilt =
+      directory.write("lib.so", test::read_text(test::built("libfaulty.so")) + "x");
+  const Outcome outcome = test::fhegpu(command + " --backend " + shell_word(rebuilt));
+  CHECK(outcome.exit_code == 2);
+  CHECK_THAT(outcome.err, mentions("different builds"));
+}
+
+TEST_CASE("what a plugin prints stays out of the results", "[plugin]") {
+  const Outcome outcome =
+      fhegpu_with_fault("chatty", "verify --params toy --op keyswitch --json -");
+  CHECK(outcome.json()["cases"].size() == 2);
+  CHECK_THAT(outcome.err, mentions("hello"));
+}
+
 TEST_CASE("a plugin that fails or hangs loses no result", "[plugin]") {
   const std::string command = "verify --params toy --op pbs --batch 2,3,4 --json -";
   const Outcome failed = fhegpu_with_fault("fail-at-batch-3", command);
   CHECK(failed.exit_code == 4);
   CHECK(failed.json()["cases"][1]["reason"] == "the plugin's bootstrap failed: out of order");
+  CHECK(failed.json()["cases"][1]["error"] == true);
   CHECK(failed.json()["cases"][2]["status"] == "pass");
 
   const Outcome hung = fhegpu_with_fault("hang-at-batch-3", command);

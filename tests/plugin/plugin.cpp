@@ -1,6 +1,7 @@
 // The tests' plugin: its entry points, and the faults that lie in how a batch is handled.
 
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -20,6 +21,8 @@ struct State {
   Words keyswitch_key;
   std::shared_ptr<BootstrapKey> bootstrap_key;
   size_t bootstraps = 0;
+  size_t keyswitch_calls = 0;
+  size_t first_batch = 0;
 };
 
 std::shared_ptr<BootstrapKey> last_loaded_key;
@@ -68,13 +71,20 @@ fhegpu_status load_bootstrap_key(void* state, const fhegpu_parameters* set, cons
 fhegpu_status run_keyswitch(void* state, const fhegpu_batch* batch) {
   const fhegpu_parameters& set = *batch->parameters;
   const size_t width = set.lwe_dimension + 1;
-  const size_t count = has("batch-in-16-bits") ? batch->count % 65536 : batch->count;
+  const bool is_first = state_of(state).keyswitch_calls++ == 0;
+  if (is_first) state_of(state).first_batch = batch->count;
+  size_t count = has("batch-in-16-bits") ? batch->count % 65536 : batch->count;
+  if (has("works-only-once") && !is_first) count = 0;
+  if (has("sized-by-the-first-batch")) count = std::min(count, state_of(state).first_batch);
+  if (has("chatty")) std::puts("hello");
   for (size_t i = 0; i < count; ++i) {
     const size_t input = batch->in_order != 0 ? i : batch->input_indices[i];
     const size_t output = batch->in_order != 0 ? i : batch->output_indices[i];
-    keyswitch(set, state_of(state).keyswitch_key, batch->inputs + input * large_words(set), batch->outputs + output * width);
+    keyswitch(set, state_of(state).keyswitch_key, batch->inputs + input * large_words(set),
+              batch->outputs + output * width);
   }
-  if (has("writes-past-the-output")) batch->outputs[batch->count * width] = 0;
+  if (has("writes-past-the-output") || (has("strays-later") && !is_first))
+    batch->outputs[batch->count * width] = 0;
   if (has("writes-its-input")) ++const_cast<Word*>(batch->inputs)[0];
   return kOk;
 }
@@ -112,6 +122,7 @@ fhegpu_status run_blind_rotate(void* state, const fhegpu_batch* batch) {
 
 fhegpu_status run_bootstrap(void* state, const fhegpu_batch* batch) {
   if (batch->count == 3 && has("crash-at-batch-3")) std::raise(SIGSEGV);
+  if (batch->count % 2 == 1 && has("crash-at-odd-batches")) std::raise(SIGSEGV);
   if (batch->count == 3 && has("exit-at-batch-3")) std::exit(0);
   if (batch->count == 3 && has("fail-at-batch-3")) return {FHEGPU_FAILED, "out of order"};
   if (batch->count == 3 && has("hang-at-batch-3")) {
@@ -188,6 +199,8 @@ fhegpu_status run_bit_reverse(void* /*state*/, const fhegpu_bit_reversal* reques
     std::memcpy(static_cast<char*>(request->output) + i * bytes,
                 &input[(idle ? i : i / size * size + source) * bytes], bytes);
   }
+  if (has("reversal-writes-its-input") && request->input != request->output)
+    ++*const_cast<char*>(start);
   return kOk;
 }
 
@@ -217,7 +230,7 @@ fhegpu_plugin describe() {
 }  // namespace
 }  // namespace fhegpu::test::plugin
 
-const fhegpu_plugin* fhegpu_get_plugin() {
+const fhegpu_plugin* fhegpu_get_plugin(uint32_t /*newest_version*/) {
   static fhegpu_plugin plugin;
   plugin = fhegpu::test::plugin::describe();
   return &plugin;

@@ -1,9 +1,15 @@
 #include "app/backends/plugin/library.hpp"
 
+#include <array>
+#include <bit>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
 
 #include "app/model/error.hpp"
 
@@ -21,14 +27,30 @@ const fhegpu_plugin& load(const std::string& path) {
       reinterpret_cast<decltype(&fhegpu_get_plugin)>(dlsym(library, "fhegpu_get_plugin"));
   if (get == nullptr) throw refusal("it defines no fhegpu_get_plugin(); see fhegpu/plugin.h");
 
-  const fhegpu_plugin* const plugin = get();
+  const fhegpu_plugin* const plugin = get(FHEGPU_PLUGIN_VERSION);
   if (plugin == nullptr) throw refusal("fhegpu_get_plugin() returned null");
   if (plugin->version != FHEGPU_PLUGIN_VERSION) {
     throw refusal(fmt::format("it is for version {} of the interface; this fhegpu has version {}",
                               plugin->version, FHEGPU_PLUGIN_VERSION));
   }
   if (plugin->name == nullptr || *plugin->name == '\0') throw refusal("its name is not set");
+  const auto require_at_most = [&](const char* member, const auto& choice, std::uint32_t last) {
+    if (std::bit_cast<std::uint32_t>(choice) > last)
+      throw refusal(fmt::format("its {} is none of the values in fhegpu/plugin.h", member));
+  };
+  require_at_most("memory", plugin->memory, FHEGPU_CUDA_MEMORY);
+  require_at_most("product", plugin->product, FHEGPU_EXACT_PRODUCT);
+  require_at_most("group_order", plugin->group_order, FHEGPU_GROUPS_IN_OTHER_ORDER);
   return *plugin;
+}
+
+std::string digest_of(const std::string& path) {
+  std::ostringstream contents;
+  contents << std::ifstream(path, std::ios::binary).rdbuf();
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(contents.view().data()), contents.view().size(),
+         digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 void check(fhegpu_status status, std::string_view function) {

@@ -58,13 +58,15 @@ Enqueue in_turn(Enqueue first, Enqueue second) {
 
 class PluginBackend final : public Backend {
  public:
-  PluginBackend(const fhegpu_plugin& plugin, std::optional<GpuDescription> gpu)
+  PluginBackend(const fhegpu_plugin& plugin, std::string digest, std::optional<GpuDescription> gpu)
       : plugin_(plugin),
+        digest_(std::move(digest)),
         gpu_(std::move(gpu)),
         state_(plugin, gpu_ ? gpu_->index : 0),
         gpu_device_(gpu_ ? make_cuda_device(*gpu_, state_.stream()) : nullptr) {}
 
   [[nodiscard]] std::string name() const override { return plugin_.name; }
+  [[nodiscard]] std::string plugin_digest() const override { return digest_; }
   [[nodiscard]] std::optional<GpuDescription> gpu() const override { return gpu_; }
   [[nodiscard]] const Device& device() const override {
     return gpu_device_ ? *gpu_device_ : host_device();
@@ -90,11 +92,11 @@ class PluginBackend final : public Backend {
 
   [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
     if (gpu_) use_gpu(*gpu_);
-    return std::make_unique<PluginBackend>(plugin_, gpu_);
+    return std::make_unique<PluginBackend>(plugin_, digest_, gpu_);
   }
 
  private:
-  using UseKey = double (State::*)(const SharedKeys&);
+  using UseKey = double (State::*)(const SharedKeys&, const Device&);
 
   /// One function of the plugin, which must be there, with the key that it needs handed over.
   template <class Request>
@@ -102,13 +104,13 @@ class PluginBackend final : public Backend {
                                             const char* name, const SharedKeys& keys,
                                             UseKey use_key = nullptr) {
     if (function == nullptr) throw Unsupported(fmt::format("the plugin has no {}", name));
-    if (use_key != nullptr) key_setup_ms_ += (state_.*use_key)(keys);
+    if (use_key != nullptr) key_setup_ms_ += (state_.*use_key)(keys, device());
     return [=, this](Request request) {
       return
           [=, this,
            parameters = keys ? parameters_of(keys->parameters()) : fhegpu_parameters{}]() mutable {
             // Another job may have replaced the key since.
-            if (use_key != nullptr) (state_.*use_key)(keys);
+            if (use_key != nullptr) (state_.*use_key)(keys, device());
             if constexpr (requires { request.parameters; }) request.parameters = &parameters;
             check(function(state_.handle(), &request), name);
           };
@@ -231,6 +233,7 @@ class PluginBackend final : public Backend {
   static Built build(const RngTask& /*task*/) { throw Unsupported("plugins have no rng"); }
 
   const fhegpu_plugin& plugin_;
+  std::string digest_;
   std::optional<GpuDescription> gpu_;
   State state_;
   std::unique_ptr<Device> gpu_device_;
@@ -249,5 +252,5 @@ std::unique_ptr<fhegpu::Backend> fhegpu::make_plugin_backend(const std::string& 
   } else if (device) {
     throw InputError(fmt::format("--device names a GPU, but {} works in host memory", path));
   }
-  return std::make_unique<plugin::PluginBackend>(loaded, gpu);
+  return std::make_unique<plugin::PluginBackend>(loaded, plugin::digest_of(path), gpu);
 }

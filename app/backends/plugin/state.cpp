@@ -1,7 +1,5 @@
 #include "app/backends/plugin/state.hpp"
 
-#include "app/backends/device.hpp"
-
 namespace fhegpu::plugin {
 
 State::State(const fhegpu_plugin& plugin, int device) : plugin_(plugin) {
@@ -16,25 +14,26 @@ void* State::stream() const {
   return plugin_.stream == nullptr ? nullptr : plugin_.stream(handle());
 }
 
-double State::use_keyswitch_key(const SharedKeys& keys) {
-  return use(keyswitch_key_, keys, plugin_.load_keyswitch_key, "load_keyswitch_key",
+double State::use_keyswitch_key(const SharedKeys& keys, const Device& device) {
+  return use(keyswitch_key_, keys, device, plugin_.load_keyswitch_key, "load_keyswitch_key",
              whole_keyswitch_key);
 }
 
-double State::use_bootstrap_key(const SharedKeys& keys) {
-  return use(bootstrap_key_, keys, plugin_.load_bootstrap_key, "load_bootstrap_key",
+double State::use_bootstrap_key(const SharedKeys& keys, const Device& device) {
+  return use(bootstrap_key_, keys, device, plugin_.load_bootstrap_key, "load_bootstrap_key",
              [](const KeyMaterial& source) {
                return first_ggsws(source, source.parameters().ggsw_count());
              });
 }
 
-double State::use(Key& key, const SharedKeys& source, Load load, std::string_view name,
-                  std::vector<Word> (*make)(const KeyMaterial&)) {
+double State::use(Key& key, const SharedKeys& source, const Device& device, Load load,
+                  std::string_view name, std::vector<Word> (*make)(const KeyMaterial&)) {
   if (key.source == source || load == nullptr) return key.load_ms;
   const std::vector<Word> words = make(*source);
   key = {.source = nullptr, .parameters = parameters_of(source->parameters())};
-  key.load_ms = milliseconds_of(
-      [&] { check(load(handle(), &key.parameters, words.data(), words.size()), name); });
+  key.load_ms = milliseconds_of([&] {
+    device.run([&] { check(load(handle(), &key.parameters, words.data(), words.size()), name); });
+  });
   key.source = source;
   return key.load_ms;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/backends/device.hpp"
 #include "app/backends/plugin/library.hpp"
 #include "app/model/key_source.hpp"
 
@@ -16,8 +17,8 @@ class State {
 
   // Each hands the key over unless the state has it, and returns the milliseconds that the plugin
   // took over it. The parameters stay at one address while the state has that key.
-  double use_keyswitch_key(const SharedKeys& keys);
-  double use_bootstrap_key(const SharedKeys& keys);
+  double use_keyswitch_key(const SharedKeys& keys, const Device& device);
+  double use_bootstrap_key(const SharedKeys& keys, const Device& device);
 
  private:
   struct Key {
@@ -27,8 +28,8 @@ class State {
   };
   using Load = decltype(fhegpu_plugin::load_keyswitch_key);
 
-  double use(Key& key, const SharedKeys& source, Load load, std::string_view name,
-             std::vector<Word> (*make)(const KeyMaterial&));
+  double use(Key& key, const SharedKeys& source, const Device& device, Load load,
+             std::string_view name, std::vector<Word> (*make)(const KeyMaterial&));
 
   const fhegpu_plugin& plugin_;
   Key keyswitch_key_;
