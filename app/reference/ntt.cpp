@@ -14,48 +14,58 @@ Word primitive_root(const PrimeField& field, Word order) {
   }
 }
 
-std::vector<Word> reversed_powers(const PrimeField& field, Word root, size_t size) {
-  std::vector<Word> powers(size);
+std::vector<PrimeField::Factor> reversed_powers(const PrimeField& field, Word root, size_t size) {
+  std::vector<PrimeField::Factor> powers(size);
   Word power = field.encode(1);
   for (size_t i = 0; i < size; ++i, power = field.multiply(power, root)) {
-    powers[reversed_index(i, std::countr_zero(size))] = power;
+    powers[reversed_index(i, std::countr_zero(size))] = field.factor(power);
   }
   return powers;
 }
+
+/// Brings a word below twice `bound` to one below it.
+Word fold(Word word, Word bound) { return std::min(word, word - bound); }
 
 }  // namespace
 
 Ntt::Ntt(Word prime, size_t size)
     : field_(prime),
-      roots_(reversed_powers(field_, primitive_root(field_, 2 * size), size)),
-      inverse_roots_(reversed_powers(field_, field_.invert(root()), size)),
+      root_(primitive_root(field_, 2 * size)),
+      roots_(reversed_powers(field_, root_, size)),
+      inverse_roots_(reversed_powers(field_, field_.invert(root_), size)),
       inverse_size_(field_.invert(field_.encode(size))) {}
+
+// Both directions use Harvey's butterflies: between stages an element is only kept below four times
+// the prime, which a word still holds.
 
 void Ntt::forward(std::span<Word> elements) const {
   const PrimeField field = field_;  // A copy cannot alias the elements, so it stays in registers.
+  const Word twice = 2 * field.prime();
   for (size_t blocks = 1, half = elements.size() / 2; half > 0; blocks *= 2, half /= 2) {
     for (size_t block = 0; block < blocks; ++block) {
-      const Word root = roots_[blocks + block];
+      const PrimeField::Factor root = roots_[blocks + block];
       for (size_t i = 2 * half * block; i < 2 * half * block + half; ++i) {
-        const Word low = elements[i];
-        const Word high = field.multiply(elements[i + half], root);
-        elements[i] = field.add(low, high);
-        elements[i + half] = field.subtract(low, high);
+        const Word low = fold(elements[i], twice);
+        const Word high = field.multiply_roughly(elements[i + half], root);
+        elements[i] = low + high;
+        elements[i + half] = low + twice - high;
       }
     }
   }
+  for (Word& element : elements) element = fold(fold(element, twice), field.prime());
 }
 
 void Ntt::inverse(std::span<Word> elements) const {
   const PrimeField field = field_;
+  const Word twice = 2 * field.prime();
   for (size_t blocks = elements.size() / 2, half = 1; blocks > 0; blocks /= 2, half *= 2) {
     for (size_t block = 0; block < blocks; ++block) {
-      const Word root = inverse_roots_[blocks + block];
+      const PrimeField::Factor root = inverse_roots_[blocks + block];
       for (size_t i = 2 * half * block; i < 2 * half * block + half; ++i) {
         const Word low = elements[i];
         const Word high = elements[i + half];
-        elements[i] = field.add(low, high);
-        elements[i + half] = field.multiply(field.subtract(low, high), root);
+        elements[i] = fold(low + high, twice);
+        elements[i + half] = field.multiply_roughly(low + twice - high, root);
       }
     }
   }

@@ -19,7 +19,7 @@ class Ntt {
 
   [[nodiscard]] const PrimeField& field() const { return field_; }
   /// A primitive (2 * size)-th root of unity.
-  [[nodiscard]] Word root() const { return roots_[roots_.size() / 2]; }
+  [[nodiscard]] Word root() const { return root_; }
 
   /// Position i gets the polynomial's value at root()^(2 * reversed(i) + 1).
   void forward(std::span<Word> elements) const;
@@ -27,8 +27,9 @@ class Ntt {
 
  private:
   PrimeField field_;
-  std::vector<Word> roots_;  ///< Powers of root(), in bit-reversed order.
-  std::vector<Word> inverse_roots_;
+  Word root_;
+  std::vector<PrimeField::Factor> roots_;  ///< Powers of root(), in bit-reversed order.
+  std::vector<PrimeField::Factor> inverse_roots_;
   Word inverse_size_;
 };
 

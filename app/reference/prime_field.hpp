@@ -28,6 +28,22 @@ class PrimeField {
     return subtract(static_cast<Word>(product >> 64), static_cast<Word>(multiple >> 64));
   }
 
+  /// An element that many words will be multiplied by, with Shoup's estimate of their quotients.
+  struct Factor {
+    Word value;
+    Word scaled;  ///< value * 2^64 / prime
+  };
+
+  [[nodiscard]] Factor factor(Word element) const {
+    const Word value = decode(element);
+    return {value, static_cast<Word>((Wide{value} << 64) / prime_)};
+  }
+
+  /// Congruent to the product, and below twice the prime. `a` may be any word.
+  [[nodiscard]] Word multiply_roughly(Word a, Factor b) const {
+    return a * b.value - static_cast<Word>(Wide{a} * b.scaled >> 64) * prime_;
+  }
+
   [[nodiscard]] Word encode(Word value) const { return multiply(value, squared_radix_); }
   [[nodiscard]] Word decode(Word element) const { return multiply(element, 1); }
 
