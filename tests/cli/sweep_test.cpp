@@ -33,7 +33,7 @@ TEST_CASE("shards merge into the whole sweep", "[cli]") {
     const test::Outcome partial = test::fhegpu("report --format json" + files);
     CHECK(partial.exit_code == 2);
     CHECK_THAT(partial.err, mentions("2 of 3"));
-    CHECK_THAT(test::fhegpu(kSweep + "--shard 3/3 --resume --json " + file).err,
+    CHECK_THAT(test::fhegpu(fmt::format("{} --shard 3/3 --resume --json {}", kSweep, file)).err,
                mentions("not shard 3/3"));
   }
   const test::Outcome merged = test::fhegpu("report --format json" + files);
