@@ -184,11 +184,7 @@ void Console::print_overheads(std::span<const CaseResult> results) const {
 
 void Console::end(const RunResults& run) const {
   print_overheads(std::span(run.cases).last(started_));
-  std::string summary = '\n' + io::tally_text(run.cases);
-  if (run.context.unfinished > 0) {
-    summary += fmt::format(", {} not run", run.context.unfinished);
-  }
-  print_line(summary);
+  print_line('\n' + io::tally_text(run));
 }
 
 }  // namespace fhegpu::cli

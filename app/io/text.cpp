@@ -79,6 +79,11 @@ std::string tally_text(std::span<const CaseResult> cases) {
                      count(Status::kSkipped));
 }
 
+std::string tally_text(const RunResults& run) {
+  const size_t unfinished = run.context.unfinished;
+  return tally_text(run.cases) + (unfinished > 0 ? fmt::format(", {} not run", unfinished) : "");
+}
+
 std::string failure_details(const CaseResult& result) {
   std::string lines;
   if (result.diff) {

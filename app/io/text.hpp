@@ -2,7 +2,7 @@
 
 // Figures and results as people read them.
 
-#include "app/harness/result.hpp"
+#include "app/harness/run_results.hpp"
 
 namespace fhegpu::io {
 
@@ -31,6 +31,8 @@ std::string log2_text(double variance);
 
 /// "40 passed, 1 failed, 2 skipped"
 std::string tally_text(std::span<const CaseResult> cases);
+/// The same, and then ", 3 not run" if the run stopped early.
+std::string tally_text(const RunResults& run);
 
 /// A failed case's first differences, their pattern and its replay command, a line each.
 std::string failure_details(const CaseResult& result);

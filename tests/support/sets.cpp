@@ -5,29 +5,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
-#include <openssl/sha.h>
 
 #include "app/backends/registry.hpp"
 #include "app/harness/runner.hpp"
 #include "app/io/json_file.hpp"
 #include "app/io/parameter_sets.hpp"
 #include "app/model/seed.hpp"
+#include "app/model/sha256.hpp"
 #include "app/ops/operations.hpp"
 #include "app/ops/vectors.hpp"
 #include "app/reference/keys.hpp"
 #include "tests/support/temporary_directory.hpp"
 
 namespace fhegpu::test {
-namespace {
-
-std::string sha256_of(const std::filesystem::path& file) {
-  const std::string bytes = read_text(file);
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
-}
-
-}  // namespace
 
 std::vector<Parameters> sets_in(const std::string& argument) {
   return io::load_parameter_sets({&argument, 1}).sets;

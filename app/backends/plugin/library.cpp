@@ -1,15 +1,10 @@
 #include "app/backends/plugin/library.hpp"
 
-#include <array>
 #include <bit>
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <openssl/sha.h>
 
 #include "app/model/error.hpp"
 
@@ -42,15 +37,6 @@ const fhegpu_plugin& load(const std::string& path) {
   require_at_most("product", plugin->product, FHEGPU_EXACT_PRODUCT);
   require_at_most("group_order", plugin->group_order, FHEGPU_GROUPS_IN_OTHER_ORDER);
   return *plugin;
-}
-
-std::string digest_of(const std::string& path) {
-  std::ostringstream contents;
-  contents << std::ifstream(path, std::ios::binary).rdbuf();
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(contents.view().data()), contents.view().size(),
-         digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 void check(fhegpu_status status, std::string_view function) {

@@ -11,9 +11,6 @@ namespace fhegpu::plugin {
 /// or is of another version.
 const fhegpu_plugin& load(const std::string& path);
 
-/// The file's SHA-256, which tells one build of a plugin from another.
-std::string digest_of(const std::string& path);
-
 /// Throws Unsupported or BackendError, with the plugin's message, unless the call succeeded.
 void check(fhegpu_status status, std::string_view function);
 

@@ -9,6 +9,7 @@
 #include "app/backends/plugin/state.hpp"
 #include "app/backends/registry.hpp"
 #include "app/model/error.hpp"
+#include "app/model/sha256.hpp"
 
 namespace fhegpu::plugin {
 namespace {
@@ -252,5 +253,5 @@ std::unique_ptr<fhegpu::Backend> fhegpu::make_plugin_backend(const std::string& 
   } else if (device) {
     throw InputError(fmt::format("--device names a GPU, but {} works in host memory", path));
   }
-  return std::make_unique<plugin::PluginBackend>(loaded, plugin::digest_of(path), gpu);
+  return std::make_unique<plugin::PluginBackend>(loaded, sha256_of(path), gpu);
 }

@@ -68,10 +68,8 @@ Table runs_table(Runs runs) {
               {{"run"}, {"cases"}, {"device"}, {"timed by"}, {"date"}, {"fhegpu"}, {"seed"}}};
   for (const auto& [name, results] : runs) {
     const RunContext& context = results.context;
-    std::string tally = tally_text(results.cases);
-    if (context.unfinished > 0) tally += fmt::format(", {} not run", context.unfinished);
-    table.rows.push_back({name, tally, context.device(), timing_text(context), context.date,
-                          context.build.version + " " + context.build.commit,
+    table.rows.push_back({name, tally_text(results), context.device(), timing_text(context),
+                          context.date, context.build.version + " " + context.build.commit,
                           seed_text(context.seed)});
   }
   return table;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace fhegpu {
+
+/// A file's digest, in hexadecimal.
+std::string sha256_of(const std::filesystem::path& file);
+
+}  // namespace fhegpu
