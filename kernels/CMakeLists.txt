@@ -19,6 +19,7 @@ endif()
 
 # The planner never picks these below compute capability 9.0.
 add_library(fhegpu_kernels_hopper OBJECT
+  keybundle/streamed.cu
   pbs/hopper/narrow.cu
   pbs/hopper/wide_classic.cu
   pbs/hopper/wide_multi_bit.cu)

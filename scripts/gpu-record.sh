@@ -26,9 +26,10 @@ step_sanitizer() {
     sanitize=(compute-sanitizer --tool "$tool" --error-exitcode 1 "$fhegpu" verify --backend cuda)
     "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 \
       --op keygen,keyswitch,keybundle,pbs | summarize
-    "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --batch 9,399 --op pbs | summarize
+    "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,399 --op pbs | summarize
     "${sanitize[@]}" --params toy --op keyswitch,rand,rng,bit-reverse --batch 65 --log-size 12 | summarize
     "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 3,14 --in-place | summarize
+    "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 19 --element-bytes 8 | summarize
   done | tee "$draft/sanitizer.txt"
 }
 

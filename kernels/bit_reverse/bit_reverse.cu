@@ -11,12 +11,14 @@
 namespace fhegpu::kernels {
 namespace {
 
-constexpr u32 kThreads = 256;
+constexpr u32 kLargeTileThreads = 1024;
+constexpr int kRunBits = 6;
 
 /// An element is `Units` of `UnitType`; a tile has 2^LogSide rows of as many elements.
-template <class UnitType, u32 Units, int LogSide>
+template <class UnitType, u32 Units, int LogSide, u32 Threads = 256>
 struct Tile {
   using Unit = UnitType;
+  static constexpr u32 kThreads = Threads;
   static constexpr u32 kUnits = Units;
   static constexpr int kLogSide = LogSide;
   static constexpr u32 kSide = 1U << LogSide;
@@ -48,12 +50,17 @@ struct Tile {
 
 /// In place, a block swaps a pair of tiles, and the block of the pair's other middle does nothing.
 template <class T, bool InPlace>
-__global__ __launch_bounds__(kThreads) void reverse_tiles(const typename T::Unit* input,
-                                                          typename T::Unit* output,
-                                                          int log_length) {
+__global__ __launch_bounds__(T::kThreads) void reverse_tiles(const typename T::Unit* input,
+                                                             typename T::Unit* output,
+                                                             int log_length) {
   T* const tiles = dynamic_shared<T>();
   const int middle_bits = log_length - 2 * T::kLogSide;
-  const u32 middle = low_bits(blockIdx.x, middle_bits);
+  u32 middle = low_bits(blockIdx.x, middle_bits);
+  if (T::kThreads == kLargeTileThreads && middle_bits > kRunBits) {
+    // Blocks that run together then have neighbours in the output as well as in the input.
+    middle = low_bits(middle, kRunBits) | reverse_bits(middle >> kRunBits, middle_bits - kRunBits)
+                                              << kRunBits;
+  }
   const u32 reversed = reverse_bits(middle, middle_bits);
   if (InPlace && middle > reversed) return;
 
@@ -85,7 +92,9 @@ __global__ void reverse_short(const typename T::Unit* input, typename T::Unit* o
   output[from] = second;
 }
 
-template <class T>
+/// `Large` has longer rows, which memory prefers. It serves large arrays out of place, where a
+/// block needs only one tile.
+template <class T, class Large = T>
 void launch_reversal(const void* input, void* output, const BitReversalPlan& plan,
                      StreamView stream) {
   using Unit = typename T::Unit;
@@ -102,10 +111,14 @@ void launch_reversal(const void* input, void* output, const BitReversalPlan& pla
   if (plan.log_length < 2 * T::kLogSide) {
     launch(reverse_short<T>, thread_per_item(units), stream, from, to, plan.log_length, units);
   } else if (from == to) {
-    launch(reverse_tiles<T, true>, {tiles, kThreads, 2 * sizeof(T)}, stream, from, to,
+    launch(reverse_tiles<T, true>, {tiles, T::kThreads, 2 * sizeof(T)}, stream, from, to,
            plan.log_length);
+  } else if (plan.log_length > 2 * Large::kLogSide + kRunBits) {
+    launch(reverse_tiles<Large, false>,
+           {units / (Large::kSide * Large::kRowUnits), Large::kThreads, sizeof(Large)}, stream,
+           from, to, plan.log_length);
   } else {
-    launch(reverse_tiles<T, false>, {tiles, kThreads, sizeof(T)}, stream, from, to,
+    launch(reverse_tiles<T, false>, {tiles, T::kThreads, sizeof(T)}, stream, from, to,
            plan.log_length);
   }
 }
@@ -116,11 +129,14 @@ void reverse_on_device(const void* input, void* output, size_t element_bytes,
     case 4:
       return launch_reversal<Tile<u32, 1, 6>>(input, output, plan, stream);
     case 8:
-      return launch_reversal<Tile<u64, 1, 5>>(input, output, plan, stream);
+      return launch_reversal<Tile<u64, 1, 5>, Tile<u64, 1, 6, kLargeTileThreads>>(input, output,
+                                                                                  plan, stream);
     case 16:
-      return launch_reversal<Tile<uint4, 1, 5>>(input, output, plan, stream);
+      return launch_reversal<Tile<uint4, 1, 5>, Tile<uint4, 1, 6, kLargeTileThreads>>(input, output,
+                                                                                      plan, stream);
     case 32:
-      return launch_reversal<Tile<uint4, 2, 4>>(input, output, plan, stream);
+      return launch_reversal<Tile<uint4, 2, 4>, Tile<uint4, 2, 5, kLargeTileThreads>>(input, output,
+                                                                                      plan, stream);
     default:
       return launch_reversal<Tile<uint4, 3, 4>>(input, output, plan, stream);
   }

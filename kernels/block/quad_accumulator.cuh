@@ -6,28 +6,32 @@
 
 namespace fhegpu::kernels {
 
+/// A thread's digits of one polynomial at one level.
+struct QuadDigits {
+  i32 values[2 * QuadFft::kRadix];
+
+  FHEGPU_DEVICE void convert(QuadFft::Values& x) const {
+    FHEGPU_UNROLL
+    for (int r = 0; r < QuadFft::kRadix; ++r)
+      x[r] = {static_cast<double>(values[2 * r]), static_cast<double>(values[2 * r + 1])};
+  }
+};
+
 /// One polynomial at N = 2048 in the registers of a QuadFft's threads.
 template <class Words>
 class QuadPolynomial {
  public:
   using Word = typename Words::Word;
 
-  /// The polynomial in shared memory, padded so that a quad's lanes fall in different banks.
-  class Window {
-   public:
-    FHEGPU_DEVICE Word& operator[](u32 index) {
-      index %= tuned::kPolynomialSize;
-      return words_[index + index / kQuadStride * kPadding];
-    }
-
-   private:
-    static constexpr u32 kQuadStride = tuned::kSlots / 4;
-    static constexpr u32 kPadding = 32 / sizeof(Word);
-
-    Word words_[tuned::kPolynomialSize + tuned::kPolynomialSize / kQuadStride * kPadding];
+  /// The polynomial in shared memory, with coefficient 32 c + r in row r and column c. Each row
+  /// runs on past N, so that a thread's rotated words always lie side by side.
+  struct Window {
+    static constexpr u32 kColumns = tuned::kPolynomialSize / kWarpSize;
+    /// An odd length keeps the rows in different banks.
+    Word rows[kWarpSize][kColumns * 3 / 2 + 1];
   };
 
-  FHEGPU_DEVICE explicit QuadPolynomial(const InitialPolynomial& initial) {
+  FHEGPU_DEVICE void load(const InitialPolynomial& initial) {
     FHEGPU_UNROLL
     for (int i = 0; i < kWords; ++i) words_[i] = Words::narrowed(initial[index(i)]);
   }
@@ -37,27 +41,38 @@ class QuadPolynomial {
     for (int i = 0; i < kWords; ++i) output.store(index(i), Words::widened(words_[i]));
   }
 
-  /// this * X^degree - this
-  [[nodiscard]] FHEGPU_DEVICE QuadPolynomial rotation_change(u32 degree, Window& window,
-                                                             const QuadFft& fft) const {
+  FHEGPU_DEVICE void write(Window& window) const {
+    Word* const own = &window.rows[index(0) % kWarpSize][index(0) / kWarpSize];
     FHEGPU_UNROLL
-    for (int i = 0; i < kWords; ++i) window[index(i)] = words_[i];
-    fft.sync();
-    QuadPolynomial change = *this;
+    for (int i = 0; i < kWords; ++i) own[i / 2 + i % 2 * Window::kColumns / 2] = words_[i];
+    // Only the first quad's are ever read, but a branch would cost more than the others' stores.
     FHEGPU_UNROLL
-    for (int i = 0; i < kWords; ++i) {
-      const u32 from = index(i) - degree;
-      const Word word = window[from];
-      change.words_[i] = ((from & tuned::kPolynomialSize) != 0 ? -word : word) - words_[i];
+    for (int r = 0; r + 1 < QuadFft::kRadix; ++r) own[Window::kColumns + r] = -words_[2 * r];
+  }
+
+  /// this * X^degree - this, once all threads have written to the window.
+  [[nodiscard]] FHEGPU_DEVICE QuadPolynomial rotation_change(u32 degree,
+                                                             const Window& window) const {
+    QuadPolynomial change;
+    FHEGPU_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const u32 from = index(half) - degree;
+      const Word* const rotated =
+          &window.rows[from % kWarpSize][from / kWarpSize % Window::kColumns];
+      const Word sign = (from & tuned::kPolynomialSize) != 0 ? ~Word{0} : Word{1};
+      FHEGPU_UNROLL
+      for (int r = 0; r < QuadFft::kRadix; ++r) {
+        change.words_[2 * r + half] = sign * rotated[r] - words_[2 * r + half];
+      }
     }
     return change;
   }
 
-  FHEGPU_DEVICE void decompose(const Words& words, int level, QuadFft::Values& digits) const {
+  [[nodiscard]] FHEGPU_DEVICE QuadDigits decompose(const Words& words, int level) const {
+    QuadDigits digits;
     FHEGPU_UNROLL
-    for (int r = 0; r < QuadFft::kRadix; ++r) {
-      digits[r] = {words.digit(words_[2 * r], level), words.digit(words_[2 * r + 1], level)};
-    }
+    for (int i = 0; i < kWords; ++i) digits.values[i] = words.digit(words_[i], level);
+    return digits;
   }
 
   template <bool Replace>

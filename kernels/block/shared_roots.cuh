@@ -6,9 +6,21 @@
 
 namespace fhegpu::kernels {
 
-/// All 2N roots of unity at N = 2048, in shared memory. The exponents of eight neighbouring slots
-/// differ in their top three bits alone; folding those into the bank frees every look-up of
-/// conflicts.
+/// Negates `value` if the top bit of `sign` is set. In integers, which leaves the FP64 pipe alone.
+FHEGPU_DEVICE double negated_if(double value, u32 sign) {
+  return __hiloint2double(__double2hiint(value) ^ static_cast<int>(sign & 1U << 31),
+                          __double2loint(value));
+}
+
+FHEGPU_DEVICE Complex negated_if(Complex value, u32 sign) {
+  return {negated_if(value.re, sign), negated_if(value.im, sign)};
+}
+
+/// The 2N roots of unity at N = 2048: half of them in shared memory, and their negatives.
+///
+/// The exponents of 16 neighbouring slots differ in their top four bits alone. The top one is the
+/// sign, so pairs of lanes share a read; folding the other three into the bank frees every look-up
+/// of conflicts.
 class SharedRoots {
  public:
   /// The whole block calls this; a barrier must follow.
@@ -22,13 +34,14 @@ class SharedRoots {
 
   [[nodiscard]] FHEGPU_DEVICE Complex monomial(u32 slot, u32 degree) const {
     // In bytes, which saves a shift in each look-up.
-    const u32 exponent = (4 * reverse_bits(slot, kLog2<tuned::kSlots>) + 1) * kRootBytes;
-    return *reinterpret_cast<const Complex*>(reinterpret_cast<const char*>(roots_) +
-                                             offset(exponent * degree));
+    const u32 bytes = (4 * reverse_bits(slot, kLog2<tuned::kSlots>) + 1) * kRootBytes * degree;
+    const Complex root =
+        *reinterpret_cast<const Complex*>(reinterpret_cast<const char*>(roots_) + offset(bytes));
+    return negated_if(root, bytes << (31 - kLog2<sizeof(roots_)>));
   }
 
  private:
-  static constexpr u32 kCount = 2 * tuned::kPolynomialSize;
+  static constexpr u32 kCount = tuned::kPolynomialSize;
   static constexpr u32 kRootBytes = sizeof(Complex);
 
   FHEGPU_DEVICE static u32 offset(u32 bytes) {

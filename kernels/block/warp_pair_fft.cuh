@@ -6,6 +6,10 @@
 
 namespace fhegpu::kernels {
 
+FHEGPU_DEVICE Complex from_neighbour(Complex value) {
+  return {__shfl_xor_sync(~0U, value.re, 1), __shfl_xor_sync(~0U, value.im, 1)};
+}
+
 /// Two warps transform the two polynomials of a ciphertext at N = 2048, as 32 x 32 in registers
 /// with one trip through shared memory.
 ///
@@ -76,23 +80,25 @@ class WarpPairFft {
   FHEGPU_DEVICE static u32 slot_polynomial() { return threadIdx.x % 2; }
   FHEGPU_DEVICE static u32 row_index() { return threadIdx.x % kThreads / 2; }
 
-  /// This thread's row of its sheet, which is free between forward() and inverse().
-  [[nodiscard]] FHEGPU_DEVICE Complex* row() const { return row_; }
-
-  FHEGPU_DEVICE void forward(Values& x) const {
+  /// Calls `after_sheet` once it has read the sheet for the last time.
+  template <class AfterSheet>
+  FHEGPU_DEVICE void forward(Values& x, AfterSheet after_sheet) const {
     split(x, uniform_.top);
     FHEGPU_UNROLL
     for (u32 row = 0; row < kRadix; ++row) column_[row * kPitch] = x[node_of_row(row)];
     sync();
     FHEGPU_UNROLL
     for (int j = 0; j < kRadix; ++j) x[j] = row_[j];
+    after_sheet();
     split(x, SubtreeTwiddles{&row_twiddles_.split[0][row_index()], kRadix});
   }
 
-  /// Calls take(r, x[r]) as each result is ready. The warp's sheet is then free.
-  template <class Take>
-  FHEGPU_DEVICE void inverse(Values& x, Take take) const {
+  /// Calls `before_sheet` before it first writes the sheet, and take(r, x[r]) as each result is
+  /// ready. The warp's sheet is then free.
+  template <class BeforeSheet, class Take>
+  FHEGPU_DEVICE void inverse(Values& x, BeforeSheet before_sheet, Take take) const {
     inverse_dft(x, uniform_.dft);
+    before_sheet();
     untwist_into_row(x);
     sync();
     FHEGPU_UNROLL

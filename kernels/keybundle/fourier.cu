@@ -14,19 +14,11 @@ constexpr u32 kSpectra = 2;
 /// From this many ciphertexts on, a block gains by copying the roots to shared memory.
 constexpr u32 kCiphertextsForSharedRoots = 8;
 
-struct Bundling {
-  FourierGgsws key;
-  FourierTables tables;
-  Degrees degrees;
-  u32 count;
-  u32 steps;
-  FourierGgsws bundles;
+FHEGPU_HOST_DEVICE u32 blocks_per_spectrum(const FourierGgsws& key) { return key.slots / kThreads; }
 
-  [[nodiscard]] FHEGPU_HOST_DEVICE u32 blocks_per_spectrum() const { return key.slots / kThreads; }
-  [[nodiscard]] FHEGPU_HOST_DEVICE u32 groups() const {
-    return static_cast<u32>(ceil_div(key.spectra(), kSpectra));
-  }
-};
+FHEGPU_HOST_DEVICE u32 groups(const FourierGgsws& key) {
+  return static_cast<u32>(ceil_div(key.spectra(), kSpectra));
+}
 
 /// Stores a warp's 32 slots of a bundle. Lanes swap values first, so that each four write
 /// neighbouring positions.
@@ -40,9 +32,10 @@ FHEGPU_DEVICE void store_transposed(Complex* spectrum, u32 slot, Complex value) 
 /// A thread keeps one slot of all terms of a group of spectra in registers for the whole batch, so
 /// the key is read once.
 template <int Terms, class Roots>
-FHEGPU_DEVICE void bundle_group(const Bundling& work, const Roots& roots, u32 step, u32 group) {
+FHEGPU_DEVICE void bundle_group(const FourierBundling& work, const Roots& roots, u32 step,
+                                u32 group) {
   const FourierGgsws& key = work.key;
-  const u32 slot = blockIdx.x % work.blocks_per_spectrum() * kThreads + threadIdx.x;
+  const u32 slot = blockIdx.x % blocks_per_spectrum(work.key) * kThreads + threadIdx.x;
   // An odd count of spectra leaves the last group one short; it repeats its last.
   u32 offsets[kSpectra];
   Complex terms[kSpectra][Terms];
@@ -75,38 +68,35 @@ FHEGPU_DEVICE void bundle_group(const Bundling& work, const Roots& roots, u32 st
 }
 
 template <int Terms>
-__global__ __launch_bounds__(kThreads,
-                             3) void bundle_one_group(const __grid_constant__ Bundling work) {
-  const u32 part = blockIdx.x / work.blocks_per_spectrum();
-  bundle_group<Terms>(work, work.tables, part / work.groups(), part % work.groups());
+__global__ __launch_bounds__(kThreads, 3) void bundle_one_group(
+    const __grid_constant__ FourierBundling work) {
+  const u32 part = blockIdx.x / blocks_per_spectrum(work.key);
+  bundle_group<Terms>(work, work.tables, part / groups(work.key), part % groups(work.key));
 }
 
 /// A monomial is then one load rather than two and a product, and loads are what bounds this.
 template <int Terms>
 __global__ __launch_bounds__(kThreads, 3) void bundle_with_shared_roots(
-    const __grid_constant__ Bundling work) {
+    const __grid_constant__ FourierBundling work) {
   SharedRoots& roots = *dynamic_shared<SharedRoots>();
   roots.load(work.tables);
   __syncthreads();
-  for (u32 group = 0; group < work.groups(); ++group) {
-    bundle_group<Terms>(work, roots, blockIdx.x / work.blocks_per_spectrum(), group);
+  for (u32 group = 0; group < groups(work.key); ++group) {
+    bundle_group<Terms>(work, roots, blockIdx.x / blocks_per_spectrum(work.key), group);
   }
 }
 
 }  // namespace
 
-void fourier_keybundles(const BootstrapShape& shape, const FourierGgsws& key,
-                        const FourierTables& tables, const Degrees& degrees, u32 count,
-                        const FourierGgsws& bundles, StreamView stream) {
-  if (count == 0) return;
-  const Bundling work{key, tables, degrees, count, shape.steps(), bundles};
-  const size_t blocks = size_t{work.steps} * work.blocks_per_spectrum();
-  with_terms(shape.terms(), [&](auto terms) {
-    if (key.slots == tuned::kSlots && count >= kCiphertextsForSharedRoots) {
+void fourier_keybundles(const FourierBundling& work, StreamView stream) {
+  if (work.count == 0) return;
+  const size_t blocks = size_t{work.steps} * blocks_per_spectrum(work.key);
+  with_terms(work.degrees.terms, [&](auto terms) {
+    if (work.key.slots == tuned::kSlots && work.count >= kCiphertextsForSharedRoots) {
       launch(bundle_with_shared_roots<terms>, {blocks, kThreads, sizeof(SharedRoots)}, stream,
              work);
     } else {
-      launch(bundle_one_group<terms>, {blocks * work.groups(), kThreads}, stream, work);
+      launch(bundle_one_group<terms>, {blocks * groups(work.key), kThreads}, stream, work);
     }
   });
 }

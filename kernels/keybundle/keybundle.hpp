@@ -4,6 +4,7 @@
 // step's bundle for each of `count` ciphertexts, as [ciphertext][step].
 
 #include "kernels/math/fourier_tables.hpp"
+#include "kernels/runtime/device_limits.hpp"
 #include "kernels/runtime/stream.hpp"
 #include "kernels/types/degrees.hpp"
 #include "kernels/types/ggsws.hpp"
@@ -12,11 +13,19 @@ namespace fhegpu::kernels {
 
 /// Exact.
 void keybundles(const CoefficientGgsws<const u64>& key, const Degrees& degrees, u32 count,
-                const CoefficientGgsws<u64>& bundles, StreamView stream);
+                const CoefficientGgsws<u64>& bundles, const DeviceLimits& device,
+                StreamView stream);
 
-/// As a bootstrap uses them. `bundles` comes from key.bundles().
-void fourier_keybundles(const BootstrapShape& shape, const FourierGgsws& key,
-                        const FourierTables& tables, const Degrees& degrees, u32 count,
-                        const FourierGgsws& bundles, StreamView stream);
+struct FourierBundling {
+  FourierGgsws key;
+  FourierTables tables;
+  Degrees degrees;
+  u32 count;
+  u32 steps;
+  FourierGgsws bundles;  ///< From key.bundles().
+};
+
+/// As a bootstrap uses them, from a key that is not interleaved.
+void fourier_keybundles(const FourierBundling& work, StreamView stream);
 
 }  // namespace fhegpu::kernels

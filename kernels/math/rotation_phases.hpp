@@ -52,7 +52,8 @@ FHEGPU_HOST_DEVICE void decompose_and_split(const Rotation& rotation, const Stat
     FHEGPU_UNROLL
     for (u32 i = 0; i < kTopRadix; ++i) {
       const auto cell = source.template at<MultiBit>(row.index, i << log_stride);
-      x[i] = {words.digit(cell.low, level), words.digit(cell.high, level)};
+      x[i] = {static_cast<double>(words.digit(cell.low, level)),
+              static_cast<double>(words.digit(cell.high, level))};
     }
     split(x, rotation.fourier.top_twiddles());
     const u32 target = first_value({state.log_slots, kTopBits}, item);

@@ -17,7 +17,7 @@ class HalfWords {
       : digit_(gadget.base_log, coefficient) {}
 
   FHEGPU_HOST_DEVICE static constexpr int levels() { return 1; }
-  [[nodiscard]] FHEGPU_HOST_DEVICE double digit(Word word, int /*level*/) const {
+  [[nodiscard]] FHEGPU_HOST_DEVICE i32 digit(Word word, int /*level*/) const {
     return digit_(word);
   }
   FHEGPU_HOST_DEVICE static Word from_ticks(double ticks) { return ticks_to_half_word(ticks); }
@@ -39,7 +39,7 @@ class WholeWords {
       : digits_(gadget), levels_(gadget.levels) {}
 
   [[nodiscard]] FHEGPU_HOST_DEVICE int levels() const { return levels_; }
-  [[nodiscard]] FHEGPU_HOST_DEVICE double digit(Word word, int level) const {
+  [[nodiscard]] FHEGPU_HOST_DEVICE i32 digit(Word word, int level) const {
     return digits_(word, level);
   }
   FHEGPU_HOST_DEVICE static Word from_ticks(double ticks) { return ticks_to_word(ticks); }

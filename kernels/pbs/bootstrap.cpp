@@ -6,13 +6,33 @@
 #include "kernels/keybundle/keybundle.hpp"
 #include "kernels/pbs/modulus_switch.hpp"
 #include "kernels/pbs/rotation_kernels.hpp"
+#include "kernels/pbs/rotation_plans.hpp"
 
 namespace fhegpu::kernels {
 namespace {
 
+/// Takes room for the keybundles of some steps, and has `rotation` read them in place of the key.
+FourierBundling redirect_to_bundles(Rotation& rotation, u32 first_step, u32 steps,
+                                    Scratch& scratch) {
+  const FourierGgsws key = rotation.key;
+  rotation.key =
+      key.bundles(scratch.take<Complex>(size_t{rotation.count} * steps * key.ggsw_size()));
+  rotation.ggsws_per_ciphertext = steps;
+  return {key.from(size_t{first_step} * rotation.shape.terms()),
+          rotation.fourier,
+          rotation.degrees.from_step(first_step),
+          rotation.count,
+          steps,
+          rotation.key};
+}
+
 void rotate(Rotation rotation, const RotationPlan& plan, Scratch scratch, StreamView stream) {
   const BootstrapShape& shape = rotation.shape;
-  if (plan.bundled_steps > 0 && plan.kernel != RotationKernel::kStaged) {
+  BundleProgress progress;
+  if (plan.bundled_steps > 0 && plan.interleaved_key) {
+    const FourierBundling work = redirect_to_bundles(rotation, 0, shape.steps(), scratch);
+    progress = stream_keybundles(work, streaming_blocks(plan, rotation.count), scratch, stream);
+  } else if (plan.bundled_steps > 0 && plan.kernel != RotationKernel::kStaged) {
     rotation = with_bundles(rotation, 0, shape.steps(), scratch, stream);
   }
   switch (plan.kernel) {
@@ -21,7 +41,7 @@ void rotate(Rotation rotation, const RotationPlan& plan, Scratch scratch, Stream
                                : rotate_wide_classic(rotation, plan, stream);
     case RotationKernel::kNarrow:
     case RotationKernel::kNarrowCluster:
-      return rotate_narrow(rotation, plan, stream);
+      return rotate_narrow(rotation, plan, progress, stream);
     case RotationKernel::kResident:
       return rotate_resident(rotation, plan, stream);
     case RotationKernel::kStaged:
@@ -31,8 +51,9 @@ void rotate(Rotation rotation, const RotationPlan& plan, Scratch scratch, Stream
 
 void run_chunks(const BootstrapPlan& plan, const BootstrapKey& key, const BootstrapInputs& inputs,
                 GlweOutputs outputs, bool extract, Scratch scratch, StreamView stream) {
-  if (key.ggsws.limbs.count != plan.limbs.count) {
-    throw std::invalid_argument("the bootstrap key has other limbs than the plan needs");
+  if (key.ggsws.limbs.count != plan.key.limbs.count ||
+      (key.ggsws.order == SlotOrder::kInterleaved) != plan.key.interleaved) {
+    throw std::invalid_argument("the bootstrap key is in another form than the plan needs");
   }
   size_t first = 0;
   for (const RotationPlan& run : plan.runs) {
@@ -62,15 +83,7 @@ void run_chunks(const BootstrapPlan& plan, const BootstrapKey& key, const Bootst
 
 Rotation with_bundles(Rotation rotation, u32 first_step, u32 steps, Scratch scratch,
                       StreamView stream) {
-  BootstrapShape window = rotation.shape;
-  window.lwe_dimension = steps * window.grouping;
-  const FourierGgsws bundles = rotation.key.bundles(
-      scratch.take<Complex>(size_t{rotation.count} * steps * rotation.key.ggsw_size()));
-  fourier_keybundles(window, rotation.key.from(size_t{first_step} * window.terms()),
-                     rotation.fourier, rotation.degrees.from_step(first_step), rotation.count,
-                     bundles, stream);
-  rotation.key = bundles;
-  rotation.ggsws_per_ciphertext = steps;
+  fourier_keybundles(redirect_to_bundles(rotation, first_step, steps, scratch), stream);
   return rotation;
 }
 

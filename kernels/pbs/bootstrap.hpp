@@ -11,7 +11,7 @@
 namespace fhegpu::kernels {
 
 struct BootstrapKey {
-  FourierGgsws ggsws;  ///< With the plan's limbs.
+  FourierGgsws ggsws;  ///< In the plan's form.
   FourierTables fourier;
 };
 

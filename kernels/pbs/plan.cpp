@@ -37,16 +37,31 @@ constexpr std::array kVariants{kWide,
                                Variant{"exact", plan_portable, true},
                                Variant{"exact-staged", plan_staged, true}};
 
-/// The variants from fastest to slowest at this many ciphertexts, as measured on an H100.
+/// The most ciphertexts that `cluster` and `narrow` do faster than any other, on an H100.
+struct SmallBatches {
+  size_t cluster;
+  size_t narrow;
+
+  explicit SmallBatches(const RotationProblem& problem)
+      : cluster(problem.device.multiprocessors / 2), narrow(problem.device.multiprocessors) {
+    const auto wide = plan_wide(problem);
+    if (!problem.shape.multi_bit()) {
+      narrow *= wide ? 3 : 2;
+    } else if (wide) {
+      // These leave multiprocessors to stream their keybundles.
+      cluster = cluster / 2 / tuned::kBundledCiphertexts * tuned::kBundledCiphertexts;
+      narrow = narrow * 8 / 3;
+    }
+  }
+};
+
+/// The variants from fastest to slowest at this many ciphertexts.
 std::vector<Variant> preferences(const RotationProblem& problem) {
-  const size_t multiprocessors = problem.device.multiprocessors;
-  if (problem.count <= multiprocessors / 2) {
-    return {kNarrowCluster, kResidentBundled, kWide, kResident, kStaged};
+  const SmallBatches most(problem);
+  if (problem.count <= most.cluster) {
+    return {kNarrowCluster, kWide, kResidentBundled, kResident, kStaged};
   }
-  // Two waves of the narrow kernel still beat a half-empty wide one, unless they write keybundles.
-  if (problem.count <= multiprocessors * (problem.shape.multi_bit() ? 1 : 2)) {
-    return {kNarrow, kWide, kResident, kStaged};
-  }
+  if (problem.count <= most.narrow) return {kNarrow, kWide, kResident, kStaged};
   return {kWide, kResident, kStaged};
 }
 
@@ -55,12 +70,13 @@ void add_run(BootstrapPlan& plan, const RotationProblem& problem,
              const std::vector<Variant>& variants) {
   for (const Variant& variant : variants) {
     const auto run = variant.plan(problem);
-    // Small-batch kernels pay only if all of the batch's keybundles fit at once.
+    // Small-batch kernels pay only if a wave's keybundles fit in memory.
     const bool is_last = &variant == &variants.back();
-    if (!run || (!is_last && run->bundled_steps > 0 && run->chunk < run->count)) continue;
+    if (!run || (!is_last && run->bundled_steps > 0 && run->cramped)) continue;
     if (plan.variant != variant.name) {
       plan.variant.append(plan.variant.empty() ? 0 : 1, '+').append(variant.name);
     }
+    plan.key.interleaved = run->interleaved_key;
     plan.runs.push_back(*run);
     plan.scratch_bytes = std::max(plan.scratch_bytes, run->scratch_bytes);
     return;
@@ -87,8 +103,8 @@ std::vector<std::string_view> bootstrap_variants() {
 BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t batch, const DeviceLimits& device,
                              std::string_view variant) {
   const bool exact = !variant.empty() && find_variant(variant).exact;
-  BootstrapPlan plan{.shape = shape, .limbs = key_limbs(shape, exact), .variant = {}, .runs = {}};
-  RotationProblem problem{shape, plan.limbs, batch, device};
+  BootstrapPlan plan{.shape = shape, .key = {key_limbs(shape, exact)}, .variant = {}, .runs = {}};
+  RotationProblem problem{shape, plan.key.limbs, batch, device};
   if (!variant.empty()) {
     add_run(plan, problem, {find_variant(variant)});
     return plan;
@@ -97,7 +113,7 @@ BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t batch, const De
   // A batch just past a whole wave would pay for another, so the rest is planned on its own.
   const size_t wave = size_t{device.multiprocessors} * tuned::kWideCiphertexts;
   const size_t rest = batch % wave;
-  if (batch > wave && rest > 0 && rest <= wave - device.multiprocessors && plan_wide(problem)) {
+  if (batch > wave && rest > 0 && rest <= SmallBatches(problem).narrow && plan_wide(problem)) {
     problem.count = batch - rest;
     add_run(plan, problem, {kWide});
     problem.count = rest;

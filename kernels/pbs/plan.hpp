@@ -4,9 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/math/limbs.hpp"
 #include "kernels/runtime/device_limits.hpp"
-#include "kernels/types/shapes.hpp"
+#include "kernels/types/ggsws.hpp"
 
 namespace fhegpu::kernels {
 
@@ -22,21 +21,23 @@ enum class RotationKernel : u8 {
 struct RotationPlan {
   RotationKernel kernel;
   size_t count = 0;
-  u32 chunk = 0;  ///< Ciphertexts a launch; it bounds the scratch.
+  u32 chunk = 0;         ///< Ciphertexts a launch; it bounds the scratch.
+  bool cramped = false;  ///< The free memory holds less than a wave.
   u32 ciphertexts_per_block = 1;
   u32 threads = 0;
   size_t shared_bytes = 0;
   bool half_words = false;  ///< Narrow and resident: the accumulator keeps only its top 32 bits.
+  bool interleaved_key = false;  ///< Tensor cores form the keybundles.
   /// Steps whose keybundles are written ahead of each launch; 0 if the kernel forms its own.
   u32 bundled_steps = 0;
   int log_tile = 0;  ///< Staged: log2 of the slots that a block multiplies at a time.
-  u32 blocks = 0;    ///< Staged: the grid, all of which runs at once.
+  u32 blocks = 0;    ///< Staged and narrow: how many run at once.
   size_t scratch_bytes = 0;
 };
 
 struct BootstrapPlan {
   BootstrapShape shape;
-  Limbs limbs;  ///< Of the key that the plan needs.
+  KeyForm key;  ///< The same for every batch size.
   std::string variant;
   std::vector<RotationPlan> runs;
   size_t scratch_bytes = 0;

@@ -4,10 +4,24 @@
 #include "kernels/math/dispatch.hpp"
 #include "kernels/math/rotation_phases.hpp"
 #include "kernels/pbs/rotation_kernels.hpp"
+#include "kernels/ptx/memory.cuh"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
 namespace {
+
+/// Starts a step's GGSWs on their way to L2. Blocks that share them divide the work.
+FHEGPU_DEVICE void prefetch_step(const Rotation& rotation, u32 ciphertext, u32 step) {
+  constexpr u32 kLine = 128 / sizeof(Complex);
+  constexpr u32 kMostSharers = 64;
+  const u32 sharers = rotation.ggsws_per_ciphertext == 0 ? min(gridDim.x, kMostSharers) : 1;
+  const Complex* const values = rotation.key.spectrum(rotation.ggsw(ciphertext, step), 0, 0);
+  const auto size = static_cast<u32>(rotation.terms() * rotation.key.ggsw_size());
+  for (u32 i = (threadIdx.x * sharers + blockIdx.x % sharers) * kLine; i < size;
+       i += blockDim.x * sharers * kLine) {
+    ptx::prefetch_line(values + i);
+  }
+}
 
 template <int LogSlots, int Terms, class Words = WholeWords>
 __global__ __launch_bounds__(most_threads(Terms),
@@ -25,6 +39,7 @@ __global__ __launch_bounds__(most_threads(Terms),
   state.load(rotation, team.share());
   team.sync();
   for (u32 step = 0; step < rotation.shape.steps(); ++step) {
+    if (step + 1 < rotation.shape.steps()) prefetch_step(rotation, state.first, step + 1);
     start_step(rotation, state, step, team);
     tile_product<LogSlots, Terms>(rotation, tile, step);
     finish_step(rotation, state, team);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/keybundle/streamed.hpp"
 #include "kernels/math/rotation.hpp"
 #include "kernels/pbs/plan.hpp"
 #include "kernels/runtime/scratch.hpp"
@@ -15,7 +16,8 @@ Rotation with_bundles(Rotation rotation, u32 first_step, u32 steps, Scratch scra
 // Each launches one chunk of a RotationPlan for its kernel.
 void rotate_wide_classic(const Rotation& rotation, const RotationPlan& plan, StreamView stream);
 void rotate_wide_multi_bit(const Rotation& rotation, StreamView stream);
-void rotate_narrow(const Rotation& rotation, const RotationPlan& plan, StreamView stream);
+void rotate_narrow(const Rotation& rotation, const RotationPlan& plan, BundleProgress progress,
+                   StreamView stream);
 void rotate_resident(const Rotation& rotation, const RotationPlan& plan, StreamView stream);
 void rotate_staged(const Rotation& rotation, const RotationPlan& plan, Scratch scratch,
                    StreamView stream);

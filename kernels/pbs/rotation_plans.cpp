@@ -29,8 +29,12 @@ bool is_tuned(const RotationProblem& problem) {
          problem.device.shared_bytes_per_block >= tuned::kSharedBytes;
 }
 
+bool tensor_cores_bundle(const BootstrapShape& shape) {
+  return shape.grouping == tuned::kGrouping && half_words_suffice(shape);
+}
+
 size_t bundle_bytes(const RotationProblem& problem) {
-  return FourierGgsws::key(nullptr, problem.shape, problem.limbs).ggsw_size() * sizeof(Complex);
+  return FourierGgsws::key(nullptr, problem.shape, {problem.limbs}).ggsw_size() * sizeof(Complex);
 }
 
 size_t padded_bytes(size_t values) {
@@ -48,6 +52,7 @@ RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size
   if (chunk > wave) chunk -= chunk % wave;
   plan.count = problem.count;
   plan.chunk = static_cast<u32>(std::max<size_t>(1, std::min(chunk, problem.count)));
+  plan.cramped = state_bytes > 0 && plan.chunk < std::min(wave, problem.count);
   plan.scratch_bytes = Scratch::bytes_for<u32>(plan.chunk * degrees) +
                        Scratch::bytes_for<std::byte>(plan.chunk * state_bytes);
   return plan;
@@ -63,13 +68,30 @@ u32 per_multiprocessor(const RotationProblem& problem) {
       std::clamp<size_t>(ceil_div(problem.count, problem.device.multiprocessors), 1, 1024));
 }
 
+/// The ciphertexts of one launch that leaves enough multiprocessors to stream their keybundles,
+/// such that all launches of the run are alike.
+size_t streamed_wave(const RotationProblem& problem, u32 blocks_per_ciphertext) {
+  // A block takes six multiprocessors of eleven, which was fastest; clusters take half.
+  const size_t multiprocessors = problem.device.multiprocessors;
+  const size_t most = blocks_per_ciphertext == 1 ? multiprocessors * 6 / 11 : multiprocessors / 4;
+  const size_t groups = std::max<size_t>(1, ceil_div(problem.count, tuned::kBundledCiphertexts));
+  const size_t launches = ceil_div(groups, std::max<size_t>(1, most / tuned::kBundledCiphertexts));
+  return ceil_div(groups, launches) * tuned::kBundledCiphertexts;
+}
+
 std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKernel kernel,
                                    u32 blocks_per_ciphertext) {
-  if (!is_tuned(problem) || problem.shape.steps() > tuned::kMostSteps) return {};
-  return fused({.kernel = kernel,
-                .half_words = half_words_suffice(problem.shape),
-                .bundled_steps = problem.shape.multi_bit() ? problem.shape.steps() : 0},
-               problem, problem.device.multiprocessors / blocks_per_ciphertext);
+  if (!is_tuned(problem)) return {};
+  const BootstrapShape& shape = problem.shape;
+  RotationPlan plan{.kernel = kernel,
+                    .half_words = half_words_suffice(shape),
+                    .interleaved_key = tensor_cores_bundle(shape),
+                    .bundled_steps = shape.multi_bit() ? shape.steps() : 0,
+                    .blocks = problem.device.multiprocessors};
+  if (!plan.interleaved_key) return fused(plan, problem, plan.blocks / blocks_per_ciphertext);
+  plan = fused(plan, problem, streamed_wave(problem, blocks_per_ciphertext));
+  plan.scratch_bytes += Scratch::bytes_for<u32>(shape.steps());  // The keybundles' progress.
+  return plan;
 }
 
 std::optional<RotationPlan> resident(const RotationProblem& problem, bool bundles_first) {
@@ -101,16 +123,28 @@ std::optional<RotationPlan> resident(const RotationProblem& problem, bool bundle
 
 }  // namespace
 
+u32 streaming_blocks(const RotationPlan& plan, u32 count) {
+  // Just enough to keep up, as bundles written too early leave L2 before they are read. An odd
+  // count deals every block each kind of part in turn.
+  const bool in_cluster = plan.kernel == RotationKernel::kNarrowCluster;
+  const auto groups = static_cast<u32>(ceil_div(count, tuned::kBundledCiphertexts));
+  const u32 wanted = in_cluster ? plan.blocks * 7 / 16 | 1 : 10 * groups + 3;
+  const u32 rotating = std::min(in_cluster ? 2 * count : count, plan.blocks - 1);
+  return std::min(wanted, plan.blocks - rotating);
+}
+
 std::optional<RotationPlan> plan_wide(const RotationProblem& problem) {
   const BootstrapShape& shape = problem.shape;
   if (!is_tuned(problem) || !half_words_suffice(shape)) return {};
-  if (shape.multi_bit() && shape.grouping != tuned::kWideGrouping) return {};
+  if (shape.multi_bit() && !tensor_cores_bundle(shape)) return {};
   // A classic batch of less than a wave is spread over all multiprocessors.
   const u32 per_block = shape.multi_bit()
                             ? tuned::kWideCiphertexts
                             : std::min(tuned::kWideCiphertexts, per_multiprocessor(problem));
-  return fused({.kernel = RotationKernel::kWide, .ciphertexts_per_block = per_block}, problem,
-               problem.device.multiprocessors * per_block);
+  return fused({.kernel = RotationKernel::kWide,
+                .ciphertexts_per_block = per_block,
+                .interleaved_key = shape.multi_bit()},
+               problem, problem.device.multiprocessors * per_block);
 }
 
 std::optional<RotationPlan> plan_narrow(const RotationProblem& problem) {

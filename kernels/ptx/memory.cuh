@@ -14,6 +14,27 @@ FHEGPU_DEVICE Complex load_once(const Complex* global) {
   return {value.x, value.y};
 }
 
+// These two are predicated, as the compiler cannot mix instructions across a branch.
+
+FHEGPU_DEVICE void load_once_if(bool wanted, double& value, const double* global) {
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %2, 0; @wanted ld.global.cg.f64 %0, [%1]; }"
+      : "=d"(value)
+      : "l"(global), "r"(static_cast<u32>(wanted)));
+}
+
+FHEGPU_DEVICE void store_once_if(bool wanted, Complex* global, Complex value) {
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %3, 0; @wanted st.global.cg.v2.f64 [%0], {%1, %2}; "
+      "}" ::"l"(global),
+      "d"(value.re), "d"(value.im), "r"(static_cast<u32>(wanted)));
+}
+
+/// Brings the 128 bytes around `global` into L2.
+FHEGPU_DEVICE void prefetch_line(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
 /// Starts a copy of 16 bytes that passes through neither registers nor L1.
 template <class T>
 FHEGPU_DEVICE void copy_async(T* shared, const T* global) {
@@ -36,6 +57,20 @@ FHEGPU_DEVICE void await_copies() {
 template <int Threads>
 FHEGPU_DEVICE void sync_threads(u32 barrier) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
+}
+
+/// Counts towards such a barrier, and does not wait.
+template <int Threads>
+FHEGPU_DEVICE void arrive_at(u32 barrier) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
+}
+
+/// Ends a basic block, which the compiler schedules on its own. The loop is never entered.
+FHEGPU_DEVICE void scheduling_fence() {
+  asm volatile(
+      "{ .reg .pred never; setp.eq.u32 never, %0, 0; @!never bra.uni done;"
+      "again: nanosleep.u32 1; @never bra.uni again; done: }" ::"r"(gridDim.y - 1 + gridDim.z)
+      : "memory");
 }
 
 }  // namespace fhegpu::kernels::ptx

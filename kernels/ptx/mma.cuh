@@ -42,4 +42,16 @@ FHEGPU_DEVICE void multiply_across_quad(Complex& x, Complex& y, QuadMatrix matri
         "d"(0.0));
 }
 
+/// The products of 8 x 16 complex factors and 16 x 8 real ones. A lane gives row `group` of the
+/// first and column `group` of the second, each at `quad` + 4 i. It gets row `group` at columns
+/// 2 * `quad` and the next. Needs compute capability 9.0.
+FHEGPU_DEVICE void multiply_rows(Complex (&products)[2], const Complex (&a)[4],
+                                 const double (&b)[4]) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, "
+      "{%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %16, %16, %16};"
+      : "=d"(products[0].re), "=d"(products[1].re), "=d"(products[0].im), "=d"(products[1].im)
+      : "d"(a[0].re), "d"(a[0].im), "d"(a[1].re), "d"(a[1].im), "d"(a[2].re), "d"(a[2].im),
+        "d"(a[3].re), "d"(a[3].im), "d"(b[0]), "d"(b[1]), "d"(b[2]), "d"(b[3]), "d"(0.0));
+}
+
 }  // namespace fhegpu::kernels::ptx

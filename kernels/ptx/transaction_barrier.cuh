@@ -40,16 +40,6 @@ class TransactionBarrier {
         : "memory");
   }
 
-  /// As await(), where the bytes come from another block of the cluster.
-  FHEGPU_DEVICE void await_cluster(u32 phase) {
-    asm volatile(
-        "{ .reg .pred done;"
-        "again: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, [%0], %1;"
-        "@!done bra again; }" ::"r"(shared_address(this)),
-        "r"(phase % 2)
-        : "memory");
-  }
-
  private:
   [[maybe_unused]] u64 state_;
 };
@@ -64,24 +54,13 @@ FHEGPU_DEVICE void copy_bulk(Complex* shared, const Complex* global, u32 count,
       : "memory");
 }
 
-/// Where block `rank` of the cluster keeps its own copy of a shared object.
-FHEGPU_DEVICE u32 address_in_block(const void* shared, u32 rank) {
-  u32 address = shared_address(shared);
-  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
-  return address;
+/// Has the copy engine bring `count` values into L2.
+FHEGPU_DEVICE void prefetch_bulk(const Complex* global, u32 count) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global),
+               "r"(count * static_cast<u32>(sizeof(Complex))));
 }
 
-/// Stores to another block; both addresses come from address_in_block().
-FHEGPU_DEVICE void send(u32 target, Complex value, u32 barrier) {
-  asm volatile(
-      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.f64 [%0], {%1, %2}, [%3];" ::
-          "r"(target),
-      "d"(value.re), "d"(value.im), "r"(barrier)
-      : "memory");
-}
-
-FHEGPU_DEVICE void sync_cluster() {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
+/// Puts the global stores that this thread has seen before its later bulk copies.
+FHEGPU_DEVICE void fence_bulk_copies() { asm volatile("fence.proxy.async.global;" ::: "memory"); }
 
 }  // namespace fhegpu::kernels::ptx

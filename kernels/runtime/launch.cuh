@@ -16,6 +16,8 @@ struct LaunchShape {
   size_t shared_bytes = 0;
   u32 cluster_blocks = 1;
   bool cooperative = false;  ///< All blocks run at once, and may wait for each other.
+  /// May start once all blocks of the kernel before it have called ptx::admit_next_kernel().
+  bool overlaps_previous = false;
 };
 
 /// At least one thread for each of `items`.
@@ -62,20 +64,26 @@ void launch(void (*kernel)(Parameters...), LaunchShape shape, StreamView stream,
   if (shape.shared_bytes > 0) {
     allow_shared_bytes(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
   }
-  cudaLaunchAttribute attribute{};
+  cudaLaunchAttribute attributes[3] = {};
+  u32 count = 0;
+  const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
+    attributes[count].id = id;
+    return attributes[count++].val;
+  };
   if (shape.cluster_blocks > 1) {
-    attribute.id = cudaLaunchAttributeClusterDimension;
-    attribute.val.clusterDim = {shape.cluster_blocks, 1, 1};
-  } else {
-    attribute.id = cudaLaunchAttributeCooperative;
-    attribute.val.cooperative = shape.cooperative ? 1 : 0;
+    add(cudaLaunchAttributeClusterDimension).clusterDim = {shape.cluster_blocks, 1, 1};
+  }
+  if (shape.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
+  if (shape.overlaps_previous) {
+    add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed =
+        1;
   }
   const cudaLaunchConfig_t config{.gridDim = dim3(static_cast<u32>(shape.blocks)),
                                   .blockDim = dim3(shape.threads),
                                   .dynamicSmemBytes = shape.shared_bytes,
                                   .stream = stream.handle(),
-                                  .attrs = &attribute,
-                                  .numAttrs = 1};
+                                  .attrs = attributes,
+                                  .numAttrs = count};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

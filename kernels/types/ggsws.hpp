@@ -23,29 +23,47 @@ FHEGPU_HOST_DEVICE constexpr u32 transposed(u32 slot) {
   return (slot & ~63U) | (slot & 7) << 3 | (slot >> 3 & 7);
 }
 
-/// GGSWs as spectra, [ggsw][column][limb][row][position], scaled to cancel the factor that the
-/// inverse FFT leaves. Every kernel of a parameter set reads this one layout.
-///
-/// GGSWs that multiply ciphertexts directly are stored transposed(): an FFT leaves neighbouring
-/// slots in one thread, and neighbouring threads must read neighbouring addresses. The terms of a
-/// multi-bit key stay in slot order, in which neighbouring threads read neighbouring monomials.
+enum class SlotOrder : u8 {
+  /// For GGSWs that multiply ciphertexts directly: an FFT leaves neighbouring slots in one thread,
+  /// and neighbouring threads must read neighbouring addresses.
+  kTransposed,
+  /// For the terms of a multi-bit key: neighbouring threads then read neighbouring monomials.
+  kNatural,
+  /// For terms that tensor cores combine: [ggsw / 4][slot][spectrum][ggsw % 4].
+  kInterleaved,
+};
+
+inline constexpr u32 kInterleavedGgsws = 4;
+
+/// How a plan needs its bootstrap key.
+struct KeyForm {
+  Limbs limbs;
+  bool interleaved = false;
+
+  /// Tells the forms apart.
+  [[nodiscard]] constexpr u32 id() const { return 2 * limbs.count + (interleaved ? 1 : 0); }
+};
+
+/// GGSWs as spectra, scaled to cancel the factor that the inverse FFT leaves. Unless interleaved,
+/// they lie as [ggsw][column][limb][row][position].
 struct FourierGgsws {
   Complex* values = nullptr;
   u32 rows = 0;
   u32 columns = 0;  ///< Limbs count as columns.
   u32 slots = 0;
   Limbs limbs;
-  bool in_slot_order = false;
+  SlotOrder order = SlotOrder::kTransposed;
 
   /// A bootstrap key.
-  static constexpr FourierGgsws key(Complex* array, const BootstrapShape& shape, Limbs limbs) {
-    return {array,         shape.rows(), shape.glwe_size * limbs.count,
-            shape.slots(), limbs,        shape.multi_bit()};
+  static constexpr FourierGgsws key(Complex* array, const BootstrapShape& shape, KeyForm form) {
+    const SlotOrder of_terms = form.interleaved ? SlotOrder::kInterleaved : SlotOrder::kNatural;
+    return {array,         shape.rows(), shape.glwe_size * form.limbs.count,
+            shape.slots(), form.limbs,   shape.multi_bit() ? of_terms : SlotOrder::kTransposed};
   }
 
   /// Keybundles made from this key.
   [[nodiscard]] constexpr FourierGgsws bundles(Complex* array) const {
-    return {array, rows, columns, slots, limbs, false};
+    return {array, rows, columns, slots, limbs, SlotOrder::kTransposed};
   }
 
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr u32 spectra() const { return rows * columns; }
@@ -53,7 +71,7 @@ struct FourierGgsws {
     return size_t{spectra()} * slots;
   }
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr u32 position(u32 slot) const {
-    return in_slot_order ? slot : transposed(slot);
+    return order == SlotOrder::kTransposed ? transposed(slot) : slot;
   }
   [[nodiscard]] FHEGPU_HOST_DEVICE Complex* spectrum(size_t ggsw, u32 row, u32 column) const {
     return values + ggsw * ggsw_size() + size_t{column * rows + row} * slots;
@@ -62,11 +80,17 @@ struct FourierGgsws {
   /// Value `index` of [ggsw][row][column][slot], the order in which coefficients transform.
   [[nodiscard]] FHEGPU_HOST_DEVICE Complex& in_coefficient_order(size_t index) const {
     const auto number = static_cast<u32>(index / slots);
-    return spectrum(number / spectra(), number / columns % rows,
-                    number % columns)[position(static_cast<u32>(index % slots))];
+    const auto slot = static_cast<u32>(index % slots);
+    const u32 ggsw = number / spectra();
+    const u32 row = number / columns % rows;
+    const u32 column = number % columns;
+    if (order != SlotOrder::kInterleaved) return spectrum(ggsw, row, column)[position(slot)];
+    const u32 among_four = ggsw % kInterleavedGgsws;
+    return spectrum(ggsw - among_four, 0,
+                    0)[(slot * spectra() + column * rows + row) * kInterleavedGgsws + among_four];
   }
 
-  /// The same array from GGSW `first` on.
+  /// The same array from GGSW `first` on, which must start a four if they are interleaved.
   [[nodiscard]] FourierGgsws from(size_t first) const {
     FourierGgsws rest = *this;
     rest.values = spectrum(first, 0, 0);

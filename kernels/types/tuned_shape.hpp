@@ -10,12 +10,13 @@ inline constexpr u32 kGlweSize = 2;
 inline constexpr u32 kPolynomialSize = 2048;
 inline constexpr u32 kSlots = kPolynomialSize / 2;
 
-/// The narrow kernel keeps a degree for each in shared memory.
-inline constexpr u32 kMostSteps = 16384;
-
 /// The most ciphertexts in a block of the wide kernels.
 inline constexpr u32 kWideCiphertexts = 4;
-inline constexpr u32 kWideGrouping = 4;
+
+/// Tensor cores form the keybundles of keys with this grouping and one level, for this many
+/// ciphertexts at a time.
+inline constexpr u32 kGrouping = 4;
+inline constexpr u32 kBundledCiphertexts = 8;
 
 /// No tuned kernel takes more.
 inline constexpr size_t kSharedBytes = size_t{222} * 1024;

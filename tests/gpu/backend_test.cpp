@@ -41,8 +41,11 @@ TEST_CASE("batches on both sides of every planner threshold pass", "[gpu]") {
                      {.op = "pbs", .params = name, .batch = half_waves * half_wave + extra}, keys);
       }
     }
-    for (const size_t batch : {8, 9, 64, 65, 129}) {
-      check_passes(*backend, {.op = "keyswitch", .params = name, .batch = batch}, keys);
+    for (const size_t batch : {2, 8, 9, 32, 33, 41, 64, 65, 73, 129}) {
+      for (const char* op : {"keyswitch", "keybundle", "pbs"}) {
+        if (op == std::string("keybundle") && !keys->parameters().multi_bit()) continue;
+        check_passes(*backend, {.op = op, .params = name, .batch = batch}, keys);
+      }
     }
   }
 }
@@ -68,7 +71,7 @@ TEST_CASE("a soak and a second thread and a nearly full GPU change no result", "
 TEST_CASE("every size of bit reversal passes", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   for (const size_t bytes : {4, 8, 16, 32, 48}) {
-    for (int log_size = 0; log_size <= 15; ++log_size) {
+    for (int log_size = 0; log_size <= 20; ++log_size) {
       for (const bool in_place : {false, true}) {
         check_passes(*backend,
                      {.op = "bit-reverse",

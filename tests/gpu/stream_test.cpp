@@ -150,7 +150,7 @@ TEST_CASE("rand then keyswitch then bootstrap stay in order on one stream", "[gp
     INFO(set.name << " " << variant);
     const RandPlan plan =
         plan_rand(bootstrap_shape(set), random_integers_of(set, integers), limits, variant);
-    const cuda::FourierKey key(keys, plan.bootstrap.limbs, stream);
+    const cuda::FourierKey key(keys, plan.bootstrap.key, stream);
     const DeviceBuffer<std::byte> memory(
         std::max(plan.scratch_bytes, keyswitch_plan.scratch_bytes));
     const Scratch scratch(memory.span());
@@ -222,8 +222,8 @@ TEST_CASE("empty work launches nothing", "[gpu]") {
   CHECK_NOTHROW(bit_reverse({nullptr, nullptr, 8, 4, 0}, {}, stream));
   const BootstrapShape grouped = bootstrap_shape(test::set_named("2_2-mb4"));
   const FourierGgsws key = FourierGgsws::key(nullptr, grouped, {});
-  CHECK_NOTHROW(keybundles({nullptr, grouped}, {}, 0, {nullptr, grouped}, stream));
-  CHECK_NOTHROW(fourier_keybundles(grouped, key, {}, {}, 0, key.bundles(nullptr), stream));
+  CHECK_NOTHROW(keybundles({nullptr, grouped}, {}, 0, {nullptr, grouped}, limits, stream));
+  CHECK_NOTHROW(fourier_keybundles({key, {}, {}, 0, 1, key.bundles(nullptr)}, stream));
   CHECK_NOTHROW(encrypted_rand(plan_rand(grouped, {0, 8, 4, 2, 5}, limits), {}, AesStream(0),
                                nullptr, {}, stream));
   CHECK_NOTHROW(generate_random({}, nullptr, stream));

@@ -4,6 +4,7 @@
 #include "kernels/bit_reverse/plan.hpp"
 #include "kernels/keyswitch/plan.hpp"
 #include "kernels/pbs/precision.hpp"
+#include "kernels/pbs/rotation_plans.hpp"
 #include "kernels/runtime/error.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sets.hpp"
@@ -64,12 +65,49 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
   CHECK(variant("2_2", 67, kH100) == "narrow");
   CHECK(variant("2_2", 4096, kH100) == "wide");
   CHECK(variant("2_2-mb4", 529, kH100) == "wide+cluster");
+  CHECK(variant("2_2-mb4", 32, kH100) == "cluster");
+  CHECK(variant("2_2-mb4", 352, kH100) == "narrow");
+  CHECK(variant("2_2-mb4", 353, kH100) == "wide");
   CHECK(variant("2_2", 4096, kA100) == "resident");
   CHECK(variant("2_2-mb2", 4096, kH100) == "resident");
   CHECK(variant("2_2-mb2", 4096, kRtx4090) == "staged");
   CHECK(variant("3_3", 1, kH100) == "staged");
   CHECK_THROWS_AS(plan_bootstrap(shape_of("2_2"), 1, kA100, "wide"), NoKernel);
   CHECK_THROWS_WITH(plan_bootstrap(shape_of("wide-digits"), 1, kH100), mentions("36 bits"));
+}
+
+TEST_CASE("one key serves every batch however little memory is free", "[kernels]") {
+  for (const Parameters& set : every_set()) {
+    const auto plan = [&](size_t batch, const DeviceLimits& device) {
+      return plan_bootstrap(bootstrap_shape(set), batch, device, safe_variant(set, ""));
+    };
+    const KeyForm form = plan(1, kH100).key;
+    for (const size_t free_bytes : {size_t{8} << 20, kGiB, 78 * kGiB}) {
+      DeviceLimits device = kH100;
+      device.free_bytes = free_bytes;
+      for (const size_t batch : {0, 1, 33, 133, 529, 700, 4096}) {
+        INFO(set.name << " at " << batch << " with " << free_bytes);
+        const BootstrapPlan planned = plan(batch, device);
+        CHECK(planned.key.id() == form.id());
+        for (const RotationPlan& run : planned.runs) CHECK(run.interleaved_key == form.interleaved);
+      }
+    }
+  }
+}
+
+TEST_CASE("streamed keybundles leave room for the rotation that reads them", "[kernels]") {
+  for (const u32 multiprocessors : {16, 60, 114, 132}) {
+    DeviceLimits device = kH100;
+    device.multiprocessors = multiprocessors;
+    for (size_t batch = 1; batch <= 400; ++batch) {
+      for (const RotationPlan& run : plan_bootstrap(shape_of("2_2-mb4"), batch, device).runs) {
+        if (run.kernel == RotationKernel::kWide) continue;
+        const u32 rotating = run.chunk * (run.kernel == RotationKernel::kNarrowCluster ? 2 : 1);
+        CHECK(streaming_blocks(run, run.chunk) > 0);
+        CHECK(streaming_blocks(run, run.chunk) + rotating <= multiprocessors);
+      }
+    }
+  }
 }
 
 TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {

@@ -54,10 +54,10 @@ FourierKey::FourierKey(const KeySource& keys, Limbs limbs) {
   const BootstrapShape shape = bootstrap_shape(keys.parameters());
   table_values_ = FourierTables::compute(shape.polynomial_size);
   tables_ = FourierTables(table_values_.data(), shape.polynomial_size);
-  const size_t size = shape.ggsws() * FourierGgsws::key(nullptr, shape, limbs).ggsw_size();
+  const size_t size = shape.ggsws() * FourierGgsws::key(nullptr, shape, {limbs}).ggsw_size();
   require_host_bytes(size * sizeof(Complex), "the bootstrap key");
   values_.resize(size);
-  ggsws_ = FourierGgsws::key(values_.data(), shape, limbs);
+  ggsws_ = FourierGgsws::key(values_.data(), shape, {limbs});
   const std::vector<FixedTwiddle> twiddles = FixedTwiddle::table(shape.polynomial_size);
 #pragma omp parallel for
   for (size_t index = 0; index < shape.ggsws(); ++index) {

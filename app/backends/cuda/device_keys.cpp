@@ -117,15 +117,16 @@ void KeyMaker::write_ggsws(size_t first, size_t count, Word* target) {
   }
 }
 
-FourierKey::FourierKey(const SharedKeys& source, kernels::Limbs limbs, kernels::StreamView stream)
+FourierKey::FourierKey(const SharedKeys& source, kernels::KeyForm form, kernels::StreamView stream)
     : tables_(static_cast<u32>(source->parameters().polynomial_size), stream) {
   const Parameters& set = source->parameters();
   const kernels::BootstrapShape shape = bootstrap_shape(set);
+  const kernels::Limbs limbs = form.limbs;
   const size_t bytes = set.bootstrap_key_bytes() * limbs.count;
   kernels::require_device_bytes(bytes + KeyMaker::working_bytes(set, limbs),
                                 limbs.exact() ? "the exact bootstrap key" : "the bootstrap key");
   values_ = DeviceBuffer<kernels::Complex>(bytes / sizeof(kernels::Complex));
-  ggsws_ = kernels::FourierGgsws::key(values_.data(), shape, limbs);
+  ggsws_ = kernels::FourierGgsws::key(values_.data(), shape, form);
 
   KeyMaker maker(source, stream);
   const size_t chunk = maker.ggsws_per_chunk();

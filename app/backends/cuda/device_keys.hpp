@@ -45,7 +45,7 @@ class KeyMaker {
 
 class FourierKey {
  public:
-  FourierKey(const SharedKeys& source, kernels::Limbs limbs, kernels::StreamView stream);
+  FourierKey(const SharedKeys& source, kernels::KeyForm form, kernels::StreamView stream);
 
   [[nodiscard]] kernels::BootstrapKey view(size_t first_ggsw = 0) const {
     return {ggsws_.from(first_ggsw), tables_.view()};

@@ -1,7 +1,7 @@
 #include "app/backends/cuda/job_builder.hpp"
 
 #include "kernels/bit_reverse/bit_reverse.hpp"
-#include "kernels/keybundle/keybundle.hpp"
+#include "kernels/keybundle/streamed.hpp"
 #include "kernels/pbs/modulus_switch.hpp"
 #include "kernels/rand/rand.hpp"
 #include "kernels/rng/rng.hpp"
@@ -60,17 +60,13 @@ void JobBuilder::make_room(size_t bytes, const std::string& purpose) {
 }
 
 std::shared_ptr<const FourierKey> JobBuilder::fourier_key(const SharedKeys& keys,
-                                                          kernels::Limbs limbs) {
-  keyswitch_keys_.clear_unless(keys);
-  return fourier_keys_.get(keys, limbs.count,
-                           [&] { return std::make_shared<FourierKey>(keys, limbs, stream_); });
-}
-
-std::shared_ptr<const FourierKey> JobBuilder::fourier_key(const SharedKeys& keys,
                                                           const std::string& variant) {
   // Planning first refuses an impossible variant before any key is made.
   const kernels::BootstrapShape shape = bootstrap_shape(keys->parameters());
-  return fourier_key(keys, kernels::plan_bootstrap(shape, 1, device_.limits(), variant).limbs);
+  const kernels::KeyForm form = kernels::plan_bootstrap(shape, 1, device_.limits(), variant).key;
+  keyswitch_keys_.clear_unless(keys);
+  return fourier_keys_.get(keys, form.id(),
+                           [&] { return std::make_shared<FourierKey>(keys, form, stream_); });
 }
 
 JobBuilder::Keyswitcher JobBuilder::keyswitcher(GuardedJob& job, const SharedKeys& keys,
@@ -172,15 +168,20 @@ JobBuilder::Built JobBuilder::build(const KeybundleTask& task, const std::string
   const kernels::CoefficientGgsws<Word> bundles{job->output(), shape};
 
   if (task.through_fourier) {
-    const auto key = fourier_key(task.keys, kernels::Limbs{});
+    const auto key = fourier_key(task.keys, "");
     const kernels::FourierGgsws terms = key->view().ggsws;
     const auto spectra = terms.bundles(job->allocate<kernels::Complex>(ggsws * terms.ggsw_size()));
     const kernels::Scratch scratch(
         job->allocate_scratch(kernels::from_fourier_scratch_bytes(spectra, ggsws)));
-    job->define("fourier", [=, stream = stream_] {
+    job->define("fourier", [=, device = limits(), stream = stream_] {
       const kernels::FourierTables tables = key->view().fourier;
       kernels::switch_modulus(shape, {}, inputs, count, degrees, stream);
-      kernels::fourier_keybundles(shape, terms, tables, degrees, count, spectra, stream);
+      const kernels::FourierBundling work{terms, tables, degrees, count, shape.steps(), spectra};
+      if (terms.order == kernels::SlotOrder::kInterleaved) {
+        kernels::stream_keybundles(work, device.multiprocessors, scratch, stream);
+      } else {
+        kernels::fourier_keybundles(work, stream);
+      }
       kernels::from_fourier(spectra, ggsws, bundles, tables, scratch, stream);
     });
     return job;
@@ -190,9 +191,9 @@ JobBuilder::Built JobBuilder::build(const KeybundleTask& task, const std::string
   KeyMaker maker(task.keys, stream_);
   maker.write_ggsws(0, shape.ggsws(), key);
   stream_.synchronize();
-  job->define("direct", [=, stream = stream_] {
+  job->define("direct", [=, device = limits(), stream = stream_] {
     kernels::switch_modulus(shape, {}, inputs, count, degrees, stream);
-    kernels::keybundles({key, shape}, degrees, count, bundles, stream);
+    kernels::keybundles({key, shape}, degrees, count, bundles, device, stream);
   });
   return job;
 }

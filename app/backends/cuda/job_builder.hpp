@@ -35,7 +35,6 @@ class JobBuilder {
   [[nodiscard]] Built new_job(size_t output_words) const;
   /// With the memory that is free now.
   [[nodiscard]] kernels::DeviceLimits limits() const;
-  std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, kernels::Limbs limbs);
   std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, const std::string& variant);
   Keyswitcher keyswitcher(GuardedJob& job, const SharedKeys& keys, size_t batch);
   /// Drops the cached keys unless `bytes` fit beside them.

@@ -1,10 +1,13 @@
-// Small batches, where only the latency of one step counts. 128 threads take each polynomial of a
-// ciphertext, multiply its digits by their rows of the GGSW, and swap one partial product with the
-// other polynomial's threads: in the same block, or in the other block of a cluster.
+// Small batches, where only the latency of one step counts. A block of 128 threads transforms both
+// polynomials' digits, one's arithmetic hiding the other's trips through shared memory. It then
+// makes both polynomials of the product or, in a cluster of two, one.
 
+#include "kernels/block/key_ring.cuh"
+#include "kernels/block/mailbox.cuh"
 #include "kernels/block/quad_accumulator.cuh"
+#include "kernels/math/dispatch.hpp"
 #include "kernels/pbs/rotation_kernels.hpp"
-#include "kernels/ptx/transaction_barrier.cuh"
+#include "kernels/ptx/cluster.cuh"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
@@ -12,187 +15,144 @@ namespace {
 
 using Fft = QuadFft;
 
-constexpr u32 kWarps = Fft::kThreads / kWarpSize;
+struct Unused {};
 
-/// Where the other polynomial's threads leave their partial product. Steps use the two buffers in
-/// turn, so a sender that is a step ahead overwrites nothing. Each warp waits only for its twin.
-struct Mailbox {
-  Complex values[2][Fft::kRadix][Fft::kThreads];
-  ptx::TransactionBarrier arrived[2][kWarps];
+template <int Columns, class Words, bool MultiBit>
+struct Shared {
+  using Polynomial = QuadPolynomial<Words>;
+
+  KeyRing<Columns> key;
+  Fft::Sheet sheets[tuned::kGlweSize];
+  std::conditional_t<Columns == 1, Mailbox<QuadDigits, Fft::kThreads>, Unused> mailbox;
+  std::conditional_t<MultiBit, Unused, typename Polynomial::Window> windows[Columns];
 };
 
-template <class Words>
-struct Workspace {
-  Mailbox mailbox;
-  Fft::Sheet sheet;
-  typename QuadPolynomial<Words>::Window window;
-};
-
-/// Both polynomials in one block.
-struct InBlock {
-  static constexpr u32 kBlocks = 1;
-
-  FHEGPU_DEVICE static u32 polynomial() { return threadIdx.x / Fft::kThreads; }
-  FHEGPU_DEVICE static void start(Mailbox& /*own*/) { __syncthreads(); }
-  FHEGPU_DEVICE static void finish() {}
-
-  FHEGPU_DEVICE static void send(const Fft::Values& x, Mailbox& /*own*/, Mailbox& other, u32 step) {
-    FHEGPU_UNROLL
-    for (int r = 0; r < Fft::kRadix; ++r) other.values[step % 2][r][Fft::thread()] = x[r];
-  }
-
-  FHEGPU_DEVICE static void await(Mailbox& /*own*/, u32 /*step*/) {
-    ptx::sync_threads<2 * kWarpSize>(1 + tuned::kGlweSize + Fft::thread() / kWarpSize);
-  }
-};
-
-/// One polynomial in each block of a cluster.
-struct InCluster {
-  static constexpr u32 kBlocks = tuned::kGlweSize;
-
-  FHEGPU_DEVICE static u32 polynomial() { return blockIdx.x % kBlocks; }
-
-  FHEGPU_DEVICE static void start(Mailbox& own) {
-    if (threadIdx.x < 2 * kWarps) own.arrived[threadIdx.x % 2][threadIdx.x / 2].initialize(1);
-    ptx::sync_cluster();
-  }
-
-  /// A block's shared memory must outlive the other's stores to it.
-  FHEGPU_DEVICE static void finish() { ptx::sync_cluster(); }
-
-  FHEGPU_DEVICE static void send(const Fft::Values& x, Mailbox& own, Mailbox& other, u32 step) {
-    if (threadIdx.x % kWarpSize == 0) barrier(own, step).arrive_expecting(kWarpSize * sizeof(x));
-    const u32 rank = 1 - polynomial();
-    const u32 target = ptx::address_in_block(&other.values[step % 2][0][Fft::thread()], rank);
-    const u32 arrived = ptx::address_in_block(&barrier(other, step), rank);
-    FHEGPU_UNROLL
-    for (u32 r = 0; r < Fft::kRadix; ++r) {
-      ptx::send(target + r * Fft::kThreads * sizeof(Complex), x[r], arrived);
-    }
-  }
-
-  FHEGPU_DEVICE static void await(Mailbox& own, u32 step) {
-    barrier(own, step).await_cluster(step / 2);
-  }
-
-  FHEGPU_DEVICE static ptx::TransactionBarrier& barrier(Mailbox& mailbox, u32 step) {
-    return mailbox.arrived[step % 2][threadIdx.x / kWarpSize];
-  }
-};
-
-/// A thread's slots of one GGSW row: the column of its own polynomial, and the other.
-struct KeyRow {
-  Fft::Values own;
-  Fft::Values other;
-
-  FHEGPU_DEVICE void load(const FourierGgsws& key, size_t ggsw, int level, u32 polynomial) {
-    const u32 row = level * tuned::kGlweSize + polynomial;
-    const u32 first = transposed(Fft::kRadix * Fft::thread());
-    const Complex* own_column = key.spectrum(ggsw, row, polynomial) + first;
-    const Complex* other_column = key.spectrum(ggsw, row, 1 - polynomial) + first;
-    FHEGPU_UNROLL
-    for (int r = 0; r < Fft::kRadix; ++r) other[r] = ptx::load_once(other_column + transposed(r));
-    FHEGPU_UNROLL
-    for (int r = 0; r < Fft::kRadix; ++r) own[r] = ptx::load_once(own_column + transposed(r));
-  }
-};
-
-FHEGPU_DEVICE void add_product(Fft::Values& sum, const Fft::Values& digits, const Fft::Values& key,
+FHEGPU_DEVICE void add_product(Fft::Values& sum, const Fft::Values& digits, const Complex* spectrum,
                                bool is_first) {
+  spectrum += transposed(Fft::kRadix * Fft::thread());
   FHEGPU_UNROLL
-  for (int r = 0; r < Fft::kRadix; ++r) {
-    sum[r] = multiply_add(digits[r], key[r], is_first ? Complex{} : sum[r]);
+  for (u32 r = 0; r < Fft::kRadix; ++r) {
+    sum[r] = multiply_add(digits[r], spectrum[transposed(r)], is_first ? Complex{} : sum[r]);
   }
+}
+
+/// The blind rotation of `Columns` polynomials, from polynomial `own` on.
+template <int Columns, class Words, bool MultiBit>
+FHEGPU_DEVICE void rotate(const Rotation& rotation, Shared<Columns, Words, MultiBit>& shared,
+                          u32 ciphertext, u32 own) {
+  constexpr bool kInCluster = Columns == 1;
+  const Words words(rotation.shape.gadget, Fft::cell(0));
+  const Fft fft(shared.sheets, rotation.fourier);
+  QuadPolynomial<Words> accumulators[Columns];
+  FHEGPU_UNROLL
+  for (int c = 0; c < Columns; ++c)
+    accumulators[c].load(InitialPolynomial(rotation, ciphertext, own + c));
+
+  const u32* const degrees = rotation.degrees.of_step(ciphertext, 0);
+  u32 next_degree = degrees[0];
+  const u32 steps = rotation.shape.steps();
+  u32 stage = 0;
+  for (u32 step = 0; step < steps; ++step) {
+    const u32 degree = next_degree;
+    if constexpr (!MultiBit) {
+      FHEGPU_UNROLL
+      for (int c = 0; c < Columns; ++c) accumulators[c].write(shared.windows[c]);
+      Fft::sync();
+      next_degree = degrees[step + 1];  // After the last step this is the body's.
+    }
+    const auto multiplicand = [&](int c) {
+      if constexpr (MultiBit) {
+        return accumulators[c];
+      } else {
+        return accumulators[c].rotation_change(degree, shared.windows[c]);
+      }
+    };
+
+    Fft::Values sums[Columns];
+    for (int level = 0; level < words.levels(); ++level) {
+      QuadDigits digits[Columns];
+      FHEGPU_UNROLL
+      for (int c = 0; c < Columns; ++c) digits[c] = multiplicand(c).decompose(words, level);
+      const u32 round = step * words.levels() + level;
+      if constexpr (kInCluster) {
+        shared.mailbox.send(digits[0], round, 1 - own);
+        // The compiler would otherwise send only after the transform that is to hide the transfer.
+        ptx::scheduling_fence();
+      }
+      Fft::Values spectra[tuned::kGlweSize];
+      const auto convert = [&](int p) {
+        if constexpr (kInCluster) {
+          (p == 0 ? digits[0] : shared.mailbox.receive(round)).convert(spectra[p]);
+        } else {
+          digits[p].convert(spectra[p]);
+        }
+      };
+      fft.forward(spectra, convert, KeyRing<Columns>::hand_over);
+      const auto& key = shared.key.take(stage);
+      FHEGPU_UNROLL
+      for (int c = 0; c < Columns; ++c) {
+        add_product(sums[c], spectra[0], key[c][own], level == 0);
+        add_product(sums[c], spectra[1], key[c][1 - own], false);
+      }
+    }
+    fft.inverse(sums);
+    FHEGPU_UNROLL
+    for (int c = 0; c < Columns; ++c) accumulators[c].template accumulate<MultiBit>(sums[c]);
+  }
+  FHEGPU_UNROLL
+  for (int c = 0; c < Columns; ++c)
+    accumulators[c].store(FinalPolynomial(rotation, ciphertext, own + c));
 }
 
 /// A multi-bit rotation reads each ciphertext's keybundles in place of the key.
-template <class Placement, class Words, bool MultiBit>
-__global__ __launch_bounds__(tuned::kGlweSize* Fft::kThreads / Placement::kBlocks,
-                             1) void narrow(const __grid_constant__ Rotation rotation) {
-  const u32 ciphertext = blockIdx.x / Placement::kBlocks;
-  const u32 polynomial = Placement::polynomial();
-  Workspace<Words>& own = dynamic_shared<Workspace<Words>>()[polynomial];
-  Workspace<Words>& other = dynamic_shared<Workspace<Words>>()[1 - polynomial];
-  const u32 steps = rotation.shape.steps();
-  // A global load in the loop would wait for the key's loads, which are meant to stay in flight.
-  u32* const degrees =
-      reinterpret_cast<u32*>(dynamic_shared<Workspace<Words>>() + tuned::kGlweSize);
-  for (u32 step = threadIdx.x; !MultiBit && step < steps; step += blockDim.x) {
-    degrees[step] = *rotation.degrees.of_step(ciphertext, step);
+template <int Columns, class Words, bool MultiBit>
+__global__ __launch_bounds__(KeyRing<Columns>::kThreads,
+                             1) void narrow(const __grid_constant__ Rotation rotation,
+                                            const BundleProgress progress) {
+  constexpr bool kInCluster = Columns == 1;
+  auto& shared = *dynamic_shared<Shared<Columns, Words, MultiBit>>();
+  const u32 ciphertext = kInCluster ? blockIdx.x / 2 : blockIdx.x;
+  const u32 own = kInCluster ? blockIdx.x % 2 : 0;
+  if constexpr (kInCluster) {
+    if (threadIdx.x == 0) shared.mailbox.initialize();
+    __syncwarp();
+    ptx::sync_cluster();
   }
-  Placement::start(own.mailbox);
-
-  const Fft fft(own.sheet, rotation.fourier, 1 + polynomial);
-  const Words words(rotation.shape.gadget, Fft::cell(0));
-  QuadPolynomial<Words> accumulator(InitialPolynomial(rotation, ciphertext, polynomial));
-  const size_t first_ggsw = rotation.ggsw(ciphertext, 0);
-  KeyRow key;
-  key.load(rotation.key, first_ggsw, 0, polynomial);
-
-  for (u32 step = 0; step < steps; ++step) {
-    const auto source =
-        MultiBit ? accumulator : accumulator.rotation_change(degrees[step], own.window, fft);
-
-    Fft::Values own_sum;
-    Fft::Values other_sum;
-    for (int level = 0; level < words.levels(); ++level) {
-      if (level > 0) {
-        key.load(rotation.key, first_ggsw + step, level, polynomial);
-        fft.sync();
-      }
-      Fft::Values digits;
-      source.decompose(words, level, digits);
-      fft.forward(digits);
-      add_product(other_sum, digits, key.other, level == 0);
-      if (level + 1 == words.levels()) Placement::send(other_sum, own.mailbox, other.mailbox, step);
-      add_product(own_sum, digits, key.own, level == 0);
-    }
-
-    Placement::await(own.mailbox, step);
-    FHEGPU_UNROLL
-    for (int r = 0; r < Fft::kRadix; ++r) {
-      own_sum[r] = own_sum[r] + own.mailbox.values[step % 2][r][Fft::thread()];
-    }
-    fft.inverse(own_sum, [&] {
-      key.load(rotation.key, first_ggsw + min(step + 1, steps - 1), 0, polynomial);
-    });
-    accumulator.template accumulate<MultiBit>(own_sum);
-  }
-  accumulator.store(FinalPolynomial(rotation, ciphertext, polynomial));
-  Placement::finish();
-}
-
-template <class Placement, class Words>
-void launch_narrow(const Rotation& rotation, StreamView stream) {
-  constexpr u32 kBlocks = Placement::kBlocks;
-  // More than half of a multiprocessor's shared memory, so that no two blocks share one.
-  constexpr size_t kSharedBytes = tuned::kGlweSize * sizeof(Workspace<Words>);
-  static_assert(kSharedBytes > tuned::kSharedBytes / 2);
-  static_assert(kSharedBytes + tuned::kMostSteps * sizeof(u32) <= tuned::kSharedBytes);
-  launch(
-      rotation.shape.multi_bit() ? narrow<Placement, Words, true> : narrow<Placement, Words, false>,
-      {size_t{rotation.count} * kBlocks, tuned::kGlweSize * Fft::kThreads / kBlocks,
-       kSharedBytes + rotation.shape.steps() * sizeof(u32), kBlocks},
-      stream, rotation);
-}
-
-template <class Placement>
-void launch_narrow(const Rotation& rotation, bool half_words, StreamView stream) {
-  if (half_words) {
-    launch_narrow<Placement, HalfWords>(rotation, stream);
+  if (threadIdx.x < Fft::kThreads) {
+    rotate(rotation, shared, ciphertext, own);
   } else {
-    launch_narrow<Placement, WholeWords>(rotation, stream);
+    shared.key.feed(rotation.key.spectrum(rotation.ggsw(ciphertext, 0), 0, own), rotation.shape,
+                    progress);
   }
+  ptx::await_previous_kernel();
+}
+
+template <int Columns, class Words, bool MultiBit>
+void launch_narrow(const Rotation& rotation, BundleProgress progress, StreamView stream) {
+  constexpr u32 kBlocks = tuned::kGlweSize / Columns;
+  constexpr size_t kSharedBytes = sizeof(Shared<Columns, Words, MultiBit>);
+  static_assert(kSharedBytes > tuned::kSharedBytes / 2, "no two blocks share a multiprocessor");
+  static_assert(kSharedBytes <= tuned::kSharedBytes);
+  launch(narrow<Columns, Words, MultiBit>,
+         {.blocks = size_t{rotation.count} * kBlocks,
+          .threads = KeyRing<Columns>::kThreads,
+          .shared_bytes = kSharedBytes,
+          .cluster_blocks = kBlocks,
+          .overlaps_previous = progress.finished_parts != nullptr},
+         stream, rotation, progress);
 }
 
 }  // namespace
 
-void rotate_narrow(const Rotation& rotation, const RotationPlan& plan, StreamView stream) {
-  if (plan.kernel == RotationKernel::kNarrowCluster) {
-    launch_narrow<InCluster>(rotation, plan.half_words, stream);
-  } else {
-    launch_narrow<InBlock>(rotation, plan.half_words, stream);
-  }
+void rotate_narrow(const Rotation& rotation, const RotationPlan& plan, BundleProgress progress,
+                   StreamView stream) {
+  with_constant<1, 2>(plan.kernel == RotationKernel::kNarrowCluster ? 1 : 2, [&](auto columns) {
+    with_constant<0, 1>(rotation.shape.multi_bit() ? 1 : 0, [&](auto multi_bit) {
+      const auto launcher = plan.half_words ? launch_narrow<columns, HalfWords, multi_bit == 1>
+                                            : launch_narrow<columns, WholeWords, multi_bit == 1>;
+      launcher(rotation, progress, stream);
+    });
+  });
 }
 
 }  // namespace fhegpu::kernels

@@ -78,10 +78,6 @@ struct Shared {
 static_assert(sizeof(Shared) <= tuned::kSharedBytes);
 static_assert(sizeof(Fft::Sheet) >= WarpAccumulator::kWindowBytes);
 
-FHEGPU_DEVICE Complex from_neighbour(Complex value) {
-  return {__shfl_xor_sync(~0U, value.re, 1), __shfl_xor_sync(~0U, value.im, 1)};
-}
-
 FHEGPU_DEVICE void multiply(Fft::Values& x, const SharedGgsw& ggsw) {
   const u32 own = Fft::slot_polynomial();
   const Complex* for_own = ggsw.slots(own, own);
@@ -115,11 +111,11 @@ __global__ __launch_bounds__(tuned::kWideCiphertexts* Fft::kThreads, 1) void wid
     Fft::Values x;
     accumulator.decompose_rotation(rotation.shape.gadget.base_log, degree, window, x);
     degree = degrees[step + 1];  // After the last step this is the body's.
-    fft.forward(x);
+    fft.forward(x, [] {});
     shared.ggsw.await(step);
     multiply(x, shared.ggsw);
     shared.ggsw.release(rotation.key, step, steps);
-    fft.inverse(x, [&](int r, Complex ticks) { accumulator.add(r, ticks); });
+    fft.inverse(x, [] {}, [&](int r, Complex ticks) { accumulator.add(r, ticks); });
   }
   if (wanted == ciphertext) {
     accumulator.store(FinalPolynomial(rotation, ciphertext, Fft::polynomial()));

@@ -1,10 +1,10 @@
-// Large multi-bit batches. The keybundle is never stored: a thread forms one slot of it in
-// registers for all four ciphertexts of the block, so that each value of the key is loaded once for
-// the four.
+// Large multi-bit batches. The keybundle is never stored. Two blocks of a cluster transform four
+// ciphertexts each; then each multiplies half of the slots of all eight, which halves its reads of
+// the key and fills the tensor cores.
 
-#include "kernels/block/shared_roots.cuh"
+#include "kernels/block/row_exchange.cuh"
+#include "kernels/block/tensor_bundler.cuh"
 #include "kernels/block/warp_accumulator.cuh"
-#include "kernels/block/warp_pair_fft.cuh"
 #include "kernels/pbs/rotation_kernels.hpp"
 #include "kernels/runtime/launch.cuh"
 
@@ -12,88 +12,77 @@ namespace fhegpu::kernels {
 namespace {
 
 using Fft = WarpPairFft;
+using Bundler = TensorBundler;
+using Exchange = RowExchange;
 
-constexpr int kCiphertexts = tuned::kWideCiphertexts;
-constexpr int kTerms = 1 << tuned::kWideGrouping;
-constexpr int kSpectra = tuned::kGlweSize * tuned::kGlweSize;
-constexpr u32 kThreads = kCiphertexts * Fft::kThreads;
+constexpr u32 kThreads = Exchange::kPairs * Fft::kThreads;
 constexpr u32 kWarps = kThreads / kWarpSize;
 
 struct Shared {
   SharedRoots roots;
   Fft::RowTwiddles twiddles;
-  Fft::Sheet sheets[kCiphertexts][tuned::kGlweSize];
-  alignas(16) u32 degrees[kTerms][kCiphertexts];
+  Exchange::Storage exchange;
 };
-static_assert(sizeof(Shared) <= tuned::kSharedBytes);
+static_assert(sizeof(Shared) <= 195 * 1024, "more would leave L1 too little for the key's loads");
 
-/// The terms of a step at a thread's slots, loaded a few terms before they are needed.
-class TermStream {
- public:
-  /// Slots between the rows that one warp takes.
-  static constexpr u32 kSlotStride = Fft::node_of_row(kWarps) * Fft::kRadix;
-
-  FHEGPU_DEVICE explicit TermStream(const Complex* first_term) : first_term_(first_term) {
-    FHEGPU_UNROLL
-    for (int term = 0; term < kAhead; ++term) load(term, first_term_);
+/// The first blocks to reach a step would wait for its key, so all fetch a share of it ahead.
+FHEGPU_DEVICE void prefetch_share(const Complex* step_key) {
+  constexpr u32 kShares = 128;
+  constexpr u32 kShare = Bundler::kStepSize / kShares;
+  for (u32 share = blockIdx.x % kShares; share < kShares; share += gridDim.x) {
+    ptx::prefetch_bulk(step_key + share * kShare, kShare);
   }
+}
 
-  [[nodiscard]] FHEGPU_DEVICE Complex value(int term, int spectrum) const {
-    return values_[term % kAhead][spectrum];
-  }
-
-  /// Reuses the registers of `term`, for this slot or, if there is one, the next.
-  FHEGPU_DEVICE void done_with(int term, bool more_slots) {
-    if (term + kAhead < kTerms) {
-      load(term + kAhead, first_term_);
-    } else if (more_slots) {
-      load(term + kAhead - kTerms, first_term_ + kSlotStride);
-    }
-    if (term + 1 == kTerms) first_term_ += kSlotStride;
-  }
-
- private:
-  static constexpr int kAhead = 4;
-
-  FHEGPU_DEVICE void load(int term, const Complex* first_term) {
-    FHEGPU_UNROLL
-    for (int spectrum = 0; spectrum < kSpectra; ++spectrum) {
-      values_[term % kAhead][spectrum] =
-          ptx::load_once(first_term + (term * kSpectra + spectrum) * tuned::kSlots);
-    }
-  }
-
-  const Complex* first_term_;
-  Complex values_[kAhead][kSpectra];
-};
-
-FHEGPU_DEVICE u32 slot_in_row(u32 row) { return Fft::node_of_row(row) * Fft::kRadix + Fft::lane(); }
-
-/// Multiplies one slot of every ciphertext's digits, in place, by that ciphertext's keybundle.
-FHEGPU_DEVICE void multiply_by_bundles(Shared& shared, TermStream& terms, u32 row) {
-  const u32 slot = slot_in_row(row);
-  Complex bundles[kCiphertexts][kSpectra];
+/// Multiplies the digits at a run of slots by their bundles, in place. Neighbouring lanes have the
+/// two rows of a column; they swap values so that each has both rows at every other slot.
+FHEGPU_DEVICE void multiply(Exchange::Slot* slots, u32 row, const Bundler::Run& bundles) {
+  const u32 own = Bundler::spectrum() % 2;
+  const u32 column = Bundler::spectrum() / 2;
+  Complex products[Bundler::kRunSlots / 2];
   FHEGPU_UNROLL
-  for (int term = 0; term < kTerms; ++term) {
-    FHEGPU_UNROLL
-    for (int c = 0; c < kCiphertexts; ++c) {
-      const Complex monomial =
-          term == 0 ? Complex{} : shared.roots.monomial(slot, shared.degrees[term][c]);
-      FHEGPU_UNROLL
-      for (int s = 0; s < kSpectra; ++s) {
-        bundles[c][s] = term == 0 ? terms.value(0, s)
-                                  : multiply_add(terms.value(term, s), monomial, bundles[c][s]);
-      }
-    }
-    terms.done_with(term, row + kWarps < Fft::kRadix);
+  for (u32 s = 0; s < Bundler::kRunSlots; s += 2) {
+    const Complex* const digits = slots[s + own].rows[row];
+    const Complex kept = own == 0 ? bundles[s] : bundles[s + 1];
+    const Complex given = own == 0 ? bundles[s + 1] : bundles[s];
+    products[s / 2] = multiply_add(digits[1 - own], from_neighbour(given), digits[own] * kept);
   }
+  __syncwarp();
   FHEGPU_UNROLL
-  for (int c = 0; c < kCiphertexts; ++c) {
-    Complex& mask = shared.sheets[c][0].rows[row][Fft::lane()];
-    Complex& body = shared.sheets[c][1].rows[row][Fft::lane()];
-    const Complex digits[] = {mask, body};
-    mask = multiply_add(digits[1], bundles[c][1], digits[0] * bundles[c][0]);
-    body = multiply_add(digits[1], bundles[c][3], digits[0] * bundles[c][2]);
+  for (u32 s = 0; s < Bundler::kRunSlots; s += 2)
+    slots[s + own].rows[row][column] = products[s / 2];
+}
+
+/// A warp's rows of the external products. The key comes two runs ahead and the monomials one.
+FHEGPU_DEVICE void multiply_by_bundles(Shared& shared, const Exchange& exchange,
+                                       const Bundler& bundler, const Complex* step_key, u32 step) {
+  constexpr u32 kRowRuns = Exchange::kBlockSlots / Bundler::kRunSlots;
+  constexpr u32 kRuns = kRowRuns * Fft::kRadix / kWarps;
+  constexpr u32 kAhead = 2;
+  const auto row = [](u32 run) { return threadIdx.x / kWarpSize + run / kRowRuns * kWarps; };
+  const auto first_slot = [&](u32 run) {
+    return Fft::node_of_row(row(run)) * Fft::kRadix + Exchange::rank() * Exchange::kBlockSlots +
+           run % kRowRuns * Bundler::kRunSlots;
+  };
+  Bundler::KeyRun key[kAhead];
+  FHEGPU_UNROLL
+  for (u32 run = 0; run < kAhead; ++run) key[run].load(step_key, first_slot(run));
+  Exchange::Slot* const slots = shared.exchange.of(Bundler::ciphertext()).slots;
+  Bundler::Monomials monomials = bundler.look_up(shared.roots, first_slot(0));
+  exchange.await_spectra(step);
+
+#pragma unroll 1
+  for (u32 first = 0; first < kRuns; first += kRowRuns) {
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kRowRuns; ++i) {
+      const u32 run = first + i;
+      const Bundler::Monomials next = bundler.look_up(shared.roots, first_slot(run + 1));
+      Bundler::Run bundles;
+      bundler.bundle(bundles, monomials, key[i % kAhead]);
+      key[i % kAhead].load(step_key, first_slot(run + kAhead), run + kAhead < kRuns);
+      multiply(slots + i * Bundler::kRunSlots, row(run), bundles);
+      monomials = next;
+    }
   }
 }
 
@@ -103,37 +92,37 @@ __global__ __launch_bounds__(kThreads, 1) void wide_multi_bit(
   Shared& shared = *dynamic_shared<Shared>();
   shared.twiddles.load(rotation.fourier);
   shared.roots.load(rotation.fourier);
-  __syncthreads();
+  if (threadIdx.x == 0) shared.exchange.initialize();
+  __syncwarp();
+  ptx::sync_cluster();
 
   // Warps past the end of the batch repeat its last ciphertext, and store nothing.
-  const u32 wanted = blockIdx.x * kCiphertexts + Fft::pair();
+  const u32 first = blockIdx.x / Exchange::kBlocks * tuned::kBundledCiphertexts;
+  const u32 wanted = first + Exchange::ciphertext();
   const u32 ciphertext = min(wanted, rotation.count - 1);
-  const u32 warp = threadIdx.x / kWarpSize;
-  const Fft fft(shared.sheets[Fft::pair()], shared.twiddles, twiddles);
+  const u32 bundled = min(first + Bundler::ciphertext(), rotation.count - 1);
+  const Fft fft(shared.exchange.pairs[Fft::pair()].sheets, shared.twiddles, twiddles);
+  const Exchange exchange(shared.exchange);
   WarpAccumulator accumulator(InitialPolynomial(rotation, ciphertext, Fft::polynomial()));
 
-  const u32 steps = rotation.shape.lwe_dimension / tuned::kWideGrouping;
+  const u32 steps = rotation.shape.lwe_dimension / tuned::kGrouping;
   for (u32 step = 0; step < steps; ++step) {
-    const u32 degree = rotation.degrees.of_step(ciphertext, step)[threadIdx.x % kTerms];
+    const Complex* const step_key = rotation.key.values + size_t{step} * Bundler::kStepSize;
+    if (threadIdx.x == 0) prefetch_share(step_key);
+    const Bundler bundler(rotation.degrees.of_step(bundled, step));
+
     Fft::Values x;
     accumulator.decompose(rotation.shape.gadget.base_log, x);
-    fft.forward(x);
-    FHEGPU_UNROLL
-    for (int j = 0; j < Fft::kRadix; ++j) fft.row()[j] = x[j];
-    if (threadIdx.x % Fft::kThreads < kTerms) {
-      shared.degrees[threadIdx.x % kTerms][Fft::pair()] = degree;
-    }
-
-    TermStream terms(rotation.key.spectrum(step * kTerms, 0, 0) + slot_in_row(warp));
-    __syncthreads();
-#pragma unroll 1
-    for (u32 row = warp; row < Fft::kRadix; row += kWarps) multiply_by_bundles(shared, terms, row);
-    __syncthreads();
-
-    FHEGPU_UNROLL
-    for (int j = 0; j < Fft::kRadix; ++j) x[j] = fft.row()[j];
-    fft.inverse(x, [&](int r, Complex ticks) { accumulator.set(r, ticks); });
+    fft.forward(x, [&] { exchange.release(x); });
+    exchange.send(x);
+    multiply_by_bundles(shared, exchange, bundler, step_key, step);
+    exchange.fetch(x);
+    fft.inverse(
+        x, [&] { exchange.await_sheets(); },
+        [&](int r, Complex ticks) { accumulator.set(r, ticks); });
   }
+  // A block's shared memory must outlive the other's accesses to it.
+  ptx::sync_cluster();
   if (wanted == ciphertext) {
     accumulator.store(FinalPolynomial(rotation, ciphertext, Fft::polynomial()));
   }
@@ -142,8 +131,10 @@ __global__ __launch_bounds__(kThreads, 1) void wide_multi_bit(
 }  // namespace
 
 void rotate_wide_multi_bit(const Rotation& rotation, StreamView stream) {
-  launch(wide_multi_bit, {ceil_div(rotation.count, kCiphertexts), kThreads, tuned::kSharedBytes},
-         stream, rotation, Fft::UniformTwiddles::get());
+  const size_t clusters = ceil_div(rotation.count, tuned::kBundledCiphertexts);
+  launch(wide_multi_bit,
+         {clusters * Exchange::kBlocks, kThreads, sizeof(Shared), Exchange::kBlocks}, stream,
+         rotation, Fft::UniformTwiddles::get());
 }
 
 }  // namespace fhegpu::kernels

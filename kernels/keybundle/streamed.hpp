@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kernels/keybundle/keybundle.hpp"
+#include "kernels/runtime/scratch.hpp"
+
+namespace fhegpu::kernels {
+
+/// How far a running kernel has got with writing keybundles.
+struct BundleProgress {
+  u32* finished_parts = nullptr;  ///< Of each step. Null if there is nothing to wait for.
+  u32 parts_per_step = 0;
+};
+
+/// Writes the keybundles of an interleaved key step by step, on as many multiprocessors as
+/// `blocks`. The next kernel in the stream may overlap this one and follow its progress, which
+/// takes a word of scratch for each step. As this kernel never waits for that one, any order in
+/// which a GPU runs the two will do. Needs compute capability 9.0.
+BundleProgress stream_keybundles(const FourierBundling& work, u32 blocks, Scratch scratch,
+                                 StreamView stream);
+
+}  // namespace fhegpu::kernels
