@@ -11,19 +11,20 @@ add_library(fhegpu_kernels_host STATIC
   pbs/plan.cpp
   pbs/precision.cpp
   pbs/rotation_plans.cpp
+  pbs/streaming.cpp
   rand/plan.cpp)
 
 if(NOT FHEGPU_HAS_CUDA)
   return()
 endif()
 
-# The planner never picks these below compute capability 9.0.
+# The planner picks these only at compute capability 9.0.
 add_library(fhegpu_kernels_hopper OBJECT
   keybundle/streamed.cu
   pbs/hopper/narrow.cu
   pbs/hopper/wide_classic.cu
   pbs/hopper/wide_multi_bit.cu)
-set_target_properties(fhegpu_kernels_hopper PROPERTIES CUDA_ARCHITECTURES 90)
+set_target_properties(fhegpu_kernels_hopper PROPERTIES CUDA_ARCHITECTURES 90-real)
 
 add_library(fhegpu_kernels STATIC
   $<TARGET_OBJECTS:fhegpu_kernels_hopper>

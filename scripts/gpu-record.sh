@@ -2,7 +2,7 @@
 # Runs everything that needs a GPU, and writes the record of it to a folder under results/.
 #
 # Usage: scripts/gpu-record.sh [STEP...]
-#   Steps: tests, sanitizer, verify, thorough, noise, bench, shapes, all-sets. By default, all of them.
+#   Steps: tests, sanitizer, verify, thorough, noise, bench, sweep, shapes, all-sets. By default, all.
 #   BUILD    a folder with built executables; by default this builds build/default
 #   RECORD   where the record goes; by default results/<the GPU's name>
 set -euo pipefail
@@ -44,6 +44,12 @@ step_noise() { "$fhegpu" noise --backend cuda --json "$draft/noise.json"; }
 
 step_bench() { "$fhegpu" bench --backend cuda --json "$draft/bench.json"; }
 
+# Both sides of each of the planner's thresholds on an H100.
+step_sweep() {
+  "$fhegpu" bench --backend cuda --no-cpu-baseline --op pbs,keyswitch --json "$draft/sweep.json" \
+    --batch 1,4,16,32,33,66,67,72,73,132,133,264,265,352,353,396,397,528,529,880,881,924,925,1057,2048,4096,8192
+}
+
 step_shapes() {
   local bench=("$fhegpu" bench --backend cuda --no-cpu-baseline)
   "${bench[@]}" --params 1_1 --params 2_2-mb3 --params 2_2-mb2 --params 3_3 --params 3_3-mb4 \
@@ -58,7 +64,7 @@ step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | tee "$draft/all-sets.txt" | grep -Ev '^(pass| )'
 }
 
-(($# > 0)) || set -- tests sanitizer verify thorough noise bench shapes all-sets
+(($# > 0)) || set -- tests sanitizer verify thorough noise bench sweep shapes all-sets
 for step in "$@"; do
   if ! declare -F "step_$step" >/dev/null; then
     echo "unknown step $step; see the top of $0" >&2

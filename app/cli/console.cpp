@@ -14,7 +14,8 @@ namespace fhegpu::cli {
 namespace {
 
 constexpr const char* kIndent = "      ";
-/// Enough for "wide+cluster", which the planner may choose.
+/// Enough for "wide+cluster". Only the rare "resident-bundled" is longer, and 100 columns are
+/// tight.
 constexpr size_t kPlannedVariantWidth = 12;
 
 bool colour_is_allowed() {

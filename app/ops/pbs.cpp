@@ -127,7 +127,8 @@ std::vector<CaseId> pbs_cases(const Selection& selection, const Parameters* set)
 
   std::vector<CaseId> cases;
   if (kinds.empty() || selection.kinds.empty()) {
-    cases = batch_cases({"pbs"}, selection, *set, {{1, 67, 2115}, {1, 32, 4096}, {1, 33}, {1, 16}});
+    cases = batch_cases({"pbs"}, selection, *set,
+                        {{1, 67, 403, 2115}, {1, 32, 4096}, {1, 33}, {1, 16}});
     for (const size_t batch : adds_large ? large_batches(selection, *set) : std::vector<size_t>{}) {
       cases.push_back({.op = "pbs", .params = set->name, .batch = batch});
     }

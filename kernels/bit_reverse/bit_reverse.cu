@@ -12,6 +12,7 @@ namespace fhegpu::kernels {
 namespace {
 
 constexpr u32 kLargeTileThreads = 1024;
+/// Large tiles are taken in runs of 2^this that are neighbours in the input.
 constexpr int kRunBits = 6;
 
 /// An element is `Units` of `UnitType`; a tile has 2^LogSide rows of as many elements.
@@ -49,15 +50,15 @@ struct Tile {
 };
 
 /// In place, a block swaps a pair of tiles, and the block of the pair's other middle does nothing.
-template <class T, bool InPlace>
+template <class T, bool InPlace, bool InRuns = false>
 __global__ __launch_bounds__(T::kThreads) void reverse_tiles(const typename T::Unit* input,
                                                              typename T::Unit* output,
                                                              int log_length) {
   T* const tiles = dynamic_shared<T>();
   const int middle_bits = log_length - 2 * T::kLogSide;
   u32 middle = low_bits(blockIdx.x, middle_bits);
-  if (T::kThreads == kLargeTileThreads && middle_bits > kRunBits) {
-    // Blocks that run together then have neighbours in the output as well as in the input.
+  if (InRuns) {
+    // Successive runs are then neighbours in the output.
     middle = low_bits(middle, kRunBits) | reverse_bits(middle >> kRunBits, middle_bits - kRunBits)
                                               << kRunBits;
   }
@@ -114,7 +115,7 @@ void launch_reversal(const void* input, void* output, const BitReversalPlan& pla
     launch(reverse_tiles<T, true>, {tiles, T::kThreads, 2 * sizeof(T)}, stream, from, to,
            plan.log_length);
   } else if (plan.log_length > 2 * Large::kLogSide + kRunBits) {
-    launch(reverse_tiles<Large, false>,
+    launch(reverse_tiles<Large, false, !std::is_same_v<T, Large>>,
            {units / (Large::kSide * Large::kRowUnits), Large::kThreads, sizeof(Large)}, stream,
            from, to, plan.log_length);
   } else {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include "kernels/block/quad_fft.cuh"
-#include "kernels/keybundle/streamed.hpp"
+#include "kernels/block/warp.cuh"
 #include "kernels/ptx/overlap.cuh"
+#include "kernels/ptx/sync.cuh"
 #include "kernels/ptx/transaction_barrier.cuh"
+#include "kernels/types/bundle_progress.hpp"
+#include "kernels/types/shapes.hpp"
 
 namespace fhegpu::kernels {
 
@@ -18,7 +21,7 @@ class KeyRing {
   using Piece = Complex[Columns][tuned::kGlweSize][tuned::kSlots];
 
   /// All threads meet here once for each piece: it has arrived, and the one before it is free.
-  FHEGPU_DEVICE static void hand_over() { ptx::sync_threads<kThreads>(0); }
+  FHEGPU_DEVICE static void hand_over() { ptx::sync_threads<kThreads>(QuadFft::kBarrier + 1); }
 
   /// The piece just handed over. `stage` starts at 0.
   FHEGPU_DEVICE const Piece& take(u32& stage) const {
@@ -36,8 +39,8 @@ class KeyRing {
     __syncwarp();
     const u32 levels = shape.gadget.levels;
     const u32 pieces = shape.steps() * levels;
-    u32 ready_steps = progress.finished_parts == nullptr ? shape.steps() : 0;
-    for (u32 next = 0; next < pieces + kStages - 2; ++next) {
+    u32 ready_steps = progress.finished_warps == nullptr ? shape.steps() : 0;
+    for (u32 next = 0; next < pieces + kAhead; ++next) {
       if (next < pieces) {
         const u32 step = next / levels;
         while (ready_steps <= step)
@@ -46,9 +49,8 @@ class KeyRing {
           fetch(first, step * tuned::kGlweSize * levels + next % levels, levels, next % kStages);
         __syncwarp();
       }
-      // The stage that `next` + 1 needs is free once the piece after its last is handed over.
-      if (next + 2 < kStages) continue;
-      const u32 piece = next + 2 - kStages;
+      if (next + 1 <= kAhead) continue;
+      const u32 piece = next - kAhead;
       loaded_[piece % kStages].await(piece / kStages);
       hand_over();
     }
@@ -56,15 +58,15 @@ class KeyRing {
 
  private:
   static constexpr u32 kStages = Columns == 1 ? 3 : 2;
+  /// Pieces fetched beyond the one being handed over. The one before that is still in use.
+  static constexpr u32 kAhead = kStages - 2;
   static constexpr u32 kColumnSize = tuned::kGlweSize * tuned::kSlots;
-
-  FHEGPU_DEVICE static u32 lane() { return threadIdx.x % kWarpSize; }
 
   /// How many steps in a row from `first` on have their bundles written. Each lane looks at one.
   FHEGPU_DEVICE static u32 count_ready(BundleProgress progress, u32 first, u32 steps) {
-    const u32 parts =
-        ptx::load_and_acquire(progress.finished_parts + min(first + lane(), steps - 1));
-    const u32 unfinished = __ballot_sync(~0U, parts != progress.parts_per_step);
+    const u32 warps =
+        ptx::load_and_acquire(progress.finished_warps + min(first + lane(), steps - 1));
+    const u32 unfinished = __ballot_sync(~0U, warps != progress.warps_per_step);
     __syncwarp();
     ptx::fence_bulk_copies();
     return __clz(__brev(unfinished));

@@ -18,6 +18,7 @@ class Mailbox {
     for (auto& barriers : arrived_) {
       for (ptx::TransactionBarrier& barrier : barriers) barrier.initialize(1);
     }
+    ptx::publish_barriers();
   }
 
   FHEGPU_DEVICE void send(const Message& message, u32 round, u32 rank) {

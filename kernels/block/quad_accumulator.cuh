@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/block/quad_fft.cuh"
-#include "kernels/math/rotation.hpp"
 #include "kernels/math/words.hpp"
+#include "kernels/rotation/rotation.hpp"
 
 namespace fhegpu::kernels {
 

@@ -3,8 +3,8 @@
 #include <numbers>
 
 #include "kernels/math/fourier_tables.hpp"
-#include "kernels/ptx/memory.cuh"
 #include "kernels/ptx/mma.cuh"
+#include "kernels/ptx/sync.cuh"
 #include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
@@ -19,10 +19,12 @@ class QuadFft {
  public:
   static constexpr int kRadix = 8;
   static constexpr u32 kThreads = tuned::kSlots / kRadix;
+  static constexpr u32 kBarrier = 1;
   static constexpr u32 kPitch = 39;
   using Values = Complex[kRadix];
 
-  /// 32 nodes of 32 values, padded so that no access has bank conflicts.
+  /// 32 nodes of 32 values, padded so that two neighbouring quads, whose lanes are 8 nodes or 8
+  /// values apart, fall in eight different groups of banks.
   struct Sheet {
     Complex values[32 * kPitch + 8];
 
@@ -63,7 +65,7 @@ class QuadFft {
   FHEGPU_DEVICE static u32 thread() { return threadIdx.x; }
   FHEGPU_DEVICE static u32 cell(int r) { return thread() / 4 + 32 * (kRadix * quad() + r); }
 
-  FHEGPU_DEVICE static void sync() { ptx::sync_threads<kThreads>(1); }
+  FHEGPU_DEVICE static void sync() { ptx::sync_threads<kThreads>(kBarrier); }
 
   /// fill(p) sets x[p]. The last barrier is the caller's, who may let others join it.
   template <class Fill, class Barrier>

@@ -2,6 +2,7 @@
 
 #include "kernels/block/warp_pair_fft.cuh"
 #include "kernels/ptx/cluster.cuh"
+#include "kernels/ptx/sync.cuh"
 #include "kernels/ptx/transaction_barrier.cuh"
 
 namespace fhegpu::kernels {
@@ -45,6 +46,7 @@ class RowExchange {
       for (ptx::TransactionBarrier& barrier : twins_have_read)
         barrier.initialize(kBlocks * kPairWarps);
       spectra_arrived.initialize(kPairs * kPairWarps);
+      ptx::publish_barriers();
     }
 
     FHEGPU_DEVICE HalfSpectra& of(u32 ciphertext) {
@@ -67,12 +69,13 @@ class RowExchange {
     int bits = 0;
     FHEGPU_UNROLL
     for (const Complex& value : x) bits ^= __double2loint(value.re);
-    const u32 block = Fft::lane() ^ __any_sync(~0U, static_cast<int>(bits == 0));
+    const u32 block = lane() ^ __any_sync(~0U, static_cast<int>(bits == 0));
+    __syncwarp();
     if (block < kBlocks) ptx::arrive_in_block(ptx::address_in_block(&have_read(), block));
   }
 
   FHEGPU_DEVICE void send(const Fft::Values& x) const {
-    have_read().await(0);
+    have_read().await(kSheetsRead);
     // Registers cannot be indexed by the rank.
     if (rank() == 0) {
       send_from<0>(x);
@@ -80,8 +83,7 @@ class RowExchange {
       send_from<1>(x);
     }
     __syncwarp();
-    if (Fft::lane() == 0)
-      storage_.spectra_arrived.arrive_expecting(kWarpSize * sizeof(x) / kBlocks);
+    if (lane() == 0) storage_.spectra_arrived.arrive_expecting(kWarpSize * sizeof(x) / kBlocks);
   }
 
   FHEGPU_DEVICE void await_spectra(u32 step) const { storage_.spectra_arrived.await(step); }
@@ -101,11 +103,15 @@ class RowExchange {
     if (Fft::pair() + 1 < kPairs) ptx::arrive_at<2 * Fft::kThreads>(turn_of(Fft::pair() + 1));
   }
 
-  FHEGPU_DEVICE void await_sheets() const { have_read().await(1); }
+  FHEGPU_DEVICE void await_sheets() const { have_read().await(kSpectraRead); }
 
  private:
+  /// The two phases of twins_have_read in each step.
+  static constexpr u32 kSheetsRead = 0;
+  static constexpr u32 kSpectraRead = 1;
+
   /// The named barriers after the FFT's.
-  FHEGPU_DEVICE static u32 turn_of(u32 pair) { return kPairs + pair; }
+  FHEGPU_DEVICE static u32 turn_of(u32 pair) { return Fft::kFirstBarrier + kPairs + pair; }
 
   [[nodiscard]] FHEGPU_DEVICE ptx::TransactionBarrier& have_read() const {
     return storage_.twins_have_read[Fft::pair()];

@@ -1,20 +1,11 @@
 #pragma once
 
+#include "kernels/block/warp.cuh"
 #include "kernels/math/fourier_tables.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
-
-/// Negates `value` if the top bit of `sign` is set. In integers, which leaves the FP64 pipe alone.
-FHEGPU_DEVICE double negated_if(double value, u32 sign) {
-  return __hiloint2double(__double2hiint(value) ^ static_cast<int>(sign & 1U << 31),
-                          __double2loint(value));
-}
-
-FHEGPU_DEVICE Complex negated_if(Complex value, u32 sign) {
-  return {negated_if(value.re, sign), negated_if(value.im, sign)};
-}
 
 /// The 2N roots of unity at N = 2048: half of them in shared memory, and their negatives.
 ///

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/block/shared_roots.cuh"
+#include "kernels/block/warp.cuh"
 #include "kernels/ptx/mma.cuh"
 #include "kernels/types/degrees.hpp"
 #include "kernels/types/ggsws.hpp"
@@ -85,8 +86,6 @@ class TensorBundler {
   }
 
  private:
-  FHEGPU_DEVICE static u32 lane() { return threadIdx.x % kWarpSize; }
-
   FHEGPU_DEVICE static Complex times_power_of_i(Complex value, u32 power) {
     const Complex swapped = power % 2 == 0 ? value : Complex{value.im, value.re};
     return {negated_if(swapped.re, (power + 1) << 30), negated_if(swapped.im, power << 30)};

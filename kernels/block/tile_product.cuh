@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/math/fft_pass.hpp"
-#include "kernels/math/slot_product.hpp"
+#include "kernels/rotation/slot_product.hpp"
 
 namespace fhegpu::kernels {
 

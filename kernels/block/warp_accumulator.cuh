@@ -1,7 +1,8 @@
 #pragma once
 
-#include "kernels/math/rotation.hpp"
+#include "kernels/block/warp.cuh"
 #include "kernels/math/words.hpp"
+#include "kernels/rotation/rotation.hpp"
 #include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
@@ -70,7 +71,6 @@ class WarpAccumulator {
   }
 
  private:
-  FHEGPU_DEVICE static u32 lane() { return threadIdx.x % kWarpSize; }
   FHEGPU_DEVICE static u32 index(int r) { return lane() + kWarpSize * r; }
 
   FHEGPU_DEVICE static void write_quarter(u32* window, u32 quarter, const u32 (&words)[kCells],

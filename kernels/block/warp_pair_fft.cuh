@@ -1,14 +1,11 @@
 #pragma once
 
+#include "kernels/block/warp.cuh"
 #include "kernels/math/fourier_tables.hpp"
-#include "kernels/ptx/memory.cuh"
+#include "kernels/ptx/sync.cuh"
 #include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
-
-FHEGPU_DEVICE Complex from_neighbour(Complex value) {
-  return {__shfl_xor_sync(~0U, value.re, 1), __shfl_xor_sync(~0U, value.im, 1)};
-}
 
 /// Two warps transform the two polynomials of a ciphertext at N = 2048, as 32 x 32 in registers
 /// with one trip through shared memory.
@@ -19,6 +16,8 @@ class WarpPairFft {
  public:
   static constexpr int kRadix = 32;
   static constexpr u32 kThreads = 2 * kWarpSize;
+  /// Each pair of warps has a named barrier.
+  static constexpr u32 kFirstBarrier = 1;
   using Values = Complex[kRadix];
 
   /// Twiddles that all lanes share. As kernel parameters they cost neither loads nor registers.
@@ -75,7 +74,6 @@ class WarpPairFft {
         uniform_(uniform) {}
 
   FHEGPU_DEVICE static u32 pair() { return threadIdx.x / kThreads; }
-  FHEGPU_DEVICE static u32 lane() { return threadIdx.x % kWarpSize; }
   FHEGPU_DEVICE static u32 polynomial() { return threadIdx.x / kWarpSize % 2; }
   FHEGPU_DEVICE static u32 slot_polynomial() { return threadIdx.x % 2; }
   FHEGPU_DEVICE static u32 row_index() { return threadIdx.x % kThreads / 2; }
@@ -115,7 +113,7 @@ class WarpPairFft {
  private:
   static constexpr u32 kPitch = kRadix + 1;
 
-  FHEGPU_DEVICE static void sync() { ptx::sync_threads<kThreads>(1 + pair()); }
+  FHEGPU_DEVICE static void sync() { ptx::sync_threads<kThreads>(kFirstBarrier + pair()); }
 
   FHEGPU_DEVICE void untwist_into_row(const Values& x) const {
     // The compiler moves no shared load above a shared store, so twiddles are read ahead by hand.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The keybundle of a step is the sum over its terms of GGSW * X^degree. Both launchers write every
+// The keybundle of a step is the sum over its terms of GGSW * X^degree. Each launcher writes every
 // step's bundle for each of `count` ciphertexts, as [ciphertext][step].
 
 #include "kernels/math/fourier_tables.hpp"
@@ -11,7 +11,7 @@
 
 namespace fhegpu::kernels {
 
-/// Exact.
+/// Exact, as coefficients. The key is aligned to 16 bytes.
 void keybundles(const CoefficientGgsws<const u64>& key, const Degrees& degrees, u32 count,
                 const CoefficientGgsws<u64>& bundles, const DeviceLimits& device,
                 StreamView stream);
@@ -25,7 +25,7 @@ struct FourierBundling {
   FourierGgsws bundles;  ///< From key.bundles().
 };
 
-/// As a bootstrap uses them, from a key that is not interleaved.
+/// As a bootstrap uses them, from a key in natural order.
 void fourier_keybundles(const FourierBundling& work, StreamView stream);
 
 }  // namespace fhegpu::kernels

@@ -1,7 +1,10 @@
+#include <stdexcept>
+
 #include "kernels/block/tensor_bundler.cuh"
+#include "kernels/block/warp.cuh"
 #include "kernels/keybundle/streamed.hpp"
 #include "kernels/ptx/overlap.cuh"
-#include "kernels/runtime/buffer.hpp"
+#include "kernels/ptx/sync.cuh"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
@@ -11,12 +14,15 @@ using Bundler = TensorBundler;
 
 constexpr u32 kWarps = 8;
 constexpr u32 kThreads = kWarps * kWarpSize;
-// Two warps take a part of a step: 32 neighbouring positions, whose key they hold in registers, for
-// a few groups of eight ciphertexts. With more groups, more steps would be under way than L2 holds.
+
+// A team of two warps takes a part of a step: 32 neighbouring positions, whose key it holds in
+// registers, for a few groups of eight ciphertexts. With more groups, more steps would be under way
+// than L2 holds.
 constexpr u32 kMostGroups = 5;
 constexpr u32 kPartWarps = 2;
 constexpr u32 kPartThreads = kPartWarps * kWarpSize;
-constexpr u32 kBlockParts = kWarps / kPartWarps;
+constexpr u32 kTeams = kWarps / kPartWarps;
+constexpr u32 kFirstTeamBarrier = 1;
 constexpr u32 kWarpRuns = kWarpSize / Bundler::kRunSlots / kPartWarps;
 constexpr u32 kPartsPerSpectrum = tuned::kSlots / kWarpSize;
 
@@ -25,10 +31,9 @@ using Tile = Complex[kWarpSize][kWarpSize + 1];
 
 struct Shared {
   SharedRoots roots;
-  Tile tiles[kBlockParts][2];  ///< Used in turn, which saves a barrier.
+  Tile tiles[kTeams][2];  ///< Used in turn, which saves a barrier.
 };
 
-FHEGPU_DEVICE u32 lane() { return threadIdx.x % kWarpSize; }
 FHEGPU_DEVICE u32 warp_in_part() { return threadIdx.x / kWarpSize % kPartWarps; }
 
 /// Writes the tile's first `count` ciphertexts; each warp takes one column of their GGSWs.
@@ -45,8 +50,19 @@ FHEGPU_DEVICE void store(const Tile& tile, Complex* first, size_t ciphertext_str
   }
 }
 
+FHEGPU_HOST_DEVICE u32 groups_of(const FourierBundling& work) {
+  return static_cast<u32>(ceil_div(work.count, tuned::kBundledCiphertexts));
+}
+
+/// The groups are cut into this many nearly equal ranges.
+FHEGPU_HOST_DEVICE u32 ranges_of(const FourierBundling& work) {
+  return static_cast<u32>(ceil_div(groups_of(work), kMostGroups));
+}
+
 FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32& turn, u32 step,
-                               u32 first_position, u32 first_group, u32 end_group) {
+                               u32 first_position, u32 range) {
+  const u32 first_group = range * groups_of(work) / ranges_of(work);
+  const u32 end_group = (range + 1) * groups_of(work) / ranges_of(work);
   const auto bundler_of = [&](u32 group) {
     return Bundler(work.degrees.of_step(
         min(group * tuned::kBundledCiphertexts + Bundler::ciphertext(), work.count - 1), step));
@@ -61,9 +77,9 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
                   first_slot + transposed(run));
   }
 
-  const u32 part = threadIdx.x / kPartThreads;
+  const u32 team = threadIdx.x / kPartThreads;
   for (u32 group = first_group; group < end_group; ++group) {
-    Tile& tile = shared.tiles[part][turn++ % 2];
+    Tile& tile = shared.tiles[team][turn++ % 2];
     const Bundler bundler = next;
     next = bundler_of(group + 1);
     Bundler::Monomials monomials = bundler.look_up(shared.roots, first_slot);
@@ -76,31 +92,38 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
       for (u32 s = 0; s < Bundler::kRunSlots; ++s)
         tile[lane()][first_run + run + transposed(s)] = bundles[s];
     }
-    ptx::sync_threads<kPartThreads>(1 + part);
+    ptx::sync_threads<kPartThreads>(kFirstTeamBarrier + team);
     const u32 first = group * tuned::kBundledCiphertexts;
     store(tile, work.bundles.spectrum(size_t{first} * work.steps + step, 0, 0) + first_position,
           work.steps * work.bundles.ggsw_size(), work.count - first);
   }
 }
 
+/// Unlike a memset, this lets the next kernel load its tables meanwhile.
+__global__ void reset(BundleProgress progress, u32 steps) {
+  ptx::admit_next_kernel();
+  ptx::await_previous_kernel();
+  if (grid_thread() < steps) progress.finished_warps[grid_thread()] = 0;
+}
+
 __global__ __launch_bounds__(kThreads,
                              1) void bundle_in_order(const __grid_constant__ FourierBundling work,
                                                      const BundleProgress progress) {
-  ptx::admit_next_kernel();
   Shared& shared = *dynamic_shared<Shared>();
   shared.roots.load(work.tables);
+  // In this order, the next kernel starts with the counters reset and the degrees written.
+  ptx::await_previous_kernel();
+  ptx::admit_next_kernel();
   __syncthreads();
-  const auto groups = static_cast<u32>(ceil_div(work.count, tuned::kBundledCiphertexts));
-  const u32 batches = progress.parts_per_step / (kPartsPerSpectrum * kPartWarps);
+  const u32 ranges = ranges_of(work);
   u32 turn = 0;
-  for (u32 part = grid_thread() / kPartThreads; part < work.steps * batches * kPartsPerSpectrum;
-       part += gridDim.x * kBlockParts) {
-    const u32 step = part / kPartsPerSpectrum / batches;
-    const u32 batch = part / kPartsPerSpectrum % batches;
+  for (u32 part = grid_thread() / kPartThreads; part < work.steps * ranges * kPartsPerSpectrum;
+       part += gridDim.x * kTeams) {
+    const u32 step = part / kPartsPerSpectrum / ranges;
     bundle_part(work, shared, turn, step, part % kPartsPerSpectrum * kWarpSize,
-                batch * groups / batches, (batch + 1) * groups / batches);
+                part / kPartsPerSpectrum % ranges);
     __syncwarp();
-    if (lane() == 0) ptx::count_and_release(progress.finished_parts + step);
+    if (lane() == 0) ptx::count_and_release(progress.finished_warps + step);
   }
 }
 
@@ -108,12 +131,21 @@ __global__ __launch_bounds__(kThreads,
 
 BundleProgress stream_keybundles(const FourierBundling& work, u32 blocks, Scratch scratch,
                                  StreamView stream) {
-  const auto batches =
-      static_cast<u32>(ceil_div(work.count, kMostGroups * tuned::kBundledCiphertexts));
+  if (work.key.order != SlotOrder::kInterleaved || blocks == 0) {
+    throw std::invalid_argument("streaming keybundles takes an interleaved key and a block");
+  }
+  if (work.count == 0) return {};
   const BundleProgress progress{scratch.take<u32>(work.steps),
-                                batches * kPartsPerSpectrum * kPartWarps};
-  fill_bytes_async(progress.finished_parts, work.steps, 0, stream);
-  launch(bundle_in_order, {blocks, kThreads, sizeof(Shared)}, stream, work, progress);
+                                ranges_of(work) * kPartsPerSpectrum * kPartWarps};
+  LaunchShape resetting = thread_per_item(work.steps);
+  resetting.overlaps_previous = true;
+  launch(reset, resetting, stream, progress, work.steps);
+  launch(bundle_in_order,
+         {.blocks = blocks,
+          .threads = kThreads,
+          .shared_bytes = sizeof(Shared),
+          .overlaps_previous = true},
+         stream, work, progress);
   return progress;
 }
 

@@ -2,14 +2,9 @@
 
 #include "kernels/keybundle/keybundle.hpp"
 #include "kernels/runtime/scratch.hpp"
+#include "kernels/types/bundle_progress.hpp"
 
 namespace fhegpu::kernels {
-
-/// How far a running kernel has got with writing keybundles.
-struct BundleProgress {
-  u32* finished_parts = nullptr;  ///< Of each step. Null if there is nothing to wait for.
-  u32 parts_per_step = 0;
-};
 
 /// Writes the keybundles of an interleaved key step by step, on as many multiprocessors as
 /// `blocks`. The next kernel in the stream may overlap this one and follow its progress, which

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/block/warp.cuh"
 #include "kernels/keyswitch/keyswitch.hpp"
 #include "kernels/math/dispatch.hpp"
 #include "kernels/ptx/memory.cuh"
@@ -96,7 +97,6 @@ struct Tiling {
   };
   using Sums = i32[kColumnOperands][kRowOperands][4];
 
-  FHEGPU_DEVICE static u32 lane() { return threadIdx.x % kWarpSize; }
   FHEGPU_DEVICE static u32 row_warp() { return threadIdx.x / kWarpSize % Layout::kWarpsPerTile; }
   FHEGPU_DEVICE static u32 column_warp() { return threadIdx.x / kWarpSize / Layout::kWarpsPerTile; }
 
@@ -159,8 +159,8 @@ FHEGPU_DEVICE void subtract_sums(const Chunk& chunk, const typename Tile::Sums& 
   const KeyswitchShape& shape = chunk.layout.shape;
   const u32 word =
       (key_tile * Layout::kWarpsPerTile + Tile::row_warp()) * chunk.layout.warp_words() +
-      Tile::lane() / 4;
-  first_ciphertext += Tile::column_warp() * Tile::kWarpCiphertexts + Tile::lane() % 4 * 2;
+      lane() / 4;
+  first_ciphertext += Tile::column_warp() * Tile::kWarpCiphertexts + lane() % 4 * 2;
   FHEGPU_UNROLL
   for (u32 i = 0; i < 2 * Tile::kColumnOperands; ++i) {
     const u32 ciphertext = first_ciphertext + i / 2 * 8 + i % 2;

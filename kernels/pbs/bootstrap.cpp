@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "kernels/keybundle/keybundle.hpp"
+#include "kernels/keybundle/streamed.hpp"
 #include "kernels/pbs/modulus_switch.hpp"
 #include "kernels/pbs/rotation_kernels.hpp"
-#include "kernels/pbs/rotation_plans.hpp"
+#include "kernels/pbs/streaming.hpp"
 
 namespace fhegpu::kernels {
 namespace {
@@ -29,9 +29,10 @@ FourierBundling redirect_to_bundles(Rotation& rotation, u32 first_step, u32 step
 void rotate(Rotation rotation, const RotationPlan& plan, Scratch scratch, StreamView stream) {
   const BootstrapShape& shape = rotation.shape;
   BundleProgress progress;
-  if (plan.bundled_steps > 0 && plan.interleaved_key) {
+  if (plan.streams_bundles()) {
     const FourierBundling work = redirect_to_bundles(rotation, 0, shape.steps(), scratch);
-    progress = stream_keybundles(work, streaming_blocks(plan, rotation.count), scratch, stream);
+    progress = stream_keybundles(
+        work, streaming_blocks(plan.kernel, rotation.count, plan.multiprocessors), scratch, stream);
   } else if (plan.bundled_steps > 0 && plan.kernel != RotationKernel::kStaged) {
     rotation = with_bundles(rotation, 0, shape.steps(), scratch, stream);
   }

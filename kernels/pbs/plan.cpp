@@ -5,14 +5,19 @@
 
 #include "kernels/pbs/precision.hpp"
 #include "kernels/pbs/rotation_plans.hpp"
+#include "kernels/pbs/streaming.hpp"
 #include "kernels/runtime/error.hpp"
 #include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
 namespace {
 
-std::optional<RotationPlan> plan_portable(const RotationProblem& problem) {
-  const auto resident = plan_resident(problem);
+std::optional<RotationPlan> plan_exact(const RotationProblem& problem) {
+  // A block of the resident kernel forms its keybundles alone, while the rest of the GPU would
+  // idle.
+  const bool spreads =
+      problem.shape.multi_bit() && problem.count <= problem.device.multiprocessors / 2;
+  const auto resident = spreads ? std::nullopt : plan_resident(problem);
   return resident ? resident : plan_staged(problem);
 }
 
@@ -34,7 +39,8 @@ constexpr std::array kVariants{kWide,
                                kResident,
                                kResidentBundled,
                                kStaged,
-                               Variant{"exact", plan_portable, true},
+                               Variant{"exact", plan_exact, true},
+                               Variant{"exact-resident", plan_resident, true},
                                Variant{"exact-staged", plan_staged, true}};
 
 /// The most ciphertexts that `cluster` and `narrow` do faster than any other, on an H100.
@@ -46,11 +52,10 @@ struct SmallBatches {
       : cluster(problem.device.multiprocessors / 2), narrow(problem.device.multiprocessors) {
     const auto wide = plan_wide(problem);
     if (!problem.shape.multi_bit()) {
-      narrow *= wide ? 3 : 2;
+      narrow *= wide ? 3 : 2;  // Waves that still beat one of `wide`, or else of `resident`.
     } else if (wide) {
-      // These leave multiprocessors to stream their keybundles.
-      cluster = cluster / 2 / tuned::kBundledCiphertexts * tuned::kBundledCiphertexts;
-      narrow = narrow * 8 / 3;
+      cluster = most_streamed(RotationKernel::kNarrowCluster, problem.device.multiprocessors);
+      narrow = narrow * 8 / 3;  // Five launches of `narrow` take as long as a wave of `wide`.
     }
   }
 };
@@ -93,6 +98,11 @@ const Variant& find_variant(std::string_view name) {
 
 }  // namespace
 
+bool interleaves_key(const BootstrapShape& shape, const DeviceLimits& device) {
+  const auto wide = plan_wide({shape, {}, 1, device});
+  return wide && wide->interleaved_key;
+}
+
 std::vector<std::string_view> bootstrap_variants() {
   std::vector<std::string_view> names;
   names.reserve(kVariants.size());
@@ -102,6 +112,7 @@ std::vector<std::string_view> bootstrap_variants() {
 
 BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t batch, const DeviceLimits& device,
                              std::string_view variant) {
+  if (shape.steps() == 0) throw NoKernel("a bootstrap takes at least one step");
   const bool exact = !variant.empty() && find_variant(variant).exact;
   BootstrapPlan plan{.shape = shape, .key = {key_limbs(shape, exact)}, .variant = {}, .runs = {}};
   RotationProblem problem{shape, plan.key.limbs, batch, device};

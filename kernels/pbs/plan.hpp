@@ -30,9 +30,13 @@ struct RotationPlan {
   bool interleaved_key = false;  ///< Tensor cores form the keybundles.
   /// Steps whose keybundles are written ahead of each launch; 0 if the kernel forms its own.
   u32 bundled_steps = 0;
-  int log_tile = 0;  ///< Staged: log2 of the slots that a block multiplies at a time.
-  u32 blocks = 0;    ///< Staged and narrow: how many run at once.
+  int log_tile = 0;         ///< Staged: log2 of the slots that a block multiplies at a time.
+  u32 blocks = 0;           ///< Staged: the grid, all of which runs at once.
+  u32 multiprocessors = 0;  ///< Narrow: the device's.
   size_t scratch_bytes = 0;
+
+  /// Whether the keybundles are written while the rotation runs.
+  [[nodiscard]] bool streams_bundles() const { return interleaved_key && bundled_steps > 0; }
 };
 
 struct BootstrapPlan {
@@ -42,6 +46,9 @@ struct BootstrapPlan {
   std::vector<RotationPlan> runs;
   size_t scratch_bytes = 0;
 };
+
+/// Whether the FFT bootstraps that the planner picks read an interleaved key.
+bool interleaves_key(const BootstrapShape& shape, const DeviceLimits& device);
 
 /// The names that plan_bootstrap() accepts.
 std::vector<std::string_view> bootstrap_variants();

@@ -2,9 +2,9 @@
 
 #include "kernels/block/tile_product.cuh"
 #include "kernels/math/dispatch.hpp"
-#include "kernels/math/rotation_phases.hpp"
 #include "kernels/pbs/rotation_kernels.hpp"
 #include "kernels/ptx/memory.cuh"
+#include "kernels/rotation/phases.hpp"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {

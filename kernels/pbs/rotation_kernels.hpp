@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kernels/keybundle/streamed.hpp"
-#include "kernels/math/rotation.hpp"
 #include "kernels/pbs/plan.hpp"
+#include "kernels/rotation/rotation.hpp"
 #include "kernels/runtime/scratch.hpp"
 #include "kernels/runtime/stream.hpp"
+#include "kernels/types/bundle_progress.hpp"
 
 namespace fhegpu::kernels {
 

@@ -5,6 +5,7 @@
 
 #include "kernels/math/fft_pass.hpp"
 #include "kernels/pbs/precision.hpp"
+#include "kernels/pbs/streaming.hpp"
 #include "kernels/runtime/scratch.hpp"
 #include "kernels/types/degrees.hpp"
 #include "kernels/types/footprint.hpp"
@@ -13,7 +14,7 @@
 namespace fhegpu::kernels {
 namespace {
 
-/// Larger batches are cut into chunks, so that their switched inputs stay below this.
+/// Larger batches are cut into chunks, so that their switched inputs stay below this or one wave's.
 constexpr size_t kDegreeBytes = 64'000'000;
 /// Ciphertexts of one block share each load of the key.
 constexpr u32 kMostCiphertextsPerBlock = 4;
@@ -22,10 +23,12 @@ constexpr int kLargestTileLog = 9;
 constexpr size_t kReservedSharedBytes = 1024;
 constexpr size_t kStagedBundleBytes = size_t{1} << 30;
 
+/// The tuned kernels count on how Hopper orders accesses within a cluster, which later GPUs may
+/// not.
 bool is_tuned(const RotationProblem& problem) {
   return problem.shape.glwe_size == tuned::kGlweSize &&
          problem.shape.polynomial_size == tuned::kPolynomialSize && !problem.limbs.exact() &&
-         problem.device.compute_capability >= 90 &&
+         problem.device.compute_capability == 90 &&
          problem.device.shared_bytes_per_block >= tuned::kSharedBytes;
 }
 
@@ -46,7 +49,7 @@ RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size
                          size_t state_bytes) {
   const size_t degrees = Degrees::per_ciphertext(problem.shape);
   const size_t room = problem.device.free_bytes / 2 / (state_bytes + degrees * sizeof(u32));
-  size_t chunk = std::min(room, kDegreeBytes / (degrees * sizeof(u32)));
+  size_t chunk = std::min(room, std::max(wave, kDegreeBytes / (degrees * sizeof(u32))));
   // State in global memory is kept to one wave, and to what 32-bit indices reach.
   if (state_bytes > 0) chunk = std::min({chunk, wave, (sizeof(Complex) << 31) / state_bytes});
   if (chunk > wave) chunk -= chunk % wave;
@@ -68,17 +71,6 @@ u32 per_multiprocessor(const RotationProblem& problem) {
       std::clamp<size_t>(ceil_div(problem.count, problem.device.multiprocessors), 1, 1024));
 }
 
-/// The ciphertexts of one launch that leaves enough multiprocessors to stream their keybundles,
-/// such that all launches of the run are alike.
-size_t streamed_wave(const RotationProblem& problem, u32 blocks_per_ciphertext) {
-  // A block takes six multiprocessors of eleven, which was fastest; clusters take half.
-  const size_t multiprocessors = problem.device.multiprocessors;
-  const size_t most = blocks_per_ciphertext == 1 ? multiprocessors * 6 / 11 : multiprocessors / 4;
-  const size_t groups = std::max<size_t>(1, ceil_div(problem.count, tuned::kBundledCiphertexts));
-  const size_t launches = ceil_div(groups, std::max<size_t>(1, most / tuned::kBundledCiphertexts));
-  return ceil_div(groups, launches) * tuned::kBundledCiphertexts;
-}
-
 std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKernel kernel,
                                    u32 blocks_per_ciphertext) {
   if (!is_tuned(problem)) return {};
@@ -87,9 +79,10 @@ std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKerne
                     .half_words = half_words_suffice(shape),
                     .interleaved_key = tensor_cores_bundle(shape),
                     .bundled_steps = shape.multi_bit() ? shape.steps() : 0,
-                    .blocks = problem.device.multiprocessors};
-  if (!plan.interleaved_key) return fused(plan, problem, plan.blocks / blocks_per_ciphertext);
-  plan = fused(plan, problem, streamed_wave(problem, blocks_per_ciphertext));
+                    .multiprocessors = problem.device.multiprocessors};
+  if (!plan.streams_bundles())
+    return fused(plan, problem, plan.multiprocessors / blocks_per_ciphertext);
+  plan = fused(plan, problem, streamed_wave(kernel, problem.count, plan.multiprocessors));
   plan.scratch_bytes += Scratch::bytes_for<u32>(shape.steps());  // The keybundles' progress.
   return plan;
 }
@@ -122,16 +115,6 @@ std::optional<RotationPlan> resident(const RotationProblem& problem, bool bundle
 }
 
 }  // namespace
-
-u32 streaming_blocks(const RotationPlan& plan, u32 count) {
-  // Just enough to keep up, as bundles written too early leave L2 before they are read. An odd
-  // count deals every block each kind of part in turn.
-  const bool in_cluster = plan.kernel == RotationKernel::kNarrowCluster;
-  const auto groups = static_cast<u32>(ceil_div(count, tuned::kBundledCiphertexts));
-  const u32 wanted = in_cluster ? plan.blocks * 7 / 16 | 1 : 10 * groups + 3;
-  const u32 rotating = std::min(in_cluster ? 2 * count : count, plan.blocks - 1);
-  return std::min(wanted, plan.blocks - rotating);
-}
 
 std::optional<RotationPlan> plan_wide(const RotationProblem& problem) {
   const BootstrapShape& shape = problem.shape;

@@ -15,9 +15,6 @@ struct RotationProblem {
   DeviceLimits device;
 };
 
-/// The blocks that stream the keybundles of one launch of a narrow kernel, for `count` ciphertexts.
-u32 streaming_blocks(const RotationPlan& plan, u32 count);
-
 // Each is empty if the kernel cannot run the shape on the device.
 std::optional<RotationPlan> plan_wide(const RotationProblem& problem);
 std::optional<RotationPlan> plan_narrow(const RotationProblem& problem);

@@ -46,9 +46,16 @@ FHEGPU_DEVICE void arrive_in_block(u32 barrier) {
   asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
 }
 
+/// Lets other blocks use, after sync_cluster(), the TransactionBarriers that this thread set up.
+FHEGPU_DEVICE void publish_barriers() {
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
 /// A barrier among all threads of the cluster. It orders accesses to shared memory alone, which has
-/// no cache to flush: ordering global memory too would take over a thousand cycles.
+/// no cache to flush: ordering global memory too would take over a thousand cycles. PTX 8.6 spells
+/// the same instructions fence.release.sync_restrict::shared::cta.cluster.
 FHEGPU_DEVICE void sync_cluster() {
+  __syncthreads();
   asm volatile(
       "fence.acq_rel.cta; fence.proxy.async.shared::cta; barrier.cluster.arrive.relaxed.aligned; "
       "barrier.cluster.wait.aligned;" ::

@@ -53,24 +53,4 @@ FHEGPU_DEVICE void await_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 }
 
-/// A barrier among `Threads` threads of the block. Barrier 0 is __syncthreads().
-template <int Threads>
-FHEGPU_DEVICE void sync_threads(u32 barrier) {
-  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
-}
-
-/// Counts towards such a barrier, and does not wait.
-template <int Threads>
-FHEGPU_DEVICE void arrive_at(u32 barrier) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
-}
-
-/// Ends a basic block, which the compiler schedules on its own. The loop is never entered.
-FHEGPU_DEVICE void scheduling_fence() {
-  asm volatile(
-      "{ .reg .pred never; setp.eq.u32 never, %0, 0; @!never bra.uni done;"
-      "again: nanosleep.u32 1; @never bra.uni again; done: }" ::"r"(gridDim.y - 1 + gridDim.z)
-      : "memory");
-}
-
 }  // namespace fhegpu::kernels::ptx

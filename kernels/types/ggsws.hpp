@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "kernels/math/complex.hpp"
 #include "kernels/math/limbs.hpp"
 #include "kernels/types/shapes.hpp"
@@ -90,8 +92,11 @@ struct FourierGgsws {
                     0)[(slot * spectra() + column * rows + row) * kInterleavedGgsws + among_four];
   }
 
-  /// The same array from GGSW `first` on, which must start a four if they are interleaved.
+  /// The same array from GGSW `first` on.
   [[nodiscard]] FourierGgsws from(size_t first) const {
+    if (order == SlotOrder::kInterleaved && first % kInterleavedGgsws != 0) {
+      throw std::invalid_argument("an interleaved key can only be cut between fours");
+    }
     FourierGgsws rest = *this;
     rest.values = spectrum(first, 0, 0);
     return rest;

@@ -30,7 +30,7 @@ TEST_CASE("the exact kernels reproduce every quoted digest", "[gpu]") {
   CHECK(matches.size() == 10);
 }
 
-TEST_CASE("batches on both sides of every planner threshold pass", "[gpu]") {
+TEST_CASE("batches around the planner's thresholds pass", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   const size_t half_wave = backend->gpu().value_or(GpuDescription{}).multiprocessors / 2;
   for (const char* name : {"tuned", "tuned-mb4", "tuned-mb3", "k4-mb4", "ks21"}) {
@@ -41,7 +41,7 @@ TEST_CASE("batches on both sides of every planner threshold pass", "[gpu]") {
                      {.op = "pbs", .params = name, .batch = half_waves * half_wave + extra}, keys);
       }
     }
-    for (const size_t batch : {2, 8, 9, 32, 33, 41, 64, 65, 73, 129}) {
+    for (const size_t batch : {2, 8, 9, 33, 41, 64, 65, 73, 129}) {
       for (const char* op : {"keyswitch", "keybundle", "pbs"}) {
         if (op == std::string("keybundle") && !keys->parameters().multi_bit()) continue;
         check_passes(*backend, {.op = op, .params = name, .batch = batch}, keys);
@@ -52,9 +52,11 @@ TEST_CASE("batches on both sides of every planner threshold pass", "[gpu]") {
 
 TEST_CASE("batches that take several launches pass", "[gpu]") {
   const auto backend = test::gpu_or_skip();
-  for (const char* variant : {"cluster", "narrow", "resident-bundled", "staged", "exact-staged"}) {
+  for (const char* variant :
+       {"cluster", "narrow", "resident-bundled", "staged", "exact-resident", "exact-staged"}) {
     check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4"), variant);
   }
+  check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4-levels"), "narrow");
   check_passes(*backend, {.op = "ks-pbs", .batch = 65537}, test::keys_of("toy"));
   check_passes(*backend, {.op = "ks-pbs", .batch = 65536}, test::keys_of("tuned"));
 }

@@ -4,7 +4,7 @@
 #include "kernels/bit_reverse/plan.hpp"
 #include "kernels/keyswitch/plan.hpp"
 #include "kernels/pbs/precision.hpp"
-#include "kernels/pbs/rotation_plans.hpp"
+#include "kernels/pbs/streaming.hpp"
 #include "kernels/runtime/error.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sets.hpp"
@@ -72,6 +72,9 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
   CHECK(variant("2_2-mb2", 4096, kH100) == "resident");
   CHECK(variant("2_2-mb2", 4096, kRtx4090) == "staged");
   CHECK(variant("3_3", 1, kH100) == "staged");
+  DeviceLimits later = kH100;
+  later.compute_capability = 100;
+  CHECK(variant("2_2", 4096, later) == "resident");
   CHECK_THROWS_AS(plan_bootstrap(shape_of("2_2"), 1, kA100, "wide"), NoKernel);
   CHECK_THROWS_WITH(plan_bootstrap(shape_of("wide-digits"), 1, kH100), mentions("36 bits"));
 }
@@ -82,6 +85,7 @@ TEST_CASE("one key serves every batch however little memory is free", "[kernels]
       return plan_bootstrap(bootstrap_shape(set), batch, device, safe_variant(set, ""));
     };
     const KeyForm form = plan(1, kH100).key;
+    CHECK(form.interleaved == interleaves_key(bootstrap_shape(set), kH100));
     for (const size_t free_bytes : {size_t{8} << 20, kGiB, 78 * kGiB}) {
       DeviceLimits device = kH100;
       device.free_bytes = free_bytes;
@@ -103,8 +107,9 @@ TEST_CASE("streamed keybundles leave room for the rotation that reads them", "[k
       for (const RotationPlan& run : plan_bootstrap(shape_of("2_2-mb4"), batch, device).runs) {
         if (run.kernel == RotationKernel::kWide) continue;
         const u32 rotating = run.chunk * (run.kernel == RotationKernel::kNarrowCluster ? 2 : 1);
-        CHECK(streaming_blocks(run, run.chunk) > 0);
-        CHECK(streaming_blocks(run, run.chunk) + rotating <= multiprocessors);
+        const u32 writing = streaming_blocks(run.kernel, run.chunk, multiprocessors);
+        CHECK(writing > 0);
+        CHECK(writing + rotating <= multiprocessors);
       }
     }
   }

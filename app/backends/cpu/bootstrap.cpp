@@ -2,8 +2,8 @@
 #include "app/backends/cpu/vectorized.hpp"
 #include "kernels/math/dispatch.hpp"
 #include "kernels/math/random_block.hpp"
-#include "kernels/math/rotation_phases.hpp"
-#include "kernels/math/slot_product.hpp"
+#include "kernels/rotation/phases.hpp"
+#include "kernels/rotation/slot_product.hpp"
 
 namespace fhegpu::cpu {
 

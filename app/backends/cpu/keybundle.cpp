@@ -1,6 +1,6 @@
 #include "app/backends/cpu/operations.hpp"
 #include "kernels/math/dispatch.hpp"
-#include "kernels/math/slot_product.hpp"
+#include "kernels/rotation/slot_product.hpp"
 
 namespace fhegpu::cpu {
 

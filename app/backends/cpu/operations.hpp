@@ -4,7 +4,7 @@
 
 #include "app/backends/cpu/fourier_key.hpp"
 #include "app/backends/kernel_terms.hpp"
-#include "kernels/math/rotation.hpp"
+#include "kernels/rotation/rotation.hpp"
 
 namespace fhegpu::cpu {
 

@@ -39,6 +39,11 @@ kernels::RngRequest request_of(const RandomNumbers& numbers) {
           .count = numbers.count};
 }
 
+kernels::Degrees allocate_degrees(GuardedJob& job, size_t count,
+                                  const kernels::BootstrapShape& shape) {
+  return {job.allocate<Degree>(count * kernels::Degrees::per_ciphertext(shape)), shape};
+}
+
 }  // namespace
 
 JobBuilder::Built JobBuilder::new_job(size_t output_words) const {
@@ -60,13 +65,17 @@ void JobBuilder::make_room(size_t bytes, const std::string& purpose) {
 }
 
 std::shared_ptr<const FourierKey> JobBuilder::fourier_key(const SharedKeys& keys,
-                                                          const std::string& variant) {
-  // Planning first refuses an impossible variant before any key is made.
-  const kernels::BootstrapShape shape = bootstrap_shape(keys->parameters());
-  const kernels::KeyForm form = kernels::plan_bootstrap(shape, 1, device_.limits(), variant).key;
+                                                          kernels::KeyForm form) {
   keyswitch_keys_.clear_unless(keys);
   return fourier_keys_.get(keys, form.id(),
                            [&] { return std::make_shared<FourierKey>(keys, form, stream_); });
+}
+
+std::shared_ptr<const FourierKey> JobBuilder::fourier_key(const SharedKeys& keys,
+                                                          const std::string& variant) {
+  // Planning first refuses an impossible variant before any key is made.
+  const kernels::BootstrapShape shape = bootstrap_shape(keys->parameters());
+  return fourier_key(keys, kernels::plan_bootstrap(shape, 1, device_.limits(), variant).key);
 }
 
 JobBuilder::Keyswitcher JobBuilder::keyswitcher(GuardedJob& job, const SharedKeys& keys,
@@ -150,42 +159,50 @@ JobBuilder::Built JobBuilder::build(const BootstrapTask& task, const std::string
   return job;
 }
 
+JobBuilder::Built JobBuilder::build_through_fourier(const KeybundleTask& task) {
+  const kernels::BootstrapShape shape = bootstrap_shape(task.keys->parameters(), task.inputs);
+  const auto count = static_cast<u32>(task.inputs.count());
+  const size_t ggsws = count * task.steps();
+  const auto key = fourier_key(
+      task.keys, kernels::KeyForm{{}, kernels::interleaves_key(shape, device_.limits())});
+  Built job = new_job(ggsws * shape.ggsw_words());
+  const auto inputs = upload_list<LweInputs>(*job, task.inputs);
+  const kernels::CoefficientGgsws<Word> bundles{job->output(), shape};
+  const kernels::FourierGgsws terms = key->view().ggsws;
+  const kernels::FourierBundling work{
+      terms,
+      key->view().fourier,
+      allocate_degrees(*job, count, shape),
+      count,
+      shape.steps(),
+      terms.bundles(job->allocate<kernels::Complex>(ggsws * terms.ggsw_size()))};
+  const kernels::Scratch scratch(
+      job->allocate_scratch(kernels::from_fourier_scratch_bytes(work.bundles, ggsws)));
+  job->define("fourier", [=, blocks = device_.limits().multiprocessors, stream = stream_] {
+    kernels::switch_modulus(shape, {}, inputs, count, work.degrees, stream);
+    if (terms.order == kernels::SlotOrder::kInterleaved) {
+      kernels::stream_keybundles(work, blocks, scratch, stream);
+    } else {
+      kernels::fourier_keybundles(work, stream);
+    }
+    kernels::from_fourier(work.bundles, ggsws, bundles, key->view().fourier, scratch, stream);
+  });
+  return job;
+}
+
 JobBuilder::Built JobBuilder::build(const KeybundleTask& task, const std::string& /*variant*/) {
+  if (task.through_fourier) return build_through_fourier(task);
   const Parameters& set = task.keys->parameters();
   const kernels::BootstrapShape shape = bootstrap_shape(set, task.inputs);
   const auto count = static_cast<u32>(task.inputs.count());
-  const size_t ggsws = count * task.steps();
+  const size_t bundle_words = count * task.steps() * shape.ggsw_words();
   const size_t key_words = shape.ggsws() * shape.ggsw_words();
-  if (!task.through_fourier) {
-    make_room(
-        (key_words + ggsws * shape.ggsw_words()) * sizeof(Word) + KeyMaker::working_bytes(set, {}),
-        "the key and its bundles");
-  }
-  Built job = new_job(ggsws * shape.ggsw_words());
+  make_room((key_words + bundle_words) * sizeof(Word) + KeyMaker::working_bytes(set, {}),
+            "the key and its bundles");
+  Built job = new_job(bundle_words);
   const auto inputs = upload_list<LweInputs>(*job, task.inputs);
-  const kernels::Degrees degrees(
-      job->allocate<Degree>(size_t{count} * kernels::Degrees::per_ciphertext(shape)), shape);
+  const kernels::Degrees degrees = allocate_degrees(*job, count, shape);
   const kernels::CoefficientGgsws<Word> bundles{job->output(), shape};
-
-  if (task.through_fourier) {
-    const auto key = fourier_key(task.keys, "");
-    const kernels::FourierGgsws terms = key->view().ggsws;
-    const auto spectra = terms.bundles(job->allocate<kernels::Complex>(ggsws * terms.ggsw_size()));
-    const kernels::Scratch scratch(
-        job->allocate_scratch(kernels::from_fourier_scratch_bytes(spectra, ggsws)));
-    job->define("fourier", [=, device = limits(), stream = stream_] {
-      const kernels::FourierTables tables = key->view().fourier;
-      kernels::switch_modulus(shape, {}, inputs, count, degrees, stream);
-      const kernels::FourierBundling work{terms, tables, degrees, count, shape.steps(), spectra};
-      if (terms.order == kernels::SlotOrder::kInterleaved) {
-        kernels::stream_keybundles(work, device.multiprocessors, scratch, stream);
-      } else {
-        kernels::fourier_keybundles(work, stream);
-      }
-      kernels::from_fourier(spectra, ggsws, bundles, tables, scratch, stream);
-    });
-    return job;
-  }
 
   Word* const key = job->allocate<Word>(key_words);
   KeyMaker maker(task.keys, stream_);

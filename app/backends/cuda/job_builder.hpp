@@ -36,6 +36,8 @@ class JobBuilder {
   /// With the memory that is free now.
   [[nodiscard]] kernels::DeviceLimits limits() const;
   std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, const std::string& variant);
+  std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, kernels::KeyForm form);
+  Built build_through_fourier(const KeybundleTask& task);
   Keyswitcher keyswitcher(GuardedJob& job, const SharedKeys& keys, size_t batch);
   /// Drops the cached keys unless `bytes` fit beside them.
   void make_room(size_t bytes, const std::string& purpose);

@@ -8,6 +8,7 @@
 #include "kernels/math/dispatch.hpp"
 #include "kernels/pbs/rotation_kernels.hpp"
 #include "kernels/ptx/cluster.cuh"
+#include "kernels/ptx/sync.cuh"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
@@ -115,7 +116,6 @@ __global__ __launch_bounds__(KeyRing<Columns>::kThreads,
   const u32 own = kInCluster ? blockIdx.x % 2 : 0;
   if constexpr (kInCluster) {
     if (threadIdx.x == 0) shared.mailbox.initialize();
-    __syncwarp();
     ptx::sync_cluster();
   }
   if (threadIdx.x < Fft::kThreads) {
@@ -124,6 +124,8 @@ __global__ __launch_bounds__(KeyRing<Columns>::kThreads,
     shared.key.feed(rotation.key.spectrum(rotation.ggsw(ciphertext, 0), 0, own), rotation.shape,
                     progress);
   }
+  // The progress orders all that this reads; this keeps the stream's later work behind both
+  // kernels.
   ptx::await_previous_kernel();
 }
 
@@ -138,7 +140,7 @@ void launch_narrow(const Rotation& rotation, BundleProgress progress, StreamView
           .threads = KeyRing<Columns>::kThreads,
           .shared_bytes = kSharedBytes,
           .cluster_blocks = kBlocks,
-          .overlaps_previous = progress.finished_parts != nullptr},
+          .overlaps_previous = progress.finished_warps != nullptr},
          stream, rotation, progress);
 }
 

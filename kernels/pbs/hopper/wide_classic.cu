@@ -35,8 +35,7 @@ class SharedGgsw {
   FHEGPU_DEVICE void release(const FourierGgsws& key, u32 step, u32 steps) {
     released_.arrive();
     const u32 last_warp = blockDim.x / kWarpSize - 1;
-    if (Fft::lane() == 0 && atomicInc(&finished_warps_, last_warp) == last_warp &&
-        step + 1 < steps) {
+    if (lane() == 0 && atomicInc(&finished_warps_, last_warp) == last_warp && step + 1 < steps) {
       released_.await(step);  // The counter only picks the warp; this orders all reads first.
       fetch(key, step + 1);
     }

@@ -93,7 +93,6 @@ __global__ __launch_bounds__(kThreads, 1) void wide_multi_bit(
   shared.twiddles.load(rotation.fourier);
   shared.roots.load(rotation.fourier);
   if (threadIdx.x == 0) shared.exchange.initialize();
-  __syncwarp();
   ptx::sync_cluster();
 
   // Warps past the end of the batch repeat its last ciphertext, and store nothing.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/rotation.hpp"
+#include "kernels/rotation/rotation.hpp"
 
 namespace fhegpu::kernels {
 

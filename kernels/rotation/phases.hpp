@@ -4,7 +4,7 @@
 // and the cpu backend differ only in where the arrays live and in the team that runs the items: a
 // type with share() and sync(). Half words serve classic FFT bootstraps only.
 
-#include "kernels/math/rotation_state.hpp"
+#include "kernels/rotation/state.hpp"
 
 namespace fhegpu::kernels {
 

@@ -3,8 +3,8 @@
 #include <type_traits>
 
 #include "kernels/math/fft_pass.hpp"
-#include "kernels/math/rotation.hpp"
 #include "kernels/math/words.hpp"
+#include "kernels/rotation/rotation.hpp"
 #include "kernels/types/footprint.hpp"
 
 namespace fhegpu::kernels {
