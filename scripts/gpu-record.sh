@@ -23,7 +23,9 @@ step_sanitizer() {
   local tool sanitize
   for tool in memcheck racecheck initcheck synccheck; do
     echo "$tool"
-    sanitize=(compute-sanitizer --tool "$tool" --error-exitcode 1 "$fhegpu" verify --backend cuda)
+    # read_zeros only keeps the stream busy, and would take most of the time.
+    sanitize=(compute-sanitizer --tool "$tool" --error-exitcode 1 --kernel-name-exclude kns=read_zeros
+      "$fhegpu" verify --backend cuda)
     "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 \
       --op keygen,keyswitch,keybundle,pbs | summarize
     "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,399 --op pbs | summarize

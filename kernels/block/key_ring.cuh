@@ -43,10 +43,12 @@ class KeyRing {
     for (u32 next = 0; next < pieces + kAhead; ++next) {
       if (next < pieces) {
         const u32 step = next / levels;
-        while (ready_steps <= step)
+        while (ready_steps <= step) {
           ready_steps += count_ready(progress, ready_steps, shape.steps());
-        if (lane() == 0)
+        }
+        if (lane() == 0) {
           fetch(first, step * tuned::kGlweSize * levels + next % levels, levels, next % kStages);
+        }
         __syncwarp();
       }
       if (next + 1 <= kAhead) continue;
@@ -69,7 +71,7 @@ class KeyRing {
     const u32 unfinished = __ballot_sync(~0U, warps != progress.warps_per_step);
     __syncwarp();
     ptx::fence_bulk_copies();
-    return __clz(__brev(unfinished));
+    return __clz(static_cast<int>(__brev(unfinished)));
   }
 
   /// `index` counts in levels of a column.

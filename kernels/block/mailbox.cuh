@@ -28,8 +28,9 @@ class Mailbox {
     const u32 target = ptx::address_in_block(&parts_[round % 2][0][threadIdx.x], rank);
     const u32 arrived = ptx::address_in_block(&barrier(round), rank);
     FHEGPU_UNROLL
-    for (u32 i = 0; i < kParts; ++i)
+    for (u32 i = 0; i < kParts; ++i) {
       ptx::send(target + i * sizeof(parts_[0][0]), parts[i], arrived);
+    }
   }
 
   FHEGPU_DEVICE Message receive(u32 round) {

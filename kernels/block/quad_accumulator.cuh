@@ -12,8 +12,9 @@ struct QuadDigits {
 
   FHEGPU_DEVICE void convert(QuadFft::Values& x) const {
     FHEGPU_UNROLL
-    for (int r = 0; r < QuadFft::kRadix; ++r)
+    for (int r = 0; r < QuadFft::kRadix; ++r) {
       x[r] = {static_cast<double>(values[2 * r]), static_cast<double>(values[2 * r + 1])};
+    }
   }
 };
 

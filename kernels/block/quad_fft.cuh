@@ -42,8 +42,9 @@ class QuadFft {
       lower_[i] = tables.twiddles(kThreads + thread())[i];
     }
     FHEGPU_UNROLL
-    for (int r = 1; r < kRadix; ++r)
+    for (int r = 1; r < kRadix; ++r) {
       untwists_[r] = conjugate(tables.root(tables.exponent(quad(), 2) / kRadix * r));
+    }
     // A node's four children are a DFT of its quarters, once those are twisted by its first child.
     twist_ = tables.root(tables.exponent(thread() - quad(), 7) * quad());
     const auto child = [&](u32 node, u32 quarter) {
@@ -113,7 +114,7 @@ class QuadFft {
 
   FHEGPU_DEVICE void split_lower(Values& x) const {
     FHEGPU_UNROLL
-    for (int r = 0; r < kRadix; ++r) x[r] = x[r] * twist_;
+    for (Complex& value : x) value = value * twist_;
     mix(x, dft_);
     split(x, lower_);
   }
@@ -122,7 +123,7 @@ class QuadFft {
     merge(x, lower_);
     mix(x, inverse_dft_);
     FHEGPU_UNROLL
-    for (int r = 0; r < kRadix; ++r) x[r] = x[r] * conjugate(twist_);
+    for (Complex& value : x) value = value * conjugate(twist_);
   }
 
   FHEGPU_DEVICE void merge_upper(Values& x) const {

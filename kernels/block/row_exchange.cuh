@@ -42,10 +42,10 @@ class RowExchange {
 
     /// One thread calls this; a cluster barrier must follow.
     FHEGPU_DEVICE void initialize() {
-      constexpr u32 kPairWarps = Fft::kThreads / kWarpSize;
-      for (ptx::TransactionBarrier& barrier : twins_have_read)
-        barrier.initialize(kBlocks * kPairWarps);
-      spectra_arrived.initialize(kPairs * kPairWarps);
+      for (ptx::TransactionBarrier& barrier : twins_have_read) {
+        barrier.initialize(kBlocks * Fft::kThreads);
+      }
+      spectra_arrived.initialize(kPairs * Fft::kThreads);
       ptx::publish_barriers();
     }
 
@@ -65,13 +65,13 @@ class RowExchange {
   /// This warp has read `x` from the twins' memory, and is done with that memory.
   FHEGPU_DEVICE void release(const Fft::Values& x) const {
     // The other block's accesses can overtake a load until its value is here, and no cheap fence
-    // waits for that. So which lane tells which block is made to depend on every value.
+    // waits for that. So which block is told first is made to depend on every value.
     int bits = 0;
     FHEGPU_UNROLL
     for (const Complex& value : x) bits ^= __double2loint(value.re);
-    const u32 block = lane() ^ __any_sync(~0U, static_cast<int>(bits == 0));
-    __syncwarp();
-    if (block < kBlocks) ptx::arrive_in_block(ptx::address_in_block(&have_read(), block));
+    const u32 first = __any_sync(~0U, static_cast<int>(bits == 0)) != 0 ? 1 : 0;
+    ptx::arrive_in_block(ptx::address_in_block(&have_read(), first));
+    ptx::arrive_in_block(ptx::address_in_block(&have_read(), 1 - first));
   }
 
   FHEGPU_DEVICE void send(const Fft::Values& x) const {
@@ -82,8 +82,7 @@ class RowExchange {
     } else {
       send_from<1>(x);
     }
-    __syncwarp();
-    if (lane() == 0) storage_.spectra_arrived.arrive_expecting(kWarpSize * sizeof(x) / kBlocks);
+    storage_.spectra_arrived.arrive_expecting(sizeof(x) / kBlocks);
   }
 
   FHEGPU_DEVICE void await_spectra(u32 step) const { storage_.spectra_arrived.await(step); }

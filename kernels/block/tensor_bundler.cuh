@@ -63,8 +63,9 @@ class TensorBundler {
   [[nodiscard]] FHEGPU_DEVICE Monomials look_up(const SharedRoots& roots, u32 first_slot) const {
     Monomials monomials;
     FHEGPU_UNROLL
-    for (u32 i = 0; i < kLaneTerms; ++i)
+    for (u32 i = 0; i < kLaneTerms; ++i) {
       monomials.of_term[i] = roots.monomial(first_slot, degrees_[i]);
+    }
     return monomials;
   }
 
@@ -72,16 +73,18 @@ class TensorBundler {
   FHEGPU_DEVICE void bundle(Run& bundles, const Monomials& first, const KeyRun& key) const {
     Monomials at[2] = {first, first};
     FHEGPU_UNROLL
-    for (u32 i = 0; i < kLaneTerms; ++i)
+    for (u32 i = 0; i < kLaneTerms; ++i) {
       at[1].of_term[i] = times_power_of_i(first.of_term[i], degrees_[i]);
+    }
     FHEGPU_UNROLL
     for (const u32 s : {0, 2, 1, 3}) {
       Complex by_part[2];
       ptx::multiply_rows(by_part, at[s / 2].of_term, key.parts_[s]);
       bundles[s] = by_part[0] + times_i(by_part[1]);
       FHEGPU_UNROLL
-      for (u32 i = 0; i < kLaneTerms; ++i)
+      for (u32 i = 0; i < kLaneTerms; ++i) {
         at[s / 2].of_term[i] = negated_if(at[s / 2].of_term[i], degrees_[i] << 31);
+      }
     }
   }
 

@@ -32,8 +32,9 @@ FHEGPU_DEVICE void add_run(Sums& sums, const u64* words, u32 size, u32 first) {
   const u32 from = first + threadIdx.x % kWarpSize;
   if ((first & (size - 1)) + kRunWords > size) {
     FHEGPU_UNROLL
-    for (u32 i = 0; i < kWordsPerThread; ++i)
+    for (u32 i = 0; i < kWordsPerThread; ++i) {
       sums[i] += negacyclic_at(words, size, from + i * kWarpSize);
+    }
     return;
   }
   // Most runs do not wrap, and so take no index arithmetic and have one sign.
@@ -103,7 +104,8 @@ __global__ __launch_bounds__(kThreads, 1) void bundle_words(const __grid_constan
       u64* const bundle =
           work.bundles.at(size_t{ciphertext} * shape.steps() + step, polynomial) + first + lane;
       FHEGPU_UNROLL
-      for (u32 i = 0; i < kWordsPerThread; ++i) __stcs(bundle + i * kWarpSize, sums[i]);
+      for (u32 i = 0; i < kWordsPerThread; ++i)
+        ptx::store_streaming(bundle + i * kWarpSize, sums[i]);
     }
   }
 }

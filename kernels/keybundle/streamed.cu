@@ -89,8 +89,9 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
       bundler.bundle(bundles, monomials, key[run]);
       monomials = bundler.look_up(shared.roots, first_slot + transposed(run + 1));
       FHEGPU_UNROLL
-      for (u32 s = 0; s < Bundler::kRunSlots; ++s)
+      for (u32 s = 0; s < Bundler::kRunSlots; ++s) {
         tile[lane()][first_run + run + transposed(s)] = bundles[s];
+      }
     }
     ptx::sync_threads<kPartThreads>(kFirstTeamBarrier + team);
     const u32 first = group * tuned::kBundledCiphertexts;

@@ -1,4 +1,5 @@
 #include "kernels/pbs/modulus_switch.hpp"
+#include "kernels/ptx/memory.cuh"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
@@ -25,6 +26,8 @@ __global__ __launch_bounds__(kThreads) void switch_ciphertexts(BootstrapShape sh
                                                                int degree_bits, ModulusSwitch kind,
                                                                LweInputs inputs, Degrees degrees) {
   const u64* input = inputs[blockIdx.x];
+  // Or each pass of the loop below would wait for memory in turn.
+  for (u32 i = threadIdx.x; i <= shape.lwe_dimension; i += kThreads) ptx::prefetch_line(input + i);
   for (u32 item = threadIdx.x; item < shape.steps() * shape.terms(); item += kThreads) {
     const u32 step = item / shape.terms();
     const u32 term = item % shape.terms();

@@ -80,8 +80,9 @@ std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKerne
                     .interleaved_key = tensor_cores_bundle(shape),
                     .bundled_steps = shape.multi_bit() ? shape.steps() : 0,
                     .multiprocessors = problem.device.multiprocessors};
-  if (!plan.streams_bundles())
+  if (!plan.streams_bundles()) {
     return fused(plan, problem, plan.multiprocessors / blocks_per_ciphertext);
+  }
   plan = fused(plan, problem, streamed_wave(kernel, problem.count, plan.multiprocessors));
   plan.scratch_bytes += Scratch::bytes_for<u32>(shape.steps());  // The keybundles' progress.
   return plan;

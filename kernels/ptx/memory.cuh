@@ -14,6 +14,11 @@ FHEGPU_DEVICE Complex load_once(const Complex* global) {
   return {value.x, value.y};
 }
 
+/// Stores a word that is to leave the caches first.
+FHEGPU_DEVICE void store_streaming(u64* global, u64 word) {
+  asm volatile("st.global.cs.u64 [%0], %1;" ::"l"(global), "l"(word));
+}
+
 // These two are predicated, as the compiler cannot mix instructions across a branch.
 
 FHEGPU_DEVICE void load_once_if(bool wanted, double& value, const double* global) {

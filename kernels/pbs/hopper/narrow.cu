@@ -46,8 +46,9 @@ FHEGPU_DEVICE void rotate(const Rotation& rotation, Shared<Columns, Words, Multi
   const Fft fft(shared.sheets, rotation.fourier);
   QuadPolynomial<Words> accumulators[Columns];
   FHEGPU_UNROLL
-  for (int c = 0; c < Columns; ++c)
+  for (int c = 0; c < Columns; ++c) {
     accumulators[c].load(InitialPolynomial(rotation, ciphertext, own + c));
+  }
 
   const u32* const degrees = rotation.degrees.of_step(ciphertext, 0);
   u32 next_degree = degrees[0];
@@ -101,8 +102,9 @@ FHEGPU_DEVICE void rotate(const Rotation& rotation, Shared<Columns, Words, Multi
     for (int c = 0; c < Columns; ++c) accumulators[c].template accumulate<MultiBit>(sums[c]);
   }
   FHEGPU_UNROLL
-  for (int c = 0; c < Columns; ++c)
+  for (int c = 0; c < Columns; ++c) {
     accumulators[c].store(FinalPolynomial(rotation, ciphertext, own + c));
+  }
 }
 
 /// A multi-bit rotation reads each ciphertext's keybundles in place of the key.

@@ -49,8 +49,9 @@ FHEGPU_DEVICE void multiply(Exchange::Slot* slots, u32 row, const Bundler::Run& 
   }
   __syncwarp();
   FHEGPU_UNROLL
-  for (u32 s = 0; s < Bundler::kRunSlots; s += 2)
+  for (u32 s = 0; s < Bundler::kRunSlots; s += 2) {
     slots[s + own].rows[row][column] = products[s / 2];
+  }
 }
 
 /// A warp's rows of the external products. The key comes two runs ahead and the monomials one.
