@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "kernels/block/warp.cuh"
 #include "kernels/ptx/cluster.cuh"
 #include "kernels/ptx/transaction_barrier.cuh"
 
@@ -22,7 +23,7 @@ class Mailbox {
   }
 
   FHEGPU_DEVICE void send(const Message& message, u32 round, u32 rank) {
-    if (threadIdx.x % kWarpSize == 0) barrier(round).arrive_expecting(kWarpSize * sizeof(Message));
+    if (lane() == 0) barrier(round).arrive_expecting(kWarpSize * sizeof(Message));
     uint4 parts[kParts];
     memcpy(parts, &message, sizeof(parts));
     const u32 target = ptx::address_in_block(&parts_[round % 2][0][threadIdx.x], rank);

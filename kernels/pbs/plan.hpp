@@ -17,6 +17,11 @@ enum class RotationKernel : u8 {
   kStaged,         ///< Any shape: the whole grid works on each step, through global memory.
 };
 
+/// Of a narrow kernel.
+constexpr u32 blocks_per_ciphertext(RotationKernel kernel) {
+  return kernel == RotationKernel::kNarrowCluster ? 2 : 1;
+}
+
 /// How a run of consecutive ciphertexts is rotated.
 struct RotationPlan {
   RotationKernel kernel;

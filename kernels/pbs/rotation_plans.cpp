@@ -71,8 +71,7 @@ u32 per_multiprocessor(const RotationProblem& problem) {
       std::clamp<size_t>(ceil_div(problem.count, problem.device.multiprocessors), 1, 1024));
 }
 
-std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKernel kernel,
-                                   u32 blocks_per_ciphertext) {
+std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKernel kernel) {
   if (!is_tuned(problem)) return {};
   const BootstrapShape& shape = problem.shape;
   RotationPlan plan{.kernel = kernel,
@@ -81,7 +80,7 @@ std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKerne
                     .bundled_steps = shape.multi_bit() ? shape.steps() : 0,
                     .multiprocessors = problem.device.multiprocessors};
   if (!plan.streams_bundles()) {
-    return fused(plan, problem, plan.multiprocessors / blocks_per_ciphertext);
+    return fused(plan, problem, plan.multiprocessors / blocks_per_ciphertext(kernel));
   }
   plan = fused(plan, problem, streamed_wave(kernel, problem.count, plan.multiprocessors));
   plan.scratch_bytes += Scratch::bytes_for<u32>(shape.steps());  // The keybundles' progress.
@@ -132,11 +131,11 @@ std::optional<RotationPlan> plan_wide(const RotationProblem& problem) {
 }
 
 std::optional<RotationPlan> plan_narrow(const RotationProblem& problem) {
-  return narrow(problem, RotationKernel::kNarrow, 1);
+  return narrow(problem, RotationKernel::kNarrow);
 }
 
 std::optional<RotationPlan> plan_narrow_cluster(const RotationProblem& problem) {
-  return narrow(problem, RotationKernel::kNarrowCluster, 2);
+  return narrow(problem, RotationKernel::kNarrowCluster);
 }
 
 std::optional<RotationPlan> plan_resident(const RotationProblem& problem) {

@@ -19,10 +19,6 @@ constexpr double kWritingForClusters = 0.435;
 constexpr u32 kWritersPerGroup = 10;
 constexpr u32 kSpareWriters = 3;
 
-u32 blocks_per_ciphertext(RotationKernel kernel) {
-  return kernel == RotationKernel::kNarrowCluster ? tuned::kGlweSize : 1;
-}
-
 }  // namespace
 
 size_t most_streamed(RotationKernel kernel, u32 multiprocessors) {

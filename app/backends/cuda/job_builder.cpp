@@ -208,7 +208,7 @@ JobBuilder::Built JobBuilder::build(const KeybundleTask& task, const std::string
   KeyMaker maker(task.keys, stream_);
   maker.write_ggsws(0, shape.ggsws(), key);
   stream_.synchronize();
-  job->define("direct", [=, device = limits(), stream = stream_] {
+  job->define("direct", [=, device = device_.limits(), stream = stream_] {
     kernels::switch_modulus(shape, {}, inputs, count, degrees, stream);
     kernels::keybundles({key, shape}, degrees, count, bundles, device, stream);
   });
