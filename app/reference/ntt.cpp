@@ -32,8 +32,7 @@ Ntt::Ntt(Word prime, size_t size)
     : field_(prime),
       root_(primitive_root(field_, 2 * size)),
       roots_(reversed_powers(field_, root_, size)),
-      inverse_roots_(reversed_powers(field_, field_.invert(root_), size)),
-      inverse_size_(field_.invert(field_.encode(size))) {}
+      inverse_roots_(reversed_powers(field_, field_.invert(root_), size)) {}
 
 // Both directions use Harvey's butterflies: between stages an element is only kept below four times
 // the prime, which a word still holds.
@@ -69,7 +68,6 @@ void Ntt::inverse(std::span<Word> elements) const {
       }
     }
   }
-  for (Word& element : elements) element = field.multiply(element, inverse_size_);
 }
 
 }  // namespace fhegpu::reference

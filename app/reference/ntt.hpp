@@ -21,8 +21,10 @@ class Ntt {
   /// A primitive (2 * size)-th root of unity.
   [[nodiscard]] Word root() const { return root_; }
 
-  /// Position i gets the polynomial's value at root()^(2 * reversed(i) + 1).
+  /// Position i gets the polynomial's value at root()^(2 * reversed(i) + 1). Elements may start
+  /// below four times the prime.
   void forward(std::span<Word> elements) const;
+  /// Undoes forward(), leaving a factor of `size` and elements below twice the prime.
   void inverse(std::span<Word> elements) const;
 
  private:
@@ -30,7 +32,6 @@ class Ntt {
   Word root_;
   std::vector<PrimeField::Factor> roots_;  ///< Powers of root(), in bit-reversed order.
   std::vector<PrimeField::Factor> inverse_roots_;
-  Word inverse_size_;
 };
 
 }  // namespace fhegpu::reference

@@ -23,8 +23,10 @@ PolynomialRing::PolynomialRing(size_t size, int small_bits, size_t products) : s
   for (int bits = 0; bits <= signed_bits; bits += kPrimeBits) {
     const size_t i = ntts_.size();
     const PrimeField& field = ntts_.emplace_back(kNttPrimes.at(i), size).field();
+    // A product leaves a factor of 1 / 2^64, and the inverse transform one of `size`.
+    scales_[i] = field.factor(field.encode(field.invert(field.encode(size))));
     for (size_t j = 0; j < i; ++j) {
-      prime_inverses_[i][j] = field.invert(field.encode(kNttPrimes[j]));
+      prime_inverses_[i][j] = field.factor(field.invert(field.encode(kNttPrimes[j])));
     }
   }
 }
@@ -34,7 +36,7 @@ PolynomialRing::Spectrum PolynomialRing::transform(std::span<const Word> polynom
   for (size_t prime = 0; prime < ntts_.size(); ++prime) {
     const PrimeField field = ntts_[prime].field();
     const auto elements = residues(spectrum, prime);
-    for (size_t i = 0; i < size_; ++i) elements[i] = field.encode_signed(polynomial[i]);
+    for (size_t i = 0; i < size_; ++i) elements[i] = field.from_signed(polynomial[i]);
     ntts_[prime].forward(elements);
   }
   return spectrum;
@@ -56,16 +58,17 @@ void PolynomialRing::add_to(std::span<Word> polynomial, Spectrum sum) const {
     const PrimeField field = ntts_[prime].field();
     const auto digits = residues(sum, prime);
     ntts_[prime].inverse(digits);
+    for (Word& digit : digits) digit = field.multiply(digit, scales_[prime]);
     for (size_t lower = 0; lower < prime; ++lower) {
       const auto lower_digits = residues(sum, lower);
       for (size_t i = 0; i < size_; ++i) {
-        digits[i] = field.multiply(field.subtract(digits[i], field.encode(lower_digits[i])),
+        // Twice this prime exceeds any digit of another.
+        digits[i] = field.multiply(digits[i] + 2 * field.prime() - lower_digits[i],
                                    prime_inverses_[prime][lower]);
       }
     }
     const bool carries_sign = prime + 1 == ntts_.size();
     for (size_t i = 0; i < size_; ++i) {
-      digits[i] = field.decode(digits[i]);
       const bool negative = carries_sign && digits[i] > field.prime() / 2;
       polynomial[i] += weight * (digits[i] - static_cast<Word>(negative) * field.prime());
     }

@@ -24,18 +24,21 @@ class PolynomialRing {
   [[nodiscard]] Spectrum zero() const { return Spectrum(ntts_.size() * size_); }
   [[nodiscard]] Spectrum transform(std::span<const Word> polynomial) const;
   void add_product(Spectrum& sum, const Spectrum& a, const Spectrum& b) const;
-  /// polynomial += the words of `sum`.
+  /// polynomial += the words of a sum of products.
   void add_to(std::span<Word> polynomial, Spectrum sum) const;
 
  private:
+  using PerPrime = std::array<PrimeField::Factor, kNttPrimes.size()>;
+
   [[nodiscard]] std::span<Word> residues(Spectrum& spectrum, size_t prime) const {
     return std::span(spectrum).subspan(prime * size_, size_);
   }
 
   size_t size_;
   std::vector<Ntt> ntts_;
+  PerPrime scales_{};
   /// [i][j] is 1 / prime j modulo prime i, for j < i.
-  std::array<std::array<Word, kNttPrimes.size()>, kNttPrimes.size()> prime_inverses_{};
+  std::array<PerPrime, kNttPrimes.size()> prime_inverses_{};
 };
 
 }  // namespace fhegpu::reference

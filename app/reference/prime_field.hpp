@@ -6,7 +6,8 @@
 
 namespace fhegpu::reference {
 
-/// Arithmetic modulo an odd prime below 2^62, in Montgomery form: x is held as x * 2^64.
+/// Arithmetic modulo an odd prime below 2^62, in Montgomery form: x is held as x * 2^64. Sums and
+/// products with a Factor hold for plain residues too.
 class PrimeField {
  public:
   explicit PrimeField(Word prime)
@@ -44,13 +45,16 @@ class PrimeField {
     return a * b.value - static_cast<Word>(Wide{a} * b.scaled >> 64) * prime_;
   }
 
+  [[nodiscard]] Word multiply(Word a, Factor b) const {
+    return subtract(multiply_roughly(a, b), prime_);
+  }
+
   [[nodiscard]] Word encode(Word value) const { return multiply(value, squared_radix_); }
   [[nodiscard]] Word decode(Word element) const { return multiply(element, 1); }
 
-  /// Reads the word as two's complement.
-  [[nodiscard]] Word encode_signed(Word value) const {
-    return subtract(encode(value), (value >> 63) * squared_radix_);
-  }
+  /// A plain residue of a two's complement word. It is below four times the prime, which must
+  /// exceed 2^61.
+  [[nodiscard]] Word from_signed(Word value) const { return value + (value >> 63) * 4 * prime_; }
 
   [[nodiscard]] Word power(Word base, Word exponent) const {
     Word result = encode(1);
