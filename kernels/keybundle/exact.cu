@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/block/warp.cuh"
 #include "kernels/keybundle/keybundle.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/runtime/launch.cuh"
@@ -29,7 +30,7 @@ using Sums = u64[kWordsPerThread];
 
 /// Adds a warp's run of a polynomial's coefficients, from `first` on.
 FHEGPU_DEVICE void add_run(Sums& sums, const u64* words, u32 size, u32 first) {
-  const u32 from = first + threadIdx.x % kWarpSize;
+  const u32 from = first + lane();
   if ((first & (size - 1)) + kRunWords > size) {
     FHEGPU_UNROLL
     for (u32 i = 0; i < kWordsPerThread; ++i) {
@@ -70,7 +71,6 @@ __global__ __launch_bounds__(kThreads, 1) void bundle_words(const __grid_constan
 
   const u32 runs = size / kRunWords;
   const u32 warps = blockDim.x / kWarpSize;
-  const u32 lane = threadIdx.x % kWarpSize;
   for (u32 item = blockIdx.x % work.blocks_per_polynomial * warps + threadIdx.x / kWarpSize;
        item < work.warps_per_run * runs; item += work.blocks_per_polynomial * warps) {
     const u32 first = item % runs * kRunWords;
@@ -78,7 +78,7 @@ __global__ __launch_bounds__(kThreads, 1) void bundle_words(const __grid_constan
     add_run(unrotated, terms, size, first);
     const auto degree_of = [&](u32 ciphertext) {
       return work.degrees.of_step(min(ciphertext, work.count - 1),
-                                  step)[lane & (shape.terms() - 1)];
+                                  step)[lane() & (shape.terms() - 1)];
     };
     u32 next_degree = degree_of(item / runs);
     for (u32 ciphertext = item / runs; ciphertext < work.count; ciphertext += work.warps_per_run) {
@@ -102,10 +102,11 @@ __global__ __launch_bounds__(kThreads, 1) void bundle_words(const __grid_constan
         add_run(sums, staged + term * size, size, from);
       }
       u64* const bundle =
-          work.bundles.at(size_t{ciphertext} * shape.steps() + step, polynomial) + first + lane;
+          work.bundles.at(size_t{ciphertext} * shape.steps() + step, polynomial) + first + lane();
       FHEGPU_UNROLL
-      for (u32 i = 0; i < kWordsPerThread; ++i)
+      for (u32 i = 0; i < kWordsPerThread; ++i) {
         ptx::store_streaming(bundle + i * kWarpSize, sums[i]);
+      }
     }
   }
 }
