@@ -14,9 +14,12 @@ namespace {
 FHEGPU_DEVICE void prefetch_step(const Rotation& rotation, u32 ciphertext, u32 step) {
   constexpr u32 kLine = 128 / sizeof(Complex);
   constexpr u32 kMostSharers = 64;
+  // Blocks drift apart, and the steps of a larger key would push each other out.
+  constexpr u32 kMostValues = (2 << 20) / sizeof(Complex);
   const u32 sharers = rotation.ggsws_per_ciphertext == 0 ? min(gridDim.x, kMostSharers) : 1;
   const Complex* const values = rotation.key.spectrum(rotation.ggsw(ciphertext, step), 0, 0);
   const auto size = static_cast<u32>(rotation.terms() * rotation.key.ggsw_size());
+  if (size > kMostValues) return;
   for (u32 i = (threadIdx.x * sharers + blockIdx.x % sharers) * kLine; i < size;
        i += blockDim.x * sharers * kLine) {
     ptx::prefetch_line(values + i);
