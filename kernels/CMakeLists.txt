@@ -10,6 +10,7 @@ add_library(fhegpu_kernels_host STATIC
   math/precise_fft.cpp
   pbs/plan.cpp
   pbs/precision.cpp
+  pbs/relay_plan.cpp
   pbs/rotation_plans.cpp
   pbs/streaming.cpp
   rand/plan.cpp)

@@ -28,7 +28,7 @@ step_sanitizer() {
       "$fhegpu" verify --backend cuda)
     "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 \
       --op keygen,keyswitch,keybundle,pbs | summarize
-    "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,399 --op pbs | summarize
+    "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,133,529 --op pbs | summarize
     "${sanitize[@]}" --params toy --op keyswitch,rand,rng,bit-reverse --batch 65 --log-size 12 | summarize
     "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 3,14 --in-place | summarize
     "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 19 --element-bytes 8 | summarize
@@ -49,7 +49,7 @@ step_bench() { "$fhegpu" bench --backend cuda --json "$draft/bench.json"; }
 # Both sides of each of the planner's thresholds on an H100.
 step_sweep() {
   "$fhegpu" bench --backend cuda --no-cpu-baseline --op pbs,keyswitch --json "$draft/sweep.json" \
-    --batch 1,4,16,32,33,66,67,72,73,132,133,264,265,352,353,396,397,528,529,880,881,924,925,1057,2048,4096,8192
+    --batch 1,4,16,32,33,66,67,72,73,77,78,132,133,264,265,352,353,379,380,528,529,660,792,924,1056,1057,2048,4096,8192
 }
 
 step_shapes() {

@@ -14,8 +14,7 @@ namespace fhegpu::cli {
 namespace {
 
 constexpr const char* kIndent = "      ";
-/// Enough for "wide+cluster". Only the rare "resident-bundled" is longer, and 100 columns are
-/// tight.
+/// Only the rare "resident-bundled" is longer, and 100 columns are tight.
 constexpr size_t kPlannedVariantWidth = 12;
 
 bool colour_is_allowed() {

@@ -128,7 +128,7 @@ std::vector<CaseId> pbs_cases(const Selection& selection, const Parameters* set)
   std::vector<CaseId> cases;
   if (kinds.empty() || selection.kinds.empty()) {
     cases = batch_cases({"pbs"}, selection, *set,
-                        {{1, 67, 403, 2115}, {1, 32, 4096}, {1, 33}, {1, 16}});
+                        {{1, 67, 149, 403, 2115}, {1, 32, 4096}, {1, 33}, {1, 16}});
     for (const size_t batch : adds_large ? large_batches(selection, *set) : std::vector<size_t>{}) {
       cases.push_back({.op = "pbs", .params = set->name, .batch = batch});
     }

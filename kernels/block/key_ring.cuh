@@ -6,7 +6,6 @@
 #include "kernels/ptx/sync.cuh"
 #include "kernels/ptx/transaction_barrier.cuh"
 #include "kernels/types/bundle_progress.hpp"
-#include "kernels/types/shapes.hpp"
 
 namespace fhegpu::kernels {
 
@@ -21,7 +20,7 @@ class KeyRing {
   using Piece = Complex[Columns][tuned::kGlweSize][tuned::kSlots];
 
   /// All threads meet here once for each piece: it has arrived, and the one before it is free.
-  FHEGPU_DEVICE static void hand_over() { ptx::sync_threads<kThreads>(QuadFft::kBarrier + 1); }
+  FHEGPU_DEVICE static void hand_over() { ptx::sync_roles<kThreads>(QuadFft::kBarrier + 1); }
 
   /// The piece just handed over. `stage` starts at 0.
   FHEGPU_DEVICE const Piece& take(u32& stage) const {
@@ -31,20 +30,18 @@ class KeyRing {
   }
 
   /// The last warp's whole work. `first` is the first GGSW's first column that the block needs.
-  FHEGPU_DEVICE void feed(const Complex* first, const BootstrapShape& shape,
-                          BundleProgress progress) {
+  FHEGPU_DEVICE void feed(const Complex* first, u32 steps, u32 levels, BundleProgress progress) {
     if (lane() == 0) {
       for (ptx::TransactionBarrier& barrier : loaded_) barrier.initialize(1);
     }
     __syncwarp();
-    const u32 levels = shape.gadget.levels;
-    const u32 pieces = shape.steps() * levels;
-    u32 ready_steps = progress.finished_warps == nullptr ? shape.steps() : 0;
+    const u32 pieces = steps * levels;
+    u32 ready_steps = progress.finished_warps == nullptr ? steps : 0;
     for (u32 next = 0; next < pieces + kAhead; ++next) {
       if (next < pieces) {
         const u32 step = next / levels;
         while (ready_steps <= step) {
-          ready_steps += count_ready(progress, ready_steps, shape.steps());
+          ready_steps += count_ready(progress, ready_steps, steps);
         }
         if (lane() == 0) {
           fetch(first, step * tuned::kGlweSize * levels + next % levels, levels, next % kStages);

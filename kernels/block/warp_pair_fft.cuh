@@ -66,6 +66,10 @@ class WarpPairFft {
     return (row & 1) | (row >> 2) << 1 | (row & 2) << 3;
   }
 
+  FHEGPU_HOST_DEVICE static constexpr u32 row_of_node(u32 node) {
+    return (node & 1) | (node >> 1 & 7) << 2 | (node >> 4) << 1;
+  }
+
   FHEGPU_DEVICE WarpPairFft(Sheet (&sheets)[2], const RowTwiddles& row_twiddles,
                             const UniformTwiddles& uniform)
       : column_(&sheets[polynomial()].rows[0][lane()]),
@@ -78,44 +82,55 @@ class WarpPairFft {
   FHEGPU_DEVICE static u32 slot_polynomial() { return threadIdx.x % 2; }
   FHEGPU_DEVICE static u32 row_index() { return threadIdx.x % kThreads / 2; }
 
-  /// Calls `after_sheet` once it has read the sheet for the last time.
-  template <class AfterSheet>
-  FHEGPU_DEVICE void forward(Values& x, AfterSheet after_sheet) const {
-    split(x, uniform_.top);
-    FHEGPU_UNROLL
-    for (u32 row = 0; row < kRadix; ++row) column_[row * kPitch] = x[node_of_row(row)];
-    sync();
-    FHEGPU_UNROLL
-    for (int j = 0; j < kRadix; ++j) x[j] = row_[j];
-    after_sheet();
-    split(x, SubtreeTwiddles{&row_twiddles_.split[0][row_index()], kRadix});
-  }
+  // A transform is forward_columns(), read_row() and forward_row(); its inverse is inverse_row(),
+  // write_row() and inverse_columns().
 
-  /// Calls `before_sheet` before it first writes the sheet, and take(r, x[r]) as each result is
-  /// ready. The warp's sheet is then free.
-  template <class BeforeSheet, class Take>
-  FHEGPU_DEVICE void inverse(Values& x, BeforeSheet before_sheet, Take take) const {
-    inverse_dft(x, uniform_.dft);
-    before_sheet();
-    untwist_into_row(x);
-    sync();
+  /// Calls `midway` where the values fall into independent parts.
+  template <class Midway>
+  FHEGPU_DEVICE void forward_columns(Values& x, Midway midway) const {
+    split_into_parts(x, uniform_.top);
+    midway();
     FHEGPU_UNROLL
-    for (u32 row = 0; row < kRadix; ++row) x[node_of_row(row)] = column_[row * kPitch];
-    __syncwarp();
-    inverse_dft(x, uniform_.dft);
-    take(0, x[0]);
-    FHEGPU_UNROLL
-    for (int r = 1; r < kRadix; ++r) {
-      take(r, shear(x[r], uniform_.untwist[r].tan) * uniform_.untwist[r].cos);
+    for (int first = 0; first < kRadix; first += kPart) {
+      split_part(x, uniform_.top, first);
+      FHEGPU_UNROLL
+      for (int node = first; node < first + kPart; ++node)
+        column_[row_of_node(node) * kPitch] = x[node];
     }
   }
 
- private:
-  static constexpr u32 kPitch = kRadix + 1;
+  /// The forward transform's last use of the sheets.
+  FHEGPU_DEVICE void read_row(Values& x) const {
+    sync();
+    FHEGPU_UNROLL
+    for (int j = 0; j < kRadix; ++j) x[j] = row_[j];
+  }
 
-  FHEGPU_DEVICE static void sync() { ptx::sync_threads<kThreads>(kFirstBarrier + pair()); }
+  FHEGPU_DEVICE void forward_row(Values& x) const { split(x, row_split()); }
+  FHEGPU_DEVICE void inverse_row(Values& x) const { inverse_dft(x, uniform_.dft); }
 
-  FHEGPU_DEVICE void untwist_into_row(const Values& x) const {
+  /// forward_row(), x[j] = product(j, x[j]), and inverse_row(). It goes part by part, so that the
+  /// products' loads lie among butterflies: alone they would leave the FP64 pipe idle.
+  template <class Product>
+  FHEGPU_DEVICE void multiply_row(Values& x, Product product) const {
+    split_into_parts(x, row_split());
+    FHEGPU_UNROLL
+    for (int first = 0; first < kRadix; first += kPart) {
+      ptx::scheduling_fence();
+      split_part(x, row_split(), first);
+      FHEGPU_UNROLL
+      for (int j = first; j < first + kPart; ++j) x[j] = product(j, x[j]);
+      FHEGPU_UNROLL
+      for (int height = 0; height < kLog2<kPart>; ++height)
+        inverse_dft_stage(x, uniform_.dft, height, first, kPart);
+    }
+    FHEGPU_UNROLL
+    for (int height = kLog2<kPart>; height < kLog2<kRadix>; ++height)
+      inverse_dft_stage(x, uniform_.dft, height);
+  }
+
+  /// The inverse's first use of the sheets.
+  FHEGPU_DEVICE void write_row(const Values& x) const {
     // The compiler moves no shared load above a shared store, so twiddles are read ahead by hand.
     constexpr int kAhead = 2;
     Complex next[kAhead];
@@ -128,6 +143,46 @@ class WarpPairFft {
       if (j + kAhead < kRadix) next[j % kAhead] = row_twiddles_.untwist[j + kAhead][row_index()];
       row_[j] = product;
     }
+  }
+
+  /// Calls take(r, x[r]) as each result is ready. The warp's sheet is then free.
+  template <class Take>
+  FHEGPU_DEVICE void inverse_columns(Values& x, Take take) const {
+    sync();
+    FHEGPU_UNROLL
+    for (int node = 0; node < kRadix; ++node) x[node] = column_[row_of_node(node) * kPitch];
+    __syncwarp();
+    inverse_dft(x, uniform_.dft);
+    take(0, x[0]);
+    FHEGPU_UNROLL
+    for (int r = 1; r < kRadix; ++r) {
+      take(r, shear(x[r], uniform_.untwist[r].tan) * uniform_.untwist[r].cos);
+    }
+  }
+
+ private:
+  static constexpr u32 kPitch = kRadix + 1;
+  /// The last stages of a forward pass, and the first of an inverse, stay within this many values.
+  static constexpr int kPart = 8;
+  static constexpr int kDepthOfParts = kLog2<kRadix / kPart>;
+
+  FHEGPU_DEVICE static void sync() { ptx::sync_threads<kThreads>(kFirstBarrier + pair()); }
+
+  template <class Twiddles>
+  FHEGPU_DEVICE static void split_into_parts(Values& x, const Twiddles& twiddles) {
+    FHEGPU_UNROLL
+    for (int depth = 0; depth < kDepthOfParts; ++depth) split_stage(x, twiddles, depth);
+  }
+
+  template <class Twiddles>
+  FHEGPU_DEVICE static void split_part(Values& x, const Twiddles& twiddles, int first) {
+    FHEGPU_UNROLL
+    for (int depth = kDepthOfParts; depth < kLog2<kRadix>; ++depth)
+      split_stage(x, twiddles, depth, first, kPart);
+  }
+
+  [[nodiscard]] FHEGPU_DEVICE SubtreeTwiddles row_split() const {
+    return {&row_twiddles_.split[0][row_index()], kRadix};
   }
 
   Complex* column_;

@@ -38,22 +38,27 @@ FHEGPU_HOST_DEVICE void butterfly(Complex& a, Complex& b, double cos, Complex sh
   a = {multiply_add(cos, sheared.re, a.re), multiply_add(cos, sheared.im, a.im)};
 }
 
+/// One depth of split(), on `count` values from `first` on.
+template <int Radix, class Twiddles>
+FHEGPU_HOST_DEVICE void split_stage(Complex (&x)[Radix], const Twiddles& twiddles, int depth,
+                                    int first = 0, int count = Radix) {
+  const int half = Radix / 2 >> depth;
+  FHEGPU_UNROLL
+  for (int pair = first / 2; pair < (first + count) / 2; ++pair) {
+    const int node = pair / half;
+    const int low = pair + node * half;
+    const Twiddle w = twiddles[(1 << depth) / 2 + node / 2];
+    const Complex sheared = shear(x[low + half], w.tan);
+    butterfly(x[low], x[low + half], w.cos, node % 2 == 0 ? sheared : times_i(sheared));
+  }
+}
+
 /// Takes equally spaced coefficients of a node to one coefficient of each of its `Radix`
 /// descendants.
 template <int Radix, class Twiddles>
 FHEGPU_HOST_DEVICE void split(Complex (&x)[Radix], const Twiddles& twiddles) {
   FHEGPU_UNROLL
-  for (int depth = 0; depth < kLog2<Radix>; ++depth) {
-    const int half = Radix / 2 >> depth;
-    FHEGPU_UNROLL
-    for (int pair = 0; pair < Radix / 2; ++pair) {
-      const int node = pair / half;
-      const int low = pair + node * half;
-      const Twiddle w = twiddles[(1 << depth) / 2 + node / 2];
-      const Complex sheared = shear(x[low + half], w.tan);
-      butterfly(x[low], x[low + half], w.cos, node % 2 == 0 ? sheared : times_i(sheared));
-    }
-  }
+  for (int depth = 0; depth < kLog2<Radix>; ++depth) split_stage(x, twiddles, depth);
 }
 
 /// Undoes split(), leaving a factor of `Radix`.
@@ -74,30 +79,35 @@ FHEGPU_HOST_DEVICE void merge(Complex (&x)[Radix], const Twiddles& twiddles) {
   }
 }
 
+/// One height of inverse_dft(), on `count` values from `first` on.
+template <int Radix>
+FHEGPU_HOST_DEVICE void inverse_dft_stage(Complex (&x)[Radix], const Twiddle (&twiddles)[Radix / 4],
+                                          int height, int first = 0, int count = Radix) {
+  const int half = 1 << height;
+  FHEGPU_UNROLL
+  for (int pair = first / 2; pair < (first + count) / 2; ++pair) {
+    const int low = pair + pair / half * half;
+    const int k = pair % half * (Radix / 2 / half);
+    Complex& a = x[low];
+    Complex& b = x[low + half];
+    if (k % (Radix / 4) == 0) {
+      const Complex turned = k == 0 ? b : over_i(b);
+      b = a - turned;
+      a = a + turned;
+    } else {
+      const Twiddle w = twiddles[k % (Radix / 4)];
+      const Complex sheared = shear(b, w.tan);
+      butterfly(a, b, w.cos, k < Radix / 4 ? sheared : over_i(sheared));
+    }
+  }
+}
+
 /// An unscaled inverse DFT from bit-reversed order; twiddles[k] is exp(-2 pi i k / Radix). With a
 /// twist of its outputs it does what merge() does, in a fifth fewer operations at radix 32.
 template <int Radix>
 FHEGPU_HOST_DEVICE void inverse_dft(Complex (&x)[Radix], const Twiddle (&twiddles)[Radix / 4]) {
   FHEGPU_UNROLL
-  for (int height = 0; height < kLog2<Radix>; ++height) {
-    const int half = 1 << height;
-    FHEGPU_UNROLL
-    for (int pair = 0; pair < Radix / 2; ++pair) {
-      const int low = pair + pair / half * half;
-      const int k = pair % half * (Radix / 2 / half);
-      Complex& a = x[low];
-      Complex& b = x[low + half];
-      if (k % (Radix / 4) == 0) {
-        const Complex turned = k == 0 ? b : over_i(b);
-        b = a - turned;
-        a = a + turned;
-      } else {
-        const Twiddle w = twiddles[k % (Radix / 4)];
-        const Complex sheared = shear(b, w.tan);
-        butterfly(a, b, w.cos, k < Radix / 4 ? sheared : over_i(sheared));
-      }
-    }
-  }
+  for (int height = 0; height < kLog2<Radix>; ++height) inverse_dft_stage(x, twiddles, height);
 }
 
 }  // namespace fhegpu::kernels

@@ -26,7 +26,8 @@ FourierBundling redirect_to_bundles(Rotation& rotation, u32 first_step, u32 step
           rotation.key};
 }
 
-void rotate(Rotation rotation, const RotationPlan& plan, Scratch scratch, StreamView stream) {
+void rotate(Rotation rotation, const RotationPlan& plan, const RelayRound& round, Scratch scratch,
+            StreamView stream) {
   const BootstrapShape& shape = rotation.shape;
   BundleProgress progress;
   if (plan.streams_bundles()) {
@@ -38,15 +39,24 @@ void rotate(Rotation rotation, const RotationPlan& plan, Scratch scratch, Stream
   }
   switch (plan.kernel) {
     case RotationKernel::kWide:
-      return shape.multi_bit() ? rotate_wide_multi_bit(rotation, stream)
-                               : rotate_wide_classic(rotation, plan, stream);
+      return shape.multi_bit() ? rotate_wide_multi_bit(rotation, round, stream)
+                               : rotate_wide_classic(rotation, round, stream);
     case RotationKernel::kNarrow:
     case RotationKernel::kNarrowCluster:
-      return rotate_narrow(rotation, plan, progress, stream);
+      return rotate_narrow(rotation, plan, round, progress, stream);
     case RotationKernel::kResident:
       return rotate_resident(rotation, plan, stream);
     case RotationKernel::kStaged:
       return rotate_staged(rotation, plan, scratch, stream);
+  }
+}
+
+void rotate_in_relay(const Rotation& rotation, const RotationPlan& plan, Scratch scratch,
+                     StreamView stream) {
+  const size_t words = rotation.shape.glwe_words();
+  const GlweOutputs batons{scratch.take<u64>(rotation.count * words), words};
+  for (u32 round = 0; round < plan.relay.rounds(); ++round) {
+    rotate(rotation, plan, plan.relay.round(round, batons), scratch, stream);
   }
 }
 
@@ -56,27 +66,34 @@ void run_chunks(const BootstrapPlan& plan, const BootstrapKey& key, const Bootst
       (key.ggsws.order == SlotOrder::kInterleaved) != plan.key.interleaved) {
     throw std::invalid_argument("the bootstrap key is in another form than the plan needs");
   }
-  size_t first = 0;
-  for (const RotationPlan& run : plan.runs) {
-    for (const size_t end = first + run.count; first < end;) {
-      const auto count = static_cast<u32>(std::min<size_t>(run.chunk, end - first));
-      Scratch rest = scratch;
-      const Degrees degrees(rest.take<u32>(size_t{count} * Degrees::per_ciphertext(plan.shape)),
-                            plan.shape);
-      switch_modulus(plan.shape, inputs.modulus_switch, inputs.ciphertexts.from(first), count,
-                     degrees, stream);
-      rotate({.shape = plan.shape,
-              .count = count,
-              .degrees = degrees,
-              .tables = inputs.tables.from(first),
-              .outputs = outputs.from(first),
-              .extract = extract,
-              .key = key.ggsws,
-              .ggsws_per_ciphertext = 0,
-              .fourier = key.fourier},
-             run, rest, stream);
-      first += count;
+  const RotationPlan& rotations = plan.rotation;
+  const size_t unbroken = rotations.count - rotations.relay.count;
+  for (size_t first = 0; first < rotations.count;) {
+    const bool relayed = first == unbroken;
+    const u32 count = relayed
+                          ? rotations.relay.count
+                          : static_cast<u32>(std::min<size_t>(rotations.chunk, unbroken - first));
+    Scratch rest = scratch;
+    const Degrees degrees(rest.take<u32>(size_t{count} * Degrees::per_ciphertext(plan.shape)),
+                          plan.shape);
+    switch_modulus(plan.shape, inputs.modulus_switch, inputs.ciphertexts.from(first), count,
+                   degrees, stream);
+    const Rotation rotation{.shape = plan.shape,
+                            .count = count,
+                            .degrees = degrees,
+                            .tables = inputs.tables.from(first),
+                            .outputs = outputs.from(first),
+                            .extract = extract,
+                            .key = key.ggsws,
+                            .ggsws_per_ciphertext = 0,
+                            .fourier = key.fourier};
+    if (relayed) {
+      rotate_in_relay(rotation, rotations, rest, stream);
+    } else {
+      const auto teams = static_cast<u32>(ceil_div(count, rotations.team_size));
+      rotate(rotation, rotations, RelayRound::unbroken(teams, plan.shape.steps()), rest, stream);
     }
+    first += count;
   }
 }
 

@@ -7,7 +7,6 @@
 #include "kernels/pbs/rotation_plans.hpp"
 #include "kernels/pbs/streaming.hpp"
 #include "kernels/runtime/error.hpp"
-#include "kernels/types/tuned_shape.hpp"
 
 namespace fhegpu::kernels {
 namespace {
@@ -52,7 +51,9 @@ struct SmallBatches {
       : cluster(problem.device.multiprocessors / 2), narrow(problem.device.multiprocessors) {
     const auto wide = plan_wide(problem);
     if (!problem.shape.multi_bit()) {
-      narrow *= wide ? 3 : 2;  // Waves that still beat one of `wide`, or else of `resident`.
+      // Relays that still beat a wave of the next kernel: `narrow`, then `wide` or `resident`.
+      cluster = cluster * 7 / 6;
+      narrow = wide ? narrow * 23 / 8 : narrow * 2;
     } else if (wide) {
       cluster = most_streamed(RotationKernel::kNarrowCluster, problem.device.multiprocessors);
       narrow = narrow * 8 / 3;  // Five launches of `narrow` take as long as a wave of `wide`.
@@ -68,26 +69,6 @@ std::vector<Variant> preferences(const RotationProblem& problem) {
   }
   if (problem.count <= most.narrow) return {kNarrow, kWide, kResident, kStaged};
   return {kWide, kResident, kStaged};
-}
-
-/// Adds a run on the first of `variants` that can do it.
-void add_run(BootstrapPlan& plan, const RotationProblem& problem,
-             const std::vector<Variant>& variants) {
-  for (const Variant& variant : variants) {
-    const auto run = variant.plan(problem);
-    // Small-batch kernels pay only if a wave's keybundles fit in memory.
-    const bool is_last = &variant == &variants.back();
-    if (!run || (!is_last && run->bundled_steps > 0 && run->cramped)) continue;
-    if (plan.variant != variant.name) {
-      plan.variant.append(plan.variant.empty() ? 0 : 1, '+').append(variant.name);
-    }
-    plan.key.interleaved = run->interleaved_key;
-    plan.runs.push_back(*run);
-    plan.scratch_bytes = std::max(plan.scratch_bytes, run->scratch_bytes);
-    return;
-  }
-  throw NoKernel("the " + std::string(variants.back().name) +
-                 " bootstrap cannot run this shape on this GPU");
 }
 
 const Variant& find_variant(std::string_view name) {
@@ -114,23 +95,19 @@ BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t batch, const De
                              std::string_view variant) {
   if (shape.steps() == 0) throw NoKernel("a bootstrap takes at least one step");
   const bool exact = !variant.empty() && find_variant(variant).exact;
-  BootstrapPlan plan{.shape = shape, .key = {key_limbs(shape, exact)}, .variant = {}, .runs = {}};
-  RotationProblem problem{shape, plan.key.limbs, batch, device};
-  if (!variant.empty()) {
-    add_run(plan, problem, {find_variant(variant)});
-    return plan;
+  const RotationProblem problem{shape, key_limbs(shape, exact), batch, device};
+  const auto candidates =
+      variant.empty() ? preferences(problem) : std::vector{find_variant(variant)};
+  for (const Variant& candidate : candidates) {
+    const auto rotation = candidate.plan(problem);
+    // Small-batch kernels pay only if a wave's keybundles fit in memory.
+    const bool is_last = &candidate == &candidates.back();
+    if (!rotation || (!is_last && rotation->bundled_steps > 0 && rotation->cramped)) continue;
+    return {
+        shape, {problem.limbs, rotation->interleaved_key}, std::string(candidate.name), *rotation};
   }
-
-  // A batch just past a whole wave would pay for another, so the rest is planned on its own.
-  const size_t wave = size_t{device.multiprocessors} * tuned::kWideCiphertexts;
-  const size_t rest = batch % wave;
-  if (batch > wave && rest > 0 && rest <= SmallBatches(problem).narrow && plan_wide(problem)) {
-    problem.count = batch - rest;
-    add_run(plan, problem, {kWide});
-    problem.count = rest;
-  }
-  add_run(plan, problem, preferences(problem));
-  return plan;
+  throw NoKernel("the " + std::string(candidates.back().name) +
+                 " bootstrap cannot run this shape on this GPU");
 }
 
 }  // namespace fhegpu::kernels

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/pbs/relay_plan.hpp"
 #include "kernels/runtime/device_limits.hpp"
 #include "kernels/types/ggsws.hpp"
 
@@ -22,13 +23,14 @@ constexpr u32 blocks_per_ciphertext(RotationKernel kernel) {
   return kernel == RotationKernel::kNarrowCluster ? 2 : 1;
 }
 
-/// How a run of consecutive ciphertexts is rotated.
+/// How a batch is rotated.
 struct RotationPlan {
   RotationKernel kernel;
   size_t count = 0;
-  u32 chunk = 0;         ///< Ciphertexts a launch; it bounds the scratch.
-  bool cramped = false;  ///< The free memory holds less than a wave.
-  u32 ciphertexts_per_block = 1;
+  u32 chunk = 0;                  ///< Ciphertexts a launch; it bounds the scratch.
+  bool cramped = false;           ///< The free memory holds less than a wave.
+  u32 ciphertexts_per_block = 1;  ///< Resident and staged.
+  u32 team_size = 1;              ///< Wide and narrow: the ciphertexts of a block or cluster.
   u32 threads = 0;
   size_t shared_bytes = 0;
   bool half_words = false;  ///< Narrow and resident: the accumulator keeps only its top 32 bits.
@@ -38,6 +40,7 @@ struct RotationPlan {
   int log_tile = 0;         ///< Staged: log2 of the slots that a block multiplies at a time.
   u32 blocks = 0;           ///< Staged: the grid, all of which runs at once.
   u32 multiprocessors = 0;  ///< Narrow: the device's.
+  RelayPlan relay = {};     ///< Wide, and narrow if classic. It is a chunk of its own.
   size_t scratch_bytes = 0;
 
   /// Whether the keybundles are written while the rotation runs.
@@ -48,8 +51,7 @@ struct BootstrapPlan {
   BootstrapShape shape;
   KeyForm key;  ///< The same for every batch size.
   std::string variant;
-  std::vector<RotationPlan> runs;
-  size_t scratch_bytes = 0;
+  RotationPlan rotation;
 };
 
 /// Whether the FFT bootstraps that the planner picks read an interleaved key.

@@ -40,6 +40,10 @@ size_t bundle_bytes(const RotationProblem& problem) {
   return FourierGgsws::key(nullptr, problem.shape, {problem.limbs}).ggsw_size() * sizeof(Complex);
 }
 
+size_t degree_bytes(const BootstrapShape& shape, size_t count) {
+  return Scratch::bytes_for<u32>(count * Degrees::per_ciphertext(shape));
+}
+
 size_t padded_bytes(size_t values) {
   return PaddedOrder::place(static_cast<u32>(values)) * sizeof(Complex);
 }
@@ -56,7 +60,7 @@ RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size
   plan.count = problem.count;
   plan.chunk = static_cast<u32>(std::max<size_t>(1, std::min(chunk, problem.count)));
   plan.cramped = state_bytes > 0 && plan.chunk < std::min(wave, problem.count);
-  plan.scratch_bytes = Scratch::bytes_for<u32>(plan.chunk * degrees) +
+  plan.scratch_bytes = degree_bytes(problem.shape, plan.chunk) +
                        Scratch::bytes_for<std::byte>(plan.chunk * state_bytes);
   return plan;
 }
@@ -64,6 +68,19 @@ RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size
 /// For a kernel that does a whole rotation in one launch, `wave` ciphertexts at a time.
 RotationPlan fused(const RotationPlan& plan, const RotationProblem& problem, size_t wave) {
   return with_chunks(plan, problem, wave, plan.bundled_steps * bundle_bytes(problem));
+}
+
+/// Adds a relay, where one saves time and the memory allows it.
+RotationPlan with_relay(RotationPlan plan, const RotationProblem& problem, u32 places) {
+  const BootstrapShape& shape = problem.shape;
+  const RelayPlan relay = plan_relay(problem.count, plan.team_size, places, shape.steps());
+  const size_t relay_bytes = degree_bytes(shape, relay.count) +
+                             Scratch::bytes_for<u64>(size_t{relay.count} * shape.glwe_words());
+  if (relay.count == 0 || relay_bytes > problem.device.free_bytes / 2) return plan;
+  plan.relay = relay;
+  plan.scratch_bytes = std::max(
+      relay_bytes, degree_bytes(shape, std::min<size_t>(plan.chunk, problem.count - relay.count)));
+  return plan;
 }
 
 u32 per_multiprocessor(const RotationProblem& problem) {
@@ -80,7 +97,9 @@ std::optional<RotationPlan> narrow(const RotationProblem& problem, RotationKerne
                     .bundled_steps = shape.multi_bit() ? shape.steps() : 0,
                     .multiprocessors = problem.device.multiprocessors};
   if (!plan.streams_bundles()) {
-    return fused(plan, problem, plan.multiprocessors / blocks_per_ciphertext(kernel));
+    const u32 wave = plan.multiprocessors / blocks_per_ciphertext(kernel);
+    plan = fused(plan, problem, wave);
+    return shape.multi_bit() ? plan : with_relay(plan, problem, wave);
   }
   plan = fused(plan, problem, streamed_wave(kernel, problem.count, plan.multiprocessors));
   plan.scratch_bytes += Scratch::bytes_for<u32>(shape.steps());  // The keybundles' progress.
@@ -120,14 +139,13 @@ std::optional<RotationPlan> plan_wide(const RotationProblem& problem) {
   const BootstrapShape& shape = problem.shape;
   if (!is_tuned(problem) || !half_words_suffice(shape)) return {};
   if (shape.multi_bit() && !tensor_cores_bundle(shape)) return {};
-  // A classic batch of less than a wave is spread over all multiprocessors.
-  const u32 per_block = shape.multi_bit()
-                            ? tuned::kWideCiphertexts
-                            : std::min(tuned::kWideCiphertexts, per_multiprocessor(problem));
-  return fused({.kernel = RotationKernel::kWide,
-                .ciphertexts_per_block = per_block,
-                .interleaved_key = shape.multi_bit()},
-               problem, problem.device.multiprocessors * per_block);
+  const RotationPlan plan{
+      .kernel = RotationKernel::kWide,
+      .team_size = shape.multi_bit() ? tuned::kBundledCiphertexts : tuned::kWideCiphertexts,
+      .interleaved_key = shape.multi_bit()};
+  const u32 places =
+      std::max(1U, problem.device.multiprocessors * tuned::kWideCiphertexts / plan.team_size);
+  return with_relay(fused(plan, problem, places * plan.team_size), problem, places);
 }
 
 std::optional<RotationPlan> plan_narrow(const RotationProblem& problem) {

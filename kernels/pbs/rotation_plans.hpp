@@ -1,6 +1,6 @@
 #pragma once
 
-// Each kernel's launch shape and scratch for a run of ciphertexts. Which kernel is for plan.cpp.
+// Each kernel's launch shape and scratch for a batch. Which kernel is for plan.cpp.
 
 #include <optional>
 

@@ -10,6 +10,12 @@ FHEGPU_DEVICE void sync_threads(u32 barrier) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
 }
 
+/// The same among warps that reach it from different code.
+template <int Threads>
+FHEGPU_DEVICE void sync_roles(u32 barrier) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
+}
+
 /// Counts towards such a barrier, and does not wait.
 template <int Threads>
 FHEGPU_DEVICE void arrive_at(u32 barrier) {

@@ -39,6 +39,10 @@ class InitialPolynomial {
         size_(rotation.shape.polynomial_size),
         body_(rotation.degrees.of_body(ciphertext)) {}
 
+  /// One that earlier steps left.
+  FHEGPU_HOST_DEVICE InitialPolynomial(const u64* words, u32 size)
+      : table_(words), size_(size), body_(0) {}
+
   FHEGPU_HOST_DEVICE u64 operator[](u32 index) const {
     return negacyclic_at(table_, size_, index + body_);
   }
@@ -57,6 +61,10 @@ class FinalPolynomial {
         size_(rotation.shape.polynomial_size),
         extract_(rotation.extract),
         is_mask_(polynomial + 1 < rotation.shape.glwe_size) {}
+
+  /// One that later steps go on from.
+  FHEGPU_HOST_DEVICE FinalPolynomial(u64* words, u32 size)
+      : output_(words), size_(size), extract_(false), is_mask_(false) {}
 
   FHEGPU_HOST_DEVICE void store(u32 index, u64 coefficient) const {
     if (!extract_ || index == 0) {

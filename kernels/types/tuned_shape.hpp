@@ -10,7 +10,7 @@ inline constexpr u32 kGlweSize = 2;
 inline constexpr u32 kPolynomialSize = 2048;
 inline constexpr u32 kSlots = kPolynomialSize / 2;
 
-/// The most ciphertexts in a block of the wide kernels.
+/// The ciphertexts in a block of the wide kernels.
 inline constexpr u32 kWideCiphertexts = 4;
 
 /// Tensor cores form the keybundles of keys with this grouping and one level, for this many

@@ -57,6 +57,11 @@ TEST_CASE("batches that take several launches pass", "[gpu]") {
     check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4"), variant);
   }
   check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4-levels"), "narrow");
+  for (const char* name : {"tuned", "tuned-levels"}) {
+    for (const char* variant : {"cluster", "narrow"}) {
+      check_passes(*backend, {.op = "pbs", .batch = 133}, test::keys_of(name), variant);
+    }
+  }
   check_passes(*backend, {.op = "ks-pbs", .batch = 65537}, test::keys_of("toy"));
   check_passes(*backend, {.op = "ks-pbs", .batch = 65536}, test::keys_of("tuned"));
 }

@@ -26,20 +26,18 @@ std::vector<Parameters> every_set() {
 }
 
 void check_fits(const BootstrapPlan& plan, size_t batch, const DeviceLimits& device) {
-  size_t planned = 0;
-  for (const RotationPlan& run : plan.runs) {
-    planned += run.count;
-    const bool portable =
-        run.kernel == RotationKernel::kResident || run.kernel == RotationKernel::kStaged;
-    CHECK((portable || device.compute_capability >= 90));
-    CHECK(run.chunk > 0);
-    CHECK(run.shared_bytes <= device.shared_bytes_per_block);
-    CHECK(run.threads % kWarpSize == 0);
-    // A cooperative grid must be resident all at once.
-    CHECK(run.blocks / device.multiprocessors * run.shared_bytes <= device.shared_bytes_per_block);
-  }
-  CHECK(planned == batch);
-  CHECK(plan.scratch_bytes <= device.free_bytes);
+  const RotationPlan& rotation = plan.rotation;
+  const bool portable =
+      rotation.kernel == RotationKernel::kResident || rotation.kernel == RotationKernel::kStaged;
+  CHECK((portable || device.compute_capability >= 90));
+  CHECK(rotation.count == batch);
+  CHECK(rotation.chunk > 0);
+  CHECK(rotation.shared_bytes <= device.shared_bytes_per_block);
+  CHECK(rotation.threads % kWarpSize == 0);
+  // A cooperative grid must be resident all at once.
+  CHECK(rotation.blocks / device.multiprocessors * rotation.shared_bytes <=
+        device.shared_bytes_per_block);
+  CHECK(rotation.scratch_bytes <= device.free_bytes);
 }
 
 }  // namespace
@@ -61,10 +59,12 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
   const auto variant = [](const char* set, size_t batch, const DeviceLimits& device) {
     return plan_bootstrap(shape_of(set), batch, device).variant;
   };
-  CHECK(variant("2_2", 66, kH100) == "cluster");
-  CHECK(variant("2_2", 67, kH100) == "narrow");
+  CHECK(variant("2_2", 77, kH100) == "cluster");
+  CHECK(variant("2_2", 78, kH100) == "narrow");
+  CHECK(variant("2_2", 379, kH100) == "narrow");
+  CHECK(variant("2_2", 380, kH100) == "wide");
   CHECK(variant("2_2", 4096, kH100) == "wide");
-  CHECK(variant("2_2-mb4", 529, kH100) == "wide+cluster");
+  CHECK(variant("2_2-mb4", 529, kH100) == "wide");
   CHECK(variant("2_2-mb4", 32, kH100) == "cluster");
   CHECK(variant("2_2-mb4", 352, kH100) == "narrow");
   CHECK(variant("2_2-mb4", 353, kH100) == "wide");
@@ -93,7 +93,7 @@ TEST_CASE("one key serves every batch however little memory is free", "[kernels]
         INFO(set.name << " at " << batch << " with " << free_bytes);
         const BootstrapPlan planned = plan(batch, device);
         CHECK(planned.key.id() == form.id());
-        for (const RotationPlan& run : planned.runs) CHECK(run.interleaved_key == form.interleaved);
+        CHECK(planned.rotation.interleaved_key == form.interleaved);
       }
     }
   }
@@ -104,19 +104,18 @@ TEST_CASE("streamed keybundles leave room for the rotation that reads them", "[k
     DeviceLimits device = kH100;
     device.multiprocessors = multiprocessors;
     for (size_t batch = 1; batch <= 400; ++batch) {
-      for (const RotationPlan& run : plan_bootstrap(shape_of("2_2-mb4"), batch, device).runs) {
-        if (run.kernel == RotationKernel::kWide) continue;
-        const u32 rotating = run.chunk * (run.kernel == RotationKernel::kNarrowCluster ? 2 : 1);
-        const u32 writing = streaming_blocks(run.kernel, run.chunk, multiprocessors);
-        CHECK(writing > 0);
-        CHECK(writing + rotating <= multiprocessors);
-      }
+      const RotationPlan run = plan_bootstrap(shape_of("2_2-mb4"), batch, device).rotation;
+      if (run.kernel == RotationKernel::kWide) continue;
+      const u32 rotating = run.chunk * (run.kernel == RotationKernel::kNarrowCluster ? 2 : 1);
+      const u32 writing = streaming_blocks(run.kernel, run.chunk, multiprocessors);
+      CHECK(writing > 0);
+      CHECK(writing + rotating <= multiprocessors);
     }
   }
 }
 
 TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
-  CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, kH100).scratch_bytes <= 64'000'000);
+  CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, kH100).rotation.scratch_bytes <= 64'000'000);
   DeviceLimits nearly_full = kH100;
   nearly_full.free_bytes = 100 << 20;
   for (const char* set : {"2_2-mb4", "3_3-mb4", "4_4"}) {
@@ -126,6 +125,27 @@ TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
   }
   CHECK(plan_keyswitch(keyswitch_shape(test::set_named("2_2")), 65536, nearly_full).scratch_bytes <=
         50 << 20);
+}
+
+TEST_CASE("a relay needs room for its batons", "[kernels]") {
+  DeviceLimits nearly_full = kH100;
+  nearly_full.free_bytes = 20 << 20;
+  CHECK(plan_bootstrap(shape_of("2_2"), 1000, kH100).rotation.relay.count == 1000);
+  CHECK(plan_bootstrap(shape_of("2_2"), 1000, nearly_full).rotation.relay.count == 0);
+}
+
+TEST_CASE("the shapes that run on a GPU have steps enough for a relay", "[kernels]") {
+  const auto relays = [](const Parameters& set, size_t batch, const char* variant) {
+    return plan_bootstrap(bootstrap_shape(set), batch, kH100, variant).rotation.relay.count > 0;
+  };
+  for (const Parameters& set : {test::set_named("tuned"), test::set_named("tuned-mb4"),
+                                test::sets_in("tests/data/sanitizer_shapes.json").at(0),
+                                test::sets_in("tests/data/sanitizer_shapes.json").at(1)}) {
+    INFO(set.name);
+    CHECK(relays(set, 529, "wide"));
+  }
+  CHECK(relays(test::set_named("tuned-levels"), 133, "narrow"));
+  CHECK(relays(test::set_named("tuned-levels"), 133, "cluster"));
 }
 
 TEST_CASE("kernels keep half words only where the noise model allows it", "[kernels]") {

@@ -125,7 +125,7 @@ JobBuilder::Built JobBuilder::build(const RotationTask& task, const std::string&
   const kernels::GlweOutputs outputs{job->output(), set.glwe_words()};
   const auto plan = kernels::plan_bootstrap(bootstrap_shape(set, task.inputs), task.inputs.count(),
                                             limits(), chosen);
-  const kernels::Scratch scratch(job->allocate_scratch(plan.scratch_bytes));
+  const kernels::Scratch scratch(job->allocate_scratch(plan.rotation.scratch_bytes));
   const size_t first_ggsw = task.first_step * set.ggsws_per_step();
   job->define(plan.variant, [=, stream = stream_] {
     kernels::blind_rotate(plan, key->view(first_ggsw), inputs, outputs, scratch, stream);
@@ -149,7 +149,7 @@ JobBuilder::Built JobBuilder::build(const BootstrapTask& task, const std::string
       task.keyswitches_first() ? between.as_inputs() : first,
       upload_list<GlweInputs>(*job, task.tables, task.table_indices), modulus_switch_of(set)};
   const auto plan = kernels::plan_bootstrap(bootstrap_shape(set), count, limits(), chosen);
-  const kernels::Scratch scratch(job->allocate_scratch(plan.scratch_bytes));
+  const kernels::Scratch scratch(job->allocate_scratch(plan.rotation.scratch_bytes));
   job->define(plan.variant, [=, &task, stream = stream_] {
     if (task.keyswitches_first()) switch_key(first, between);
     kernels::bootstrap(plan, key->view(), inputs, task.keyswitches_last() ? between : last, scratch,

@@ -39,28 +39,29 @@ FHEGPU_DEVICE void add_product(Fft::Values& sum, const Fft::Values& digits, cons
 
 /// The blind rotation of `Columns` polynomials, from polynomial `own` on.
 template <int Columns, class Words, bool MultiBit>
-FHEGPU_DEVICE void rotate(const Rotation& rotation, Shared<Columns, Words, MultiBit>& shared,
-                          u32 ciphertext, u32 own) {
+FHEGPU_DEVICE void rotate(const Rotation& rotation, const Leg& leg,
+                          Shared<Columns, Words, MultiBit>& shared, u32 own) {
+  const u32 ciphertext = leg.team();
   constexpr bool kInCluster = Columns == 1;
   const Words words(rotation.shape.gadget, Fft::cell(0));
   const Fft fft(shared.sheets, rotation.fourier);
   QuadPolynomial<Words> accumulators[Columns];
   FHEGPU_UNROLL
   for (int c = 0; c < Columns; ++c) {
-    accumulators[c].load(InitialPolynomial(rotation, ciphertext, own + c));
+    accumulators[c].load(leg.input(ciphertext, own + c));
   }
 
-  const u32* const degrees = rotation.degrees.of_step(ciphertext, 0);
+  const u32* const degrees = rotation.degrees.of_step(ciphertext, leg.first_step());
   u32 next_degree = degrees[0];
-  const u32 steps = rotation.shape.steps();
   u32 stage = 0;
-  for (u32 step = 0; step < steps; ++step) {
+  // Counting down frees the register that the bound would take.
+  for (u32 step = 0, left = leg.steps(); left > 0; ++step, --left) {
     const u32 degree = next_degree;
     if constexpr (!MultiBit) {
       FHEGPU_UNROLL
       for (int c = 0; c < Columns; ++c) accumulators[c].write(shared.windows[c]);
       Fft::sync();
-      next_degree = degrees[step + 1];  // After the last step this is the body's.
+      next_degree = degrees[step + 1];  // The body's follows the key's last step.
     }
     const auto multiplicand = [&](int c) {
       if constexpr (MultiBit) {
@@ -75,16 +76,16 @@ FHEGPU_DEVICE void rotate(const Rotation& rotation, Shared<Columns, Words, Multi
       QuadDigits digits[Columns];
       FHEGPU_UNROLL
       for (int c = 0; c < Columns; ++c) digits[c] = multiplicand(c).decompose(words, level);
-      const u32 round = step * words.levels() + level;
+      const u32 turn = step * words.levels() + level;
       if constexpr (kInCluster) {
-        shared.mailbox.send(digits[0], round, 1 - own);
+        shared.mailbox.send(digits[0], turn, 1 - own);
         // The compiler would otherwise send only after the transform that is to hide the transfer.
         ptx::scheduling_fence();
       }
       Fft::Values spectra[tuned::kGlweSize];
       const auto convert = [&](int p) {
         if constexpr (kInCluster) {
-          (p == 0 ? digits[0] : shared.mailbox.receive(round)).convert(spectra[p]);
+          (p == 0 ? digits[0] : shared.mailbox.receive(turn)).convert(spectra[p]);
         } else {
           digits[p].convert(spectra[p]);
         }
@@ -103,7 +104,7 @@ FHEGPU_DEVICE void rotate(const Rotation& rotation, Shared<Columns, Words, Multi
   }
   FHEGPU_UNROLL
   for (int c = 0; c < Columns; ++c) {
-    accumulators[c].store(FinalPolynomial(rotation, ciphertext, own + c));
+    accumulators[c].store(leg.output(ciphertext, own + c));
   }
 }
 
@@ -111,20 +112,23 @@ FHEGPU_DEVICE void rotate(const Rotation& rotation, Shared<Columns, Words, Multi
 template <int Columns, class Words, bool MultiBit>
 __global__ __launch_bounds__(KeyRing<Columns>::kThreads,
                              1) void narrow(const __grid_constant__ Rotation rotation,
+                                            const __grid_constant__ RelayRound round,
                                             const BundleProgress progress) {
   constexpr bool kInCluster = Columns == 1;
   auto& shared = *dynamic_shared<Shared<Columns, Words, MultiBit>>();
-  const u32 ciphertext = kInCluster ? blockIdx.x / 2 : blockIdx.x;
+  const u32 place = kInCluster ? blockIdx.x / 2 : blockIdx.x;
+  // Keybundles are not relayed; knowing so spares the registers.
+  const Leg leg = MultiBit ? Leg(rotation, place) : Leg(rotation, round, place);
   const u32 own = kInCluster ? blockIdx.x % 2 : 0;
   if constexpr (kInCluster) {
     if (threadIdx.x == 0) shared.mailbox.initialize();
     ptx::sync_cluster();
   }
   if (threadIdx.x < Fft::kThreads) {
-    rotate(rotation, shared, ciphertext, own);
+    rotate(rotation, leg, shared, own);
   } else {
-    shared.key.feed(rotation.key.spectrum(rotation.ggsw(ciphertext, 0), 0, own), rotation.shape,
-                    progress);
+    shared.key.feed(rotation.key.spectrum(rotation.ggsw(leg.team(), leg.first_step()), 0, own),
+                    leg.steps(), rotation.shape.gadget.levels, progress);
   }
   // The progress orders all that this reads; this keeps the stream's later work behind both
   // kernels.
@@ -132,29 +136,30 @@ __global__ __launch_bounds__(KeyRing<Columns>::kThreads,
 }
 
 template <int Columns, class Words, bool MultiBit>
-void launch_narrow(const Rotation& rotation, BundleProgress progress, StreamView stream) {
+void launch_narrow(const Rotation& rotation, const RelayRound& round, BundleProgress progress,
+                   StreamView stream) {
   constexpr u32 kBlocks = tuned::kGlweSize / Columns;
   constexpr size_t kSharedBytes = sizeof(Shared<Columns, Words, MultiBit>);
   static_assert(kSharedBytes > tuned::kSharedBytes / 2, "no two blocks share a multiprocessor");
   static_assert(kSharedBytes <= tuned::kSharedBytes);
   launch(narrow<Columns, Words, MultiBit>,
-         {.blocks = size_t{rotation.count} * kBlocks,
+         {.blocks = size_t{round.teams()} * kBlocks,
           .threads = KeyRing<Columns>::kThreads,
           .shared_bytes = kSharedBytes,
           .cluster_blocks = kBlocks,
           .overlaps_previous = progress.finished_warps != nullptr},
-         stream, rotation, progress);
+         stream, rotation, round, progress);
 }
 
 }  // namespace
 
-void rotate_narrow(const Rotation& rotation, const RotationPlan& plan, BundleProgress progress,
-                   StreamView stream) {
+void rotate_narrow(const Rotation& rotation, const RotationPlan& plan, const RelayRound& round,
+                   BundleProgress progress, StreamView stream) {
   with_constant<1, 2>(plan.kernel == RotationKernel::kNarrowCluster ? 1 : 2, [&](auto columns) {
     with_constant<0, 1>(rotation.shape.multi_bit() ? 1 : 0, [&](auto multi_bit) {
       const auto launcher = plan.half_words ? launch_narrow<columns, HalfWords, multi_bit == 1>
                                             : launch_narrow<columns, WholeWords, multi_bit == 1>;
-      launcher(rotation, progress, stream);
+      launcher(rotation, round, progress, stream);
     });
   });
 }

@@ -12,16 +12,18 @@ namespace {
 
 using Fft = WarpPairFft;
 
+constexpr u32 kThreads = tuned::kWideCiphertexts * Fft::kThreads;
+
 /// The current step's GGSW in shared memory. Warps drift apart by up to a step, which overlaps
 /// one's integer work with another's arithmetic; the last to finish with a GGSW fetches the next.
 class SharedGgsw {
  public:
   /// One thread calls this; a barrier must follow.
-  FHEGPU_DEVICE void start(const FourierGgsws& key) {
+  FHEGPU_DEVICE void start(const Complex* first) {
     finished_warps_ = 0;
     loaded_.initialize(1);
     released_.initialize(blockDim.x);
-    fetch(key, 0);
+    fetch(first);
   }
 
   FHEGPU_DEVICE void await(u32 step) { loaded_.await(step); }
@@ -32,17 +34,18 @@ class SharedGgsw {
     return &halves_[row].of[first / kHalf][column][first % kHalf];
   }
 
-  FHEGPU_DEVICE void release(const FourierGgsws& key, u32 step, u32 steps) {
+  FHEGPU_DEVICE void release(const Complex* first, u32 step, u32 steps) {
     released_.arrive();
     const u32 last_warp = blockDim.x / kWarpSize - 1;
     if (lane() == 0 && atomicInc(&finished_warps_, last_warp) == last_warp && step + 1 < steps) {
       released_.await(step);  // The counter only picks the warp; this orders all reads first.
-      fetch(key, step + 1);
+      fetch(first + size_t{step + 1} * kSize);
     }
     __syncwarp();
   }
 
  private:
+  static constexpr u32 kSize = tuned::kGlweSize * tuned::kGlweSize * tuned::kSlots;
   static constexpr u32 kHalf = tuned::kSlots / 2;
 
   /// Each half of a spectrum starts one bank group on, which keeps eight lanes' reads apart.
@@ -51,15 +54,15 @@ class SharedGgsw {
     Complex padding[4];
   };
 
-  FHEGPU_DEVICE void fetch(const FourierGgsws& key, u32 step) {
-    loaded_.arrive_expecting(tuned::kGlweSize * tuned::kGlweSize * tuned::kSlots * sizeof(Complex));
+  /// A GGSW lies as [column][row][half].
+  FHEGPU_DEVICE void fetch(const Complex* ggsw) {
+    loaded_.arrive_expecting(kSize * sizeof(Complex));
     FHEGPU_UNROLL
     for (u32 piece = 0; piece < 8; ++piece) {
       const u32 column = piece / 4;
       const u32 row = piece / 2 % 2;
       const u32 half = piece % 2;
-      ptx::copy_bulk(halves_[row].of[half][column], key.spectrum(step, row, column) + half * kHalf,
-                     kHalf, loaded_);
+      ptx::copy_bulk(halves_[row].of[half][column], ggsw + piece * kHalf, kHalf, loaded_);
     }
   }
 
@@ -77,57 +80,55 @@ struct Shared {
 static_assert(sizeof(Shared) <= tuned::kSharedBytes);
 static_assert(sizeof(Fft::Sheet) >= WarpAccumulator::kWindowBytes);
 
-FHEGPU_DEVICE void multiply(Fft::Values& x, const SharedGgsw& ggsw) {
-  const u32 own = Fft::slot_polynomial();
-  const Complex* for_own = ggsw.slots(own, own);
-  const Complex* for_other = ggsw.slots(1 - own, own);
-  FHEGPU_UNROLL
-  for (u32 j = 0; j < Fft::kRadix; ++j) {
-    x[j] =
-        multiply_add(from_neighbour(x[j]), for_other[transposed(j)], x[j] * for_own[transposed(j)]);
-  }
-}
-
-__global__ __launch_bounds__(tuned::kWideCiphertexts* Fft::kThreads, 1) void wide_classic(
-    const __grid_constant__ Rotation rotation,
+__global__ __launch_bounds__(kThreads, 1) void wide_classic(
+    const __grid_constant__ Rotation rotation, const __grid_constant__ RelayRound round,
     const __grid_constant__ Fft::UniformTwiddles twiddles) {
   Shared& shared = *dynamic_shared<Shared>();
+  const Leg leg(rotation, round, blockIdx.x);
+  const Complex* const key = rotation.key.spectrum(leg.first_step(), 0, 0);
+  if (threadIdx.x == 0) shared.ggsw.start(key);
   shared.twiddles.load(rotation.fourier);
-  if (threadIdx.x == 0) shared.ggsw.start(rotation.key);
   __syncthreads();
 
   // Warps past the end of the batch repeat its last ciphertext, and store nothing.
-  const u32 wanted = blockIdx.x * (blockDim.x / Fft::kThreads) + Fft::pair();
+  const u32 wanted = leg.team() * (blockDim.x / Fft::kThreads) + Fft::pair();
   const u32 ciphertext = min(wanted, rotation.count - 1);
   const Fft fft(shared.sheets[Fft::pair()], shared.twiddles, twiddles);
   u32* const window = reinterpret_cast<u32*>(&shared.sheets[Fft::pair()][Fft::polynomial()]);
-  WarpAccumulator accumulator(InitialPolynomial(rotation, ciphertext, Fft::polynomial()));
+  WarpAccumulator accumulator(leg.input(ciphertext, Fft::polynomial()));
 
-  const u32 steps = rotation.shape.lwe_dimension;
-  const u32* degrees = rotation.degrees.of_step(ciphertext, 0);
+  const u32 steps = leg.steps();
+  const u32* degrees = rotation.degrees.of_step(ciphertext, leg.first_step());
   u32 degree = degrees[0];
   for (u32 step = 0; step < steps; ++step) {
     Fft::Values x;
     accumulator.decompose_rotation(rotation.shape.gadget.base_log, degree, window, x);
-    degree = degrees[step + 1];  // After the last step this is the body's.
-    fft.forward(x, [] {});
-    shared.ggsw.await(step);
-    multiply(x, shared.ggsw);
-    shared.ggsw.release(rotation.key, step, steps);
-    fft.inverse(x, [] {}, [&](int r, Complex ticks) { accumulator.add(r, ticks); });
+    degree = degrees[step + 1];  // The body's follows the key's last step.
+    // Waiting ends a basic block. Here that has the compiler spread the stores among the
+    // butterflies.
+    fft.forward_columns(x, [&] { shared.ggsw.await(step); });
+    fft.read_row(x);
+    const u32 own = Fft::slot_polynomial();
+    const Complex* const for_own = shared.ggsw.slots(own, own);
+    const Complex* const for_other = shared.ggsw.slots(1 - own, own);
+    fft.multiply_row(x, [&](u32 j, Complex digits) {
+      return multiply_add(from_neighbour(digits), for_other[transposed(j)],
+                          digits * for_own[transposed(j)]);
+    });
+    fft.write_row(x);
+    shared.ggsw.release(key, step, steps);
+    fft.inverse_columns(x, [&](int r, Complex ticks) { accumulator.add(r, ticks); });
   }
   if (wanted == ciphertext) {
-    accumulator.store(FinalPolynomial(rotation, ciphertext, Fft::polynomial()));
+    accumulator.store(leg.output(ciphertext, Fft::polynomial()));
   }
 }
 
 }  // namespace
 
-void rotate_wide_classic(const Rotation& rotation, const RotationPlan& plan, StreamView stream) {
-  launch(wide_classic,
-         {ceil_div(rotation.count, plan.ciphertexts_per_block),
-          plan.ciphertexts_per_block * Fft::kThreads, tuned::kSharedBytes},
-         stream, rotation, Fft::UniformTwiddles::get());
+void rotate_wide_classic(const Rotation& rotation, const RelayRound& round, StreamView stream) {
+  launch(wide_classic, {round.teams(), kThreads, tuned::kSharedBytes}, stream, rotation, round,
+         Fft::UniformTwiddles::get());
 }
 
 }  // namespace fhegpu::kernels

@@ -2,6 +2,8 @@
 // ciphertexts each; then each multiplies half of the slots of all eight, which halves its reads of
 // the key and fills the tensor cores.
 
+#include <iterator>
+
 #include "kernels/block/row_exchange.cuh"
 #include "kernels/block/tensor_bundler.cuh"
 #include "kernels/block/warp_accumulator.cuh"
@@ -25,8 +27,11 @@ struct Shared {
 };
 static_assert(sizeof(Shared) <= 195 * 1024, "more would leave L1 too little for the key's loads");
 
-/// The first blocks to reach a step would wait for its key, so all fetch a share of it ahead.
-FHEGPU_DEVICE void prefetch_share(const Complex* step_key) {
+/// The first blocks to reach a step would wait for its key, so all fetch a share of it ahead. They
+/// do so for both heats, as one may have too few blocks to fetch its own.
+FHEGPU_DEVICE void prefetch_share(const Complex* key, const Heat& heat, u32 step) {
+  if (step >= heat.steps) return;
+  const Complex* const step_key = key + size_t{heat.first_step + step} * Bundler::kStepSize;
   constexpr u32 kShares = 128;
   constexpr u32 kShare = Bundler::kStepSize / kShares;
   for (u32 share = blockIdx.x % kShares; share < kShares; share += gridDim.x) {
@@ -88,7 +93,7 @@ FHEGPU_DEVICE void multiply_by_bundles(Shared& shared, const Exchange& exchange,
 }
 
 __global__ __launch_bounds__(kThreads, 1) void wide_multi_bit(
-    const __grid_constant__ Rotation rotation,
+    const __grid_constant__ Rotation rotation, const __grid_constant__ RelayRound round,
     const __grid_constant__ Fft::UniformTwiddles twiddles) {
   Shared& shared = *dynamic_shared<Shared>();
   shared.twiddles.load(rotation.fourier);
@@ -96,45 +101,51 @@ __global__ __launch_bounds__(kThreads, 1) void wide_multi_bit(
   if (threadIdx.x == 0) shared.exchange.initialize();
   ptx::sync_cluster();
 
+  const Leg leg(rotation, round, blockIdx.x / Exchange::kBlocks);
   // Warps past the end of the batch repeat its last ciphertext, and store nothing.
-  const u32 first = blockIdx.x / Exchange::kBlocks * tuned::kBundledCiphertexts;
+  const u32 first = leg.team() * tuned::kBundledCiphertexts;
   const u32 wanted = first + Exchange::ciphertext();
   const u32 ciphertext = min(wanted, rotation.count - 1);
   const u32 bundled = min(first + Bundler::ciphertext(), rotation.count - 1);
   const Fft fft(shared.exchange.pairs[Fft::pair()].sheets, shared.twiddles, twiddles);
   const Exchange exchange(shared.exchange);
-  WarpAccumulator accumulator(InitialPolynomial(rotation, ciphertext, Fft::polynomial()));
+  WarpAccumulator accumulator(leg.input(ciphertext, Fft::polynomial()));
 
-  const u32 steps = rotation.shape.lwe_dimension / tuned::kGrouping;
-  for (u32 step = 0; step < steps; ++step) {
-    const Complex* const step_key = rotation.key.values + size_t{step} * Bundler::kStepSize;
-    if (threadIdx.x == 0) prefetch_share(step_key);
-    const Bundler bundler(rotation.degrees.of_step(bundled, step));
+  const Complex* const key = rotation.key.values + size_t{leg.first_step()} * Bundler::kStepSize;
+  for (u32 step = 0; step < leg.steps(); ++step) {
+    const Complex* const step_key = key + size_t{step} * Bundler::kStepSize;
+    if (threadIdx.x < std::size(round.heats))
+      prefetch_share(rotation.key.values, round.heats[threadIdx.x], step);
+    __syncwarp();
+    const Bundler bundler(rotation.degrees.of_step(bundled, leg.first_step() + step));
 
     Fft::Values x;
     accumulator.decompose(rotation.shape.gadget.base_log, x);
-    fft.forward(x, [&] { exchange.release(x); });
+    fft.forward_columns(x, [] {});
+    fft.read_row(x);
+    exchange.release(x);
+    fft.forward_row(x);
     exchange.send(x);
     multiply_by_bundles(shared, exchange, bundler, step_key, step);
     exchange.fetch(x);
-    fft.inverse(
-        x, [&] { exchange.await_sheets(); },
-        [&](int r, Complex ticks) { accumulator.set(r, ticks); });
+    fft.inverse_row(x);
+    exchange.await_sheets();
+    fft.write_row(x);
+    fft.inverse_columns(x, [&](int r, Complex ticks) { accumulator.set(r, ticks); });
   }
   // A block's shared memory must outlive the other's accesses to it.
   ptx::sync_cluster();
   if (wanted == ciphertext) {
-    accumulator.store(FinalPolynomial(rotation, ciphertext, Fft::polynomial()));
+    accumulator.store(leg.output(ciphertext, Fft::polynomial()));
   }
 }
 
 }  // namespace
 
-void rotate_wide_multi_bit(const Rotation& rotation, StreamView stream) {
-  const size_t clusters = ceil_div(rotation.count, tuned::kBundledCiphertexts);
+void rotate_wide_multi_bit(const Rotation& rotation, const RelayRound& round, StreamView stream) {
   launch(wide_multi_bit,
-         {clusters * Exchange::kBlocks, kThreads, sizeof(Shared), Exchange::kBlocks}, stream,
-         rotation, Fft::UniformTwiddles::get());
+         {size_t{round.teams()} * Exchange::kBlocks, kThreads, sizeof(Shared), Exchange::kBlocks},
+         stream, rotation, round, Fft::UniformTwiddles::get());
 }
 
 }  // namespace fhegpu::kernels
