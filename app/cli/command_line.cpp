@@ -6,7 +6,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include "app/cli/commands.hpp"
+#include "app/cli/options.hpp"
 #include "app/harness/run_context.hpp"
 #include "app/ops/operations.hpp"
 
@@ -31,29 +31,6 @@ Exit codes: 0 all passed, 1 a wrong result or too much noise, 2 bad usage or inp
 than the baseline or a case of it missing, 4 the device or backend is absent, failed or cannot
 run what was asked, 130 interrupted.)";
 
-/// Without this, 010 would be read as octal.
-const CLI::Validator kDecimal(
-    [](std::string& text) {
-      text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
-      return text.find_first_not_of("0123456789") == std::string::npos
-                 ? ""
-                 : "expected a whole decimal number";
-    },
-    "");
-
-/// What the command that was named does, once all arguments are parsed.
-using Action = std::function<ExitCode()>;
-
-/// Adds a command that runs `run` on the options that it returns.
-template <class Options>
-std::pair<CLI::App&, Options&> add_command(CLI::App& parent, const char* name, const char* help,
-                                           ExitCode (*run)(const Options&), Action& action) {
-  const auto options = std::make_shared<Options>();
-  CLI::App* command = parent.add_subcommand(name, help);
-  command->callback([=, &action] { action = [=] { return run(*options); }; });
-  return {*command, *options};
-}
-
 std::string version_text() {
   const Build& build = this_build();
   return fmt::format("fhegpu {} (commit {}, {})", build.version,
@@ -72,20 +49,6 @@ Shard parse_shard(const std::string& text) {
     throw InputError(fmt::format("--shard {}: expected I/N with I from 1 to N, such as 2/4", text));
   }
   return shard;
-}
-
-CLI::Option* add_batch_option(CLI::App& command, std::vector<size_t>& batches, const char* help) {
-  return command.add_option("--batch", batches, help)
-      ->delimiter(',')
-      ->transform(kDecimal)
-      ->check(CLI::Range(size_t{1}, kLargestBatch));
-}
-
-void add_output_options(CLI::App& command, OutputFiles& files) {
-  command.add_option("--json", files.json, "Write results as JSON; - is standard output")
-      ->type_name("FILE");
-  command.add_option("--junit", files.junit, "Write results as JUnit XML; - is standard output")
-      ->type_name("FILE");
 }
 
 void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
@@ -175,37 +138,6 @@ void add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& a
       ->type_name("I/N");
   command.add_flag("--list", options.list, "Show the cases, and run none");
   if (purpose == Purpose::kBench) add_timing_options(command, options);
-}
-
-void add_compare_command(CLI::App& app, Action& action) {
-  const auto [command, options] =
-      add_command(app, "compare", "Fail if a run is wrong, slower or noisier than a baseline",
-                  compare_results, action);
-  command.add_option("baseline", options.baseline, "A result file")->required();
-  command.add_option("current", options.current, "A result file")->required();
-  command.add_option("--threshold", options.threshold_percent, "The slowdown that is allowed")
-      ->type_name("PERCENT")
-      ->capture_default_str();
-  command.add_flag("--force", options.force,
-                   "Compare other devices, ways of timing, or sets of one name with other values");
-  add_output_options(command, options.files);
-}
-
-void add_report_command(CLI::App& app, Action& action) {
-  const auto [command, options] = add_command(
-      app, "report", "Turn result files into a report, or merge them", write_report, action);
-  command.add_option("results", options.results, "Result files")->required();
-  command.add_option("--format", options.format, "json merges the files")
-      ->required()
-      ->check(CLI::IsMember({"html", "markdown", "csv", "svg", "google-benchmark", "json"}));
-  command.add_option("--out", options.out, "Standard output by default")->type_name("FILE");
-  command.add_option("--op", options.ops, "Only these operations")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  command.add_option("--params", options.params, "Only the sets of these names")
-      ->type_name("NAME")
-      ->allow_extra_args(false);
-  add_batch_option(command, options.batches, "Only these batch sizes")->allow_extra_args(false);
 }
 
 void add_params_command(CLI::App& app, Action& action) {

@@ -54,24 +54,6 @@ struct RunOptions {
   std::string dump;
 };
 
-struct CompareOptions {
-  std::string baseline;
-  std::string current;
-  double threshold_percent = 3;
-  bool force = false;
-  OutputFiles files;
-};
-
-struct ReportOptions {
-  std::vector<std::string> results;
-  std::string format;
-  std::string out = "-";
-  // Each keeps only the cases that it names, if it names any.
-  std::vector<std::string> ops;
-  std::vector<std::string> params;
-  std::vector<size_t> batches;
-};
-
 struct ParamsOptions {
   std::string set;
   std::string json;
@@ -92,8 +74,6 @@ struct CheckVectorsOptions {
 
 // Each throws InputError or BackendError.
 ExitCode run_cases(const RunOptions& options);
-ExitCode compare_results(const CompareOptions& options);
-ExitCode write_report(const ReportOptions& options);
 ExitCode show_params(const ParamsOptions& options);
 ExitCode show_devices(const std::string& json);
 ExitCode write_vectors(const WriteVectorsOptions& options);

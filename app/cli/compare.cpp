@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "app/cli/outputs.hpp"
+#include "app/cli/result_commands.hpp"
 #include "app/io/junit.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/report/formats.hpp"

@@ -5,7 +5,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "app/cli/commands.hpp"
+#include "app/cli/result_commands.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/report/formats.hpp"
 #include "app/io/result_file.hpp"

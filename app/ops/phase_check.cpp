@@ -24,6 +24,13 @@ NoiseModel output_noise(const KeySource& keys, KeyChoice key, Product product) {
           .limit = bootstrap_variance_limit(set, weights, product) + kFormulaSlack * keyswitch};
 }
 
+std::optional<Word> phase_tolerance(const KeySource& keys, KeyChoice key, Product product,
+                                    size_t count) {
+  const Word tolerance = tolerance_for(output_noise(keys, key, product).limit, count);
+  if (tolerance > kUselessTolerance) return {};
+  return tolerance;
+}
+
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
   const size_t width = secret.size() + 1;
   const size_t count = job.output_bytes() / sizeof(Word) / width;

@@ -14,6 +14,12 @@ struct ExpectedPhase {
 /// Of a bootstrap's output under `key`, which a keyswitch has followed if that is the small one.
 NoiseModel output_noise(const KeySource& keys, KeyChoice key, Product product);
 
+/// The distance from their noiseless phases within which all of `count` bootstrap outputs under
+/// `key` lie, whatever the inputs and tables. Empty if the set is so noisy that it would tell
+/// nothing.
+std::optional<Word> phase_tolerance(const KeySource& keys, KeyChoice key, Product product,
+                                    size_t count);
+
 /// The phase of every output. Throws WrongResult if a word was never written.
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret);
 

@@ -76,6 +76,13 @@ fhegpu_status run_keyswitch(void* state, const fhegpu_batch* batch) {
   size_t count = has("batch-in-16-bits") ? batch->count % 65536 : batch->count;
   if (has("works-only-once") && !is_first) count = 0;
   if (has("sized-by-the-first-batch")) count = std::min(count, state_of(state).first_batch);
+  // These two need an earlier case of the same process.
+  static bool has_seen_batch_600 = false;
+  if (has("wrong-after-batch-600") && has_seen_batch_600 && count == 7) count = 0;
+  if (has("crash-after-batch-600") && has_seen_batch_600 && count == 7) std::raise(SIGSEGV);
+  if (batch->count == 600) has_seen_batch_600 = true;
+  if (has("sleeps-at-batch-7") && count == 7) sleep(3600);
+  if (has("changes-directory") && chdir("/") != 0) return {FHEGPU_FAILED, "cannot leave"};
   if (has("chatty")) std::puts("hello");
   for (size_t i = 0; i < count; ++i) {
     const size_t input = batch->in_order != 0 ? i : batch->input_indices[i];

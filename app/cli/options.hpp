@@ -1,0 +1,51 @@
+#pragma once
+
+// What the commands share when they declare their options.
+
+#include <CLI/CLI.hpp>
+
+#include "app/cli/commands.hpp"
+
+namespace fhegpu::cli {
+
+/// Without this, 010 would be read as octal.
+inline const CLI::Validator kDecimal(
+    [](std::string& text) {
+      text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+      return text.find_first_not_of("0123456789") == std::string::npos
+                 ? ""
+                 : "expected a whole decimal number";
+    },
+    "");
+
+/// What the command that was named does, once all arguments are parsed.
+using Action = std::function<ExitCode()>;
+
+/// Adds a command that runs `run` on the options that it returns.
+template <class Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& parent, const char* name, const char* help,
+                                           ExitCode (*run)(const Options&), Action& action) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* command = parent.add_subcommand(name, help);
+  command->callback([=, &action] { action = [=] { return run(*options); }; });
+  return {*command, *options};
+}
+
+inline CLI::Option* add_batch_option(CLI::App& command, std::vector<size_t>& batches, const char* help) {
+  return command.add_option("--batch", batches, help)
+      ->delimiter(',')
+      ->transform(kDecimal)
+      ->check(CLI::Range(size_t{1}, kLargestBatch));
+}
+
+inline void add_output_options(CLI::App& command, OutputFiles& files) {
+  command.add_option("--json", files.json, "Write results as JSON; - is standard output")
+      ->type_name("FILE");
+  command.add_option("--junit", files.junit, "Write results as JUnit XML; - is standard output")
+      ->type_name("FILE");
+}
+
+void add_compare_command(CLI::App& app, Action& action);
+void add_report_command(CLI::App& app, Action& action);
+
+}  // namespace fhegpu::cli

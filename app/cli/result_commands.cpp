@@ -1,0 +1,38 @@
+#include "app/cli/result_commands.hpp"
+
+#include "app/cli/options.hpp"
+
+namespace fhegpu::cli {
+
+void add_compare_command(CLI::App& app, Action& action) {
+  const auto [command, options] =
+      add_command(app, "compare", "Fail if a run is wrong, slower or noisier than a baseline",
+                  compare_results, action);
+  command.add_option("baseline", options.baseline, "A result file")->required();
+  command.add_option("current", options.current, "A result file")->required();
+  command.add_option("--threshold", options.threshold_percent, "The slowdown that is allowed")
+      ->type_name("PERCENT")
+      ->capture_default_str();
+  command.add_flag("--force", options.force,
+                   "Compare other devices, ways of timing, or sets of one name with other values");
+  add_output_options(command, options.files);
+}
+
+void add_report_command(CLI::App& app, Action& action) {
+  const auto [command, options] = add_command(
+      app, "report", "Turn result files into a report, or merge them", write_report, action);
+  command.add_option("results", options.results, "Result files")->required();
+  command.add_option("--format", options.format, "json merges the files")
+      ->required()
+      ->check(CLI::IsMember({"html", "markdown", "csv", "svg", "google-benchmark", "json"}));
+  command.add_option("--out", options.out, "Standard output by default")->type_name("FILE");
+  command.add_option("--op", options.ops, "Only these operations")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--params", options.params, "Only the sets of these names")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  add_batch_option(command, options.batches, "Only these batch sizes")->allow_extra_args(false);
+}
+
+}  // namespace fhegpu::cli
