@@ -40,21 +40,21 @@ std::string timing_columns(const Timing& timing) {
 }
 
 std::string study_columns(std::string_view variance, std::string_view interval,
-                          std::string_view predicted, std::string_view limit) {
-  return fmt::format("{:>8} {:>16} {:>9} {:>7}", variance, interval, predicted, limit);
+                          std::string_view predicted, std::string_view threshold) {
+  return fmt::format("{:>8} {:>16} {:>9} {:>11}", variance, interval, predicted, threshold);
 }
 
 std::string study_columns(const NoiseResult& noise, const NoiseStudy& study) {
   return study_columns(
       io::log2_text(noise.variance),
       io::log2_text(study.variance_low) + " to " + io::log2_text(study.variance_high),
-      io::log2_text(noise.predicted), io::log2_text(noise.limit));
+      io::log2_text(noise.predicted), io::log2_text(noise.detectable));
 }
 
 std::string noise_text(const CaseResult& result) {
   if (!result.noise || result.noise->samples < io::kFewestNoiseSamplesShown) return {};
-  return fmt::format("variance 2^{}, limit 2^{}", io::log2_text(result.noise->variance),
-                     io::log2_text(result.noise->limit));
+  return fmt::format("variance 2^{}, fails above 2^{}", io::log2_text(result.noise->variance),
+                     io::log2_text(result.noise->detectable));
 }
 
 std::string overhead_columns(const std::array<std::string, 6>& cells) {
@@ -86,6 +86,8 @@ std::string status_word(Status status, std::FILE* stream) {
 std::string details_text(const CaseResult& result) {
   std::string text;
   const auto add = [&](const std::string& line) { text += kIndent + io::printable(line) + "\n"; };
+  if (result.status != Status::kPass) add(result.reason);
+  for (const std::string& line : io::lines_of(io::failure_details(result))) add("  " + line);
   if (result.noise && result.noise->study && result.noise->study->log2_p_fail) {
     add(fmt::format("failure probability 2^{:.1f}", *result.noise->study->log2_p_fail));
   }
@@ -94,8 +96,6 @@ std::string details_text(const CaseResult& result) {
                     result.timing->throttled_samples, result.timing->samples_ms.size()));
   }
   std::ranges::for_each(result.notes, add);
-  if (result.status != Status::kPass) add(result.reason);
-  for (const std::string& line : io::lines_of(io::failure_details(result))) add("  " + line);
   return text;
 }
 
@@ -147,7 +147,7 @@ void Console::begin(const RunContext& context) const {
                         timing_columns("latency", "spread", "throughput", "of peak", "vs CPU"));
     case Purpose::kNoise:
       return print_line(kIndent + left +
-                        study_columns("log2 var", "99% interval", "predicted", "limit"));
+                        study_columns("log2 var", "99% interval", "predicted", "fails above"));
   }
 }
 

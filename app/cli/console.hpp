@@ -9,7 +9,7 @@ namespace fhegpu::cli {
 /// "pass", "FAIL" or "skip", in colour if the stream takes that.
 std::string status_word(Status status, std::FILE* stream);
 
-/// The indented lines under a case: its notes, its reason and its diff.
+/// The indented lines under a case: its reason and its diff first, and then its notes.
 std::string details_text(const CaseResult& result);
 
 /// Prints a run as it goes: a line or a table row for each case and, on a terminal, progress.

@@ -2,21 +2,9 @@
 
 #include <vector>
 
-#include "app/model/words.hpp"
+#include "app/model/false_alarms.hpp"
 
 namespace fhegpu {
-
-/// The chance that one statistical check fails a correct kernel. A run of a million checks then
-/// raises a false alarm once in a thousand times.
-inline constexpr double kFalseAlarmRate = 1e-9;
-
-/// The standard deviations within which all of `count` normal values lie, but for a false alarm.
-double largest_deviations(size_t count);
-
-/// The most that a chi-squared statistic reaches, but for a false alarm.
-double largest_chi_squared(size_t degrees_of_freedom);
-
-double chi_squared_quantile(size_t degrees_of_freedom, double probability);
 
 /// The value below which `fraction` of the samples lie.
 double quantile(std::vector<double> samples, double fraction);

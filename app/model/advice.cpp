@@ -27,21 +27,30 @@ bool is_insecure(const NoiseDistribution& noise, size_t dimension, int modulus_b
 
 }  // namespace
 
-std::vector<std::string> warnings_about(const Parameters& set) {
-  std::vector<std::string> warnings;
-  const bool weak_lwe = is_insecure(set.lwe_noise, set.lwe_dimension, set.small_modulus_bits());
-  if (weak_lwe || is_insecure(set.glwe_noise, set.large_dimension(), kWordBits)) {
-    warnings.push_back(
-        fmt::format("{} is insecure by TFHE-rs's estimate: its {} noise is too small for 132 bits",
-                    set.name, weak_lwe ? "LWE" : "GLWE"));
-  }
+std::vector<std::string> failure_warnings(const Parameters& set) {
   // Declared figures are often rounded targets, so only a tenth of the exponent counts.
   constexpr double kDeclaredShare = 0.9;
   const double predicted = log2_failure_probability(set);
   if (set.log2_p_fail && predicted > kDeclaredShare * *set.log2_p_fail) {
-    warnings.push_back(
+    return {
         fmt::format("{} declares a failure probability of 2^{:.1f}, but its values give 2^{:.1f}",
-                    set.name, *set.log2_p_fail, predicted));
+                    set.name, *set.log2_p_fail, predicted)};
+  }
+  if (predicted > kLog2FrequentFailure) {
+    return {fmt::format("{} fails often: its values give a failure probability of 2^{:.1f}",
+                        set.name, predicted)};
+  }
+  return {};
+}
+
+std::vector<std::string> warnings_about(const Parameters& set) {
+  std::vector<std::string> warnings = failure_warnings(set);
+  const bool weak_lwe = is_insecure(set.lwe_noise, set.lwe_dimension, set.small_modulus_bits());
+  if (weak_lwe || is_insecure(set.glwe_noise, set.large_dimension(), kWordBits)) {
+    warnings.insert(
+        warnings.begin(),
+        fmt::format("{} is insecure by TFHE-rs's estimate: its {} noise is too small for 132 bits",
+                    set.name, weak_lwe ? "LWE" : "GLWE"));
   }
   return warnings;
 }

@@ -7,8 +7,14 @@
 
 namespace fhegpu {
 
-/// What someone who means to use the set should know: that it is insecure, or that it fails far
-/// more often than it declares.
+/// A set fails often if more than about one bootstrap in a million gives a wrong plaintext.
+inline constexpr double kLog2FrequentFailure = -20;
+
+/// That the set fails far more often than it declares, or often whatever it declares.
+std::vector<std::string> failure_warnings(const Parameters& set);
+
+/// What someone who means to use the set should know: that it is insecure, and its failure
+/// warnings.
 std::vector<std::string> warnings_about(const Parameters& set);
 
 }  // namespace fhegpu

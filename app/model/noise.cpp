@@ -1,78 +1,71 @@
 #include "app/model/noise.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numbers>
 #include <numeric>
+
+#include "app/model/noise_model.hpp"
+#include "app/model/step_noise.hpp"
 
 namespace fhegpu {
 namespace {
 
-constexpr double kMultiBitSlack = 1.5;
-
-/// The square of one unit of a modulus of 2^bits.
-double unit_squared(int bits) { return std::ldexp(1.0, -2 * bits); }
-
-double digit_variance(Decomposition decomposition) {
-  return (std::ldexp(1.0, 2 * decomposition.base_log) + 2) / 12;
+/// For each level, the share of a uniform digit's variance that a balanced digit has.
+std::vector<double> balanced_digit_shares(Decomposition decomposition) {
+  // A digit of half the base takes the sign that leaves the next one uniform below half the base.
+  const double base = std::ldexp(1.0, decomposition.base_log);
+  const double share_after_tie = (base - 1) * (base - 2) / 12 / digit_variance(decomposition);
+  std::vector<double> shares(decomposition.levels);
+  double after_tie = 0;
+  for (double& share : shares) {
+    share = std::lerp(1.0, share_after_tie, after_tie);
+    after_tie = (1 - after_tie) / base;
+  }
+  return shares;
 }
 
-/// What rounding a mask of the large key to the decomposition's bits adds to its phase.
-double mask_rounding(const Parameters& set, Decomposition decomposition, KeyWeights weights) {
-  const double q = unit_squared(kWordBits);
-  return weights.large * (unit_squared(decomposition.bits()) - q) / 12 +
-         static_cast<double>(set.large_dimension()) * q / 16;
+/// What a KeySwitch32 set adds by rounding the body to its modulus.
+double body_rounding(const Parameters& set) {
+  return (unit_squared(set.small_modulus_bits()) - unit_squared(kWordBits)) / 12;
 }
 
-/// TFHE-rs's fit of the error that its FFT adds in one step, for a grouping factor.
-double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) {
-  struct Fit {
-    double factor;
-    double rows_exponent;
-    double dimension_exponent;
-  };
-  constexpr std::array<Fit, 4> kFits{{{0.00705, 1.01827, 1.22003},
-                                      {0.0022, 1.04148, 1.94548},
-                                      {0.00492, 1.0111, 1.90722},
-                                      {0.00855, 1.00715, 1.90759}}};
-  constexpr int kMantissaBits = 53;
-  const Fit& fit = kFits.at(grouping - 1);
-  const auto rows = static_cast<double>(set.ggsw_rows());
-  const auto size = static_cast<double>(set.polynomial_size);
-  // The fit takes the digits' variance as base^2 / 12, which is too little for the narrowest.
-  const double digits = 12 * digit_variance(set.pbs) * unit_squared(kMantissaBits);
-  const double fitted = fit.factor * digits * std::pow(rows, fit.rows_exponent) *
-                        std::pow(set.large_dimension(), fit.dimension_exponent) * size /
-                        KeyWeights::average(set).large;
-
-  // It is also made for a few rows. Each further one rounds a sum of half the result's variance
-  // twice.
-  constexpr double kFittedRows = 8;
-  constexpr double kMeanRoundingVariance = 0.18;  // Of one rounding, in units of 2^-106.
-  const double terms = grouping > 1 ? static_cast<double>(set.ggsws_per_step()) : 1;
-  const double summing = std::max(0.0, rows - kFittedRows) * kMeanRoundingVariance * terms * rows *
-                         size * digits / 144;
-  return (fitted + summing) * weights.large;
+/// Ties go up, so each rounding of the modulus switch is half a unit of its input too high.
+double switch_rounding_mean(const Parameters& set) {
+  return std::ldexp(0.5, -set.small_modulus_bits());
 }
 
-double variance_with(const Parameters& set, KeyWeights weights, double fft_per_step) {
-  const double key_noise = static_cast<double>(set.ggsw_rows() * set.polynomial_size) *
-                           noise_variance(set.glwe_noise, kWordBits) * digit_variance(set.pbs);
-  const double rounding = mask_rounding(set, set.pbs, weights) +
-                          (unit_squared(set.pbs.bits()) - unit_squared(kWordBits)) / 12;
-  const auto steps = static_cast<double>(set.steps());
-  // A classic step's rounding counts only if its key bit is set.
-  const double rounded_steps = set.multi_bit() ? steps : weights.small;
-  return static_cast<double>(set.ggsw_count()) * key_noise + rounded_steps * rounding +
-         steps * fft_per_step;
+/// Centering adds half of every mask word's rounding to the body, and takes off half a step.
+Moments centered_switch_moments(const Parameters& set, double ones, double word_variance) {
+  const auto words = static_cast<double>(set.lwe_dimension);
+  const double mean = switch_rounding_mean(set);
+  Moments moments{(words / 2 - ones + 1) * mean - std::ldexp(0.5, -set.degree_bits()),
+                  (1 + words / 4) * word_variance};
+  if (set.small_modulus_bits() >= 32) return moments;
+
+  // A narrower modulus leaves room for those halves in its 32-bit words. The body is then a
+  // multiple of half a unit, so its rounding has half the mean and a little more variance.
+  const double unit = unit_squared(set.small_modulus_bits());
+  moments.mean -= mean / 2;
+  moments.variance += unit / 16;
+  if (set.lwe_dimension == 1) {
+    // The parity of the only mask word's rounding decides whether the body can tie. The odd
+    // roundings are the higher ones if the switch drops one bit, and else the lower ones.
+    const bool drops_one_bit = set.small_modulus_bits() == set.degree_bits() + 1;
+    moments.variance += (1 - 2 * ones) * (drops_one_bit ? -unit : unit) / 8;
+  }
+  return moments;
 }
 
-/// `squares` is the sum of the squared noise of the key's rows.
-double keyswitch_variance_with(const Parameters& set, KeyWeights weights, double squares) {
-  return squares * digit_variance(set.keyswitch) + mask_rounding(set, set.keyswitch, weights) +
-         (unit_squared(set.small_modulus_bits()) - unit_squared(kWordBits)) / 12;
+/// log2 of the chance that a normal error with this variance passes `distance` on one side.
+double log2_tail(double distance, double variance) {
+  const double z = distance / std::sqrt(variance) / std::numbers::sqrt2;
+  // erfc underflows not far past this, where its asymptote is right to a thousandth of a bit.
+  constexpr double kFarTail = 26;
+  return z < kFarTail ? std::log2(std::erfc(z) / 2)
+                      : -z * z * std::numbers::log2e - std::log2(2 * z / std::numbers::inv_sqrtpi);
 }
 
+/// The error at which a bootstrap reads the next plaintext's entry of its table.
 double failure_distance(const Parameters& set) {
   return 0.25 / static_cast<double>(set.plaintext_modulus());
 }
@@ -102,57 +95,48 @@ KeyWeights KeyWeights::of(const SecretKeys& keys) {
 }
 
 double balanced_digit_share(Decomposition decomposition) {
-  // A digit of half the base takes the sign that leaves the next one uniform below half the base.
-  const double base = std::ldexp(1.0, decomposition.base_log);
-  const double share_after_tie = (base - 1) * (base - 2) / 12 / digit_variance(decomposition);
-  double after_tie = 0;
-  double sum = 0;
-  for (int level = 0; level < decomposition.levels; ++level) {
-    sum += std::lerp(1.0, share_after_tie, after_tie);
-    after_tie = (1 - after_tie) / base;
-  }
-  return sum / decomposition.levels;
+  const std::vector<double> shares = balanced_digit_shares(decomposition);
+  return std::accumulate(shares.begin(), shares.end(), 0.0) / decomposition.levels;
 }
 
 double bootstrap_variance(const Parameters& set, KeyWeights weights, Product product) {
-  const bool fft = product == Product::kFft;
-  return variance_with(set, weights, fft ? fft_variance(set, weights, set.grouping_factor) : 0);
+  return StepVariances::formula(set, weights, product).total(set, weights);
 }
 
 double keyswitch_variance(const Parameters& set, KeyWeights weights) {
   const double row_variance = noise_variance(set.lwe_noise, set.small_modulus_bits());
-  return keyswitch_variance_with(set, weights,
-                                 static_cast<double>(set.keyswitch_rows()) * row_variance);
+  return static_cast<double>(set.keyswitch_rows()) * row_variance * digit_variance(set.keyswitch) +
+         mask_rounding(set, set.keyswitch, weights) + body_rounding(set);
 }
 
 double keyswitch_variance(const KeySource& keys) {
-  std::vector<Word> samples(keys.parameters().keyswitch_rows());
-  keys.keyswitch_noise(0, samples);
+  const Parameters& set = keys.parameters();
+  std::vector<Word> noise(set.keyswitch_rows());
+  keys.keyswitch_noise(0, noise);
+  const std::vector<double> shares = balanced_digit_shares(set.keyswitch);
   double squares = 0;
-  for (const Word sample : samples) squares += std::pow(to_turns(sample), 2);
-  return keyswitch_variance_with(keys.parameters(), KeyWeights::of(keys.secrets()),
-                                 squares * balanced_digit_share(keys.parameters().keyswitch));
+  for (size_t row = 0; row < noise.size(); ++row) {
+    squares += std::pow(to_turns(noise[row]), 2) * shares[row % shares.size()];
+  }
+  return squares * digit_variance(set.keyswitch) +
+         KeyWeights::of(keys.secrets()).large * rounding_variance(set.keyswitch) +
+         body_rounding(set);
 }
 
 Moments modulus_switch_moments(const Parameters& set, const SecretKeys& keys) {
   // The body's rounding, less that of each step whose key bits are not all zero.
-  double rounded_steps = 0;
+  double rotating_steps = 0;
   for (size_t step = 0; step < set.steps(); ++step) {
     const auto bits =
         std::span(keys.small).subspan(step * set.grouping_factor, set.grouping_factor);
-    rounded_steps += std::ranges::count(bits, 1) > 0 ? 1 : 0;
+    rotating_steps += std::ranges::count(bits, 1) > 0 ? 1 : 0;
   }
-  // Ties go up, so each rounding is half a unit of the input's modulus too high.
-  const double mean = std::ldexp(0.5, -set.small_modulus_bits());
   const double variance =
       (unit_squared(set.degree_bits()) - unit_squared(set.small_modulus_bits())) / 12;
-  if (set.modulus_switch == ModulusSwitch::kStandard) {
-    return {(1 - rounded_steps) * mean, (1 + rounded_steps) * variance};
+  if (set.modulus_switch == ModulusSwitch::kCentered) {
+    return centered_switch_moments(set, rotating_steps, variance);
   }
-  // Centering adds half of every mask word's rounding, and takes off half a step.
-  const auto steps = static_cast<double>(set.steps());
-  return {(steps / 2 - rounded_steps) * mean - std::ldexp(0.5, -set.degree_bits()),
-          (1 + steps / 4) * variance};
+  return {(1 - rotating_steps) * switch_rounding_mean(set), (1 + rotating_steps) * variance};
 }
 
 double modulus_switch_variance(const Parameters& set) {
@@ -168,11 +152,7 @@ double modulus_switch_variance(const Parameters& set) {
 }
 
 double bootstrap_variance_limit(const Parameters& set, KeyWeights weights, Product product) {
-  const double limit = kFormulaSlack * bootstrap_variance(set, weights, product);
-  if (!set.multi_bit() || product == Product::kExact) return limit;
-  // The multi-bit fit is so generous that it would hide a biased rounding.
-  const double fft = 2 * static_cast<double>(set.ggsws_per_step()) * fft_variance(set, weights, 1);
-  return std::min(limit, kMultiBitSlack * variance_with(set, weights, fft));
+  return StepVariances::limit(set, weights, product).total(set, weights);
 }
 
 StageVariances StageVariances::predicted(const Parameters& set) {
@@ -182,29 +162,36 @@ StageVariances StageVariances::predicted(const Parameters& set) {
 }
 
 double log2_failure_probability(const Parameters& set, const StageVariances& variances) {
-  const auto norm = static_cast<double>(set.max_noise_level);
+  const double gain = std::pow(set.max_noise_level, 2);
+  // With the small key, outputs are keyswitched before they are summed.
+  const double keyswitch_gain = set.key_choice == KeyChoice::kSmall ? gain : 1;
   const double variance =
-      norm * norm * variances.bootstrap + variances.keyswitch + variances.modulus_switch;
-  const double z = failure_distance(set) / std::sqrt(variance) / std::numbers::sqrt2;
-  // erfc underflows not far past this, where its asymptote is right to a thousandth of a bit.
-  constexpr double kFarTail = 26;
-  return z < kFarTail ? std::log2(std::erfc(z))
-                      : -z * z * std::numbers::log2e - std::log2(z / std::numbers::inv_sqrtpi);
+      gain * variances.bootstrap + keyswitch_gain * variances.keyswitch + variances.modulus_switch;
+  // Under a narrow KeySwitch32 modulus, the standard switch's ties move the error to one side.
+  const double shift = set.modulus_switch == ModulusSwitch::kStandard
+                           ? std::abs(1 - KeyWeights::average(set).small) * switch_rounding_mean(set)
+                           : 0;
+  const double near = log2_tail(failure_distance(set) - shift, variance);
+  const double far = log2_tail(failure_distance(set) + shift, variance);
+  return near + std::log2(1 + std::exp2(far - near));
 }
 
 bool fft_drowns_message(const Parameters& set) {
   constexpr double kSafeDeviations = 8;
-  const KeyWeights weights = KeyWeights::average(set);
-  const double with_fft = bootstrap_variance_limit(set, weights, Product::kFft);
-  return kSafeDeviations * std::sqrt(with_fft) > failure_distance(set) &&
-         with_fft > 2 * bootstrap_variance_limit(set, weights, Product::kExact);
+  constexpr double kWidestUsefulBound = 0.25;
+  const NoiseModel fft = bootstrap_noise_model(set, Product::kFft);
+  const NoiseModel exact = bootstrap_noise_model(set, Product::kExact);
+  const auto fft_pushes_past = [](double distance, double with_fft, double without) {
+    return kSafeDeviations * std::sqrt(with_fft) > distance && with_fft > 2 * without;
+  };
+  // Average keys must decrypt, and under the unluckiest a phase must still be worth checking.
+  return fft_pushes_past(failure_distance(set), fft.limit, exact.limit) ||
+         fft_pushes_past(kWidestUsefulBound, fft.tail_variance, exact.tail_variance);
 }
 
 bool half_words_are_enough(const Parameters& set) {
   const KeyWeights weights = KeyWeights::average(set);
-  const double added =
-      static_cast<double>(set.steps()) * (1 + weights.large) * unit_squared(32) / 12;
-  return added < 0.01 * bootstrap_variance(set, weights, Product::kFft);
+  return half_word_variance(set, weights) < 0.01 * bootstrap_variance(set, weights, Product::kFft);
 }
 
 }  // namespace fhegpu

@@ -1,5 +1,8 @@
 #include "app/ops/bootstrap_sample.hpp"
 
+#include <algorithm>
+
+#include "app/model/parallel.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/modulus_switch.hpp"
@@ -16,12 +19,13 @@ BootstrapSample::BootstrapSample(const BootstrapTask& of, std::vector<size_t> ch
 std::vector<ExpectedPhase> BootstrapSample::phases(const IndexArray& table_indices,
                                                    const IndexArray& output_indices) const {
   std::vector<ExpectedPhase> expected(items.size());
-#pragma omp parallel for
-  for (size_t i = 0; i < items.size(); ++i) {
+  parallel_for(items.size(), [&](size_t i) {
     const auto table = task.tables[table_indices[items[i]]];
-    expected[i] = {output_indices[items[i]],
-                   reference::noiseless_phase(*task.keys, degrees[i], table)};
-  }
+    const auto mask = table.first(task.keys->parameters().large_dimension());
+    expected[i] = {.ciphertext = output_indices[items[i]],
+                   .phase = reference::noiseless_phase(*task.keys, degrees[i], table),
+                   .random_table = std::ranges::any_of(mask, [](Word word) { return word != 0; })};
+  });
   return expected;
 }
 

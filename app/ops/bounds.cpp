@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "app/harness/statistics.hpp"
+#include "app/model/false_alarms.hpp"
 #include "app/model/noise.hpp"
 
 namespace fhegpu::ops {
@@ -23,6 +23,13 @@ double relative_variance(const Parameters& set, int transforms, size_t sums) {
 Word tolerance_for(double variance, size_t count) {
   const double turns = std::min(0.5, largest_deviations(count) * std::sqrt(variance));
   return static_cast<Word>(std::ceil(std::ldexp(turns, kWordBits)));
+}
+
+std::optional<Word> useful_tolerance(double variance, size_t count) {
+  const Word tolerance = tolerance_for(variance, count);
+  const double one_passes = std::ldexp(static_cast<double>(tolerance), 1 - kWordBits);
+  if (std::pow(one_passes, count) > 0.5) return {};
+  return tolerance;
 }
 
 Word step_tolerance(const Parameters& set, size_t count) {

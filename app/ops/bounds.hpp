@@ -1,6 +1,6 @@
 #pragma once
 
-// How far results that passed through an FFT in doubles may lie from exact ones.
+// How far values with noise, or with the errors of an FFT in doubles, may lie from exact ones.
 
 #include "app/model/parameters.hpp"
 
@@ -14,5 +14,8 @@ Word fourier_bundle_tolerance(const Parameters& set, size_t count);
 
 /// The distance within which all of `count` errors of this variance lie; half a turn at most.
 Word tolerance_for(double variance, size_t count);
+
+/// The same, or nothing if `count` uniformly random errors would more likely pass it than not.
+std::optional<Word> useful_tolerance(double variance, size_t count);
 
 }  // namespace fhegpu::ops

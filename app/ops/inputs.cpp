@@ -92,17 +92,26 @@ LweList Inputs::ciphertexts(const KeySource& keys, KeyChoice key, size_t count) 
   return list;
 }
 
-GlweList Inputs::tables(const Parameters& set) {
+GlweList Inputs::random_tables(const Parameters& set, size_t count) {
+  GlweList tables(count, set.glwe_words());
+  fill(tables.values());
+  return tables;
+}
+
+GlweList Inputs::lookup_tables(const Parameters& set) {
   std::vector<Word> values(set.plaintext_modulus());
   for (Word& value : values) value = below(values.size());
-  GlweList tables(3, set.glwe_words());
-  fill(tables.values());
-  // A lookup table's first digits are far from uniform: they lie in the few frequencies where a
-  // binary key is largest too. With few steps, that one's FFT error would dwarf the noise formula.
-  if (set.steps() < set.polynomial_size / 16) return tables;
-  std::ranges::copy(reference::lookup_table(set, [](Word m) { return m; }), tables[1].begin());
+  GlweList tables(2, set.glwe_words());
+  std::ranges::copy(reference::lookup_table(set, [](Word m) { return m; }), tables[0].begin());
   std::ranges::copy(reference::lookup_table(set, [&](Word m) { return values[m]; }),
-                    tables[2].begin());
+                    tables[1].begin());
+  return tables;
+}
+
+GlweList Inputs::tables(const Parameters& set) {
+  GlweList tables = random_tables(set, 5);
+  const GlweList lookups = lookup_tables(set);
+  std::ranges::copy(lookups.values(), tables.values().subspan(tables.width()).begin());
   return tables;
 }
 

@@ -24,7 +24,12 @@ class Inputs {
   /// Uniformly random ciphertexts, as noise formulas assume.
   LweList uniform_ciphertexts(const Parameters& set, KeyChoice key, size_t count);
 
-  /// A random GLWE, which shows a rotation that is off by one, and two lookup tables.
+  /// Uniformly random GLWEs. They show a rotation that is off by one, and their outputs' variance
+  /// has the sharpest limit.
+  GlweList random_tables(const Parameters& set, size_t count);
+  /// Tables as programs use them: those of the identity and of a random function.
+  GlweList lookup_tables(const Parameters& set);
+  /// A random table, the two lookup tables, and two more random ones.
   GlweList tables(const Parameters& set);
 
   /// A random permutation for an odd batch. An even one takes the path without an index array.

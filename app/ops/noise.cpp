@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "app/model/error.hpp"
+#include <fmt/format.h>
+
+#include "app/ops/bootstrap_sample.hpp"
 #include "app/ops/defaults.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/ops/noise_check.hpp"
 #include "app/ops/operations.hpp"
-#include "app/ops/phase_check.hpp"
-#include "app/reference/bootstrap.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/reference/modulus_switch.hpp"
 
@@ -27,23 +27,7 @@ class NoiseCase : public CaseOf<StageTask> {
 
   [[nodiscard]] Work work() const final { return {"samples", static_cast<double>(count())}; }
 
-  void check(const Job& job, Inspection& inspection) final {
-    // Wider errors wrap around the torus, and their variance cannot be read.
-    constexpr double kWidestDeviation = 1.0 / 12;
-    const NoiseModel expected = model(job);
-    if (std::sqrt(expected.limit) > kWidestDeviation) {
-      throw Unsupported("the set is too noisy to measure");
-    }
-    const std::vector<Word> words = errors(job);
-    std::vector<double> turns(words.size());
-    std::ranges::transform(words, turns.begin(), to_turns);
-    check_noise(turns, expected, inspection);
-  }
-
  protected:
-  [[nodiscard]] virtual NoiseModel model(const Job& job) const = 0;
-  [[nodiscard]] virtual std::vector<Word> errors(const Job& job) const = 0;
-
   [[nodiscard]] size_t count() const { return this->spec().inputs.count(); }
 
   const KeySource& keys_;
@@ -51,30 +35,19 @@ class NoiseCase : public CaseOf<StageTask> {
   Inputs inputs_;
 };
 
-/// For an exact stage, whose variance under the keys at hand is known.
-NoiseModel around(double variance, double mean = 0) {
-  return {.mean = mean,
-          .predicted = variance,
-          .floor = variance / kFormulaSlack,
-          .limit = variance * kFormulaSlack};
-}
-
 class KeyswitchNoise final : public NoiseCase<KeyswitchTask> {
  public:
   KeyswitchNoise(const CaseId& id, const SharedKeys& keys, Seed seed)
       : NoiseCase(id, keys, seed, KeyChoice::kBig) {}
 
- private:
-  [[nodiscard]] NoiseModel model(const Job& /*job*/) const override {
-    return around(keyswitch_variance(keys_));
-  }
-
-  [[nodiscard]] std::vector<Word> errors(const Job& job) const override {
-    std::vector<Word> errors = read_phases(job, keys_.secrets().small);
+  void check(const Job& job, Inspection& inspection) override {
+    const std::vector<Word> phases = read_phases(job, keys_.secrets().small);
+    ErrorSample sample{.model = keyswitch_noise_model(keys_)};
     for (size_t c = 0; c < count(); ++c) {
-      errors[c] -= reference::phase(spec().inputs[c], keys_.secrets().large);
+      sample.errors.push_back(
+          to_turns(phases[c] - reference::phase(spec().inputs[c], keys_.secrets().large)));
     }
-    return errors;
+    check_noise(sample, inspection);
   }
 };
 
@@ -83,55 +56,59 @@ class ModulusSwitchNoise final : public NoiseCase<ModulusSwitchTask> {
   ModulusSwitchNoise(const CaseId& id, const SharedKeys& keys, Seed seed)
       : NoiseCase(id, keys, seed, KeyChoice::kSmall) {}
 
- private:
-  [[nodiscard]] NoiseModel model(const Job& /*job*/) const override {
-    const Moments moments = modulus_switch_moments(set_, keys_.secrets());
-    return around(moments.variance, moments.mean);
-  }
-
-  [[nodiscard]] std::vector<Word> errors(const Job& job) const override {
+  void check(const Job& job, Inspection& inspection) override {
     const DegreeList degrees(job.read_all<Degree>(), set_.ggsw_count() + 1);
-    std::vector<Word> errors(count());
+    ErrorSample sample{.model = modulus_switch_noise_model(keys_)};
     for (size_t c = 0; c < count(); ++c) {
       // A table is rotated by minus the switched phase.
       const Word rotation = reference::total_rotation(set_, degrees[c], keys_.secrets().small);
-      errors[c] = (-rotation << (kWordBits - set_.degree_bits())) -
-                  reference::phase(spec().inputs[c], keys_.secrets().small);
+      sample.errors.push_back(to_turns((-rotation << (kWordBits - set_.degree_bits())) -
+                                       reference::phase(spec().inputs[c], keys_.secrets().small)));
     }
-    return errors;
+    check_noise(sample, inspection);
   }
 };
 
+/// Studies random tables, whose digits are uniform as the formulas assume, and then checks the
+/// variance of a smaller batch with lookup tables.
 class BootstrapNoise final : public NoiseCase<BootstrapTask> {
  public:
   BootstrapNoise(const CaseId& id, const SharedKeys& keys, Seed seed)
       : NoiseCase(id, keys, seed, KeyChoice::kSmall) {
-    spec().tables = inputs_.tables(set_);
-    spec().table_indices = inputs_.picks(id.batch, spec().tables.count());
+    spec().tables = inputs_.random_tables(set_, kRandomTables);
+    spec().table_indices = inputs_.picks(id.batch, kRandomTables);
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    check_noise(errors_of(spec(), job).random_tables, inspection);
+    check_lookup_tables(inspection);
   }
 
  private:
-  [[nodiscard]] NoiseModel model(const Job& job) const override {
-    const KeyWeights weights = KeyWeights::of(keys_.secrets());
-    // A lookup table has no mask, so its first step adds next to nothing.
-    const auto steps = static_cast<double>(set_.steps());
-    const double full_steps = 1 - 1 / std::max(1.0, set_.multi_bit() ? steps : weights.small);
-    return {.predicted = bootstrap_variance(set_, weights, job.product()),
-            .floor = bootstrap_variance(set_, weights, Product::kExact) *
-                     balanced_digit_share(set_.pbs) * full_steps / kFormulaSlack,
-            .limit = bootstrap_variance_limit(set_, weights, job.product())};
+  static constexpr size_t kRandomTables = 3;
+  static constexpr size_t kSamplesPerLookup = 8;
+
+  BootstrapErrors errors_of(const BootstrapTask& task, const Job& job) {
+    const BootstrapSample all(task, inputs_.sample(task.inputs.count(), task.inputs.count()));
+    return {keys_, {job.product()}, all.phases(), read_phases(job, keys_.secrets().large)};
   }
 
-  [[nodiscard]] std::vector<Word> errors(const Job& job) const override {
-    const BootstrapTask& task = spec();
-    const DegreeList degrees = reference::switch_modulus(set_, task.inputs);
-    std::vector<Word> errors = read_phases(job, keys_.secrets().large);
-#pragma omp parallel for
-    for (size_t c = 0; c < errors.size(); ++c) {
-      errors[c] -=
-          reference::noiseless_phase(keys_, degrees[c], task.tables[task.table_indices[c]]);
-    }
-    return errors;
+  void check_lookup_tables(Inspection& inspection) {
+    const size_t batch = 1 + (count() - 1) / kSamplesPerLookup;
+    BootstrapTask lookups;
+    lookups.keys = spec().keys;
+    lookups.inputs = inputs_.uniform_ciphertexts(set_, KeyChoice::kSmall, batch);
+    lookups.tables = inputs_.lookup_tables(set_);
+    lookups.table_indices = inputs_.picks(batch, lookups.tables.count());
+    const Task task = std::move(lookups);
+    const std::unique_ptr<Job> job = inspection.run_stage("bootstrap with lookup tables", task);
+    if (!job) return;
+    const ErrorSample sample = errors_of(std::get<BootstrapTask>(task), *job).lookup_tables;
+    if (!can_fail(sample)) return inspection.note("lookup tables are too noisy to measure");
+    const NoiseResult noise = check_variance(sample, inspection);
+    inspection.note(fmt::format("{} {}: variance 2^{:.2f}, fails above 2^{:.2f}", batch,
+                                sample.subject, std::log2(noise.variance),
+                                std::log2(noise.detectable)));
   }
 };
 

@@ -1,24 +1,28 @@
 #pragma once
 
+// Statistical tests of phase errors. docs/noise.md explains why each keeps its false-alarm rate.
+
 #include "app/harness/operation.hpp"
+#include "app/model/noise_model.hpp"
 
 namespace fhegpu::ops {
 
-/// What a correct stage's errors look like under the keys at hand. All are on the torus.
-struct NoiseModel {
-  double mean = 0;
-  double predicted;
-  double floor = 0;  ///< The least variance.
-  double limit;
+/// Phase errors in turns, and what those of a correct stage look like.
+struct ErrorSample {
+  std::string_view subject = "outputs";
+  std::vector<double> errors{};
+  NoiseModel model{};
 };
 
-/// Reports the errors' variance, and throws WrongResult if it is past the limit by more than
-/// sampling error allows.
-void check_variance(std::span<const double> errors, const NoiseModel& model,
-                    Inspection& inspection);
+/// Whether the limit is low enough that uniformly random outputs would mostly fail it.
+bool can_fail(const ErrorSample& sample);
 
-/// The same with a confidence interval, and it also throws on a bias or on a variance below the
-/// floor.
-void check_noise(std::span<const double> errors, const NoiseModel& model, Inspection& inspection);
+/// Returns the errors' variance. If that is past the limit by more than chance allows, reports it
+/// and throws WrongResult.
+NoiseResult check_variance(const ErrorSample& sample, Inspection& inspection);
+
+/// Reports the variance with a confidence interval. Throws WrongResult if it is too high or too
+/// low or the errors have a bias, and Unsupported if the check could not have failed.
+void check_noise(const ErrorSample& sample, Inspection& inspection);
 
 }  // namespace fhegpu::ops

@@ -1,6 +1,7 @@
 #include "app/ops/phase_check.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -11,24 +12,41 @@ namespace fhegpu::ops {
 namespace {
 
 constexpr size_t kWordsPerRead = size_t{4} << 20;
-/// A bound of a quarter turn passes half of all random phases, so it would check nothing.
-constexpr Word kUselessTolerance = Word{1} << 62;
+
+BootstrapConditions conditions_of(const KeySource& keys, KeyChoice key, Product product) {
+  BootstrapConditions conditions{product};
+  if (key == KeyChoice::kSmall) conditions.keyswitch_variance = keyswitch_variance(keys);
+  return conditions;
+}
 
 }  // namespace
 
 NoiseModel output_noise(const KeySource& keys, KeyChoice key, Product product) {
-  const Parameters& set = keys.parameters();
-  const KeyWeights weights = KeyWeights::of(keys.secrets());
-  const double keyswitch = key == KeyChoice::kSmall ? keyswitch_variance(keys) : 0;
-  return {.predicted = bootstrap_variance(set, weights, product) + keyswitch,
-          .limit = bootstrap_variance_limit(set, weights, product) + kFormulaSlack * keyswitch};
+  NoiseModel model = bootstrap_noise_model(keys, conditions_of(keys, key, product));
+  model.limit = model.tail_variance;
+  return model;
 }
 
 std::optional<Word> phase_tolerance(const KeySource& keys, KeyChoice key, Product product,
                                     size_t count) {
-  const Word tolerance = tolerance_for(output_noise(keys, key, product).limit, count);
-  if (tolerance > kUselessTolerance) return {};
-  return tolerance;
+  return useful_tolerance(output_noise(keys, key, product).limit, count);
+}
+
+BootstrapErrors::BootstrapErrors(const KeyMaterial& keys, BootstrapConditions conditions,
+                                 std::span<const ExpectedPhase> expected,
+                                 std::span<const Word> phases) {
+  // Outputs of random tables read the same coefficient if their phases are equal up to a sign.
+  std::map<Word, size_t> readers;
+  size_t most_readers = 1;
+  for (const auto& [ciphertext, phase, random_table] : expected) {
+    (random_table ? random_tables : lookup_tables)
+        .errors.push_back(to_turns(phases[ciphertext] - phase));
+    if (random_table) most_readers = std::max(most_readers, ++readers[std::min(phase, -phase)]);
+  }
+  lookup_tables.model = bootstrap_noise_model(keys, conditions);
+  conditions.largest_table_value.reset();
+  conditions.table_coefficients = std::max<size_t>(1, random_tables.errors.size() / most_readers);
+  random_tables.model = bootstrap_noise_model(keys, conditions);
 }
 
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
@@ -53,30 +71,38 @@ std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
 }
 
 bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
-                  std::span<const ExpectedPhase> expected, Inspection& inspection) {
-  const Parameters& set = keys.parameters();
-  const bool keyswitched = key == KeyChoice::kSmall;
+                  std::span<const ExpectedPhase> expected, Inspection& inspection,
+                  double largest_table_value) {
   const std::vector<Word> phases =
-      read_phases(job, keyswitched ? keys.secrets().small : keys.secrets().large);
+      read_phases(job, key == KeyChoice::kSmall ? keys.secrets().small : keys.secrets().large);
 
-  const size_t count = expected.size();
-  const NoiseModel noise = output_noise(keys, key, job.product());
-  const Word tolerance = tolerance_for(noise.limit, count);
-  if (tolerance > set.delta() / 2) inspection.note("the set is too noisy to decrypt reliably");
-  if (tolerance > kUselessTolerance) {
+  BootstrapConditions conditions = conditions_of(keys, key, job.product());
+  const NoiseModel any_table = bootstrap_noise_model(keys, conditions);
+  if (tolerance_for(any_table.predicted, expected.size()) > keys.parameters().delta() / 2) {
+    inspection.note("the set is too noisy to decrypt reliably");
+  }
+  const std::optional<Word> tolerance = useful_tolerance(any_table.tail_variance, expected.size());
+  if (!tolerance) {
     inspection.note("phases not checked");
     return false;
   }
 
-  Comparison comparison("output phase", {{"ciphertext"}}, tolerance);
-  std::vector<double> errors;
-  errors.reserve(count);
-  for (const auto& [ciphertext, phase] : expected) {
-    comparison.add(ciphertext, {&phase, 1}, {&phases[ciphertext], 1});
-    errors.push_back(to_turns(phases[ciphertext] - phase));
+  Comparison comparison("output phase", {{"ciphertext"}}, *tolerance);
+  for (const ExpectedPhase& output : expected) {
+    comparison.add(output.ciphertext, {&output.phase, 1}, {&phases[output.ciphertext], 1});
   }
   comparison.conclude();
-  check_variance(errors, noise, inspection);
+
+  conditions.largest_table_value = largest_table_value;
+  const BootstrapErrors errors(keys, conditions, expected, phases);
+  // A result holds one variance. That of random tables has the sharper limit.
+  std::optional<NoiseResult> reported;
+  for (const ErrorSample* sample : {&errors.random_tables, &errors.lookup_tables}) {
+    if (sample->errors.empty()) continue;
+    const NoiseResult noise = check_variance(*sample, inspection);
+    if (!reported) reported = noise;
+  }
+  if (reported) inspection.report(*reported);
   return true;
 }
 

@@ -9,9 +9,11 @@ namespace fhegpu::ops {
 struct ExpectedPhase {
   size_t ciphertext;
   Word phase;
+  bool random_table = false;  ///< Whether its table was a random GLWE, and not a lookup table.
 };
 
-/// Of a bootstrap's output under `key`, which a keyswitch has followed if that is the small one.
+/// Of one output of a bootstrap under `key`, which a keyswitch has followed if that is the small
+/// one. The limit holds for any input and table, so it is wider than that of a variance check.
 NoiseModel output_noise(const KeySource& keys, KeyChoice key, Product product);
 
 /// The distance from their noiseless phases within which all of `count` bootstrap outputs under
@@ -25,9 +27,20 @@ std::vector<Word> read_phases(const Job& job, std::span<const Word> secret);
 
 /// Checks bootstrapped ciphertexts under `key`: all words are written, every phase error is within
 /// its bound, and their variance is within the limit. Returns false if the set is so noisy that
-/// phases say nothing.
+/// phases say nothing. Lookup tables with small values, in turns, get a sharper variance limit.
 [[nodiscard]] bool check_phases(const Job& job, const KeySource& keys, KeyChoice key,
-                                std::span<const ExpectedPhase> expected, Inspection& inspection);
+                                std::span<const ExpectedPhase> expected, Inspection& inspection,
+                                double largest_table_value = kLargestTableValue);
+
+/// The phase errors of a bootstrap's outputs, apart by their kind of table, as the limits differ.
+struct BootstrapErrors {
+  /// `phases` are those of all outputs. `conditions` are those of the lookup tables.
+  BootstrapErrors(const KeyMaterial& keys, BootstrapConditions conditions,
+                  std::span<const ExpectedPhase> expected, std::span<const Word> phases);
+
+  ErrorSample random_tables{.subject = "outputs of random tables"};
+  ErrorSample lookup_tables{.subject = "outputs of lookup tables"};
+};
 
 /// Compares output ciphertext positions[i] with expected[i], word for word.
 void check_ciphertexts(const std::string& stage, const Job& job, std::span<const size_t> positions,

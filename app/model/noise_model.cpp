@@ -1,0 +1,227 @@
+#include "app/model/noise_model.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "app/model/false_alarms.hpp"
+#include "app/model/step_noise.hpp"
+
+namespace fhegpu {
+namespace {
+
+constexpr double kUnit = 0x1p-64;
+
+double square(double value) { return value * value; }
+
+/// For an exact stage, whose error is a sum of independent bounded terms with known moments.
+NoiseModel around(Moments moments) {
+  return {.mean = moments.mean,
+          .predicted = moments.variance,
+          .floor = moments.variance / kFormulaSlack,
+          .limit = moments.variance * kFormulaSlack,
+          .tail_variance = moments.variance * kFormulaSlack};
+}
+
+/// The most that rounding ties upward moves a phase under the large key, if the words that are
+/// rounded are multiples of `grain`.
+double tie_shift(KeyWeights weights, Decomposition decomposition, double grain) {
+  return (1 + weights.large) * std::min(grain, std::ldexp(1.0, -decomposition.bits())) / 2;
+}
+
+/// Shifts of the same sign add up over steps with no rotation between them, which are multi-bit
+/// steps whose key bits are all zero. Returns the sum of the squared lengths of such runs.
+double squared_runs(const Parameters& set, const SecretKeys& secrets) {
+  if (!set.multi_bit()) return KeyWeights::of(secrets).small;
+  double sum = 0;
+  double run = 1;
+  for (size_t first = 0; first < set.lwe_dimension; first += set.grouping_factor) {
+    if (std::ranges::count(std::span(secrets.small).subspan(first, set.grouping_factor), 1) == 0) {
+      ++run;
+    } else {
+      sum += square(std::exchange(run, 1));
+    }
+  }
+  return sum + square(run);
+}
+
+/// Adds up the parts of a bootstrap's error.
+class BootstrapModel {
+ public:
+  BootstrapModel(const Parameters& set, KeyWeights weights, double squared_runs,
+                  const BootstrapConditions& conditions)
+      : set_(set),
+        weights_(weights),
+        conditions_(conditions),
+        step_(StepVariances::limit(set, weights, conditions.product)),
+        predicted_(StepVariances::expected(set, weights, conditions.product).total(set, weights)),
+        variance_(step_.total(set, weights)) {
+    add_ties(squared_runs);
+    if (conditions.product == Product::kFft) add_fft();
+    add_shared_first_step(step_.key_noise + (rounded_steps(set, weights) > 0 ? step_.rounding : 0));
+    if (conditions.largest_table_value) add_lookup_table(*conditions.largest_table_value);
+    if (conditions.keyswitch_variance) add_keyswitch(*conditions.keyswitch_variance);
+  }
+
+  [[nodiscard]] NoiseModel model() const {
+    const double limit = variance_ + square(shift_);
+    return {.mean_tolerance = shift_,
+            .predicted = predicted_,
+            .floor = floor(),
+            .limit = limit,
+            .key_excess = limit > 0 ? excess_ / limit : 0,
+            .tail_variance = square(std::sqrt(variance_ + tail_excess_) + largest_shift_)};
+  }
+
+ private:
+  /// A part of the variance that only `count` random values of the keys or tables decide.
+  void add_excess(double variance, size_t count) {
+    excess_ = std::hypot(excess_, variance * largest_excess(count));
+  }
+
+  /// The same for FFT errors. They are products of those values and of roundings, so even a single
+  /// error has heavier tails than a normal one.
+  void add_fft_excess(double variance, size_t count) {
+    add_excess(variance, count);
+    tail_excess_ += variance * largest_excess(count);
+  }
+
+  /// A shift that every output may have.
+  void add_shift(double shift) {
+    shift_ += shift;
+    largest_shift_ += shift;
+  }
+
+  /// A step's shift grows evenly from -1 to 1 times its largest value along the polynomial, and
+  /// later rotations pick a random coefficient of it.
+  void add_ties(double squared_runs) {
+    const double shift = tie_shift(weights_, set_.pbs, kUnit);
+    const double steps = rounded_steps(set_, weights_);
+    predicted_ += steps * square(shift) / 3;
+    shift_ += std::sqrt(squared_runs) * shift;
+    // Chosen inputs can line all shifts up, and a classic step of degree N doubles every word.
+    largest_shift_ += (1 + steps) * tie_shift(weights_, set_.pbs, 2 * kUnit);
+  }
+
+  void add_fft() {
+    // A binary key has 4 / pi^2 of its energy at the lowest frequency. All errors there but those
+    // of the inverse transform grow with one complex value of each GGSW row.
+    constexpr double kLowestFrequencyShare = 0.405 * 2 / 3;
+    add_fft_excess(kLowestFrequencyShare * static_cast<double>(set_.steps()) * step_.fft,
+                   2 * set_.ggsw_rows() * set_.steps());
+    if (half_words_are_enough(set_)) variance_ += kFormulaSlack * half_word_variance(set_, weights_);
+  }
+
+  /// The first step's digits are a table's, so outputs that read the same coefficient of a table
+  /// share its error. A classic step's digits also depend on its degree, up to a sign.
+  void add_shared_first_step(double variance) {
+    add_excess(variance, set_.multi_bit() ? conditions_.table_coefficients : set_.polynomial_size);
+  }
+
+  /// The most that the squares of a lookup table's digits add up to, over those of uniform digits.
+  /// Only its body has any, and only at the levels that hold multiples of half a plaintext step.
+  [[nodiscard]] double table_digit_share(double largest_value) const {
+    const int table_bits = std::countr_zero(4 * set_.plaintext_modulus());
+    const int levels = std::min(set_.pbs.levels, (table_bits - 1) / set_.pbs.base_log + 1);
+    const double base = std::ldexp(1.0, set_.pbs.base_log);
+    // A classic step decomposes the difference of two values.
+    const double top_digit = std::min(base / 2, 2 * largest_value * base + 1);
+    return (square(top_digit) + (levels - 1) * square(base / 2)) /
+           (static_cast<double>(set_.ggsw_rows()) * digit_variance(set_.pbs));
+  }
+
+  /// A lookup table's digits are a low frequency's few values, repeated along the polynomial.
+  void add_lookup_table(double largest_value) {
+    const double share = table_digit_share(largest_value);
+    variance_ += std::max(0.0, share - 1) * step_.key_noise;
+    add_excess(share * step_.key_noise, 1);
+
+    // The FFT's errors then lie at that frequency too, where a binary key is largest. A constant
+    // error of 1 in a polynomial with w ones of the key has a mean square of w^2 / 3 in the phase,
+    // and independent ones have w.
+    const double fft = share * step_.fft * weights_.large / 3 / static_cast<double>(set_.glwe_dimension);
+    variance_ += fft;
+    add_fft_excess(fft, 2);
+
+    add_shift(tie_shift(weights_, set_.pbs, grain_after_lookup_table()));
+  }
+
+  /// A lookup table's digits end in zeros, and so do their products, which makes ties common in the
+  /// next rounding. A digit of half the base gives the coarsest words. A degree of N doubles that
+  /// grain, and a lowest bit that is the same in every coefficient acts as four times as much.
+  [[nodiscard]] double grain_after_lookup_table() const {
+    return std::ldexp(4 * kUnit, set_.pbs.base_log);
+  }
+
+  /// What the output's mask words may be multiples of.
+  [[nodiscard]] double output_grain() const {
+    const double exact = conditions_.largest_table_value ? grain_after_lookup_table() : kUnit;
+    if (conditions_.product == Product::kExact) return exact;
+    const size_t products = set_.ggsws_per_step() * set_.ggsw_rows() * set_.polynomial_size;
+    const double product_deviation =
+        std::sqrt(static_cast<double>(products) * digit_variance(set_.pbs) / 12);
+    return std::max({exact, 0x1p-52 * product_deviation, half_words_are_enough(set_) ? 0x1p-32 : 0});
+  }
+
+  void add_keyswitch(double variance) {
+    predicted_ += variance;
+    const double grain = output_grain();
+    add_shift(tie_shift(weights_, set_.keyswitch, grain));
+    // Coarse words can leave one level only the digits 0 and half the base, with 1.5 times the
+    // variance of uniform ones.
+    const bool coarse = grain > std::ldexp(1.0, -set_.keyswitch.bits());
+    const double limit = kFormulaSlack * variance * (coarse ? 1 + 0.5 / set_.keyswitch.levels : 1);
+    variance_ += limit;
+    if (set_.steps() == 1 && !set_.multi_bit()) add_shared_first_step(limit);
+  }
+
+  /// Leaves out the first step, whose error is the table's, and the FFT, which may be exact.
+  [[nodiscard]] double floor() const {
+    // A Gaussian narrower than a unit may round to zero in every sample.
+    const bool rounds_away = std::holds_alternative<Gaussian>(set_.glwe_noise) &&
+                             std::get<Gaussian>(set_.glwe_noise).deviation < kUnit;
+    const double key_noise = StepVariances::formula(set_, weights_, Product::kExact).key_noise *
+                             balanced_digit_share(set_.pbs);
+    const double rounding = (1 + weights_.large) * rounding_variance(set_.pbs);
+    return ((rounds_away ? 0 : static_cast<double>(set_.steps() - 1) * key_noise) +
+            std::max(0.0, rounded_steps(set_, weights_) - 1) * rounding) /
+           kFormulaSlack;
+  }
+
+  const Parameters& set_;
+  KeyWeights weights_;
+  BootstrapConditions conditions_;
+  StepVariances step_;  ///< At its limit.
+  double predicted_;
+  double variance_;           ///< The limit for the part of the error that has mean zero.
+  double excess_ = 0;         ///< What the keys and tables at hand can add to that.
+  double tail_excess_ = 0;    ///< The part of it that widens the tails of a single error.
+  double shift_ = 0;          ///< The root mean square of the rest, for random inputs.
+  double largest_shift_ = 0;  ///< The most that the rest can be, for any input.
+};
+
+}  // namespace
+
+NoiseModel keyswitch_noise_model(const KeySource& keys) {
+  // The mask's roundings are subtracted, and that of a KeySwitch32 set's body is added.
+  const double body = keys.parameters().keyswitch32_bits ? 1 : 0;
+  return around({(body - KeyWeights::of(keys.secrets()).large) * kRoundingMean,
+                 keyswitch_variance(keys)});
+}
+
+NoiseModel modulus_switch_noise_model(const KeyMaterial& keys) {
+  return around(modulus_switch_moments(keys.parameters(), keys.secrets()));
+}
+
+NoiseModel bootstrap_noise_model(const KeyMaterial& keys, const BootstrapConditions& conditions) {
+  const Parameters& set = keys.parameters();
+  return BootstrapModel(set, KeyWeights::of(keys.secrets()), squared_runs(set, keys.secrets()),
+                         conditions)
+      .model();
+}
+
+NoiseModel bootstrap_noise_model(const Parameters& set, Product product) {
+  const KeyWeights weights = KeyWeights::average(set);
+  return BootstrapModel(set, weights, rounded_steps(set, weights), {product}).model();
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,91 @@
+#include "app/model/step_noise.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace fhegpu {
+namespace {
+
+/// TFHE-rs's fit of the error that its FFT adds in one step, for a grouping factor.
+double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) {
+  struct Fit {
+    double factor;
+    double rows_exponent;
+    double dimension_exponent;
+  };
+  constexpr std::array<Fit, 4> kFits{{{0.00705, 1.01827, 1.22003},
+                                      {0.0022, 1.04148, 1.94548},
+                                      {0.00492, 1.0111, 1.90722},
+                                      {0.00855, 1.00715, 1.90759}}};
+  constexpr int kMantissaBits = 53;
+  const Fit& fit = kFits.at(grouping - 1);
+  const auto rows = static_cast<double>(set.ggsw_rows());
+  const auto size = static_cast<double>(set.polynomial_size);
+  // The fit takes the digits' variance as base^2 / 12, which is too little for the narrowest.
+  const double digits = 12 * digit_variance(set.pbs) * unit_squared(kMantissaBits);
+  const double fitted = fit.factor * digits * std::pow(rows, fit.rows_exponent) *
+                        std::pow(set.large_dimension(), fit.dimension_exponent) * size /
+                        KeyWeights::average(set).large;
+
+  // The fit was made for GGSWs of a few rows. Adding each further row's product rounds twice, and
+  // the partial sum has half the result's variance on average.
+  constexpr double kFittedRows = 8;
+  constexpr double kMeanRoundingVariance = 0.18;  // Of one rounding, in units of 2^-106.
+  const double terms = grouping > 1 ? static_cast<double>(set.ggsws_per_step()) : 1;
+  const double summing = std::max(0.0, rows - kFittedRows) * kMeanRoundingVariance * terms * rows *
+                         size * digits / 144;
+  return (fitted + summing) * weights.large;
+}
+
+/// TFHE-rs's multi-bit fit is so generous that it would hide a biased rounding. This takes the
+/// classic one instead: a keybundle has 2^g times the variance of one GGSW, and forming it rounds
+/// at most as often as the rest of the step.
+StepVariances from_classic_fit(const Parameters& set, KeyWeights weights) {
+  StepVariances step = StepVariances::formula(set, weights, Product::kExact);
+  step.fft = 2 * static_cast<double>(set.ggsws_per_step()) * fft_variance(set, weights, 1);
+  return step;
+}
+
+StepVariances times(double factor, const StepVariances& step) {
+  return {factor * step.key_noise, factor * step.rounding, factor * step.fft};
+}
+
+}  // namespace
+
+StepVariances StepVariances::formula(const Parameters& set, KeyWeights weights, Product product) {
+  const size_t noise_samples = set.ggsws_per_step() * set.ggsw_rows() * set.polynomial_size;
+  return {.key_noise = static_cast<double>(noise_samples) *
+                       noise_variance(set.glwe_noise, kWordBits) * digit_variance(set.pbs),
+          .rounding = mask_rounding(set, set.pbs, weights) + rounding_variance(set.pbs),
+          .fft = product == Product::kFft ? fft_variance(set, weights, set.grouping_factor) : 0};
+}
+
+StepVariances StepVariances::expected(const Parameters& set, KeyWeights weights, Product product) {
+  StepVariances step = formula(set, weights, product);
+  if (set.multi_bit()) step.fft = std::min(step.fft, from_classic_fit(set, weights).fft);
+  return step;
+}
+
+StepVariances StepVariances::limit(const Parameters& set, KeyWeights weights, Product product) {
+  constexpr double kMultiBitSlack = 1.5;
+  const StepVariances by_formula = times(kFormulaSlack, formula(set, weights, product));
+  if (!set.multi_bit() || product == Product::kExact) return by_formula;
+  return std::ranges::min(by_formula, times(kMultiBitSlack, from_classic_fit(set, weights)), {},
+                          [&](const StepVariances& step) { return step.total(set, weights); });
+}
+
+double StepVariances::total(const Parameters& set, KeyWeights weights) const {
+  return static_cast<double>(set.steps()) * (key_noise + fft) +
+         rounded_steps(set, weights) * rounding;
+}
+
+double rounded_steps(const Parameters& set, KeyWeights weights) {
+  return set.multi_bit() ? static_cast<double>(set.steps()) : weights.small;
+}
+
+double half_word_variance(const Parameters& set, KeyWeights weights) {
+  // The table is rounded once, and then each step's product.
+  return static_cast<double>(set.steps() + 1) * (1 + weights.large) * unit_squared(32) / 12;
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,156 @@
+// Right code must pass on any valid set, so these tests run `verify` and `noise` on random ones.
+
+#include "tests/support/random_sets.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/backends/registry.hpp"
+#include "app/io/parameter_json.hpp"
+#include "app/io/parameter_values.hpp"
+#include "app/model/advice.hpp"
+#include "app/ops/operations.hpp"
+#include "app/reference/keys.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sets.hpp"
+#include "tests/support/temporary_directory.hpp"
+
+namespace fhegpu {
+namespace {
+
+constexpr size_t kManySets = 500;
+
+/// Runs every keyed case of random sets, and counts how each ended.
+class Sweep {
+ public:
+  /// Each batch of bootstraps reads about `key_bytes_per_batch` of key, which bounds its time.
+  Sweep(Backend& backend, size_t key_bytes_per_batch)
+      : backend_(backend), key_bytes_per_batch_(key_bytes_per_batch) {}
+
+  void run(size_t index) {
+    const Parameters set = test::random_set(index);
+    INFO(set.name << " with --seed " << index << ": " << io::to_json(set).dump());
+    const SharedKeys keys = std::make_shared<reference::Keys>(set, index);
+    const size_t affordable = std::max<size_t>(2, key_bytes_per_batch_ / test::key_bytes(set));
+    // Odd batches have index arrays, and even ones do not.
+    const size_t verified = std::min<size_t>(affordable / 8, 402) / 2 * 2 + 1 + index % 2;
+    for (const Operation* operation : ops::kOperations) {
+      if (operation->uses == Uses::kNoKeys || (operation == &ops::kKeygen && !backend_.gpu())) {
+        continue;
+      }
+      const size_t batch = operation->uses == Uses::kBootstrap ? verified : 1 + index % 9;
+      const Selection selection{.batches = {batch}, .kinds = {}};
+      std::vector<CaseId> ids = operation->cases(selection, &set);
+      // An integer of `rand` takes several bootstraps, and its kinds differ little.
+      if (operation == &ops::kRand) {
+        ids = {ids[index % ids.size()]};
+        ids[0].batch = 1 + batch / 8;
+      }
+      for (const std::string& variant : variants_of(*operation, set)) {
+        for (const CaseId& id : ids) judge(set, test::verify(backend_, id, keys, variant, index));
+      }
+    }
+    for (const Operation* operation : ops::kNoiseOperations) {
+      const size_t samples = std::min<size_t>(
+          16000, operation == &ops::kModulusSwitchNoise ? 64 * affordable : affordable);
+      const CaseId id{.op = std::string(operation->name), .params = set.name, .batch = samples};
+      for (const std::string& variant : variants_of(*operation, set)) {
+        judge(set, test::measure_noise(backend_, id, keys, variant));
+      }
+    }
+    ++tally_[decrypts(set) ? "sets that fail below 2^-20" : "sets that fail more often"];
+  }
+
+  [[nodiscard]] size_t passed() const { return tally_.contains(kPassed) ? tally_.at(kPassed) : 0; }
+
+  void print_tally() const {
+    for (const auto& [outcome, count] : tally_) fmt::print("tally {:6} {}\n", count, outcome);
+  }
+
+ private:
+  static constexpr const char* kPassed = "cases passed";
+
+  static bool decrypts(const Parameters& set) {
+    return log2_failure_probability(set) < kLog2FrequentFailure;
+  }
+
+  [[nodiscard]] std::vector<std::string> variants_of(const Operation& operation,
+                                                     const Parameters& set) const {
+    if (operation.uses != Uses::kBootstrap) return {""};
+    const std::vector<std::string> variants = backend_.variants_for(set);
+    // If none can run the set, the backend's own choice says why.
+    return variants.empty() ? std::vector<std::string>{""} : variants;
+  }
+
+  void judge(const Parameters& set, const CaseResult& result) {
+    INFO(command_name(result.purpose) << " " << result.key().label() << ": " << result.reason);
+    CHECK(result.status != Status::kFail);
+    const bool too_noisy = result.reason.find("too noisy") != std::string::npos ||
+                           std::ranges::count(result.notes, "phases not checked") > 0;
+    if (decrypts(set)) CHECK_FALSE(too_noisy);
+    if (result.status == Status::kSkipped && !too_noisy) {
+      CHECK_THAT(result.reason, mentions("bits are too wide"));
+    }
+    ++tally_[result.status == Status::kPass   ? kPassed
+             : result.status == Status::kFail ? "cases failed"
+             : too_noisy                      ? "cases skipped: the set is too noisy"
+                                              : "cases skipped: digits too wide for doubles"];
+  }
+
+  Backend& backend_;
+  size_t key_bytes_per_batch_;
+  std::map<std::string, size_t> tally_;
+};
+
+std::string setting(const char* name, const std::string& fallback) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : fallback;
+}
+
+}  // namespace
+
+TEST_CASE("random sets are valid and reach both ends of every range", "[random-sets]") {
+  const test::TemporaryDirectory directory;
+  std::vector<size_t> oversized;
+  for (size_t index = 0; index < 4 * test::extremes().size(); ++index) {
+    const Parameters set = test::random_set(index);
+    const auto file = directory.write(set.name + ".json", io::to_json(set).dump());
+    CHECK(test::sets_in(file).at(0) == set);
+    if (test::key_bytes(set) > test::kLargestKeyBytes) oversized.push_back(set.lwe_dimension);
+    if (index >= test::extremes().size()) continue;
+    Parameters extreme = set;
+    test::extremes()[index].impose(extreme);
+    INFO(test::extremes()[index].name);
+    CHECK(extreme == set);
+  }
+  CHECK(oversized == std::vector{io::kMaxLweDimension});
+}
+
+TEST_CASE("right code passes on a few random sets", "[random-sets]") {
+  const auto backend = make_cpu_backend();
+  Sweep sweep(*backend, size_t{16} << 20);
+  size_t sets = 0;
+  for (size_t index = 0; index < test::extremes().size(); ++index) {
+    if (test::key_bytes(test::random_set(index)) > size_t{1} << 20) continue;
+    sweep.run(index);
+    ++sets;
+  }
+  CHECK(sets > 15);
+  CHECK(sweep.passed() > 6 * sets);
+}
+
+// docs/noise.md has the command.
+TEST_CASE("right code passes on many random sets", "[.][many-sets]") {
+  const auto backend = open_backend(setting("FHEGPU_BACKEND", "cpu"), {});
+  const size_t first = std::stoul(setting("FHEGPU_FIRST_SET", "0"));
+  const size_t count = std::stoul(setting("FHEGPU_SETS", std::to_string(kManySets)));
+  Sweep sweep(*backend, size_t{256} << 20);
+  for (size_t index = first; index < first + count; ++index) sweep.run(index);
+  sweep.print_tally();
+  CHECK(sweep.passed() > 0);
+}
+
+}  // namespace fhegpu
