@@ -43,7 +43,7 @@ void warn_of_unknown_files(std::span<const std::filesystem::path> files,
         std::ranges::any_of(judged, [&](const CaseResult& c) { return c.id.kind == name; })) {
       continue;
     }
-    spdlog::warn("{}: not checked, since no stage has a file of that name",
+    spdlog::warn("{}: not checked, since no stage of this set has a file of that name",
                  io::printable(file.string()));
   }
 }

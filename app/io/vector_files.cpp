@@ -116,4 +116,11 @@ void VectorFolder::write_bootstrap_key(const std::string& name, std::span<const 
   write(folder_, name, json);
 }
 
+void VectorFolder::remove(const std::string& name) const {
+  const std::filesystem::path file = folder_ / (name + ".cbor");
+  std::error_code error;
+  std::filesystem::remove(file, error);
+  if (error) throw InputError(fmt::format("{}: cannot remove: {}", file.string(), error.message()));
+}
+
 }  // namespace fhegpu::io

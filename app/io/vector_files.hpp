@@ -24,6 +24,9 @@ class VectorFolder {
   void write_keyswitch_key(const std::string& name, std::span<const Word> key) const;
   void write_bootstrap_key(const std::string& name, std::span<const Word> key) const;
 
+  /// Removes the file if it is there. Throws InputError if it cannot.
+  void remove(const std::string& name) const;
+
  private:
   std::filesystem::path folder_;
   Parameters set_;

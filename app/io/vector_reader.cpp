@@ -135,8 +135,11 @@ void StoredVectors::read_ciphertexts() {
   const size_t large = set_.large_dimension() + 1;
   for (const char* name : {"lwe_a", "lwe_b", "lwe_sum", "lwe_prod"}) read(name, large);
   read("lwe_ks", set_.lwe_dimension + 1, small_modulus(set_));
-  read("lwe_ms", set_.lwe_dimension + 1, {.bits = set_.degree_bits()});
-  read("keybundle", set_.ggsw_words());
+  if (set_.multi_bit()) {
+    read("keybundle", set_.ggsw_words());
+  } else {
+    read("lwe_ms", set_.lwe_dimension + 1, {.bits = set_.degree_bits()});
+  }
   for (const char* table : {"id", "spec"}) {
     for (const char* product : {"", "_karatsuba"}) {
       read(fmt::format("glwe_after_{}_br{}", table, product), set_.glwe_words());

@@ -168,9 +168,10 @@ double log2_failure_probability(const Parameters& set, const StageVariances& var
   const double variance =
       gain * variances.bootstrap + keyswitch_gain * variances.keyswitch + variances.modulus_switch;
   // Under a narrow KeySwitch32 modulus, the standard switch's ties move the error to one side.
-  const double shift = set.modulus_switch == ModulusSwitch::kStandard
-                           ? std::abs(1 - KeyWeights::average(set).small) * switch_rounding_mean(set)
-                           : 0;
+  const double shift =
+      set.modulus_switch == ModulusSwitch::kStandard
+          ? std::abs(1 - KeyWeights::average(set).small) * switch_rounding_mean(set)
+          : 0;
   const double near = log2_tail(failure_distance(set) - shift, variance);
   const double far = log2_tail(failure_distance(set) + shift, variance);
   return near + std::log2(1 + std::exp2(far - near));

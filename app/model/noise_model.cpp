@@ -48,7 +48,7 @@ double squared_runs(const Parameters& set, const SecretKeys& secrets) {
 class BootstrapModel {
  public:
   BootstrapModel(const Parameters& set, KeyWeights weights, double squared_runs,
-                  const BootstrapConditions& conditions)
+                 const BootstrapConditions& conditions)
       : set_(set),
         weights_(weights),
         conditions_(conditions),
@@ -92,11 +92,11 @@ class BootstrapModel {
   }
 
   /// A step's shift grows evenly from -1 to 1 times its largest value along the polynomial, and
-  /// later rotations pick a random coefficient of it.
+  /// later rotations pick a random coefficient of it. The last step's stays at its largest.
   void add_ties(double squared_runs) {
     const double shift = tie_shift(weights_, set_.pbs, kUnit);
     const double steps = rounded_steps(set_, weights_);
-    predicted_ += steps * square(shift) / 3;
+    if (steps > 0) predicted_ += (1 + (steps - 1) / 3) * square(shift);
     shift_ += std::sqrt(squared_runs) * shift;
     // Chosen inputs can line all shifts up, and a classic step of degree N doubles every word.
     largest_shift_ += (1 + steps) * tie_shift(weights_, set_.pbs, 2 * kUnit);
@@ -108,7 +108,8 @@ class BootstrapModel {
     constexpr double kLowestFrequencyShare = 0.405 * 2 / 3;
     add_fft_excess(kLowestFrequencyShare * static_cast<double>(set_.steps()) * step_.fft,
                    2 * set_.ggsw_rows() * set_.steps());
-    if (half_words_are_enough(set_)) variance_ += kFormulaSlack * half_word_variance(set_, weights_);
+    if (half_words_are_enough(set_))
+      variance_ += kFormulaSlack * half_word_variance(set_, weights_);
   }
 
   /// The first step's digits are a table's, so outputs that read the same coefficient of a table
@@ -138,7 +139,8 @@ class BootstrapModel {
     // The FFT's errors then lie at that frequency too, where a binary key is largest. A constant
     // error of 1 in a polynomial with w ones of the key has a mean square of w^2 / 3 in the phase,
     // and independent ones have w.
-    const double fft = share * step_.fft * weights_.large / 3 / static_cast<double>(set_.glwe_dimension);
+    const double fft =
+        share * step_.fft * weights_.large / 3 / static_cast<double>(set_.glwe_dimension);
     variance_ += fft;
     add_fft_excess(fft, 2);
 
@@ -159,7 +161,8 @@ class BootstrapModel {
     const size_t products = set_.ggsws_per_step() * set_.ggsw_rows() * set_.polynomial_size;
     const double product_deviation =
         std::sqrt(static_cast<double>(products) * digit_variance(set_.pbs) / 12);
-    return std::max({exact, 0x1p-52 * product_deviation, half_words_are_enough(set_) ? 0x1p-32 : 0});
+    return std::max(
+        {exact, 0x1p-52 * product_deviation, half_words_are_enough(set_) ? 0x1p-32 : 0});
   }
 
   void add_keyswitch(double variance) {
@@ -204,8 +207,8 @@ class BootstrapModel {
 NoiseModel keyswitch_noise_model(const KeySource& keys) {
   // The mask's roundings are subtracted, and that of a KeySwitch32 set's body is added.
   const double body = keys.parameters().keyswitch32_bits ? 1 : 0;
-  return around({(body - KeyWeights::of(keys.secrets()).large) * kRoundingMean,
-                 keyswitch_variance(keys)});
+  return around(
+      {(body - KeyWeights::of(keys.secrets()).large) * kRoundingMean, keyswitch_variance(keys)});
 }
 
 NoiseModel modulus_switch_noise_model(const KeyMaterial& keys) {
@@ -215,7 +218,7 @@ NoiseModel modulus_switch_noise_model(const KeyMaterial& keys) {
 NoiseModel bootstrap_noise_model(const KeyMaterial& keys, const BootstrapConditions& conditions) {
   const Parameters& set = keys.parameters();
   return BootstrapModel(set, KeyWeights::of(keys.secrets()), squared_runs(set, keys.secrets()),
-                         conditions)
+                        conditions)
       .model();
 }
 

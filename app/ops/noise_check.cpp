@@ -68,8 +68,9 @@ std::optional<Diff> biased(const NoiseModel& model, const NoiseResult& noise, do
   // Errors that are too wide also move their mean further by chance, which is no bias.
   const double variance =
       std::max(model.limit * (1 + model.key_excess), noise.variance - bias * bias);
-  const double most = model.mean_tolerance +
-                      largest_deviations(1) * std::sqrt(variance / static_cast<double>(noise.samples));
+  const double most =
+      model.mean_tolerance +
+      largest_deviations(1) * std::sqrt(variance / static_cast<double>(noise.samples));
   if (std::abs(bias) <= most) return {};
   return Diff{"bias",
               fmt::format("the mean error is off by {:.3g}; chance allows {:.3g}", bias, most)};
@@ -97,7 +98,8 @@ NoiseResult check_variance(const ErrorSample& sample, Inspection& inspection) {
 void check_noise(const ErrorSample& sample, Inspection& inspection) {
   const auto& [subject, errors, model] = sample;
   if (!can_fail(sample)) {
-    throw Unsupported(fmt::format("the set is too noisy to measure with {} samples", errors.size()));
+    throw Unsupported(
+        fmt::format("the set is too noisy to measure with {} samples", errors.size()));
   }
   const auto count = static_cast<double>(errors.size());
   const auto sampled = [&](double probability) {
@@ -115,7 +117,8 @@ void check_noise(const ErrorSample& sample, Inspection& inspection) {
   if (!main_cause) main_cause = too_little_noise(sample, noise);
   std::optional<Diff> other_cause = biased(model, noise, bias);
   // The variance counts the squared bias, which is the main cause if it is most of what is wrong.
-  if (other_cause && (!main_cause || 2 * bias * bias > std::abs(noise.variance - model.predicted))) {
+  if (other_cause &&
+      (!main_cause || 2 * bias * bias > std::abs(noise.variance - model.predicted))) {
     std::swap(main_cause, other_cause);
   }
   if (!main_cause) return;

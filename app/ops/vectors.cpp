@@ -70,7 +70,10 @@ class VectorWriter {
     return switched;
   }
 
+  /// A classic set has `lwe_ms` and a multi-bit one `keybundle`. The other may be left from the
+  /// set that the folder held before.
   void write_modulus_switch(const LweList& input) {
+    folder_.remove(set_.multi_bit() ? "lwe_ms" : "keybundle");
     if (!set_.multi_bit()) {
       return folder_.write_switched_lwe("lwe_ms",
                                         output_of<Degree>(ModulusSwitchTask{keys_, input}));

@@ -21,8 +21,12 @@ using Json = nlohmann::ordered_json;
 class Folder {
  public:
   explicit Folder(const std::string& name, Seed seed = kDefaultSeed)
-      : set(test::set_named(name)),
-        params_(shell_word(directory_.write("set.json", io::parameters_json(set)))) {
+      : set(test::set_named(name)), params_(shell_word(path() / "set.json")) {
+    write(set, seed);
+  }
+
+  void write(const Parameters& written, Seed seed = kDefaultSeed) const {
+    directory_.write("set.json", io::parameters_json(written));
     REQUIRE(test::fhegpu(fmt::format("vectors write {} --params {} --seed {}", shell_word(path()),
                                      params_, seed_text(seed)))
                 .exit_code == 0);
@@ -34,6 +38,9 @@ class Folder {
   }
   void replace(const std::string& name, const std::string& contents) const {
     directory_.write(name + ".cbor", contents);
+  }
+  void remove(const std::vector<std::string>& names) const {
+    for (const std::string& name : names) std::filesystem::remove(path() / (name + ".cbor"));
   }
 
   void edit(const std::string& name, const std::function<void(Json&)>& change) const {
@@ -172,6 +179,60 @@ TEST_CASE("no file goes unchecked in silence and none is overwritten", "[vectors
   CHECK(outcome.exit_code == 4);
   CHECK_THAT(outcome.err, mentions("lwe_first.cbor: not checked") &&
                               mentions("lwe_a.cbor, is absent") && !mentions("secret_key"));
+}
+
+TEST_CASE("a plaintext modulus that no file tells is asked for and not guessed", "[vectors]") {
+  const Folder folder("one-step");
+  REQUIRE(folder.set.plaintext_modulus() == 2);
+  add_fft_results(folder);
+  // An encryption of 4 is one of 0 modulo both 2 and 4.
+  folder.remove({"lwe_b", "lwe_sum"});
+  if (GENERATE(false, true)) folder.remove({"lwe_a", "lwe_prod", "lwe_ks"});
+  const test::Outcome outcome = folder.check();
+  CHECK(outcome.exit_code == 4);
+  CHECK_THAT(outcome.err, mentions("give the set with --params"));
+  CHECK_THAT(folder.not_passed(), mentions("glwe_after_id_br: skipped;") && !mentions("rotation"));
+  CHECK_THAT(folder.not_passed(true), !mentions("after"));
+}
+
+TEST_CASE("an encryption that fits no plaintext modulus fails", "[vectors]") {
+  const Folder folder("toy");
+  folder.remove({"lwe_a", "lwe_sum", "lwe_prod", "lwe_ks"});
+  folder.edit("lwe_b", add_to_word(256, 12345));
+  CHECK_THAT(folder.not_passed(), mentions("lwe_b: encryption;"));
+}
+
+TEST_CASE("the kind of modulus switch is not guessed", "[vectors]") {
+  const Folder folder("tuniform-centered");
+  add_fft_results(folder);
+  folder.remove({"lwe_ms"});
+  CHECK(folder.not_passed().empty());
+  folder.edit("glwe_after_id_br_karatsuba", add_to_word(1, 1));
+  CHECK_THAT(folder.not_passed(), mentions("glwe_after_id_br_karatsuba: blind rotation;"));
+}
+
+TEST_CASE("a folder can be written again with another kind of set", "[vectors]") {
+  const auto [before, after, stale] = GENERATE(table<std::string, std::string, std::string>(
+      {{"toy", "multi-bit-2", "lwe_ms"}, {"multi-bit-2", "toy", "keybundle"}}));
+  const Folder folder(before);
+  const std::string stale_bytes = folder.bytes(stale);
+  folder.write(test::set_named(after));
+  CHECK_FALSE(std::filesystem::exists(folder.path() / (stale + ".cbor")));
+
+  folder.replace(stale, stale_bytes);
+  const test::Outcome outcome = folder.check();
+  CHECK(outcome.exit_code == 0);
+  CHECK_THAT(outcome.err, mentions(stale + ".cbor: not checked"));
+}
+
+TEST_CASE("phases that noise hides are skipped and exact files still pass", "[vectors]") {
+  const Folder folder("toy");
+  Parameters noisy = folder.set;
+  noisy.pbs = {4, 1};
+  folder.write(noisy);
+  CHECK(folder.not_passed(true).empty());
+  folder.replace("glwe_after_id_br", folder.bytes("glwe_after_id_br_karatsuba"));
+  CHECK(folder.not_passed(true) == "glwe_after_id_br: skipped;");
 }
 
 TEST_CASE("truncated or mismatched files are refused by name", "[vectors]") {

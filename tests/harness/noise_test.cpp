@@ -1,8 +1,15 @@
+#include <fmt/format.h>
+
 #include "app/backends/registry.hpp"
 #include "app/model/advice.hpp"
+#include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
+#include "app/ops/phase_check.hpp"
+#include "app/reference/bootstrap.hpp"
+#include "app/reference/keys.hpp"
 #include "app/reference/lwe.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/command.hpp"
 #include "tests/support/sets.hpp"
 #include "tests/support/spoiled_backend.hpp"
 
@@ -10,6 +17,7 @@ namespace fhegpu {
 namespace {
 
 constexpr size_t kSamples = 3000;
+const std::string kCorners = "tests/data/noise_corners.json";
 
 /// The stage at which the noise check of the keyswitch fails, once `change` has had each error.
 std::string failed_stage(const std::function<double(double error, double deviation)>& change) {
@@ -43,6 +51,88 @@ TEST_CASE("noise fails on too much and on a bias and on too little", "[harness]"
   CHECK(failed_stage([](double error, double) { return 0.8 * error; }) == "too little noise");
 }
 
+TEST_CASE("noise names the main cause first", "[harness]") {
+  CHECK(failed_stage([](double error, double) { return 180 * error; }) == "output noise");
+  CHECK(failed_stage([](double error, double deviation) { return 3 * error + deviation; }) ==
+        "output noise");
+  CHECK(failed_stage([](double error, double deviation) { return 1.2 * error + 3 * deviation; }) ==
+        "bias");
+  CHECK(failed_stage([](double error, double deviation) { return error / 4 + deviation / 4; }) ==
+        "too little noise");
+}
+
+TEST_CASE("the printed figures explain the verdict", "[harness]") {
+  const std::string command = "verify --backend cpu --params toy --op pbs --batch 100";
+  const double threshold =
+      test::fhegpu(command + " --json -").json()["cases"][0]["log2_detectable"];
+  CHECK_THAT(test::fhegpu(command).out, mentions(fmt::format("fails above 2^{:.2f}", threshold)));
+
+  for (const Parameters& set : test::sets_in("all")) {
+    const NoiseModel model =
+        bootstrap_noise_model(reference::Keys(set, 1), {Product::kFft, std::nullopt});
+    INFO(set.name);
+    CHECK(model.floor < model.predicted);
+    CHECK(model.predicted < model.limit);
+  }
+}
+
+TEST_CASE("noise skips a case that random outputs could pass", "[harness]") {
+  const auto status = [](Decomposition pbs, size_t samples) {
+    Parameters set = test::set_named("toy");
+    set.pbs = pbs;
+    const auto keys = std::make_shared<reference::Keys>(set, 1);
+    return test::measure_noise(*make_cpu_backend(), {.op = "pbs", .batch = samples}, keys).status;
+  };
+  CHECK(status({6, 1}, 300) == Status::kSkipped);
+  CHECK(status({7, 1}, 1) == Status::kSkipped);
+  CHECK(status({7, 1}, 300) == Status::kPass);
+}
+
+TEST_CASE("right code passes in the corners of the noise model", "[harness]") {
+  const auto [name, command] = GENERATE(table<std::string, std::string>({
+      {"fine-keyswitch", "noise --op keyswitch --batch 16000"},
+      {"fine-bootstrap", "verify --op pbs,rand --variant exact"},
+      {"fine-bootstrap", "noise --op pbs --variant exact --batch 1000"},
+      {"narrow-modulus", "noise --op modulus-switch"},
+      {"one-word-narrow-modulus", "noise --op modulus-switch --seed 1"},
+      {"one-word-narrow-modulus", "noise --op modulus-switch --seed 2"},
+      {"one-fft-step", "verify --op pbs,ks-pbs,rand --batch 403"},
+      {"one-group", "verify --op pbs --batch 403 --variant exact --seed 2"},
+      {"ties-after-a-table", "verify --op pbs,ks-pbs --variant exact --batch 403"},
+  }));
+  const test::Outcome outcome =
+      test::fhegpu(fmt::format("{} --backend cpu --params {} --only {}", command, kCorners, name));
+  INFO(outcome.out << outcome.err);
+  CHECK(outcome.exit_code == 0);
+  CHECK_THAT(outcome.out, mentions("0 failed, 0 skipped"));
+}
+
+TEST_CASE("every set gets lookup tables as well as random ones", "[harness]") {
+  for (const Parameters& set : test::sets_in("all")) {
+    const GlweList tables = ops::Inputs(1, {}).tables(set);
+    INFO(set.name);
+    CHECK(std::ranges::equal(tables[1], reference::lookup_table(set, std::identity{})));
+    CHECK(std::ranges::count(tables[0], 0) == 0);
+  }
+}
+
+TEST_CASE("too much noise fails even if only lookup tables have it", "[harness]") {
+  const SharedKeys keys = test::keys_of("toy");
+  // Each error stays within the tolerance of a single output.
+  const Word error = ops::phase_tolerance(*keys, KeyChoice::kBig, Product::kFft, 1).value() / 2;
+  test::SpoiledBackend<BootstrapTask> backend(
+      [&](const BootstrapTask& task, std::span<Word> words) {
+        for (size_t item = 0; item < task.inputs.count(); ++item) {
+          if (task.tables[task.table_indices[item]][0] != 0) continue;
+          words[(task.output_indices[item] + 1) * task.output_words() - 1] += error;
+        }
+      },
+      make_cpu_backend());
+  const CaseId id{.op = "pbs", .batch = 400};
+  CHECK_THAT(test::verify(backend, id, keys).reason, mentions("outputs of lookup tables"));
+  CHECK_THAT(test::measure_noise(backend, id, keys).reason, mentions("outputs of lookup tables"));
+}
+
 TEST_CASE("every stage of a correct backend has the predicted noise on many seeds", "[harness]") {
   const auto backend = make_cpu_backend();
   for (const char* name : {"toy", "multi-bit-2", "keyswitch32-21-bits", "one-step"}) {
@@ -69,6 +159,15 @@ TEST_CASE("only the sets that deserve it get warnings", "[model]") {
   CHECK_THAT(warnings_about(test::set_named("1_1-gpu")).at(0),
              mentions("2^-144.9") && mentions("2^-48.8"));
   CHECK_THAT(warnings_about(test::set_named("toy")).at(0), mentions("insecure"));
+}
+
+TEST_CASE("a set that fails often gets a warning whatever it declares", "[model]") {
+  CHECK(failure_warnings(test::set_named("toy")).empty());
+  Parameters set = test::set_named("valid-128");
+  set.message_modulus = set.carry_modulus = 32;
+  CHECK_THAT(failure_warnings(set).at(0), mentions("fails often") && mentions("2^-0."));
+  set.log2_p_fail = -0.1;
+  CHECK_THAT(failure_warnings(set).at(0), mentions("fails often"));
 }
 
 }  // namespace fhegpu

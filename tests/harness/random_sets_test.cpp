@@ -147,7 +147,7 @@ TEST_CASE("right code passes on many random sets", "[.][many-sets]") {
   const auto backend = open_backend(setting("FHEGPU_BACKEND", "cpu"), {});
   const size_t first = std::stoul(setting("FHEGPU_FIRST_SET", "0"));
   const size_t count = std::stoul(setting("FHEGPU_SETS", std::to_string(kManySets)));
-  Sweep sweep(*backend, size_t{256} << 20);
+  Sweep sweep(*backend, size_t{96} << 20);
   for (size_t index = first; index < first + count; ++index) sweep.run(index);
   sweep.print_tally();
   CHECK(sweep.passed() > 0);

@@ -1,7 +1,10 @@
 #include "app/model/error.hpp"
-#include "app/model/noise.hpp"
+#include "app/model/noise_model.hpp"
 #include "app/model/seed.hpp"
 #include "app/reference/decomposition.hpp"
+#include "app/reference/keys.hpp"
+#include "app/reference/lwe.hpp"
+#include "app/reference/modulus_switch.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sets.hpp"
 
@@ -46,6 +49,80 @@ TEST_CASE("failure probabilities follow from the values and not from the declara
   CHECK_THAT(log2_failure_probability(set_named("2_2")), WithinAbs(-129.581, 0.01));
   CHECK_THAT(log2_failure_probability(set_named("3_3-mb4")), WithinAbs(-130.951, 0.01));
   CHECK_THAT(log2_failure_probability(set_named("1_1-gpu")), WithinAbs(-48.8, 0.1));
+}
+
+TEST_CASE("with the small key the sum multiplies the keyswitch's noise too", "[model]") {
+  // TFHE-rs 1.4's PARAM_MESSAGE_2_CARRY_2_PBS_KS_GAUSSIAN_2M128, which declares 2^-128.05.
+  Parameters set = set_named("2_2-gaussian");
+  set.lwe_dimension = 978;
+  set.lwe_noise = Gaussian{2.962875621642539e-07};
+  set.keyswitch = {3, 6};
+  set.key_choice = KeyChoice::kSmall;
+  CHECK_THAT(log2_failure_probability(set), WithinAbs(-128.05, 0.3));
+
+  set.lwe_dimension = 840;
+  set.lwe_noise = Gaussian{3.4e-06};
+  set.keyswitch = {3, 5};
+  set.modulus_switch = ModulusSwitch::kStandard;
+  CHECK_THAT(log2_failure_probability(set), WithinAbs(-10.8, 0.2));
+}
+
+TEST_CASE("the ties of a narrow modulus count in the failure probability", "[model]") {
+  Parameters set = set_named("2_2-ks32");
+  set.lwe_noise = Gaussian{0};
+  set.keyswitch = {2, 7};
+  set.keyswitch32_bits = 14;
+  CHECK(log2_failure_probability(set) < -40);
+  // Half of the 918 mask words each move the phase by 2^-15, which is most of the margin of 2^-6.
+  set.modulus_switch = ModulusSwitch::kStandard;
+  CHECK(log2_failure_probability(set) > -4);
+}
+
+TEST_CASE("the modulus switch has the moments of every input counted", "[model]") {
+  Parameters set = set_named("toy");
+  set.lwe_dimension = GENERATE(1, 2, 3);
+  set.keyswitch32_bits = set.degree_bits() + GENERATE(1, 2, 3);
+  set.modulus_switch = GENERATE(ModulusSwitch::kStandard, ModulusSwitch::kCentered);
+  // Only the bits that the switch drops matter.
+  const int dropped = set.small_modulus_bits() - set.degree_bits();
+  const size_t count = size_t{1} << (dropped * (set.lwe_dimension + 1));
+  LweList inputs(count, set.lwe_dimension + 1);
+  for (size_t i = 0; i < inputs.values().size(); ++i) {
+    const Word value = i / inputs.width() >> (dropped * (i % inputs.width()));
+    inputs.values()[i] = value % (1 << dropped) << (kWordBits - set.small_modulus_bits());
+  }
+  const DegreeList degrees = reference::switch_modulus(set, inputs);
+
+  for (size_t ones = 0; ones <= set.lwe_dimension; ++ones) {
+    SecretKeys keys{{}, std::vector<Word>(set.lwe_dimension)};
+    std::fill_n(keys.small.begin(), ones, 1);
+    const Moments moments = modulus_switch_moments(set, keys);
+    double sum = 0;
+    double squares = 0;
+    for (size_t c = 0; c < count; ++c) {
+      const Word rotation = reference::total_rotation(set, degrees[c], keys.small);
+      const double error = to_turns((-rotation << (kWordBits - set.degree_bits())) -
+                                    reference::phase(inputs[c], keys.small));
+      sum += error;
+      squares += std::pow(error - moments.mean, 2);
+    }
+    CHECK_THAT(sum / static_cast<double>(count), WithinAbs(moments.mean, 1e-12));
+    CHECK_THAT(squares / static_cast<double>(count) / moments.variance, WithinAbs(1, 1e-9));
+  }
+}
+
+TEST_CASE("the terms for corners leave the limits of built-in sets as they are", "[model]") {
+  for (const Parameters& set : test::sets_in("all")) {
+    const reference::Keys keys(set, 1);
+    for (const Product product : {Product::kExact, Product::kFft}) {
+      const NoiseModel model = bootstrap_noise_model(keys, {product, std::nullopt, 1000});
+      const double formula = bootstrap_variance_limit(set, KeyWeights::of(keys.secrets()), product);
+      INFO(set.name);
+      // An accumulator of 32 bits may add 1%.
+      CHECK(model.limit / formula < 1.011);
+      if (set.name != "toy") CHECK(model.key_excess < 0.1);
+    }
+  }
 }
 
 TEST_CASE("an FFT carries every built-in set but not digits of 36 bits", "[model]") {
