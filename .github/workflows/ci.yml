@@ -18,9 +18,12 @@ jobs:
       - run: scripts/test.sh
 
   # Set the repository variable GPU_RUNNER to the label of a runner that has a GPU and the CUDA
-  # Toolkit. Code from forks never runs there.
+  # Toolkit. The condition skips pull requests from other repositories, but one of those can edit
+  # it. docs/ci.md lists the settings that protect the runner.
   gpu:
-    if: vars.GPU_RUNNER != '' && !github.event.pull_request.head.repo.fork
+    if: >-
+      vars.GPU_RUNNER != '' && (github.event_name != 'pull_request' ||
+      github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ${{ vars.GPU_RUNNER }}
     timeout-minutes: 45
     steps:

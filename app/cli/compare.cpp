@@ -12,13 +12,42 @@
 #include "app/io/text.hpp"
 
 namespace fhegpu::cli {
+namespace {
+
+double fraction_of(double percent, const std::string& option) {
+  if (!(percent >= 0) || std::isinf(percent)) {
+    throw InputError(option + ": expected a percentage of at least 0");
+  }
+  return percent / 100;
+}
+
+GateRules rules_of(const CompareOptions& options) {
+  GateRules rules{.threshold = fraction_of(options.threshold_percent, "--threshold"),
+                  .require_steady = options.require_steady};
+  if (const auto percent = options.memory_threshold_percent) {
+    rules.memory_threshold = fraction_of(*percent, "--memory-threshold");
+  }
+  return rules;
+}
+
+void check_outputs(const CompareOptions& options) {
+  const std::vector<std::string> inputs{options.baseline, options.current};
+  check_output_files(options.files, inputs);
+  if (options.remeasure.empty()) return;
+  if (io::is_stream(options.remeasure)) throw InputError("--remeasure needs a file to resume from");
+  io::require_writable(options.remeasure, inputs);
+  for (const std::string& file : {options.files.json, options.files.junit}) {
+    if (!file.empty() && io::same_file(file, options.remeasure)) {
+      throw InputError("--remeasure and another output both name " + file);
+    }
+  }
+}
+
+}  // namespace
 
 ExitCode compare_results(const CompareOptions& options) {
-  if (!(options.threshold_percent >= 0) || std::isinf(options.threshold_percent)) {
-    throw InputError("--threshold: expected a percentage of at least 0");
-  }
-  const auto& [json, junit] = options.files;
-  check_output_files(options.files, {options.baseline, options.current});
+  const GateRules rules = rules_of(options);
+  check_outputs(options);
   const RunResults baseline = io::read_results(options.baseline);
   const RunResults current = io::read_results(options.current);
   if (std::ranges::count(baseline.cases, Status::kPass, &CaseResult::status) == 0) {
@@ -30,17 +59,28 @@ ExitCode compare_results(const CompareOptions& options) {
     if (!options.force) throw InputError(text + "; --force compares them anyway");
     spdlog::warn("{}", text);
   }
+  if (const size_t unfinished = baseline.context.unfinished; unfinished > 0) {
+    spdlog::warn("{}: {} cases were not run, so they have no baseline", options.baseline,
+                 unfinished);
+  }
 
-  const double threshold = options.threshold_percent / 100;
-  const std::vector<Finding> findings = compare_runs(baseline, current, threshold);
-  fmt::print(table_stream(options.files), "{}",
-             io::report::findings_markdown(findings, baseline.context, current.context, threshold));
-  if (!json.empty()) io::write_file(json, io::findings_json(findings, threshold));
-  if (!junit.empty()) io::write_file(junit, io::findings_junit(findings, current.context));
+  const RunComparison comparison = compare_runs(baseline, current, rules);
+  const auto& [json, junit] = options.files;
+  if (!json.empty()) io::write_file(json, io::comparison_json(comparison));
+  if (!junit.empty()) io::write_file(junit, io::comparison_junit(comparison));
+  if (!options.remeasure.empty()) {
+    io::write_file(options.remeasure, io::results_json(run_to_remeasure(comparison)));
+  }
+  const std::string table = io::report::comparison_markdown(comparison);
+  if (table_stream(options.files) == stdout) {
+    io::write_file(io::kStandardOutput, table);
+  } else {
+    fmt::print(stderr, "{}", table);
+  }
 
-  const Verdict worst = std::ranges::max(findings, {}, &Finding::verdict).verdict;
+  const Verdict worst = std::ranges::max(comparison.findings, {}, &Finding::verdict).verdict;
   if (worst >= Verdict::kNoisier) return ExitCode::kWrongResult;
-  return fails_the_gate(worst) ? ExitCode::kRegression : ExitCode::kSuccess;
+  return comparison.passed() ? ExitCode::kSuccess : ExitCode::kRegression;
 }
 
 }  // namespace fhegpu::cli

@@ -6,6 +6,7 @@
 #include "app/io/result_file.hpp"
 #include "app/io/text.hpp"
 #include "app/model/host.hpp"
+#include "app/model/host_cpu.hpp"
 
 namespace fhegpu::cli {
 
@@ -25,7 +26,7 @@ ExitCode show_devices(const std::string& json) {
     fmt::print("   driver for CUDA {}, built with CUDA {}\n", gpu.driver, gpu.toolkit);
   }
   if (list.gpus.empty()) fmt::print("no GPU: {}\n", list.why_none);
-  fmt::print("cpu: {}, {} threads\n", host_cpu_name(), host_threads());
+  fmt::print("cpu: {}, {} threads\n", host_cpu_model().name, host_threads());
   return ExitCode::kSuccess;
 }
 

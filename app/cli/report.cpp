@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "app/cli/result_commands.hpp"
+#include "app/harness/merged_run.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/report/formats.hpp"
 #include "app/io/result_file.hpp"
@@ -25,40 +26,36 @@ bool is_wanted(const ReportOptions& options, const CaseId& id) {
          allows(options.batches, id.batch);
 }
 
-/// A merged file could not show that a part is missing, so there it is an error.
-void check_shards(const std::map<std::string, size_t>& files_by_shard_count, bool merging) {
-  for (const auto& [count, files] : files_by_shard_count) {
-    const size_t shards = std::strtoull(count.c_str(), nullptr, 10);
-    if (shards == 0 || files % shards == 0) continue;
-    const std::string text = fmt::format("only {} of {} shards are here", files % shards, shards);
-    if (merging) throw InputError(text);
-    spdlog::warn("{}", text);
-  }
-}
-
 /// Files that are parts of one run become one, under the name of the first. With `only_one`, all
 /// must be.
 std::vector<NamedRun> read_runs(const ReportOptions& options, bool only_one) {
-  std::vector<NamedRun> runs;
-  std::map<std::string, size_t> shards;
+  std::vector<std::pair<std::string, MergedRun>> merged;
   for (const std::string& file : options.results) {
     RunResults part = io::read_results(file);
     std::erase_if(part.cases, [&](const CaseResult& c) { return !is_wanted(options, c.id); });
-    const RunContext& context = part.context;
-    if (context.unfinished > 0) spdlog::warn("{}: {} cases were not run", file, context.unfinished);
-    if (!context.shard.empty()) ++shards[context.shard.substr(context.shard.find('/') + 1)];
+    const size_t unfinished = part.context.unfinished;
+    if (unfinished > 0) spdlog::warn("{}: {} cases were not run", file, unfinished);
 
-    const bool merged = std::ranges::any_of(runs, [&](NamedRun& run) {
-      const auto cause = try_to_merge(run.results, part);
+    const bool added = std::ranges::any_of(merged, [&](auto& named) {
+      const auto cause = named.second.try_to_add(part);
       if (cause && only_one) {
         throw InputError(io::printable(
             fmt::format("{} cannot be merged with the files before it: {}", file, *cause)));
       }
       return !cause;
     });
-    if (!merged) runs.push_back({file, std::move(part)});
+    if (!added) merged.emplace_back(file, part);
   }
-  check_shards(shards, only_one);
+
+  std::vector<NamedRun> runs;
+  for (auto& [file, run] : merged) {
+    if (const auto cause = run.why_incomplete()) {
+      // A merged file could not show that a part is missing.
+      if (only_one) throw InputError(*cause);
+      spdlog::warn("the run of {}: {}", file, *cause);
+    }
+    runs.push_back({file, std::move(run).take()});
+  }
   if (std::ranges::all_of(runs, [](const NamedRun& run) { return run.results.cases.empty(); })) {
     throw InputError("no case to report; --op, --params and --batch take the values in the files");
   }

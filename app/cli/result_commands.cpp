@@ -3,6 +3,19 @@
 #include "app/cli/options.hpp"
 
 namespace fhegpu::cli {
+namespace {
+
+constexpr const char* kCompareExamples = R"(Examples:
+  fhegpu compare baseline.json current.json
+  fhegpu compare baseline.json current.json --threshold 5 --memory-threshold 10
+  fhegpu compare baseline.json current.json --junit gate.xml >summary.md)";
+
+constexpr const char* kReportExamples = R"(Examples:
+  fhegpu report verify.json bench.json --format html --out report.html
+  fhegpu report ours.json theirs.json --format markdown --op pbs --batch 1,4096
+  fhegpu report part-1.json part-2.json --format json --out all.json)";
+
+}  // namespace
 
 void add_compare_command(CLI::App& app, Action& action) {
   const auto [command, options] =
@@ -13,9 +26,20 @@ void add_compare_command(CLI::App& app, Action& action) {
   command.add_option("--threshold", options.threshold_percent, "The slowdown that is allowed")
       ->type_name("PERCENT")
       ->capture_default_str();
+  command
+      .add_option("--memory-threshold", options.memory_threshold_percent,
+                  "Fail if scratch or device memory grew by more; by default it is only reported")
+      ->type_name("PERCENT");
+  command.add_flag("--require-steady", options.require_steady,
+                   "Fail if the current times are too noisy to become a baseline");
   command.add_flag("--force", options.force,
                    "Compare other devices, ways of timing, or sets of one name with other values");
   add_output_options(command, options.files);
+  command
+      .add_option("--remeasure", options.remeasure,
+                  "Write the current run without its slower or unsteady cases, for bench --resume")
+      ->type_name("FILE");
+  command.footer(kCompareExamples);
 }
 
 void add_report_command(CLI::App& app, Action& action) {
@@ -33,6 +57,7 @@ void add_report_command(CLI::App& app, Action& action) {
       ->type_name("NAME")
       ->allow_extra_args(false);
   add_batch_option(command, options.batches, "Only these batch sizes")->allow_extra_args(false);
+  command.footer(kReportExamples);
 }
 
 }  // namespace fhegpu::cli

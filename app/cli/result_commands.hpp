@@ -10,8 +10,11 @@ struct CompareOptions {
   std::string baseline;
   std::string current;
   double threshold_percent = 3;
+  std::optional<double> memory_threshold_percent;
+  bool require_steady = false;
   bool force = false;
   OutputFiles files;
+  std::string remeasure;
 };
 
 struct ReportOptions {

@@ -1,19 +1,50 @@
 #include "app/harness/regression.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/harness/statistics.hpp"
 
 namespace fhegpu {
 namespace {
 
-struct Judgement {
-  Verdict verdict;
-  std::string reason{};
-};
+/// CUDA events resolve about half a microsecond, so two times may differ by twice that for no
+/// reason.
+constexpr double kTimerFloorMs = 1e-3;
+/// A median of this many times the baseline's fails, however scattered or throttled its samples.
+constexpr double kClearSlowdown = 1.5;
+/// The quantile of the samples that stands for their slow tail.
+constexpr double kTailQuantile = 0.95;
+/// Key setup and the first call are timed only once, so only a large change in them means anything.
+constexpr double kSetupSlowdown = 3;
+constexpr double kSetupFloorMs = 1;
+/// The growth in memory that is reported if the rules have no threshold for it.
+constexpr double kReportedMemoryGrowth = 0.1;
+/// The driver hands out device memory in pages of this size.
+constexpr size_t kDevicePageBytes = size_t{2} << 20;
+
+bool is_longer(double ms, double other_ms, double threshold) {
+  return ms - other_ms > std::max(threshold * other_ms, kTimerFloorMs);
+}
+
+bool is_clearly_longer(double ms, double other_ms, double threshold) {
+  return ms >= kClearSlowdown * other_ms && is_longer(ms, other_ms, threshold);
+}
+
+/// Whether another run of the same code could well differ by a clear slowdown.
+bool is_unsteady(const Timing& timing, double threshold) {
+  const auto [low, high] = median_interval(timing.samples_ms);
+  return is_clearly_longer(high, low, threshold);
+}
+
+bool mostly_throttled(const Timing& timing) {
+  return 2 * timing.throttled_samples > timing.samples_ms.size();
+}
 
 /// Under other keys the prediction moves with their weights, and what is left is the formula's
 /// error.
@@ -23,56 +54,138 @@ bool noise_has_grown(const NoiseResult& before, const NoiseResult& now, bool sam
          before.variance * by_keys * largest_variance_ratio(now.samples, before.samples);
 }
 
-bool mostly_throttled(const Timing& timing) {
-  return 2 * timing.throttled_samples > timing.samples_ms.size();
-}
-
-Judgement judge_time(const Timing& before, const Timing& now, double threshold) {
+Verdict median_verdict(const Timing& before, const Timing& now, double threshold) {
+  if (is_clearly_longer(now.median_ms, before.median_ms, threshold)) return Verdict::kSlower;
   const Interval old_median = median_interval(before.samples_ms);
   const Interval new_median = median_interval(now.samples_ms);
-  const std::string throttled =
-      now.throttled_samples > 0 ? fmt::format("{} throttled samples", now.throttled_samples) : "";
-  const bool held_down = mostly_throttled(now) && !mostly_throttled(before);
-  if (new_median.low > old_median.high * (1 + threshold) && !held_down) {
-    return {Verdict::kSlower, throttled};
+  const bool newly_throttled = mostly_throttled(now) && !mostly_throttled(before);
+  if (is_longer(new_median.low, old_median.high, threshold) && !newly_throttled) {
+    return Verdict::kSlower;
   }
-  if (now.median_ms > before.median_ms * (1 + threshold)) return {Verdict::kUnclear, throttled};
-  return {old_median.low > new_median.high * (1 + threshold) ? Verdict::kFaster : Verdict::kSame};
+  if (is_longer(now.median_ms, before.median_ms, threshold)) return Verdict::kUnclear;
+  return is_longer(old_median.low, new_median.high, threshold) ? Verdict::kFaster : Verdict::kSame;
 }
 
-Judgement judge(const CaseResult* before, const CaseResult* now, double threshold, bool same_keys) {
-  if (now != nullptr && now->status == Status::kFail) return {Verdict::kWrong, now->reason};
-  const bool had_run = before != nullptr && before->status != Status::kSkipped;
-  if (now == nullptr || now->status == Status::kSkipped) {
-    return {had_run ? Verdict::kMissing : Verdict::kNotRun, now == nullptr ? "" : now->reason};
-  }
-  if (!had_run || before->status == Status::kFail) return {Verdict::kNew};
+/// Fills in one finding. Of the verdicts that apply, it keeps the worst.
+class Judge {
+ public:
+  Judge(Finding& finding, const GateRules& rules, bool same_keys)
+      : finding_(finding), rules_(rules), same_keys_(same_keys) {}
 
-  if (before->noise && now->noise && noise_has_grown(*before->noise, *now->noise, same_keys)) {
-    return {Verdict::kNoisier,
-            fmt::format("the variance grew from 2^{:.2f} to 2^{:.2f}",
-                        std::log2(before->noise->variance), std::log2(now->noise->variance))};
+  void run() {
+    const CaseResult* const before = finding_.baseline;
+    const CaseResult* const now = finding_.current;
+    const bool had_run = before != nullptr && before->status != Status::kSkipped;
+    if (now == nullptr) return note(had_run ? Verdict::kMissing : Verdict::kNotRun);
+    if (now->status == Status::kFail) return note(Verdict::kWrong, now->reason);
+    if (now->status == Status::kSkipped) {
+      if (had_run) return note(Verdict::kMissing, now->reason);
+      return note(now->refused ? Verdict::kError : Verdict::kNotRun, now->reason);
+    }
+    if (rules_.require_steady && now->timing && is_unsteady(*now->timing, rules_.threshold)) {
+      const auto [low, high] = median_interval(now->timing->samples_ms);
+      note(Verdict::kUnsteady,
+           fmt::format("too noisy for a baseline: its median may be from {:.3g} to {:.3g} ms", low,
+                       high));
+    }
+    if (!had_run || before->status == Status::kFail) return note(Verdict::kNew);
+
+    if (before->noise) judge_noise(*before->noise, now->noise);
+    if (!before->timing) return;
+    if (!now->timing) return note(Verdict::kMissing, "it was not timed");
+    judge_samples(*before->timing, *now->timing);
+    judge_overheads(*before->timing, *now->timing);
   }
-  if (!before->timing) return {Verdict::kSame};
-  if (!now->timing) return {Verdict::kMissing, "it was not timed"};
-  return judge_time(*before->timing, *now->timing, threshold);
-}
+
+ private:
+  void note(Verdict verdict, std::string remark = {}) {
+    finding_.verdict = std::max(finding_.verdict, verdict);
+    if (!remark.empty()) finding_.remarks.push_back(std::move(remark));
+  }
+
+  void judge_noise(const NoiseResult& before, const std::optional<NoiseResult>& now) {
+    if (!now) return note(Verdict::kSame, "the baseline has a variance, and this run has none");
+    if (!noise_has_grown(before, *now, same_keys_)) return;
+    note(Verdict::kNoisier, fmt::format("the variance grew from 2^{:.2f} to 2^{:.2f}",
+                                        std::log2(before.variance), std::log2(now->variance)));
+  }
+
+  void judge_samples(const Timing& before, const Timing& now) {
+    const Verdict verdict = median_verdict(before, now, rules_.threshold);
+    note(verdict);
+    if (verdict >= Verdict::kUnclear && now.throttled_samples > 0) {
+      note(verdict, fmt::format("{} throttled samples", now.throttled_samples));
+    }
+    if (verdict == Verdict::kUnclear && is_unsteady(before, rules_.threshold)) {
+      note(verdict, "the baseline is too noisy to tell");
+    }
+    const double old_tail = quantile(before.samples_ms, kTailQuantile);
+    const double new_tail = quantile(now.samples_ms, kTailQuantile);
+    if (is_clearly_longer(new_tail, std::max(old_tail, now.median_ms), rules_.threshold)) {
+      note(Verdict::kUnclear,
+           fmt::format("a slower tail: the {:.0f}th percentile is {:.1f} times the baseline's",
+                       100 * kTailQuantile, new_tail / old_tail));
+    }
+  }
+
+  void judge_overheads(const Timing& before, const Timing& now) {
+    judge_memory("scratch memory", before.scratch_bytes, now.scratch_bytes, 0);
+    if (!before.overheads || !now.overheads) return;
+    const Overheads& old_costs = *before.overheads;
+    const Overheads& new_costs = *now.overheads;
+    if (old_costs.device_bytes && new_costs.device_bytes) {
+      judge_memory("device memory", *old_costs.device_bytes, *new_costs.device_bytes,
+                   kDevicePageBytes);
+    }
+    judge_setup("key setup", old_costs.key_setup_ms, new_costs.key_setup_ms);
+    // A first call that is only as slow as the later ones tells nothing new.
+    if (new_costs.first_call_ms >= kSetupSlowdown * now.median_ms) {
+      judge_setup("the first call", old_costs.first_call_ms, new_costs.first_call_ms);
+    }
+  }
+
+  void judge_memory(std::string_view what, size_t before, size_t now, size_t resolution) {
+    const double allowed = rules_.memory_threshold.value_or(kReportedMemoryGrowth);
+    if (now <= before + resolution ||
+        static_cast<double>(now) <= static_cast<double>(before) * (1 + allowed)) {
+      return;
+    }
+    note(rules_.memory_threshold ? Verdict::kLarger : Verdict::kSame,
+         fmt::format("{} grew from {} to {} bytes", what, before, now));
+  }
+
+  void judge_setup(std::string_view what, double before_ms, double now_ms) {
+    if (now_ms < std::max(kSetupSlowdown * before_ms, before_ms + kSetupFloorMs)) return;
+    note(Verdict::kSame, fmt::format("{} grew from {:.1f} to {:.1f} ms", what, before_ms, now_ms));
+  }
+
+  Finding& finding_;
+  const GateRules& rules_;
+  bool same_keys_;
+};
 
 }  // namespace
 
 const char* verdict_name(Verdict verdict) {
-  constexpr std::array kNames{"same",   "faster",  "unclear", "new",  "not run",
-                              "slower", "missing", "noisier", "wrong"};
+  constexpr std::array kNames{"same",   "faster", "unclear", "new",   "not run", "unsteady",
+                              "larger", "slower", "missing", "error", "noisier", "wrong"};
   return kNames.at(static_cast<size_t>(verdict));
 }
+
+std::string Finding::reason() const { return fmt::to_string(fmt::join(remarks, "; ")); }
 
 std::optional<double> Finding::time_ratio() const {
   if (baseline == nullptr || current == nullptr || !baseline->timing || !current->timing) return {};
   return current->timing->median_ms / baseline->timing->median_ms;
 }
 
-std::vector<Finding> compare_runs(const RunResults& baseline, const RunResults& current,
-                                  double threshold) {
+bool RunComparison::passed() const {
+  return current.context.unfinished == 0 &&
+         std::ranges::none_of(findings, fails_the_gate, &Finding::verdict);
+}
+
+RunComparison compare_runs(const RunResults& baseline, const RunResults& current,
+                           const GateRules& rules) {
   std::vector<Finding> findings;
   std::map<CaseKey, size_t> places;
   const auto finding_of = [&](const CaseResult& result) -> Finding& {
@@ -83,13 +196,22 @@ std::vector<Finding> compare_runs(const RunResults& baseline, const RunResults& 
   for (const CaseResult& result : baseline.cases) finding_of(result).baseline = &result;
   for (const CaseResult& result : current.cases) finding_of(result).current = &result;
 
-  for (Finding& finding : findings) {
-    const auto [verdict, reason] = judge(finding.baseline, finding.current, threshold,
-                                         baseline.context.seed == current.context.seed);
-    finding.verdict = verdict;
-    finding.reason = reason;
+  const bool same_keys = baseline.context.seed == current.context.seed;
+  for (Finding& finding : findings) Judge(finding, rules, same_keys).run();
+  return {baseline, current, rules, std::move(findings)};
+}
+
+RunResults run_to_remeasure(const RunComparison& comparison) {
+  std::set<CaseKey> flagged;
+  for (const Finding& finding : comparison.findings) {
+    if (finding.verdict == Verdict::kSlower || finding.verdict == Verdict::kUnsteady) {
+      flagged.insert(finding.key);
+    }
   }
-  return findings;
+  RunResults run = comparison.current;
+  run.context.unfinished += std::erase_if(
+      run.cases, [&](const CaseResult& result) { return flagged.contains(result.key()); });
+  return run;
 }
 
 }  // namespace fhegpu

@@ -14,7 +14,7 @@ RunContext RunContext::now(std::string command, const Backend& backend, Seed see
           .date = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
           .backend = backend.name(),
           .gpu = backend.gpu(),
-          .cpu = host_cpu_name(),
+          .cpu = host_cpu_model(),
           .threads = host_threads(),
           .seed = seed,
           .build = this_build(),
@@ -23,7 +23,7 @@ RunContext RunContext::now(std::string command, const Backend& backend, Seed see
 }
 
 std::string RunContext::device() const {
-  return gpu ? gpu->name : fmt::format("{} ({} threads)", cpu, threads);
+  return gpu ? gpu->name : fmt::format("{} ({} threads)", cpu.name, threads);
 }
 
 }  // namespace fhegpu

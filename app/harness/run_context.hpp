@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/backends/backend.hpp"
+#include "app/model/host_cpu.hpp"
 
 namespace fhegpu {
 
@@ -22,7 +23,7 @@ struct RunContext {
   std::string date;  ///< UTC, ISO 8601.
   std::string backend;
   std::optional<GpuDescription> gpu;
-  std::string cpu;
+  CpuModel cpu;
   size_t threads;
   Seed seed;
   Build build;

@@ -1,7 +1,7 @@
 #include "app/harness/run_results.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -19,19 +19,48 @@ std::string differ(std::string_view what, std::string_view a, std::string_view b
   return fmt::format("their {} differ: {}, and {}", what, a, b);
 }
 
+/// One name can mean cards of several sizes, or a slice of a card. A figure that a file lacks is
+/// zero, and is not compared.
+std::optional<std::string> why_another_gpu(const GpuDescription& a, const GpuDescription& b) {
+  // Error correction and the driver take up to an eighth of one model's memory.
+  constexpr double kMemoryRatio = 1.25;
+  const auto compare = [&](auto member, const char* what,
+                           double ratio = 1) -> std::optional<std::string> {
+    const auto [least, most] = std::minmax(a.*member, b.*member);
+    if (least == 0 || static_cast<double>(most) <= ratio * static_cast<double>(least)) return {};
+    return differ("devices", fmt::format("{} with {} {}", a.name, a.*member, what),
+                  fmt::format("one with {}", b.*member));
+  };
+  if (auto cause = compare(&GpuDescription::multiprocessors, "multiprocessors")) return cause;
+  if (auto cause = compare(&GpuDescription::l2_bytes, "bytes of L2")) return cause;
+  return compare(&GpuDescription::memory_bytes, "bytes of memory", kMemoryRatio);
+}
+
+/// A file that has no id for its CPU has only the name to go by, and on Arm not even that.
+bool may_be_one_model(const CpuModel& a, const CpuModel& b) {
+  if (!a.id.empty() && !b.id.empty()) return a.name == b.name && a.id == b.id;
+  return a.name == b.name || (a.name == kUnnamedCpu && b.name.starts_with(kUnnamedCpu)) ||
+         (b.name == kUnnamedCpu && a.name.starts_with(kUnnamedCpu));
+}
+
+std::optional<std::string> why_another_device(const RunContext& a, const RunContext& b) {
+  if (a.gpu && b.gpu && a.gpu->name == b.gpu->name) return why_another_gpu(*a.gpu, *b.gpu);
+  if (!a.gpu && !b.gpu && a.threads == b.threads) {
+    if (may_be_one_model(a.cpu, b.cpu)) return {};
+    if (a.cpu.name == b.cpu.name) return differ("devices", a.cpu.name + " " + a.cpu.id, b.cpu.id);
+  }
+  return differ("devices", a.device(), b.device());
+}
+
 }  // namespace
 
 std::optional<std::string> why_not_comparable(const RunContext& a, const RunContext& b) {
-  if (a.device() != b.device()) return differ("devices", a.device(), b.device());
+  if (auto cause = why_another_device(a, b)) return cause;
   if (a.method != b.method) {
     return differ("ways of timing", method_text(a.method), method_text(b.method));
   }
-  for (const Parameters& set : a.sets) {
-    const auto namesake = std::ranges::find(b.sets, set.name, &Parameters::name);
-    if (namesake != b.sets.end() && *namesake != set) {
-      return fmt::format("each has a set named {}, with other values", set.name);
-    }
-  }
+  const std::set<std::string> names = differing_sets(a, b);
+  if (!names.empty()) return sets_differ(*names.begin());
   return {};
 }
 
@@ -44,27 +73,27 @@ std::optional<std::string> why_not_one_run(const RunContext& a, const RunContext
   return why_not_comparable(a, b);
 }
 
-void add_sets(RunContext& context, std::span<const Parameters> sets) {
-  for (const Parameters& set : sets) {
-    if (std::ranges::count(context.sets, set.name, &Parameters::name) == 0) {
-      context.sets.push_back(set);
-    }
-  }
+std::string sets_differ(const std::string& name) {
+  return fmt::format("each has a set named {}, with other values", name);
 }
 
-std::optional<std::string> try_to_merge(RunResults& whole, const RunResults& part) {
-  if (auto cause = why_not_one_run(whole.context, part.context)) return cause;
-  std::set<CaseKey> keys;
-  for (const CaseResult& result : whole.cases) keys.insert(result.key());
-  for (const CaseResult& result : part.cases) {
-    if (keys.contains(result.key())) return "both have the case " + result.key().label();
+std::set<std::string> differing_sets(const RunContext& a, const RunContext& b) {
+  std::map<std::string_view, const Parameters*> sets_of_a;
+  for (const Parameters& set : a.sets) sets_of_a.emplace(set.name, &set);
+  std::set<std::string> names;
+  for (const Parameters& set : b.sets) {
+    const auto namesake = sets_of_a.find(set.name);
+    if (namesake != sets_of_a.end() && *namesake->second != set) names.insert(set.name);
   }
-  whole.cases.insert(whole.cases.end(), part.cases.begin(), part.cases.end());
-  add_sets(whole.context, part.context.sets);
-  if (whole.context.command != part.context.command) whole.context.command = "report";
-  whole.context.shard.clear();
-  whole.context.unfinished += part.context.unfinished;
-  return {};
+  return names;
+}
+
+void add_sets(RunContext& context, std::span<const Parameters> sets) {
+  std::set<std::string> names;
+  for (const Parameters& set : context.sets) names.insert(set.name);
+  for (const Parameters& set : sets) {
+    if (names.insert(set.name).second) context.sets.push_back(set);
+  }
 }
 
 }  // namespace fhegpu

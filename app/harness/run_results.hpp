@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "app/harness/result.hpp"
 #include "app/harness/run_context.hpp"
 
@@ -17,10 +19,13 @@ std::optional<std::string> why_not_comparable(const RunContext& a, const RunCont
 /// Why two runs are not parts of one, if so.
 std::optional<std::string> why_not_one_run(const RunContext& a, const RunContext& b);
 
+/// The cause that the two functions above give if a name means another set in each run.
+std::string sets_differ(const std::string& name);
+
+/// The names of the sets that both runs have, with other values.
+std::set<std::string> differing_sets(const RunContext& a, const RunContext& b);
+
 /// Adds the sets that `context` lacks.
 void add_sets(RunContext& context, std::span<const Parameters> sets);
-
-/// Adds `part` to `whole`, or else changes nothing and returns why.
-std::optional<std::string> try_to_merge(RunResults& whole, const RunResults& part);
 
 }  // namespace fhegpu

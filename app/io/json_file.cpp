@@ -33,37 +33,40 @@ std::string syntax_cause(std::string message, const std::string& token) {
   return message;
 }
 
-/// A first pass that builds nothing. It refuses what the parser would let through: a repeated
-/// key, which would silently replace the first, and documents too deep or too wide.
-class Checker final : public nlohmann::json_sax<Json> {
+/// Builds a document in linear time, and refuses what the library's own builder would let through:
+/// a repeated key, which would silently replace the first, and documents too deep or too wide.
+class Builder final : public nlohmann::json_sax<Json> {
  public:
-  Checker(std::string_view text, std::string_view source)
-      : text_(text), source_(source), stream_(std::string(text)) {}
+  Builder(std::string_view text, std::string_view source, std::size_t max_members)
+      : text_(text), source_(source), max_members_(max_members), stream_(std::string(text)) {}
 
-  void run() {
+  Json run() && {
     Json::sax_parse(stream_, this, Json::input_format_t::json, /*strict=*/true,
                     /*ignore_comments=*/true);
+    return std::move(document_);
   }
 
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t&) override { return true; }
-  bool string(string_t&) override { return true; }
-  bool binary(binary_t&) override { return true; }
-  bool start_object(std::size_t) override { return enter(); }
-  bool start_array(std::size_t) override { return enter(); }
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t&) override { return add(value); }
+  bool string(string_t& value) override { return add(value); }
+  bool binary(binary_t& value) override { return add(value); }
+  bool start_object(std::size_t) override { return enter(Json::object()); }
+  bool start_array(std::size_t) override { return enter(Json::array()); }
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
 
   bool key(string_t& name) override {
-    if (!keys_.back().insert(name).second) {
+    auto& [object, keys] = open_.back();
+    if (!keys.insert(name).second) {
       fail(fmt::format("the key {} appears twice in one object; keep one", excerpt(name)));
     }
-    if (keys_.back().size() > kMaxJsonMembers) {
-      fail(fmt::format("an object has more members than the limit of {}", kMaxJsonMembers));
+    if (keys.size() > max_members_) {
+      fail(fmt::format("an object has more members than the limit of {}", max_members_));
     }
+    member_ = &append_member(*object, name);
     return true;
   }
 
@@ -72,16 +75,33 @@ class Checker final : public nlohmann::json_sax<Json> {
   }
 
  private:
-  bool enter() {
-    if (keys_.size() == kMaxJsonDepth) {
+  /// An object or array whose end is still to come.
+  struct Container {
+    Json* value;
+    std::set<std::string> keys{};
+  };
+
+  Json& place_of_next_value() {
+    const bool in_array = !open_.empty() && open_.back().value->is_array();
+    return in_array ? open_.back().value->emplace_back() : *member_;
+  }
+
+  bool add(Json value) {
+    place_of_next_value() = std::move(value);
+    return true;
+  }
+
+  bool enter(Json empty) {
+    if (open_.size() == kMaxJsonDepth) {
       fail(fmt::format("nested deeper than the limit of {} levels", kMaxJsonDepth));
     }
-    keys_.emplace_back();
+    Json& value = place_of_next_value() = std::move(empty);
+    open_.push_back({&value});
     return true;
   }
 
   bool leave() {
-    keys_.pop_back();
+    open_.pop_back();
     return true;
   }
 
@@ -95,19 +115,22 @@ class Checker final : public nlohmann::json_sax<Json> {
 
   std::string_view text_;
   std::string_view source_;
+  std::size_t max_members_;
   std::istringstream stream_;
-  std::vector<std::set<std::string>> keys_;  ///< One set for each open object or array.
+  Json document_;
+  Json* member_ = &document_;  ///< The value of the last key, or at first the document.
+  std::vector<Container> open_;
 };
 
 }  // namespace
 
-Json parse_json(std::string_view text, const std::string& source) {
+Json parse_json(std::string_view text, const std::string& source, std::size_t max_members) {
   if (text.empty()) throw InputError(fmt::format("{}: the file is empty; expected JSON", source));
-  Checker(text, source).run();
-  return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  return Builder(text, source, max_members).run();
 }
 
-Json read_json_file(const std::filesystem::path& file, std::size_t max_bytes) {
+Json read_json_file(const std::filesystem::path& file, std::size_t max_bytes,
+                    std::size_t max_members) {
   std::ifstream stream(file, std::ios::binary);
   std::string text;
   // In pieces, since a pipe has no size to ask for.
@@ -124,7 +147,11 @@ Json read_json_file(const std::filesystem::path& file, std::size_t max_bytes) {
     throw InputError(
         fmt::format("{}: larger than the limit of {} bytes", file.string(), max_bytes));
   }
-  return parse_json(text, file.string());
+  return parse_json(text, file.string(), max_members);
+}
+
+Json& append_member(Json& object, const std::string& name) {
+  return object.get_ref<Json::object_t&>().emplace_back(name, nullptr).second;
 }
 
 std::string json_text(const Json& json) {

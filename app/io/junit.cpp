@@ -1,5 +1,6 @@
 #include "app/io/junit.hpp"
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -21,15 +22,16 @@ class Suite {
     suite_.put("properties.property.<xmlattr>.value", seed_text(seed));
   }
 
-  /// `outcome` is the element's name, or empty for a pass.
-  void add(const CaseId& id, const std::string& variant, const std::string& outcome,
-           const std::string& message, const std::string& details = {}) {
-    Tree& node = suite_.add_child("testcase", {});
-    node.put("<xmlattr>.classname", printable(id.op));
-    node.put("<xmlattr>.name",
-             printable(fmt::format("{} batch {} {}", id.subject(), id.batch, variant)));
-    if (!outcome.empty()) node.put(outcome, details).put("<xmlattr>.message", printable(message));
-    ++counts_[outcome];
+  /// `outcome` is the element's name, or empty for a pass. `details` are printable lines.
+  void add_case(const CaseId& id, const std::string& variant, const std::string& outcome,
+                const std::string& message, const std::string& details) {
+    add(id.op, fmt::format("{} batch {} {}", id.subject(), id.batch, variant), outcome, message,
+        details);
+  }
+
+  /// For a fault of the run that no case shows.
+  void add_run(const std::string& outcome, const std::string& message) {
+    add("fhegpu", "the whole run", outcome, message, {});
   }
 
   std::string text() {
@@ -46,6 +48,19 @@ class Suite {
  private:
   using Tree = boost::property_tree::ptree;
 
+  void add(const std::string& group, const std::string& name, const std::string& outcome,
+           const std::string& message, const std::string& details) {
+    Tree& node = suite_.add_child("testcase", {});
+    node.put("<xmlattr>.classname", printable(group));
+    node.put("<xmlattr>.name", printable(name));
+    if (!outcome.empty()) {
+      // GitLab shows only the element's body, and other systems only its message.
+      const std::string line = printable(message);
+      node.put(outcome, line + "\n" + details).put("<xmlattr>.message", line);
+    }
+    ++counts_[outcome];
+  }
+
   Tree root_;
   Tree& suite_;
   std::map<std::string, size_t> counts_;
@@ -60,21 +75,33 @@ std::string results_junit(const RunResults& run) {
                           : result.status == Status::kFail ? "failure"
                           : result.refused                 ? "error"
                                                            : "skipped";
-    suite.add(result.id, result.variant, outcome, result.reason, failure_details(result));
+    suite.add_case(result.id, result.variant, outcome, result.reason, failure_details(result));
+  }
+  const auto only_skipped = [](const CaseResult& result) {
+    return result.status == Status::kSkipped && !result.refused;
+  };
+  if (run.context.unfinished > 0) {
+    suite.add_run("error", unfinished_text(run.context));
+  } else if (std::ranges::all_of(run.cases, only_skipped)) {
+    suite.add_run("error", "no case was checked");
   }
   return suite.text();
 }
 
-std::string findings_junit(std::span<const Finding> findings, const RunContext& current) {
+std::string comparison_junit(const RunComparison& comparison) {
+  const RunContext& current = comparison.current.context;
   Suite suite("compare", current.seed);
-  for (const Finding& finding : findings) {
+  for (const Finding& finding : comparison.findings) {
     const char* outcome = fails_the_gate(finding.verdict)       ? "failure"
                           : finding.verdict == Verdict::kNotRun ? "skipped"
                                                                 : "";
-    const std::string change = finding.time_ratio() ? ' ' + change_text(*finding.time_ratio()) : "";
-    suite.add(finding.key.id, finding.key.requested_variant, outcome,
-              verdict_name(finding.verdict) + change, printable(finding.reason));
+    std::string message = verdict_name(finding.verdict);
+    if (const auto ratio = finding.time_ratio()) message += ' ' + change_text(*ratio);
+    if (!finding.remarks.empty()) message += ": " + finding.reason();
+    suite.add_case(finding.key.id, finding.key.requested_variant, outcome, message,
+                   finding.current != nullptr ? failure_details(*finding.current) : "");
   }
+  if (current.unfinished > 0) suite.add_run("failure", unfinished_text(current));
   return suite.text();
 }
 

@@ -4,10 +4,11 @@
 
 namespace fhegpu::io {
 
-/// JUnit XML, as CI systems read it. A case that was refused counts as an error.
+/// JUnit XML, as CI systems read it. A case that was refused counts as an error, and so does a run
+/// that is unfinished or checked nothing.
 std::string results_junit(const RunResults& run);
 
 /// The same for a comparison, in which whatever fails the gate is a failure.
-std::string findings_junit(std::span<const Finding> findings, const RunContext& current);
+std::string comparison_junit(const RunComparison& comparison);
 
 }  // namespace fhegpu::io

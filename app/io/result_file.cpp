@@ -36,7 +36,7 @@ Json json_of(const GpuDescription& gpu) {
 
 Json json_of(std::span<const Parameters> sets) {
   Json json = Json::object();
-  for (const Parameters& set : sets) json[set.name] = to_json(set);
+  for (const Parameters& set : sets) append_member(json, set.name) = to_json(set);
   return json;
 }
 
@@ -53,11 +53,12 @@ Json json_of(const RunContext& context) {
             {"seed", seed_text(context.seed)},
             {"backend", context.backend},
             {"gpu", context.gpu ? json_of(*context.gpu) : Json()},
-            {"cpu", {{"name", context.cpu}, {"threads", context.threads}}},
+            {"cpu", {{"name", context.cpu.name}, {"threads", context.threads}}},
             {"build", json_of(context.build)},
             {"warm_cache", context.method.cache == Cache::kWarm},
             {"host_to_host", context.method.host_to_host},
             {"params", json_of(context.sets)}};
+  if (!context.cpu.id.empty()) json["cpu"]["id"] = context.cpu.id;
   if (!context.plugin_digest.empty()) json["plugin_sha256"] = context.plugin_digest;
   if (!context.shard.empty()) json["shard"] = context.shard;
   if (context.unfinished > 0) json["unfinished"] = context.unfinished;
@@ -163,15 +164,22 @@ std::string results_json(const RunResults& run) {
 
 std::string case_json(const CaseResult& result) { return json_text(json_of(result)); }
 
-std::string findings_json(std::span<const Finding> findings, double threshold) {
-  Json json{{"format", kResultFormat}, {"threshold", threshold}, {"cases", Json::array()}};
-  for (const Finding& finding : findings) {
+std::string comparison_json(const RunComparison& comparison) {
+  Json json{{"format", kResultFormat},
+            {"threshold", comparison.rules.threshold},
+            {"passed", comparison.passed()}};
+  set_if(json, "memory_threshold", comparison.rules.memory_threshold);
+  if (const size_t unfinished = comparison.current.context.unfinished; unfinished > 0) {
+    json["unfinished"] = unfinished;
+  }
+  json["cases"] = Json::array();
+  for (const Finding& finding : comparison.findings) {
     Json& entry = json["cases"].emplace_back(json_of(finding.key.id));
     entry["command"] = command_name(finding.key.purpose);
     if (!finding.key.requested_variant.empty())
       entry["requested_variant"] = finding.key.requested_variant;
     entry["verdict"] = verdict_name(finding.verdict);
-    if (!finding.reason.empty()) entry["reason"] = finding.reason;
+    if (!finding.remarks.empty()) entry["reason"] = finding.reason();
     set_if(entry, "time_ratio", finding.time_ratio());
   }
   return json_text(json);

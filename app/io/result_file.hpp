@@ -11,7 +11,7 @@ std::string results_json(const RunResults& run);
 /// One element of its `cases`.
 std::string case_json(const CaseResult& result);
 
-std::string findings_json(std::span<const Finding> findings, double threshold);
+std::string comparison_json(const RunComparison& comparison);
 
 std::string gpus_json(std::span<const GpuDescription> gpus);
 

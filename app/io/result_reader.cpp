@@ -12,12 +12,18 @@
 #include "app/harness/statistics.hpp"
 #include "app/io/parameter_struct.hpp"
 #include "app/io/result_file.hpp"
+#include "app/model/host.hpp"
 #include "app/model/seed.hpp"
 
 namespace fhegpu::io {
 namespace {
 
-constexpr size_t kMostCases = size_t{1} << 20;
+/// A run has any number of sets and cases, so only memory limits what is read.
+constexpr size_t kAnyNumber = std::numeric_limits<size_t>::max();
+/// A pipe has no size that could be held against the free memory.
+constexpr size_t kMostPipeBytes = size_t{256} << 20;
+/// Reading a result file takes up to this many times its size in memory.
+constexpr size_t kMemoryPerFileByte = 10;
 constexpr std::uint64_t kLargestCount = std::uint64_t{1} << 53;
 
 /// A figure that can be divided by, and drawn on a logarithmic axis.
@@ -52,9 +58,9 @@ void read(const Field& object, const char* key, std::optional<Value>& value) {
   if (const auto field = object.find(key)) value = value_of<Value>(*field);
 }
 
-std::vector<Field> elements(const Field& array, size_t most = kMaxJsonMembers) {
+std::vector<Field> elements(const Field& array) {
   if (!array.is_array()) array.expected("an array");
-  return array.children(most);
+  return array.children(kAnyNumber);
 }
 
 void read(const Field& object, const char* key, std::vector<std::string>& texts) {
@@ -110,7 +116,8 @@ RunContext read_context(const Field& object) {
   if (const auto seed = object.find("seed")) context.seed = read_seed(*seed);
   if (const auto gpu = object.find("gpu")) context.gpu = read_gpu(*gpu);
   if (const auto cpu = object.find("cpu")) {
-    read(*cpu, "name", context.cpu);
+    read(*cpu, "name", context.cpu.name);
+    read(*cpu, "id", context.cpu.id);
     read(*cpu, "threads", context.threads);
   }
   if (const auto build = object.find("build")) {
@@ -196,7 +203,7 @@ Overheads read_overheads(const Field& object) {
 Timing read_timing(const Field& object) {
   Timing timing{};
   timing.median_ms = positive(object["median_ms"]);
-  for (const Field& sample : elements(object["samples_ms"], kMostCases)) {
+  for (const Field& sample : elements(object["samples_ms"])) {
     timing.samples_ms.push_back(positive(sample));
   }
   if (timing.samples_ms.empty()) object["samples_ms"].fail("empty; expected at least one sample");
@@ -225,6 +232,19 @@ Purpose read_purpose(const Field& object, const RunContext& context) {
   if (context.command == command_name(Purpose::kNoise)) return Purpose::kNoise;
   const bool timed = context.command == command_name(Purpose::kBench) || object.find("median_ms");
   return timed ? Purpose::kBench : Purpose::kVerify;
+}
+
+/// The most bytes to read from `file`. Throws InputError if the host's memory cannot hold them.
+size_t size_limit(const std::filesystem::path& file) {
+  std::error_code has_no_size;
+  const size_t bytes = std::filesystem::file_size(file, has_no_size);
+  if (has_no_size || bytes <= kMostPipeBytes) return kMostPipeBytes;
+  try {
+    require_host_bytes(kMemoryPerFileByte * bytes, file.string());
+  } catch (const BackendError& error) {
+    throw InputError(error.what());
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -257,7 +277,7 @@ RunResults read_results(const Field& document) {
   }
   RunResults run{read_context(document["context"])};
   std::set<CaseKey> keys;
-  for (const Field& object : elements(document["cases"], kMostCases)) {
+  for (const Field& object : elements(document["cases"])) {
     const CaseKey key = run.cases.emplace_back(read_case(object, run.context)).key();
     if (!keys.insert(key).second) object.fail("a second result of " + excerpt(key.label()));
   }
@@ -265,7 +285,7 @@ RunResults read_results(const Field& document) {
 }
 
 RunResults read_results(const std::filesystem::path& file) {
-  const nlohmann::ordered_json document = read_json_file(file, kMaxResultFileBytes);
+  const nlohmann::ordered_json document = read_json_file(file, size_limit(file), kAnyNumber);
   return read_results(Field(document, file.string()));
 }
 

@@ -7,8 +7,6 @@
 
 namespace fhegpu::io {
 
-inline constexpr size_t kMaxResultFileBytes = size_t{256} << 20;
-
 // Each throws an InputError that names the file, the field and the cause.
 RunResults read_results(const std::filesystem::path& file);
 RunResults read_results(const Field& document);

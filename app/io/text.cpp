@@ -4,6 +4,7 @@
 #include <locale>
 #include <sstream>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -30,6 +31,14 @@ std::string printable(std::string_view text) {
   auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
                    .get<std::string>();
   std::ranges::replace_if(valid, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  // The controls U+0080 to U+009F are two bytes in UTF-8, and a terminal obeys them.
+  for (size_t i = 0; i + 1 < valid.size(); ++i) {
+    if (valid[i] == '\xc2' && static_cast<unsigned char>(valid[i + 1]) < 0xa0) {
+      valid[i] = valid[i + 1] = '?';
+    }
+  }
+  boost::replace_all(valid, "\uFFFE", "\uFFFD");
+  boost::replace_all(valid, "\uFFFF", "\uFFFD");
   return valid;
 }
 
@@ -69,6 +78,8 @@ std::string ceiling_text(const Timing& timing) {
 
 std::string change_text(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
 
+std::string ratio_text(double ratio) { return figure(ratio) + "x"; }
+
 std::string log2_text(double variance) { return fmt::format("{:.2f}", std::log2(variance)); }
 
 std::string tally_text(std::span<const CaseResult> cases) {
@@ -82,6 +93,11 @@ std::string tally_text(std::span<const CaseResult> cases) {
 std::string tally_text(const RunResults& run) {
   const size_t unfinished = run.context.unfinished;
   return tally_text(run.cases) + (unfinished > 0 ? fmt::format(", {} not run", unfinished) : "");
+}
+
+std::string unfinished_text(const RunContext& context) {
+  return fmt::format("the run is unfinished: {} {} not run", context.unfinished,
+                     context.unfinished == 1 ? "case was" : "cases were");
 }
 
 std::string failure_details(const CaseResult& result) {

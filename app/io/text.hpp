@@ -6,7 +6,8 @@
 
 namespace fhegpu::io {
 
-/// `text` with control characters and invalid UTF-8 replaced, so that it stays text anywhere.
+/// `text` with control characters, invalid UTF-8 and what XML forbids replaced, so that it stays
+/// text anywhere.
 std::string printable(std::string_view text);
 
 std::vector<std::string> lines_of(const std::string& text);
@@ -26,6 +27,8 @@ std::string throughput_text(const Timing& timing);
 std::string ceiling_text(const Timing& timing);
 /// "+5.2%", of a ratio
 std::string change_text(double ratio);
+/// "2.45x", "0.0123x"
+std::string ratio_text(double ratio);
 /// "-29.80"
 std::string log2_text(double variance);
 
@@ -33,6 +36,8 @@ std::string log2_text(double variance);
 std::string tally_text(std::span<const CaseResult> cases);
 /// The same, and then ", 3 not run" if the run stopped early.
 std::string tally_text(const RunResults& run);
+/// "the run is unfinished: 3 cases were not run"
+std::string unfinished_text(const RunContext& context);
 
 /// A failed case's first differences, their pattern and its replay command, a line each.
 std::string failure_details(const CaseResult& result);

@@ -1,3 +1,7 @@
+#include <sstream>
+
+#include <fmt/format.h>
+
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/results.hpp"
@@ -11,10 +15,38 @@ RunResults baseline() {
   return test::made_up_run({timed_case("toy", 1, 2), timed_case("toy", 32, 4)});
 }
 
-test::Outcome compare_with(const RunResults& current, const std::string& options = {}) {
+test::Outcome compare(const RunResults& before, const RunResults& now,
+                      const std::string& options = {}) {
   const test::TemporaryDirectory directory;
-  return test::fhegpu("compare " + test::save(directory, "a.json", baseline()) + " " +
-                      test::save(directory, "b.json", current) + " " + options);
+  return test::fhegpu("compare " + test::save(directory, "a.json", before) + " " +
+                      test::save(directory, "b.json", now) + " " + options);
+}
+
+test::Outcome compare_with(const RunResults& current, const std::string& options = {}) {
+  return compare(baseline(), current, options);
+}
+
+RunResults with_samples(const std::vector<double>& samples_ms) {
+  return test::made_up_run({test::sampled_case("toy", 1, samples_ms)});
+}
+
+/// A run whose memory and setup times are `factor` times the usual.
+RunResults with_costs(size_t factor) {
+  RunResults run = with_samples({2, 2, 2});
+  if (auto& timing = run.cases[0].timing) {
+    timing->scratch_bytes = 1000 * factor;
+    timing->overheads = {.key_setup_ms = 5.0 * static_cast<double>(factor),
+                         .first_call_ms = 3.0 * static_cast<double>(factor),
+                         .device_bytes = 100'000'000 * factor};
+  }
+  return run;
+}
+
+RunResults on_cpu(const CpuModel& cpu) {
+  RunResults run = baseline();
+  run.context.gpu.reset();
+  run.context.cpu = cpu;
+  return run;
 }
 
 RunResults with_second(const CaseResult& result) {
@@ -54,6 +86,109 @@ TEST_CASE("a slowdown under a clock that was mostly held down does not fail", "[
   const test::Outcome outcome = compare_with(with_second(result));
   CHECK(outcome.exit_code == exit_code);
   CHECK_THAT(outcome.out, mentions("throttled samples"));
+}
+
+TEST_CASE("half as long again fails, however scattered or throttled the samples", "[compare]") {
+  CHECK(compare(with_samples({200, 440, 204}), with_samples({400, 400, 400})).exit_code == 3);
+  CHECK(compare(with_samples({200, 200, 200}), with_samples({190, 300, 400})).exit_code == 3);
+  const test::Outcome unclear =
+      compare(with_samples({200, 440, 204}), with_samples({300, 300, 300}));
+  CHECK(unclear.exit_code == 0);
+  CHECK_THAT(unclear.out, mentions("unclear (the baseline is too noisy"));
+
+  CaseResult throttled = timed_case("toy", 32, 40);
+  if (throttled.timing) throttled.timing->throttled_samples = 11;
+  CHECK(compare_with(with_second(throttled)).exit_code == 3);
+  CHECK(compare_with(with_second(throttled), "--threshold 1000").exit_code == 0);
+}
+
+TEST_CASE("a run can be required to be steady enough for a baseline", "[compare]") {
+  const RunResults noisy = with_samples({200, 440, 204});
+  CHECK(compare(noisy, noisy).exit_code == 0);
+  const test::Outcome refused = compare(noisy, noisy, "--require-steady");
+  CHECK(refused.exit_code == 3);
+  CHECK_THAT(refused.out, mentions("FAIL: unsteady") && mentions("from 200 to 440 ms"));
+  CHECK(compare_with(baseline(), "--require-steady").exit_code == 0);
+}
+
+TEST_CASE("a difference that the timer cannot resolve is no change", "[compare]") {
+  const RunResults before = with_samples({0.0010, 0.0010, 0.0010});
+  const RunResults a_tick_more = with_samples({0.0016, 0.0016, 0.0016});
+  CHECK_THAT(compare(before, a_tick_more).out, mentions("1 same"));
+  CHECK_THAT(compare(a_tick_more, before).out, mentions("1 same"));
+  CHECK(compare(before, with_samples({0.0021, 0.0021, 0.0021})).exit_code == 3);
+}
+
+TEST_CASE("a slower tail is reported", "[compare]") {
+  const RunResults tailed = with_samples({4, 4, 40, 4, 4, 40, 4, 4, 40});
+  const test::Outcome outcome = compare(with_samples({4, 4, 4}), tailed);
+  CHECK(outcome.exit_code == 0);
+  CHECK_THAT(outcome.out, mentions("unclear (a slower tail") && mentions("10.0 times"));
+  CHECK_THAT(compare(tailed, tailed).out, !mentions("tail"));
+}
+
+TEST_CASE("other costs are reported, and memory fails on request", "[compare]") {
+  const test::Outcome outcome = compare(with_costs(1), with_costs(10));
+  CHECK(outcome.exit_code == 0);
+  CHECK_THAT(outcome.out, mentions("scratch memory grew from 1000 to 10000 bytes") &&
+                              mentions("device memory grew") &&
+                              mentions("key setup grew from 5.0 to 50.0 ms") &&
+                              mentions("first call grew") && mentions("1 passed with a remark"));
+  CHECK_THAT(compare(with_costs(10), with_costs(1)).out, !mentions("grew"));
+  CHECK(compare(with_costs(10), with_costs(11), "--memory-threshold 5").exit_code == 3);
+  CHECK(compare(with_costs(10), with_costs(11), "--memory-threshold 15").exit_code == 0);
+  CHECK(compare_with(baseline(), "--memory-threshold -1").exit_code == 2);
+
+  RunResults unmeasured = baseline();
+  unmeasured.cases[0].noise.reset();
+  CHECK_THAT(compare_with(unmeasured).out, mentions("has a variance, and this run has none"));
+}
+
+TEST_CASE("a crashed or unfinished run fails, whatever the baseline holds", "[compare]") {
+  RunResults crashed = baseline();
+  crashed.cases.push_back({.id = {.op = "pbs", .params = "toy", .batch = 3},
+                           .backend = "cuda",
+                           .reason = "the plugin crashed",
+                           .refused = true,
+                           .replay = "fhegpu bench --batch 3"});
+  const test::Outcome outcome = compare_with(crashed, "--junit -");
+  CHECK(outcome.exit_code == 3);
+  CHECK_THAT(outcome.out, mentions(">error: the plugin crashed\nreplay: fhegpu bench --batch 3"));
+  CHECK(compare(crashed, crashed).exit_code == 3);
+  crashed.cases.back().refused = false;
+  CHECK(compare_with(crashed).exit_code == 0);
+
+  RunResults unfinished = baseline();
+  unfinished.context.unfinished = 2;
+  const test::Outcome stopped = compare_with(unfinished, "--junit -");
+  CHECK(stopped.exit_code == 3);
+  CHECK_THAT(stopped.out, mentions("failures=\"1\"") && mentions("2 cases were not run"));
+  CHECK_THAT(stopped.err, mentions("**Failed**") && mentions("unfinished"));
+  CHECK(compare_with(unfinished, "--json -").json()["passed"] == false);
+}
+
+TEST_CASE("only the slower cases are left to be measured again", "[compare]") {
+  const test::TemporaryDirectory directory;
+  const auto file = directory.path() / "again.json";
+  CHECK(compare_with(with_second(timed_case("toy", 32, 5)), "--remeasure " + shell_word(file))
+            .exit_code == 3);
+  const auto again = nlohmann::json::parse(test::read_text(file));
+  CHECK(again["context"]["unfinished"] == 1);
+  REQUIRE(again["cases"].size() == 1);
+  CHECK(again["cases"][0]["batch"] == 1);
+  CHECK(compare_with(baseline(), fmt::format("--remeasure {0} --json {0}", shell_word(file)))
+            .exit_code == 2);
+}
+
+TEST_CASE("a verdict that cannot be printed is no pass", "[compare]") {
+  CHECK(compare_with(baseline(), ">/dev/full").exit_code == 2);
+}
+
+TEST_CASE("the recorded baselines pass against themselves", "[compare]") {
+  for (const char* file : {"bench.json", "noise.json"}) {
+    const std::string path = std::string("results/nvidia-h100-80gb-hbm3/") + file;
+    CHECK(test::fhegpu(fmt::format("compare {0} {0} --require-steady", path)).exit_code == 0);
+  }
 }
 
 TEST_CASE("a wrong result outranks a missing case", "[compare]") {
@@ -103,6 +238,50 @@ TEST_CASE("unlike runs are compared only when told to", "[compare]") {
     CHECK_THAT(outcome.err, mentions(causes[i]) && mentions("--force"));
     CHECK(compare_with(runs[i], "--force").exit_code == 0);
   }
+}
+
+TEST_CASE("a GPU of the same name and another size is another device", "[compare]") {
+  const auto card = [](size_t multiprocessors, size_t gigabytes) {
+    RunResults run = baseline();
+    run.context.gpu = {.name = "Some GPU",
+                       .multiprocessors = multiprocessors,
+                       .memory_bytes = gigabytes << 30,
+                       .driver = {},
+                       .toolkit = {}};
+    return run;
+  };
+  const test::Outcome outcome = compare(card(132, 80), card(60, 80));
+  CHECK(outcome.exit_code == 2);
+  CHECK_THAT(outcome.err, mentions("132 multiprocessors, and one with 60"));
+  CHECK(compare(card(132, 80), card(132, 40)).exit_code == 2);
+  CHECK(compare(card(132, 80), card(132, 79)).exit_code == 0);
+  CHECK(compare(card(0, 0), card(132, 80)).exit_code == 0);
+}
+
+TEST_CASE("CPUs are told apart by their makers' numbers, where a file has them", "[compare]") {
+  const auto read = [](const std::string& cpuinfo) {
+    std::istringstream text(cpuinfo);
+    return read_cpu_model(text);
+  };
+  const auto arm = [&](const std::string& part) {
+    return read("processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: " + part + "\n\n");
+  };
+  const auto xeon = [&](const std::string& model) {
+    return read("cpu family\t: 6\nmodel\t\t: " + model + "\nmodel name\t: Xeon\nbugs\t\t:\n");
+  };
+  CHECK(arm("0xd4f").name == "CPU implementer 0x41, part 0xd4f");
+  CHECK(xeon("143").name == "Xeon");
+  CHECK(read("").name == "CPU");
+
+  const auto exit_code = [](const CpuModel& a, const CpuModel& b) {
+    return compare(on_cpu(a), on_cpu(b)).exit_code;
+  };
+  CHECK(exit_code(arm("0xd4f"), arm("0xd4f")) == 0);
+  CHECK(exit_code(arm("0xd4f"), arm("0xd0c")) == 2);
+  CHECK(exit_code(xeon("143"), xeon("85")) == 2);
+  CHECK(exit_code({"CPU", ""}, arm("0xd4f")) == 0);
+  CHECK(exit_code({"Xeon", ""}, xeon("143")) == 0);
+  CHECK(exit_code({"CPU", ""}, xeon("143")) == 2);
 }
 
 }  // namespace fhegpu

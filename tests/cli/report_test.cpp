@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "app/io/junit.hpp"
 #include "app/io/report/table.hpp"
 #include "app/io/text.hpp"
 #include "tests/support/catch.hpp"
@@ -56,6 +57,91 @@ TEST_CASE("Markdown puts runs side by side and keeps names as text", "[report]")
              mentions("9.00 ms") && !mentions("img") && !mentions("4096"));
 }
 
+TEST_CASE("two runs have a ratio wherever both timed a case", "[report]") {
+  const TwoRuns runs;
+  const auto report = [](const std::string& format, const std::string& files) {
+    return test::fhegpu(fmt::format("report --format {} {}", format, files)).out;
+  };
+  CHECK_THAT(report("markdown", runs.both),
+             mentions("cuda speed-up over peer |") && mentions(" 4.00x |"));
+  CHECK_THAT(report("html", runs.both),
+             mentions(">cuda speed-up over peer</th>") && mentions(">4.00x</td>"));
+  const auto lines = io::lines_of(report("csv", runs.both));
+  REQUIRE(lines.size() == 8);
+  CHECK(lines[0].ends_with(",reason,first_run_speedup\r"));
+  CHECK(lines[6].ends_with(",4\r"));
+  CHECK(lines[7].ends_with(",,\r"));
+  CHECK_THAT(report("csv", runs.first), !mentions("speedup"));
+
+  RunResults other_set = test::made_up_run({timed_case("toy", 4096, 200)});
+  other_set.context.sets[0].lwe_dimension += 1;
+  CHECK_THAT(report("markdown", runs.first + " " + test::save(runs.directory, "b.json", other_set)),
+             mentions("200 ms") && !mentions("4.00x"));
+}
+
+TEST_CASE("shards merge only if each is there as often as the others", "[report]") {
+  const test::TemporaryDirectory directory;
+  const auto merge = [&](std::initializer_list<const char*> shards) {
+    std::string files;
+    size_t batch = 0;
+    for (const char* shard : shards) {
+      RunResults part = test::made_up_run({timed_case("toy", ++batch, 1)});
+      part.context.shard = shard;
+      files += test::save(directory, std::to_string(batch), part) + " ";
+    }
+    return test::fhegpu("report --format json " + files);
+  };
+  const test::Outcome twice = merge({"1/2", "1/2"});
+  CHECK(twice.exit_code == 2);
+  CHECK_THAT(twice.err, mentions("2 files are shard 1/2") && mentions("2/2 is missing"));
+  CHECK(merge({"1/2", "2/2", "2/2", "2/2"}).exit_code == 2);
+  CHECK(merge({"1/2", "3/2"}).exit_code == 2);
+  CHECK(merge({"2/2", "1/2"}).exit_code == 0);
+  CHECK(merge({"1/2", "2/2", "1/2", "2/2", ""}).exit_code == 0);
+}
+
+TEST_CASE("a run of thousands of sets can be merged, reported and compared", "[report]") {
+  RunResults run = test::made_up_run({});
+  for (size_t i = 0; i < 4100; ++i) {
+    run.context.sets.push_back(run.context.sets[0]);
+    run.context.sets.back().name = std::to_string(i);
+    run.cases.push_back(timed_case(std::to_string(i), 1, 2));
+  }
+  const test::TemporaryDirectory directory;
+  const std::string file = test::save(directory, "many.json", run);
+  const auto merged = test::fhegpu("report --format json " + file).json();
+  CHECK(merged["context"]["params"].size() == 4101);
+  CHECK(merged["cases"].size() == 4100);
+  CHECK_THAT(test::fhegpu(fmt::format("compare {0} {0}", file)).out, mentions("4100 same"));
+}
+
+TEST_CASE("JUnit is green only for a whole run that checked something", "[report]") {
+  RunResults run = test::made_up_run({timed_case("toy", 1, 2)});
+  CHECK_THAT(io::results_junit(run), mentions(R"(tests="1" failures="0" errors="0")"));
+  run.context.unfinished = 1;
+  CHECK_THAT(io::results_junit(run), mentions(R"(errors="1")") && mentions("1 case was not run"));
+  run.context.unfinished = 0;
+  run.cases[0].status = Status::kSkipped;
+  CHECK_THAT(io::results_junit(run), mentions(R"(errors="1")") && mentions("no case was checked"));
+}
+
+TEST_CASE("a JUnit body starts with the reason, in characters that XML allows", "[report]") {
+  RunResults run = test::made_up_run({timed_case("a\uFFFF\uFFFE\u009Bé", 1, 2)});
+  run.cases[0].status = Status::kFail;
+  run.cases[0].reason = "3 words differ";
+  run.cases[0].replay = "fhegpu verify";
+  CHECK_THAT(io::results_junit(run),
+             mentions(">3 words differ\nreplay: fhegpu verify") && mentions("a\uFFFD\uFFFD??é"));
+}
+
+TEST_CASE("the result commands' help ends with their own examples", "[report]") {
+  for (const std::string command : {"compare", "report"}) {
+    const std::string help = test::fhegpu(command + " --help").out;
+    CHECK_THAT(help, mentions("Examples:") && mentions("fhegpu " + command + " ") &&
+                         !mentions("fhegpu verify"));
+  }
+}
+
 TEST_CASE("only runs that share a backend and a device are named by their files", "[report]") {
   const TwoRuns runs;
   const std::string again =
@@ -85,6 +171,22 @@ TEST_CASE("Google Benchmark JSON has each sample as a repetition", "[report]") {
   CHECK(benchmarks[11]["real_time"] == 2);
   CHECK_THAT(test::fhegpu("report --format google-benchmark " + runs.both).err,
              mentions("backends differ"));
+}
+
+TEST_CASE("Google Benchmark JSON has as many rows for one case as for another", "[report]") {
+  const test::TemporaryDirectory directory;
+  const RunResults run =
+      test::made_up_run({test::sampled_case("toy", 1, {9, 8, 7, 6, 5, 4, 3, 2, 1}),
+                         test::sampled_case("toy", 2, {30, 10, 20})});
+  const auto json =
+      test::fhegpu("report --format google-benchmark " + test::save(directory, "a.json", run))
+          .json();
+  std::vector<double> times;
+  for (const auto& row : json["benchmarks"]) {
+    times.push_back(row["real_time"]);
+    CHECK(row["repetitions"] == 3);
+  }
+  CHECK(times == std::vector<double>{8, 5, 2, 5, 30, 10, 20, 20});
 }
 
 TEST_CASE("a report does not replace a result file", "[report]") {

@@ -48,6 +48,14 @@ TEST_CASE("JSON is limited in size, depth and width", "[io]") {
   std::string wide = "{";
   for (std::size_t i = 0; i < kMaxJsonMembers; ++i) wide += '"' + std::to_string(i) + "\": 0,";
   CHECK_THROWS_WITH(parse_json(wide + "\"last\": 0}", "a.json"), mentions("limit of 4096"));
+  CHECK(parse_json(wide + "\"last\": 0}", "a.json", kMaxJsonMembers + 1).size() == 4097);
+}
+
+TEST_CASE("every kind of JSON value is read as the library reads it", "[io]") {
+  for (const char* text : {R"({"b": [1, -2, 3.5, [], {}, [{"c": null}], true], "a": {"": "x"}})",
+                           "18446744073709551615", "[[1], [2, [3]], 4]"}) {
+    CHECK(parse_json(text, "a.json").dump() == nlohmann::ordered_json::parse(text).dump());
+  }
 }
 
 TEST_CASE("an unreadable file is refused with the system's reason", "[io]") {

@@ -28,10 +28,13 @@ TEST_CASE("recorded and fresh result files open whole", "[io]") {
   std::vector<std::string> texts{
       test::fhegpu("bench --params toy --batch 2 --shard 1/2 --json -").out,
       test::fhegpu_with_fault("off-by-one", "verify --params toy --json -").out};
-  for (const auto& entry : std::filesystem::recursive_directory_iterator("results")) {
-    if (entry.path().extension() == ".json") texts.push_back(test::read_text(entry.path()));
+  // The files in format-1 are as version 0.1.0 wrote them, and are never written anew.
+  for (const char* folder : {"results", "tests/data/format-1"}) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+      if (entry.path().extension() == ".json") texts.push_back(test::read_text(entry.path()));
+    }
   }
-  REQUIRE(texts.size() > 2);
+  REQUIRE(texts.size() > 5);
   for (const std::string& text : texts) {
     const Json stored = Json::parse(text);
     check_kept(stored, Json::parse(io::results_json(read(stored))));
@@ -45,6 +48,14 @@ TEST_CASE("a result file needs only the keys that judge a case", "[io]") {
   REQUIRE(run.cases.size() == 1);
   CHECK(run.cases[0].purpose == Purpose::kBench);
   CHECK(run.cases[0].timing.value_or(Timing{}).work.items == 4);
+}
+
+TEST_CASE("a result file that memory cannot hold is refused unread", "[io]") {
+  const test::TemporaryDirectory directory;
+  const auto file = directory.write("sparse.json", "");
+  std::filesystem::resize_file(file, size_t{1} << 40);
+  CHECK_THROWS_AS(io::read_results(file), InputError);
+  CHECK_THROWS_WITH(io::read_results(file), mentions("sparse.json") && mentions("memory"));
 }
 
 TEST_CASE("a damaged result file is refused by field", "[io]") {

@@ -28,6 +28,18 @@ inline CaseResult timed_case(const std::string& set, size_t batch, double millis
                            0}};
 }
 
+/// The same with these samples.
+inline CaseResult sampled_case(const std::string& set, size_t batch,
+                               const std::vector<double>& samples_ms) {
+  CaseResult result = timed_case(set, batch, 1);
+  result.timing = Timing{samples_ms,
+                         quantile(samples_ms, 0.5),
+                         spread_of(samples_ms),
+                         {"bootstraps", static_cast<double>(batch)},
+                         0};
+  return result;
+}
+
 inline RunResults made_up_run(std::vector<CaseResult> cases) {
   RunResults run{{}, std::move(cases)};
   run.context.command = "bench";

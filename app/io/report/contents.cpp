@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "app/io/report/speed_ups.hpp"
 #include "app/io/text.hpp"
 #include "app/model/seed.hpp"
 
@@ -41,10 +42,6 @@ Table case_table(Runs runs, std::string title, std::initializer_list<Column> col
   return table;
 }
 
-bool is_timed(const NamedRun& run) {
-  return std::ranges::any_of(run.results.cases, [](const auto& c) { return c.timing.has_value(); });
-}
-
 std::string timing_text(const RunContext& context) {
   if (!context.gpu) return "host clock";
   return fmt::format("CUDA events, {} L2, {}",
@@ -78,10 +75,10 @@ Table runs_table(Runs runs) {
 Table speed_table(Runs runs) {
   Table table{"Speed", case_columns()};
   std::map<CaseKey, size_t> places;
-  const bool has_room = std::ranges::count_if(runs, is_timed) == 1;
-  for (const NamedRun& run : runs) {
-    if (!is_timed(run)) continue;
-    const auto& [name, results] = run;
+  const std::vector<const NamedRun*> timed = timed_runs(runs);
+  const bool has_room = timed.size() == 1;
+  for (const NamedRun* run : timed) {
+    const auto& [name, results] = *run;
     const std::string lead = runs.size() > 1 ? name + " " : "";
     const size_t first = table.columns.size();
     table.columns.insert(table.columns.end(),
@@ -102,6 +99,15 @@ Table speed_table(Runs runs) {
     }
   }
   for (auto& row : table.rows) row.resize(table.columns.size());
+
+  for (size_t i = 1; i < timed.size(); ++i) {
+    table.columns.push_back(
+        {fmt::format("{} speed-up over {}", timed[0]->name, timed[i]->name), true});
+    for (auto& row : table.rows) row.emplace_back();
+    for (const auto& [key, ratio] : speed_ups(timed[0]->results, timed[i]->results)) {
+      table.rows[places.at(key)].back() = ratio_text(ratio);
+    }
+  }
   return table;
 }
 

@@ -10,7 +10,8 @@ namespace fhegpu::io::report {
 
 /// Where, when and how each run was made, and how it went.
 Table runs_table(Runs runs);
-/// A row for each timed case, with the runs side by side.
+/// A row for each timed case, with the runs side by side, and then the first run's speed-up over
+/// each of the others.
 Table speed_table(Runs runs);
 /// Measured variances beside theory.
 Table noise_table(Runs runs);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "app/io/report/formats.hpp"
+#include "app/io/report/speed_ups.hpp"
 #include "app/io/text.hpp"
 
 namespace fhegpu::io::report {
@@ -46,26 +47,34 @@ std::string csv(Runs runs) {
   std::string text =
       "run,device,backend,command,op,params,kind,batch,log_size,element_bytes,in_place,variant,"
       "status,median_ms,spread,samples,per_second,unit,bytes_per_second,ceiling,"
-      "ceiling_share,noise_samples,log2_variance,log2_predicted,log2_limit,reason\r\n";
+      "ceiling_share,noise_samples,log2_variance,log2_predicted,log2_limit,reason";
+  const std::vector<const NamedRun*> timed = timed_runs(runs);
+  const bool has_ratios = timed.size() > 1;
+  text += has_ratios ? ",first_run_speedup\r\n" : "\r\n";
   for (const auto& [name, results] : runs) {
+    const SpeedUps ratios = has_ratios ? speed_ups(timed[0]->results, results) : SpeedUps{};
     for (const CaseResult& result : results.cases) {
       const CaseId& id = result.id;
-      const std::vector<std::string> cells{text_cell(name),
-                                           text_cell(results.context.device()),
-                                           text_cell(result.backend),
-                                           command_name(result.purpose),
-                                           text_cell(id.op),
-                                           text_cell(id.params),
-                                           text_cell(id.kind),
-                                           fmt::to_string(id.batch),
-                                           cell_if(id.log_size),
-                                           cell_if(id.element_bytes),
-                                           cell_if(id.in_place),
-                                           text_cell(result.variant),
-                                           status_name(result.status),
-                                           timing_cells(result.timing),
-                                           noise_cells(result.noise),
-                                           text_cell(result.reason)};
+      std::vector<std::string> cells{text_cell(name),
+                                     text_cell(results.context.device()),
+                                     text_cell(result.backend),
+                                     command_name(result.purpose),
+                                     text_cell(id.op),
+                                     text_cell(id.params),
+                                     text_cell(id.kind),
+                                     fmt::to_string(id.batch),
+                                     cell_if(id.log_size),
+                                     cell_if(id.element_bytes),
+                                     cell_if(id.in_place),
+                                     text_cell(result.variant),
+                                     status_name(result.status),
+                                     timing_cells(result.timing),
+                                     noise_cells(result.noise),
+                                     text_cell(result.reason)};
+      if (has_ratios) {
+        const auto ratio = ratios.find(result.key());
+        cells.push_back(ratio == ratios.end() ? "" : fmt::format("{:g}", ratio->second));
+      }
       text += fmt::format("{}\r\n", fmt::join(cells, ","));
     }
   }

@@ -20,11 +20,10 @@ std::string markdown(Runs runs);
 std::string svg(Runs runs);
 /// A row for each case of each run.
 std::string csv(Runs runs);
-/// Each sample as a repetition, which the U test of Google Benchmark's compare.py needs.
+/// Samples as repetitions, which the U test of Google Benchmark's compare.py needs.
 std::string google_benchmark(const RunResults& run);
 
 /// What `compare` prints: Markdown, for a pull request.
-std::string findings_markdown(std::span<const Finding> findings, const RunContext& baseline,
-                              const RunContext& current, double threshold);
+std::string comparison_markdown(const RunComparison& comparison);
 
 }  // namespace fhegpu::io::report

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <limits>
+#include <numeric>
 
 #include <nlohmann/json.hpp>
 
@@ -11,8 +13,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// The tools want a CPU time, and get the one time that there is.
-Json entry(const std::string& name, const Timing& timing, double milliseconds, const Json& kind) {
-  Json json{{"name", name}, {"run_name", name}, {"repetitions", timing.samples_ms.size()}};
+Json entry(const std::string& name, const Timing& timing, size_t repetitions, double milliseconds,
+           const Json& kind) {
+  Json json{{"name", name}, {"run_name", name}, {"repetitions", repetitions}};
   json.update(kind);
   json.update({{"threads", 1},
                {"iterations", 1},
@@ -23,20 +26,41 @@ Json entry(const std::string& name, const Timing& timing, double milliseconds, c
   return json;
 }
 
+/// `count` of the samples, at evenly spaced ranks so that they keep the distribution, in the order
+/// in which they were taken.
+std::vector<double> thinned(const std::vector<double>& samples, size_t count) {
+  std::vector<size_t> by_rank(samples.size());
+  std::iota(by_rank.begin(), by_rank.end(), size_t{0});
+  std::ranges::sort(by_rank, {}, [&](size_t index) { return samples[index]; });
+  std::vector<size_t> chosen(count);
+  for (size_t i = 0; i < count; ++i)
+    chosen[i] = by_rank[(2 * i + 1) * samples.size() / (2 * count)];
+  std::ranges::sort(chosen);
+  std::vector<double> kept(count);
+  std::ranges::transform(chosen, kept.begin(), [&](size_t index) { return samples[index]; });
+  return kept;
+}
+
 }  // namespace
 
 std::string google_benchmark(const RunResults& run) {
+  // compare.py takes its geometric mean over rows, so a case with more rows would weigh more.
+  size_t repetitions = std::numeric_limits<size_t>::max();
+  for (const CaseResult& result : run.cases) {
+    if (result.timing) repetitions = std::min(repetitions, result.timing->samples_ms.size());
+  }
   Json benchmarks = Json::array();
   for (const CaseResult& result : run.cases) {
     if (!result.timing) continue;
     const Timing& timing = *result.timing;
     std::string name = result.key().label();
     std::ranges::replace(name, ' ', '/');
-    for (size_t i = 0; i < timing.samples_ms.size(); ++i) {
-      benchmarks.push_back(entry(name, timing, timing.samples_ms[i],
+    const std::vector<double> samples = thinned(timing.samples_ms, repetitions);
+    for (size_t i = 0; i < repetitions; ++i) {
+      benchmarks.push_back(entry(name, timing, repetitions, samples[i],
                                  {{"run_type", "iteration"}, {"repetition_index", i}}));
     }
-    benchmarks.push_back(entry(name, timing, timing.median_ms,
+    benchmarks.push_back(entry(name, timing, repetitions, timing.median_ms,
                                {{"name", name + "_median"},
                                 {"run_type", "aggregate"},
                                 {"aggregate_name", "median"},

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
@@ -44,15 +43,16 @@ std::string markdown(Runs runs) {
          section(speed_table(runs)) + section(noise_table(runs)) + section(skipped_table(runs));
 }
 
-std::string findings_markdown(std::span<const Finding> findings, const RunContext& baseline,
-                              const RunContext& current, double threshold) {
+std::string comparison_markdown(const RunComparison& comparison) {
   Table table{{}, {{"case"}, {"baseline", true}, {"current", true}, {"change", true}, {"verdict"}}};
   std::map<Verdict, size_t, std::greater<>> counts;
-  for (const Finding& finding : findings) {
+  size_t remarked = 0;
+  for (const Finding& finding : comparison.findings) {
     ++counts[finding.verdict];
+    if (finding.verdict <= Verdict::kUnclear && !finding.remarks.empty()) ++remarked;
     std::string verdict = verdict_name(finding.verdict);
     if (fails_the_gate(finding.verdict)) verdict.insert(0, "FAIL: ");
-    if (!finding.reason.empty()) verdict += " (" + finding.reason + ")";
+    if (!finding.remarks.empty()) verdict += " (" + finding.reason() + ")";
     const auto ratio = finding.time_ratio();
     table.rows.push_back({finding.key.label(), figure_of(finding.baseline),
                           figure_of(finding.current), ratio ? change_text(*ratio) : "", verdict});
@@ -62,10 +62,14 @@ std::string findings_markdown(std::span<const Finding> findings, const RunContex
   for (const auto& [verdict, count] : counts) {
     tally.push_back(fmt::format("{} {}", count, verdict_name(verdict)));
   }
-  const bool failed = std::ranges::any_of(findings, fails_the_gate, &Finding::verdict);
+  std::string summary = fmt::to_string(fmt::join(tally, ", "));
+  if (remarked > 0) summary += fmt::format("; {} passed with a remark", remarked);
+  const RunContext& current = comparison.current.context;
+  if (current.unfinished > 0) summary += "; " + unfinished_text(current);
   return fmt::format("**{}** at a threshold of {:g}%: {}.\n\n- Baseline: {}\n- Current: {}\n\n{}",
-                     failed ? "Failed" : "Passed", 100 * threshold, fmt::join(tally, ", "),
-                     run_text(baseline), run_text(current), markdown_table(table));
+                     comparison.passed() ? "Passed" : "Failed", 100 * comparison.rules.threshold,
+                     summary, run_text(comparison.baseline.context), run_text(current),
+                     markdown_table(table));
 }
 
 }  // namespace fhegpu::io::report

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+
+#include "app/harness/run_results.hpp"
+
+namespace fhegpu {
+
+/// Joins the parts of one run, such as its shards. Adding a part takes time in proportion to that
+/// part alone.
+class MergedRun {
+ public:
+  explicit MergedRun(const RunResults& first);
+
+  /// Adds `part`, or else changes nothing and returns why it is no part of this run.
+  std::optional<std::string> try_to_add(const RunResults& part);
+
+  /// Which shards are absent, if any are.
+  [[nodiscard]] std::optional<std::string> why_incomplete() const;
+
+  RunResults take() &&;
+
+ private:
+  void add(const RunResults& part);
+
+  RunResults whole_;  ///< Without its sets, until take().
+  std::vector<Parameters> sets_;
+  std::map<std::string, size_t> set_places_;
+  std::set<CaseKey> keys_;
+  /// By command and number of shards, how many parts have each index.
+  std::map<std::pair<std::string, size_t>, std::map<size_t, size_t>> shards_;
+};
+
+}  // namespace fhegpu
