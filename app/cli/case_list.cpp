@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "app/backends/registry.hpp"
+#include "app/cli/replay.hpp"
 #include "app/model/error.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/keys.hpp"
@@ -20,8 +20,10 @@ constexpr std::string_view kAllVariants = "all";
 
 class CaseLister {
  public:
-  CaseLister(const RunOptions& options, const Backend& backend, Seed seed)
-      : options_(options), backend_(backend), seed_(seed) {}
+  CaseLister(const RunOptions& options, const Backend& backend)
+      : options_(options),
+        backend_(backend),
+        execution_options_(execution_options(options, backend.name())) {}
 
   /// `keys` is null for the operations that use none.
   void add(const SharedKeys& keys, const std::string& set_options) {
@@ -67,30 +69,18 @@ class CaseLister {
 
   [[nodiscard]] std::string replay(const CaseId& id, const std::string& set_options,
                                    const std::string& variant) const {
-    std::string command = fmt::format(
-        "fhegpu {} {} --backend {} --seed {}", command_name(options_.selection.purpose),
-        id.options(set_options),
-        shell_word(names_a_plugin(options_.backend.name) ? options_.backend.name : backend_.name()),
-        seed_text(seed_));
+    std::string command = fmt::format("fhegpu {} {} {}", command_name(options_.selection.purpose),
+                                      id.options(set_options), execution_options_);
     if (!variant.empty()) command += " --variant " + shell_word(variant);
-    if (options_.backend.device) command += fmt::format(" --device {}", *options_.backend.device);
     return command;
   }
 
   const RunOptions& options_;
   const Backend& backend_;
-  Seed seed_;
+  std::string execution_options_;
   std::vector<PlannedCase> cases_;
   std::set<std::pair<CaseId, std::string>> seen_;
 };
-
-std::string options_for(const Parameters& set, const io::LoadedSets& sets) {
-  const std::string& argument = sets.arguments.at(set.name);
-  const bool shares_its_file =
-      std::ranges::count(sets.arguments | std::views::values, argument) > 1;
-  return "--params " + shell_word(argument) +
-         (shares_its_file ? " --only " + shell_word(set.name) : "");
-}
 
 /// An option that changes nothing is a mistake, and would let a run pass without what was meant.
 void refuse_unused_options(const RunOptions& options, std::span<const PlannedCase> cases) {
@@ -136,26 +126,52 @@ void keep_shard(std::vector<PlannedCase>& cases, Shard shard) {
   });
 }
 
+/// The cases at these positions, in this order.
+std::vector<ListedCase> pick_cases(std::vector<PlannedCase> cases, std::vector<CaseRange> ranges) {
+  if (ranges.empty()) ranges = {{1, cases.size()}};
+  std::vector<ListedCase> picked;
+  std::vector<bool> taken(cases.size());
+  for (const auto& [first, last] : ranges) {
+    if (last > cases.size()) {
+      throw InputError(fmt::format("--cases {}: there are only {} cases", last, cases.size()));
+    }
+    for (size_t position = first; position <= last; ++position) {
+      // A result file holds one result for each case.
+      if (taken[position - 1]) throw InputError(fmt::format("--cases names {} twice", position));
+      taken[position - 1] = true;
+      picked.push_back({std::move(cases[position - 1]), position});
+    }
+  }
+  return picked;
+}
+
 }  // namespace
 
-std::vector<PlannedCase> list_cases(const RunOptions& options, const io::LoadedSets& sets,
-                                    const Backend& backend, Seed seed) {
+std::vector<ListedCase> list_cases(const RunOptions& options, const io::LoadedSets& sets,
+                                   const Backend& backend, Seed seed) {
   const std::vector<std::string> variants = backend.variants();
   if (!options.variant.empty() && options.variant != kAllVariants &&
       std::ranges::count(variants, options.variant) == 0) {
     throw InputError(fmt::format("--variant {}: the {} backend has {}, or all", options.variant,
                                  backend.name(), fmt::join(variants, ", ")));
   }
-  CaseLister lister(options, backend, seed);
+  std::map<std::string, size_t> sets_of_argument;
+  for (const std::string& argument : sets.arguments | std::views::values)
+    ++sets_of_argument[argument];
+
+  CaseLister lister(options, backend);
   for (const Parameters& set : sets.sets) {
     if (!options.only_set.empty() && set.name != options.only_set) continue;
-    lister.add(std::make_shared<reference::Keys>(set, seed), options_for(set, sets));
+    const std::string& argument = sets.arguments.at(set.name);
+    std::string set_options = "--params " + shell_word(argument);
+    if (sets_of_argument[argument] > 1) set_options += " --only " + shell_word(set.name);
+    lister.add(std::make_shared<reference::Keys>(set, seed), set_options);
   }
   lister.add(nullptr, {});
   std::vector<PlannedCase> cases = lister.take();
   refuse_unused_options(options, cases);
   keep_shard(cases, options.shard);
-  return cases;
+  return pick_cases(std::move(cases), options.cases);
 }
 
 }  // namespace fhegpu::cli

@@ -7,6 +7,7 @@
 #include <spdlog/spdlog.h>
 
 #include "app/cli/options.hpp"
+#include "app/cli/standard_streams.hpp"
 #include "app/harness/run_context.hpp"
 #include "app/ops/operations.hpp"
 
@@ -14,22 +15,25 @@ namespace fhegpu::cli {
 namespace {
 
 constexpr int kLargestLogSize = 36;
+constexpr double kLongestTimeLimit = 1e9;
 
 constexpr const char* kExamples = R"(Examples:
   fhegpu verify
-  fhegpu verify --params my-set.json --op pbs --variant all
-  fhegpu verify --backend ./libmine.so --thorough --dump failures/
-  fhegpu bench --params 2_2 --params 2_2-mb4 --batch 1,32,4096 --json out.json
-  fhegpu noise --params 2_2 --batch 16000
+  fhegpu bench --params 2_2 --batch 1,32,4096 --json out.json
   fhegpu compare baseline.json out.json
-  fhegpu report out.json --format html --out report.html
-  fhegpu params 2_2
-  fhegpu vectors write vectors/ --params valid-128
-  fhegpu vectors check vectors/
+
+`fhegpu COMMAND --help` has more.
 
 Exit codes: 0 all passed, 1 a wrong result or too much noise, 2 bad usage or input, 3 slower
 than the baseline or a case of it missing, 4 the device or backend is absent, failed or cannot
 run what was asked, 130 interrupted.)";
+
+/// Ends the command's help with these arguments of `fhegpu`, one example for each.
+void set_examples(CLI::App& command, std::initializer_list<std::string_view> examples) {
+  std::string text = "Examples:";
+  for (const std::string_view example : examples) text += fmt::format("\n  fhegpu {}", example);
+  command.footer(text);
+}
 
 std::string version_text() {
   const Build& build = this_build();
@@ -49,6 +53,28 @@ Shard parse_shard(const std::string& text) {
     throw InputError(fmt::format("--shard {}: expected I/N with I from 1 to N, such as 2/4", text));
   }
   return shard;
+}
+
+CaseRange parse_case_range(const std::string& text) {
+  CaseRange range{};
+  const char* const end = text.data() + text.size();
+  auto parsed = std::from_chars(text.data(), end, range.first);
+  range.last = range.first;
+  if (parsed.ec == std::errc{} && *parsed.ptr == '-') {
+    parsed = std::from_chars(parsed.ptr + 1, end, range.last);
+  }
+  if (parsed.ec != std::errc{} || parsed.ptr != end || range.first == 0 ||
+      range.first > range.last) {
+    throw InputError(fmt::format(
+        "--cases {}: expected a line of --list, counted from 1, or a range such as 3-7", text));
+  }
+  return range;
+}
+
+double checked_time_limit(double seconds) {
+  if (seconds > 0 && seconds <= kLongestTimeLimit) return seconds;
+  throw InputError(fmt::format("--time-limit {}: expected more than 0 and at most {} seconds",
+                               seconds, kLongestTimeLimit));
 }
 
 void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
@@ -96,7 +122,31 @@ void add_timing_options(CLI::App& command, RunOptions& options) {
       ->excludes("--json");
 }
 
-void add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& action) {
+void add_long_run_options(CLI::App& command, RunOptions& options) {
+  command.add_flag("--resume", options.resume, "Keep the cases that the --json file already has");
+  command
+      .add_option_function<std::string>(
+          "--shard", [&](const std::string& text) { options.shard = parse_shard(text); },
+          "Run part I of N, counted from 1")
+      ->type_name("I/N");
+  command.add_flag("--list", options.list, "Show the cases, and run none");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--cases",
+          [&](const std::vector<std::string>& ranges) {
+            for (const std::string& text : ranges) options.cases.push_back(parse_case_range(text));
+          },
+          "Run only these lines of --list, in this order, as in 5,1-3")
+      ->delimiter(',')
+      ->type_name("LIST");
+  command
+      .add_option_function<double>(
+          "--time-limit", [&](double seconds) { options.time_limit = checked_time_limit(seconds); },
+          "End the run when one case takes this long; no limit by default")
+      ->type_name("SECONDS");
+}
+
+CLI::App& add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& action) {
   const auto added = add_command(app, command_name(purpose), help, run_cases, action);
   CLI::App& command = added.first;
   RunOptions& options = added.second;
@@ -130,14 +180,25 @@ void add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& a
   add_output_options(command, options.files);
   command.add_option("--dump", options.dump, "Write each failure's inputs and both outputs here")
       ->type_name("DIR");
-  command.add_flag("--resume", options.resume, "Keep the cases that the --json file already has");
-  command
-      .add_option_function<std::string>(
-          "--shard", [&](const std::string& text) { options.shard = parse_shard(text); },
-          "Run part I of N, counted from 1")
-      ->type_name("I/N");
-  command.add_flag("--list", options.list, "Show the cases, and run none");
+  add_long_run_options(command, options);
   if (purpose == Purpose::kBench) add_timing_options(command, options);
+  return command;
+}
+
+void add_run_commands(CLI::App& app, Action& action) {
+  set_examples(add_run_command(app, Purpose::kVerify, "Compare kernels with the reference", action),
+               {"verify --params my-set.json --op pbs --variant all",
+                "verify --backend ./libmine.so --thorough --dump failures/",
+                "verify --params all --time-limit 600 --json out.json --resume"});
+  set_examples(add_run_command(app, Purpose::kBench, "Check kernels, then time them", action),
+               {"bench --params 2_2 --params 2_2-mb4 --batch 1,32,4096 --json out.json",
+                "bench --backend ./libmine.so --op pbs --host-to-host",
+                "bench --op bit-reverse --log-size 24 --element-bytes 8"});
+  set_examples(
+      add_run_command(app, Purpose::kNoise,
+                      "Measure the noise of each stage, and compare it with theory", action),
+      {"noise --params 2_2 --batch 16000",
+       "noise --params my-set.json --op keyswitch --json noise.json"});
 }
 
 void add_params_command(CLI::App& app, Action& action) {
@@ -147,11 +208,13 @@ void add_params_command(CLI::App& app, Action& action) {
                      "A built-in set, a TFHE-rs name, or a JSON file or folder");
   command.add_option("--json", options.json, "Write it in TFHE-rs's shape; - is standard output")
       ->type_name("FILE");
+  set_examples(command, {"params", "params my-set.json", "params 2_2 --json my-set.json"});
 }
 
 void add_vectors_commands(CLI::App& app, Action& action) {
   CLI::App& vectors =
       *app.add_subcommand("vectors", "Work with TFHE-rs's test vectors")->require_subcommand(1);
+  set_examples(vectors, {"vectors write vectors/ --params valid-128", "vectors check vectors/"});
 
   const auto [write, written] =
       add_command(vectors, "write", "Write a folder of test vectors", write_vectors, action);
@@ -160,6 +223,8 @@ void add_vectors_commands(CLI::App& app, Action& action) {
       ->type_name("SET")
       ->capture_default_str();
   add_backend_options(write, written.backend, "reference (the default) or cuda");
+  set_examples(write, {"vectors write vectors/",
+                       "vectors write vectors/ --params 2_2 --backend cuda --seed 7"});
 
   const auto [check, checked] =
       add_command(vectors, "check", "Check another implementation's folder, stage by stage",
@@ -169,28 +234,27 @@ void add_vectors_commands(CLI::App& app, Action& action) {
       ->type_name("SET");
   check.add_option("--seed", checked.seed, "The seed of lwe_rand")->type_name("SEED");
   add_output_options(check, checked.files);
+  set_examples(check, {"vectors check vectors/",
+                       "vectors check vectors/ --params my-set.json --junit vectors.xml"});
 }
 
 void add_devices_command(CLI::App& app, Action& action) {
   const auto [command, json] =
       add_command(app, "devices", "List the GPUs and their limits", show_devices, action);
   command.add_option("--json", json, "Write them as JSON; - is standard output")->type_name("FILE");
+  set_examples(command, {"devices", "devices --json -"});
 }
 
-ExitCode parse_and_run(int argc, const char* const* argv) {
+}  // namespace
+
+std::variant<Action, ExitCode> parse_command_line(int argc, const char* const* argv) {
   CLI::App app("Checks TFHE kernels against an exact reference, and times them.", "fhegpu");
   app.set_version_flag("--version", version_text());
   app.require_subcommand(0, 1);
   app.footer(kExamples);
 
-  Action action = [&] {
-    std::cerr << app.help();
-    return ExitCode::kBadInput;
-  };
-  add_run_command(app, Purpose::kVerify, "Compare kernels with the reference", action);
-  add_run_command(app, Purpose::kBench, "Check kernels, then time them", action);
-  add_run_command(app, Purpose::kNoise,
-                  "Measure the noise of each stage, and compare it with theory", action);
+  Action action;
+  add_run_commands(app, action);
   add_compare_command(app, action);
   add_report_command(app, action);
   add_params_command(app, action);
@@ -202,10 +266,10 @@ ExitCode parse_and_run(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::kSuccess : ExitCode::kBadInput;
   }
-  return action();
+  if (action) return action;
+  std::cerr << app.help();
+  return ExitCode::kBadInput;
 }
-
-}  // namespace
 
 ExitCode reporting_errors(const std::function<ExitCode()>& command) {
   try {
@@ -215,6 +279,10 @@ ExitCode reporting_errors(const std::function<ExitCode()>& command) {
     return ExitCode::kBadInput;
   } catch (const std::bad_alloc&) {
     spdlog::error("too little host memory");
+  } catch (const std::system_error& error) {
+    // fmt throws this when it cannot print, which finish_standard_output() reports.
+    if (std::ferror(stdout) != 0) return ExitCode::kBadInput;
+    spdlog::error("{}", error.what());
   } catch (const std::exception& error) {
     spdlog::error("{}", error.what());
   }
@@ -222,9 +290,14 @@ ExitCode reporting_errors(const std::function<ExitCode()>& command) {
 }
 
 ExitCode run_command_line(int argc, const char* const* argv) {
+  occupy_closed_streams();
   spdlog::set_default_logger(spdlog::stderr_logger_mt("fhegpu"));
   spdlog::set_pattern("fhegpu: %l: %v");
-  return reporting_errors([&] { return parse_and_run(argc, argv); });
+  return finish_standard_output(reporting_errors([&] {
+    const std::variant<Action, ExitCode> parsed = parse_command_line(argc, argv);
+    const Action* const action = std::get_if<Action>(&parsed);
+    return action != nullptr ? (*action)() : std::get<ExitCode>(parsed);
+  }));
 }
 
 }  // namespace fhegpu::cli

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "app/harness/operation.hpp"
@@ -16,6 +18,7 @@ enum class ExitCode : std::uint8_t {
   kRegression = 3,
   kBackendFailed = 4,
   kInterrupted = 130,
+  kBrokenPipe = 141,  ///< What a shell reports for a process that SIGPIPE ended.
 };
 
 struct BackendOptions {
@@ -36,7 +39,13 @@ struct Shard {
   size_t count = 1;
 };
 
-/// Of `verify`, `bench` and `noise`.
+/// Lines `first` to `last` of `--list`, counted from 1.
+struct CaseRange {
+  size_t first;
+  size_t last;
+};
+
+/// The options of `verify`, `bench` and `noise`.
 struct RunOptions {
   BackendOptions backend;
   std::vector<std::string> params;
@@ -45,6 +54,8 @@ struct RunOptions {
   std::string variant;
   Selection selection;
   Shard shard;
+  std::vector<CaseRange> cases;      ///< Empty runs all.
+  std::optional<double> time_limit;  ///< Seconds for each case.
   TimingMethod method;
   bool no_cpu_baseline = false;
   bool profile = false;
@@ -81,6 +92,12 @@ ExitCode check_vectors(const CheckVectorsOptions& options);
 
 /// Runs a command, and logs whatever it throws.
 ExitCode reporting_errors(const std::function<ExitCode()>& command);
+
+/// What the command that was named does, once all arguments are parsed.
+using Action = std::function<ExitCode()>;
+
+/// The command to run, or the exit code if parsing has printed help or an error instead.
+std::variant<Action, ExitCode> parse_command_line(int argc, const char* const* argv);
 
 /// Parses the arguments, runs the command, and reports its errors.
 ExitCode run_command_line(int argc, const char* const* argv);

@@ -18,9 +18,6 @@ inline const CLI::Validator kDecimal(
     },
     "");
 
-/// What the command that was named does, once all arguments are parsed.
-using Action = std::function<ExitCode()>;
-
 /// Adds a command that runs `run` on the options that it returns.
 template <class Options>
 std::pair<CLI::App&, Options&> add_command(CLI::App& parent, const char* name, const char* help,
@@ -31,7 +28,8 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& parent, const char* name, c
   return {*command, *options};
 }
 
-inline CLI::Option* add_batch_option(CLI::App& command, std::vector<size_t>& batches, const char* help) {
+inline CLI::Option* add_batch_option(CLI::App& command, std::vector<size_t>& batches,
+                                     const char* help) {
   return command.add_option("--batch", batches, help)
       ->delimiter(',')
       ->transform(kDecimal)

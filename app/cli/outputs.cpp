@@ -19,13 +19,36 @@ void check_output_files(const OutputFiles& files, const std::vector<std::string>
   }
 }
 
+void check_dump_folder(const std::string& folder, const OutputFiles& files) {
+  for (std::filesystem::path path = folder; path.has_relative_path(); path = path.parent_path()) {
+    for (const std::string& file : {files.json, files.junit}) {
+      if (!file.empty() && !io::is_stream(file) && io::same_file(file, path)) {
+        throw InputError(fmt::format("cannot write {}: --dump needs it to be a folder", file));
+      }
+    }
+  }
+}
+
+OutputFiles with_absolute_paths(OutputFiles files) {
+  for (std::string* file : {&files.json, &files.junit}) {
+    if (!file->empty() && *file != io::kStandardOutput) *file = std::filesystem::absolute(*file);
+  }
+  return files;
+}
+
 std::FILE* table_stream(const OutputFiles& files) {
   return files.json == io::kStandardOutput || files.junit == io::kStandardOutput ? stderr : stdout;
 }
 
 void write_results(const OutputFiles& files, const RunResults& run) {
-  if (!files.json.empty()) io::write_file(files.json, io::results_json(run));
-  if (!files.junit.empty()) io::write_file(files.junit, io::results_junit(run));
+  // A stream goes last, so that a reader that has left costs no file.
+  for (const bool streams : {false, true}) {
+    const auto is_due = [&](const std::string& file) {
+      return !file.empty() && io::is_stream(file) == streams;
+    };
+    if (is_due(files.json)) io::write_file(files.json, io::results_json(run));
+    if (is_due(files.junit)) io::write_file(files.junit, io::results_junit(run));
+  }
 }
 
 ExitCode exit_code_of(std::span<const CaseResult> cases) {
@@ -37,6 +60,11 @@ ExitCode exit_code_of(std::span<const CaseResult> cases) {
     return ExitCode::kBackendFailed;
   }
   return ExitCode::kSuccess;
+}
+
+ExitCode unless_a_case_failed(std::span<const CaseResult> cases, ExitCode code) {
+  const bool failed = std::ranges::count(cases, Status::kFail, &CaseResult::status) > 0;
+  return failed && code != ExitCode::kInterrupted ? ExitCode::kWrongResult : code;
 }
 
 void Checkpoints::offer(const RunResults& run) {

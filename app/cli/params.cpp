@@ -79,9 +79,11 @@ void show_set(const Parameters& set) {
 }  // namespace
 
 ExitCode show_params(const ParamsOptions& options) {
-  const std::vector<Parameters> sets = load_sets({options.set.empty() ? "all" : options.set}).sets;
+  const io::LoadedSets loaded = load_sets({options.set.empty() ? "all" : options.set});
+  const std::vector<Parameters>& sets = loaded.sets;
   if (sets.size() == 1) warn_about(sets[0]);
   if (!options.json.empty()) {
+    io::require_writable(options.json, loaded.files);
     io::write_file(options.json,
                    sets.size() == 1 ? io::parameters_json(sets[0]) : io::parameters_json(sets));
   }

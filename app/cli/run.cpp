@@ -1,20 +1,23 @@
 // `verify`, `bench` and `noise`, which differ only in their cases and in what they print.
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 
 #include "app/backends/registry.hpp"
 #include "app/cli/case_list.hpp"
 #include "app/cli/console.hpp"
 #include "app/cli/outputs.hpp"
+#include "app/cli/replay.hpp"
+#include "app/cli/salvage.hpp"
 #include "app/cli/sets.hpp"
+#include "app/cli/standard_streams.hpp"
 #include "app/cli/supervisor.hpp"
 #include "app/harness/interrupt.hpp"
 #include "app/io/dump.hpp"
 #include "app/io/journal.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/result_reader.hpp"
-#include "app/io/text.hpp"
 #include "app/ops/operations.hpp"
 
 namespace fhegpu::cli {
@@ -29,15 +32,22 @@ std::vector<std::string> sets_to_run(const RunOptions& options) {
 /// One run of a command on an open backend.
 class Sweep {
  public:
-  /// A journal, if there is one, hears of each case before and after it runs.
-  Sweep(RunOptions options, io::Journal* journal)
-      : options_(std::move(options)), purpose_(options_.selection.purpose), journal_(journal) {
+  /// A journal, if there is one, hears of each case before and after it runs. The timer runs
+  /// whenever the backend could hang: while it opens, in each case, and while it closes.
+  Sweep(RunOptions options, io::Journal* journal, WorkTimer& timer)
+      : options_(std::move(options)),
+        purpose_(options_.selection.purpose),
+        journal_(journal),
+        timer_(timer),
+        replays_(options_) {
+    timer_.start();
     const Seed seed = parse_seed(options_.backend.seed);
     const io::LoadedSets sets = load_sets(sets_to_run(options_));
-    check_output_files(options_.files, options_.params);
+    prepare_outputs(sets.files);
     if (purpose_ == Purpose::kNoise) std::ranges::for_each(sets.sets, warn_about);
 
     backend_ = open_backend(options_.backend.name, options_.backend.device);
+    timer_.stop();
     options_.selection.on_gpu = backend_->gpu().has_value();
     if (!options_.selection.on_gpu && options_.method != TimingMethod{}) {
       throw InputError("--warm-cache and --host-to-host are for a backend on a GPU");
@@ -52,12 +62,40 @@ class Sweep {
     run_.context.unfinished = cases_.size();
   }
 
+  ~Sweep() { timer_.start(); }
+
   ExitCode run() {
     if (options_.list) {
       Console(stdout, purpose_, keys()).list();
       return ExitCode::kSuccess;
     }
-    if (!options_.dump.empty()) io::create_folder(options_.dump);
+    if (!dump_folder_.empty()) io::create_folder(dump_folder_);
+    catch_interrupts();
+    if (journal_ != nullptr) journal_->begin_run(run_);
+
+    // Whatever error stops the cases, those that finished are written.
+    const ExitCode outcome = reporting_errors([&] { return run_all(); });
+    const ExitCode code = reporting_errors([&] {
+      write_results(options_.files, run_);
+      return outcome;
+    });
+    if (journal_ != nullptr) journal_->end_run();
+    return unless_a_case_failed(run_.cases, code);
+  }
+
+ private:
+  /// Refuses outputs that are inputs, and fixes every path before a plugin can change directory.
+  void prepare_outputs(std::vector<std::string> inputs) {
+    if (names_a_plugin(options_.backend.name)) inputs.push_back(options_.backend.name);
+    check_output_files(options_.files, inputs);
+    check_dump_folder(options_.dump, options_.files);
+    options_.files = with_absolute_paths(options_.files);
+    if (options_.dump.empty()) return;
+    dump_folder_ = std::filesystem::absolute(options_.dump);
+    for (const std::string& input : inputs) inputs_.push_back(std::filesystem::absolute(input));
+  }
+
+  ExitCode run_all() {
     const std::unique_ptr<Backend> baseline =
         options_.selection.on_gpu && !options_.no_cpu_baseline ? make_cpu_backend() : nullptr;
     Runner runner(*backend_,
@@ -67,44 +105,43 @@ class Sweep {
                    .profile = options_.profile,
                    .keep_evidence = !options_.dump.empty()},
                   baseline.get());
-    Console console(table_stream(options_.files), purpose_, keys());
+    std::FILE* const table = table_stream(options_.files);
+    Console console(table, purpose_, keys());
     Checkpoints checkpoints(options_.files.json);
 
-    catch_interrupts();
-    if (journal_ != nullptr) journal_->begin(run_);
     console.begin(run_.context);
     for (const CaseResult& kept : run_.cases) {
       if (kept.status == Status::kFail) console.finished(kept);
     }
-    for (const PlannedCase& planned : cases_) {
-      if (interrupted()) break;
-      console.starting(planned.id);
-      console.finished(run_case(runner, planned));
+    for (const ListedCase& listed : cases_) {
+      if (interrupted() || has_lost_its_reader(table)) break;
+      console.starting(listed.planned.id);
+      const CaseResult& result = run_case(runner, listed);
+      console.finished(result);
       checkpoints.offer(run_);
-      if (run_.cases.back().refused && !backend_->device().works()) {
+      if (result.status != Status::kPass && !backend_->device().works()) {
         spdlog::error("the GPU cannot go on after that fault; --resume runs the other cases");
         break;
       }
     }
     console.end(run_);
-    write_results(options_.files, run_);
-    return interrupted() ? ExitCode::kInterrupted : exit_code_of(run_.cases);
+    if (interrupted()) return ExitCode::kInterrupted;
+    return has_lost_its_reader(table) ? ExitCode::kBrokenPipe : exit_code_of(run_.cases);
   }
 
- private:
-  [[nodiscard]] CaseKey key_of(const PlannedCase& planned) const {
-    return {purpose_, planned.id, planned.variant};
+  [[nodiscard]] CaseKey key_of(const ListedCase& listed) const {
+    return {purpose_, listed.planned.id, listed.planned.variant};
   }
 
   [[nodiscard]] std::vector<CaseKey> keys() const {
     std::vector<CaseKey> all;
     all.reserve(cases_.size());
-    for (const PlannedCase& planned : cases_) all.push_back(key_of(planned));
+    for (const ListedCase& listed : cases_) all.push_back(key_of(listed));
     return all;
   }
 
   /// Keeps what the JSON file holds, but tries again the cases that the backend failed on. It goes
-  /// on behind the last case that ran, so that one that crashes does not hold up the rest.
+  /// on behind the last case that ran, so that one that crashes or hangs does not hold up the rest.
   void resume() {
     const std::string& file = options_.files.json;
     if (file.empty() || io::is_stream(file)) {
@@ -123,7 +160,7 @@ class Sweep {
 
     if (!earlier.cases.empty()) {
       const auto last = std::ranges::find(cases_, earlier.cases.back().key(),
-                                          [&](const PlannedCase& c) { return key_of(c); });
+                                          [&](const ListedCase& c) { return key_of(c); });
       if (last != cases_.end()) std::ranges::rotate(cases_, std::next(last));
     }
 
@@ -135,31 +172,40 @@ class Sweep {
       done.insert(result.key());
       run_.cases.push_back(std::move(result));
     }
-    std::erase_if(cases_, [&](const PlannedCase& c) { return done.contains(key_of(c)); });
+    std::erase_if(cases_, [&](const ListedCase& c) { return done.contains(key_of(c)); });
     spdlog::info("kept {} cases of {}; {} are left", run_.cases.size(), file, cases_.size());
   }
 
-  const CaseResult& run_case(Runner& runner, const PlannedCase& planned) {
+  const CaseResult& run_case(Runner& runner, const ListedCase& listed) {
+    const auto& [planned, position] = listed;
+    replays_.add_to_history(position);
     if (journal_ != nullptr) {
-      CaseResult unfinished = runner.blank_result(planned);
-      unfinished.refused = true;
-      unfinished.replay = planned.replay;
-      journal_->record(unfinished);
+      CaseResult blank = runner.blank_result(planned);
+      blank.replay = planned.replay;
+      journal_->start_case(blank, position);
     }
+    timer_.start();
     CaseResult& result = run_.cases.emplace_back(runner.run(planned));
+    timer_.stop();
     --run_.context.unfinished;
     if (purpose_ == Purpose::kNoise) {
       ops::add_failure_probability(run_.cases, planned.keys->parameters());
     }
-    if (result.diff && !options_.dump.empty()) dump(result, *result.diff);
-    if (journal_ != nullptr) journal_->record(result);
+    if (!result.replay.empty()) {
+      // Choosing the replay takes a while, in which the process may be ended.
+      if (journal_ != nullptr) journal_->record(result);
+      result.replay = interrupted() ? replays_.with_history(result) : replays_.shortest(result);
+    }
+    if (result.diff && !dump_folder_.empty()) dump(result, *result.diff);
+    if (journal_ != nullptr) journal_->finish_case(result);
     return result;
   }
 
   /// A full disk costs the dump, and not the run.
   void dump(CaseResult& result, Diff& diff) const {
     try {
-      result.notes.push_back("dumped to " + io::write_dump(options_.dump, result, diff).string());
+      const std::filesystem::path folder = io::write_dump(dump_folder_, result, diff, inputs_);
+      result.notes.push_back("dumped to " + (options_.dump / folder.filename()).string());
     } catch (const InputError& error) {
       result.notes.push_back(fmt::format("not dumped: {}", error.what()));
     }
@@ -169,48 +215,32 @@ class Sweep {
   RunOptions options_;
   Purpose purpose_;
   io::Journal* journal_;
+  WorkTimer& timer_;
+  Replays replays_;
+  std::filesystem::path dump_folder_;
+  std::vector<std::string> inputs_;  ///< The files that a dump must not replace.
   std::unique_ptr<Backend> backend_;
-  std::vector<PlannedCase> cases_;
+  std::vector<ListedCase> cases_;
   RunResults run_{};
 };
-
-/// Writes the results of a run whose process died.
-ExitCode salvage(const RunOptions& options, const io::Journal& journal, const Ending& ending) {
-  std::optional<RunResults> run = journal.read();
-  const bool in_a_case =
-      run && !run->cases.empty() && run->cases.back().refused && run->cases.back().reason.empty();
-  if (ending.interrupted) {
-    if (in_a_case) {
-      run->cases.pop_back();
-      ++run->context.unfinished;
-    }
-  } else if (in_a_case) {
-    CaseResult& last = run->cases.back();
-    last.reason = "the plugin " + ending.accident;
-    spdlog::error("{}: {} in {}\nreplay: {}", options.backend.name, last.reason,
-                  io::printable(last.key().label()), io::printable(last.replay));
-  } else {
-    spdlog::error("{}: the plugin {} while it was {}", options.backend.name, ending.accident,
-                  run ? "being closed" : "being loaded or opened");
-  }
-  if (run) {
-    write_results(options.files, *run);
-    spdlog::info("so far {}, and {} not run", io::tally_text(run->cases), run->context.unfinished);
-  }
-  return ending.interrupted ? ExitCode::kInterrupted : ExitCode::kBackendFailed;
-}
 
 }  // namespace
 
 ExitCode run_cases(const RunOptions& options) {
-  if (!names_a_plugin(options.backend.name)) return Sweep(options, nullptr).run();
+  // When the table's reader leaves, as `head` does, the result files are still to be written.
+  std::signal(SIGPIPE, SIG_IGN);
+  if (!names_a_plugin(options.backend.name) && !options.time_limit) {
+    // Profilers and debuggers are easiest to use on a single process.
+    WorkTimer unwatched;
+    return Sweep(options, nullptr, unwatched).run();
+  }
   io::Journal journal;
-  const Ending ending = supervise([&] {
-    // Or whatever the plugin prints would land in the results.
+  const Ending ending = supervise(options.time_limit, [&](WorkTimer& timer) {
+    // Otherwise whatever a plugin prints would land in the results.
     if (table_stream(options.files) != stdout) io::reserve_standard_output();
-    return Sweep(options, &journal).run();
+    return Sweep(options, &journal, timer).run();
   });
-  return ending.code ? *ending.code : salvage(options, journal, ending);
+  return ending.cause == Ending::Cause::kReturned ? ending.code : salvage(options, journal, ending);
 }
 
 }  // namespace fhegpu::cli

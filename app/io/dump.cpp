@@ -24,19 +24,23 @@ std::string folder_name(const CaseKey& key) {
 }  // namespace
 
 std::filesystem::path write_dump(const std::filesystem::path& parent, const CaseResult& result,
-                                 const Diff& diff) {
+                                 const Diff& diff, const std::vector<std::string>& inputs) {
   std::filesystem::path folder = parent / folder_name(result.key());
   create_folder(folder);
+  const auto write = [&](const std::string& name, std::string_view contents) {
+    require_writable(folder / name, inputs);
+    write_file(folder / name, contents);
+  };
   nlohmann::ordered_json index{{"case", result.key().label()},
                                {"stage", diff.stage},
                                {"summary", diff.summary},
                                {"replay", result.replay}};
   for (const auto& [name, value_bytes, width, bytes] : diff.evidence) {
-    write_file(folder / (name + ".bin"), bytes);
+    write(name + ".bin", bytes);
     index["files"][name + ".bin"] = {{"value_bytes", value_bytes},
                                      {"shape", {bytes.size() / value_bytes / width, width}}};
   }
-  write_file(folder / "index.json", json_text(index));
+  write("index.json", json_text(index));
   return folder;
 }
 

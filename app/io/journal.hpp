@@ -10,18 +10,30 @@ namespace fhegpu::io {
 /// A run's results in a nameless file, which a parent process can read after its child has died.
 class Journal {
  public:
+  struct Contents {
+    RunResults run;
+    /// The position in the list of cases of each case that was started, in order.
+    std::vector<size_t> started{};
+    /// The last case of `run` was started and not finished.
+    bool in_a_case = false;
+    bool files_written = false;
+  };
+
   Journal();
 
-  void begin(const RunResults& run);
-  /// Replaces the last case if that has the same key, and else follows it.
+  void begin_run(const RunResults& run);
+  /// `blank` is the result of a case that has not run, with the command that replays it alone.
+  void start_case(const CaseResult& blank, size_t position);
+  /// Replaces the started case's result, but for its replay, with what is known so far.
   void record(const CaseResult& result);
+  void finish_case(const CaseResult& result);
+  /// The result files need no more writing.
+  void end_run();
 
   /// Empty if no run began.
-  [[nodiscard]] std::optional<RunResults> read() const;
+  [[nodiscard]] std::optional<Contents> read() const;
 
  private:
-  void append(const std::string& text);
-
   std::shared_ptr<std::FILE> file_;
 };
 

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <fstream>
+#include <random>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -29,11 +29,16 @@ fs::path target_of(const fs::path& file) {
   return target;
 }
 
-bool write_to(const fs::path& file, std::string_view contents) {
-  std::ofstream stream(file, std::ios::binary);
-  stream << contents;
-  stream.close();
-  return !stream.fail();
+/// Writes and closes the stream. Returns false, with errno set, if either fails.
+bool write_and_close(std::FILE* stream, std::string_view contents) {
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), stream) == contents.size();
+  return std::fclose(stream) == 0 && written;
+}
+
+/// The name is random, since process ids repeat across machines and containers that share a folder.
+fs::path temporary_file_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / fmt::format(".fhegpu-{:08x}{:08x}.tmp", random(), random());
 }
 
 }  // namespace
@@ -78,19 +83,23 @@ void write_file(const fs::path& file, std::string_view contents) {
   if (file == kStandardOutput) {
     if (std::fwrite(contents.data(), 1, contents.size(), standard_output) != contents.size() ||
         std::fflush(standard_output) != 0) {
+      std::clearerr(standard_output);  // The exception reports it.
       throw cannot_write("standard output", errno);
     }
     return;
   }
   if (is_stream(file)) {
-    if (!write_to(file, contents)) throw cannot_write(file, errno);
+    std::FILE* const stream = std::fopen(file.c_str(), "w");
+    if (stream == nullptr || !write_and_close(stream, contents)) throw cannot_write(file, errno);
     return;
   }
   const fs::path target = target_of(file);
-  const fs::path draft = target.parent_path() / fmt::format(".fhegpu-{}.tmp", getpid());
-  if (!write_to(draft, contents) || std::rename(draft.c_str(), target.c_str()) != 0) {
+  const fs::path temporary = temporary_file_beside(target);
+  std::FILE* const stream = std::fopen(temporary.c_str(), "wx");
+  if (stream == nullptr) throw cannot_write(file, errno);
+  if (!write_and_close(stream, contents) || std::rename(temporary.c_str(), target.c_str()) != 0) {
     const int error = errno;
-    std::remove(draft.c_str());
+    std::remove(temporary.c_str());
     throw cannot_write(file, error);
   }
 }

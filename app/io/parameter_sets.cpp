@@ -89,6 +89,7 @@ class Selection {
 
   void add_file(const fs::path& file) {
     LoadedSets found = read_parameter_file(file);
+    loaded_.files.push_back(file);
     for (const Parameters& set : found.sets) {
       add(set, file.string());
       loaded_.arguments.emplace(set.name, file.string());

@@ -15,6 +15,8 @@ struct LoadedSets {
   std::vector<std::string> warnings;
   /// By a set's name, the `--params` value that loads it again.
   std::map<std::string, std::string> arguments{};
+  /// Every file that was read.
+  std::vector<std::string> files{};
 };
 
 struct BuiltinSet {

@@ -7,6 +7,7 @@
 #include <omp.h>
 
 #include "app/model/error.hpp"
+#include "app/model/host_memory.hpp"
 
 namespace fhegpu {
 namespace {
@@ -27,12 +28,9 @@ std::string host_cpu_name() { return proc_value("/proc/cpuinfo", "model name").v
 size_t host_threads() { return omp_get_max_threads(); }
 
 void require_host_bytes(size_t bytes, const std::string& purpose) {
-  const auto kibibytes = proc_value("/proc/meminfo", "MemAvailable");
-  if (!kibibytes) return;
-  const size_t free = std::stoull(*kibibytes) * 1024;
-  if (bytes > free) {
+  if (const std::optional<size_t> free = free_host_bytes(); free && bytes > *free) {
     throw BackendError(fmt::format("too little host memory for {}: {} bytes needed, {} free",
-                                   purpose, bytes, free));
+                                   purpose, bytes, *free));
   }
 }
 

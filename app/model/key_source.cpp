@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/model/host.hpp"
+#include "app/model/parallel.hpp"
 
 namespace fhegpu {
 namespace {
@@ -12,11 +13,10 @@ template <class Make>
 std::vector<Word> joined(size_t count, size_t words, const std::string& name, Make make) {
   require_host_bytes(count * words * sizeof(Word), name);
   std::vector<Word> all(count * words);
-#pragma omp parallel for
-  for (size_t index = 0; index < count; ++index) {
+  parallel_for(count, [&](size_t index) {
     const auto part = make(index);
     std::ranges::copy(part.values(), &all[index * words]);
-  }
+  });
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/model/parallel.hpp"
 #include "app/reference/decomposition.hpp"
 #include "app/reference/keybundle.hpp"
 #include "app/reference/lwe.hpp"
@@ -107,11 +108,9 @@ GlweList blind_rotate(const KeyMaterial& keys, const DegreeList& degrees,
     const size_t start = backward ? steps - done - count : done;
     const std::vector<Ggsw> ggsws = step_ggsws(keys, first_step + start, count);
     std::vector<Spectra> spectra(set.multi_bit() ? 0 : count);
-#pragma omp parallel for
-    for (size_t i = 0; i < spectra.size(); ++i) spectra[i] = transform(ring, set, ggsws[i]);
+    parallel_for(spectra.size(), [&](size_t i) { spectra[i] = transform(ring, set, ggsws[i]); });
 
-#pragma omp parallel for
-    for (size_t c = 0; c < degrees.count(); ++c) {
+    parallel_for(degrees.count(), [&](size_t c) {
       for (size_t turn = 0; turn < count; ++turn) {
         const size_t i = backward ? count - 1 - turn : turn;
         const auto step_degrees = degrees[c].subspan((start + i) * terms, terms);
@@ -122,7 +121,7 @@ GlweList blind_rotate(const KeyMaterial& keys, const DegreeList& degrees,
           classic_step(ring, set, spectra[i], step_degrees[0], rotated[c]);
         }
       }
-    }
+    });
   }
   return rotated;
 }

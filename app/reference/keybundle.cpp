@@ -1,5 +1,6 @@
 #include "app/reference/keybundle.hpp"
 
+#include "app/model/parallel.hpp"
 #include "app/reference/polynomial.hpp"
 
 namespace fhegpu::reference {
@@ -7,8 +8,7 @@ namespace fhegpu::reference {
 std::vector<Ggsw> step_ggsws(const KeyMaterial& keys, size_t first_step, size_t steps) {
   const size_t terms = keys.parameters().ggsws_per_step();
   std::vector<Ggsw> ggsws(steps * terms);
-#pragma omp parallel for
-  for (size_t i = 0; i < ggsws.size(); ++i) ggsws[i] = keys.ggsw(first_step * terms + i);
+  parallel_for(ggsws.size(), [&](size_t i) { ggsws[i] = keys.ggsw(first_step * terms + i); });
   return ggsws;
 }
 

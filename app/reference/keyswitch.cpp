@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "app/model/parallel.hpp"
 #include "app/reference/decomposition.hpp"
 
 namespace fhegpu::reference {
@@ -43,13 +44,12 @@ LweList keyswitch(const KeyMaterial& keys, const LweList& inputs) {
   }
 
   std::vector<LweList> parts(kWordsPerWindow / kWordsAtOnce);
-#pragma omp parallel
   for (size_t window = 0; window < set.large_dimension(); window += kWordsPerWindow) {
-#pragma omp for
-    for (size_t part = 0; part < parts.size(); ++part) {
+    parallel_for(parts.size(), [&](size_t part) {
       parts[part] =
           keys.keyswitch_rows((window + part * kWordsAtOnce) * levels, kWordsAtOnce * levels);
-    }
+    });
+#pragma omp parallel
     for (size_t part = 0; part < parts.size(); ++part) {
       // A static schedule gives a ciphertext to the same thread each time, so no barrier is needed.
 #pragma omp for schedule(static) nowait
@@ -58,7 +58,6 @@ LweList keyswitch(const KeyMaterial& keys, const LweList& inputs) {
                       parts[part], outputs[c]);
       }
     }
-#pragma omp barrier
   }
   return outputs;
 }

@@ -1,5 +1,9 @@
+#include "app/cli/commands.hpp"
+
+#include <iterator>
 #include <sstream>
 
+#include "app/io/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 
@@ -83,6 +87,13 @@ TEST_CASE("bad usage and input exit with 2 and name the cause", "[cli]") {
       {"verify --shard 3/2", "from 1 to N"},
       {"verify --shard 2", "I/N"},
       {"verify --params toy --op keyswitch --shard 3/3", "only 2 cases"},
+      {"verify --cases 0", "counted from 1"},
+      {"verify --cases 3-2", "--cases 3-2"},
+      {"verify --cases 1-", "--cases 1-"},
+      {"verify --params toy --op keyswitch --batch 1,2 --cases 1-3", "only 2 cases"},
+      {"verify --cases 1-3,2", "2 twice"},
+      {"verify --time-limit 0", "--time-limit"},
+      {"verify --time-limit nan", "--time-limit"},
       {"verify --params toy --resume", "--json"},
       {"verify --params params/toy.json --json params/toy.json", "also an input"},
       {"bench --warm-cache", "GPU"},
@@ -127,6 +138,35 @@ TEST_CASE("a profiled case is checked and gets no time", "[cli]") {
   CHECK_THAT(outcome.out, mentions("runs only once") && !mentions("/s"));
   CHECK(test::fhegpu_with_fault("off-by-one", command).exit_code == 1);
   CHECK(fhegpu(command + " --json -").exit_code == 2);
+}
+
+TEST_CASE("the time limit holds for a built-in backend too", "[cli]") {
+  const std::string command = "verify --backend cpu --op pbs --json - ";
+  CHECK(fhegpu(command + "--params toy --batch 1 --time-limit 600").exit_code == 0);
+  const Outcome outcome = fhegpu(command + "--params 2_2 --batch 4096 --time-limit 1");
+  CHECK(outcome.exit_code == 4);
+  CHECK(outcome.json()["cases"][0]["reason"] == "the run reached the time limit of 1 s");
+}
+
+TEST_CASE("each command's help ends with examples that parse", "[cli]") {
+  const std::string command = GENERATE("verify", "bench", "noise", "params", "vectors",
+                                       "vectors write", "vectors check", "devices");
+  const std::string help = fhegpu(command + " --help").out;
+  std::vector<std::string> examples = io::lines_of(help.substr(help.find("Examples:\n")));
+  std::erase(examples, "");
+  examples.erase(examples.begin());
+  CHECK((examples.size() == 2 || examples.size() == 3));
+  for (const std::string& example : examples) {
+    INFO(example);
+    CHECK_THAT(example, mentions("fhegpu " + command));
+    std::istringstream line(example);
+    const std::vector<std::string> words(std::istream_iterator<std::string>(line), {});
+    std::vector<const char*> arguments;
+    arguments.reserve(words.size());
+    for (const std::string& word : words) arguments.push_back(word.c_str());
+    CHECK(std::holds_alternative<cli::Action>(
+        cli::parse_command_line(static_cast<int>(arguments.size()), arguments.data())));
+  }
 }
 
 TEST_CASE("the version names the commit and CUDA", "[cli]") {

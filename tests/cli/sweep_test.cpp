@@ -54,6 +54,14 @@ TEST_CASE("a list shows each case and touches no file", "[cli]") {
   CHECK(test::read_text(file) == "kept");
 }
 
+TEST_CASE("--cases picks lines of the list in the order given", "[cli]") {
+  const std::string list = kSweep + GENERATE("--list", "--shard 2/2 --list");
+  const std::vector<std::string> all = io::lines_of(test::fhegpu(list).out);
+  REQUIRE(all.size() >= 5);
+  CHECK(io::lines_of(test::fhegpu(list + " --cases 5,1-2").out) ==
+        std::vector{all[4], all[0], all[1]});
+}
+
 TEST_CASE("a resumed run keeps what was finished and refuses another run's file", "[cli]") {
   const test::TemporaryDirectory directory;
   const auto file = directory.path() / "out.json";

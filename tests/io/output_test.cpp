@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include "app/io/junit.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/result_file.hpp"
@@ -17,6 +20,15 @@ TEST_CASE("a file is replaced whole and through a link", "[io]") {
   CHECK_THROWS_WITH(require_writable(directory.path()), mentions("Is a directory"));
   CHECK_THROWS_WITH(require_writable(directory.path() / "absent/x"), mentions("No such file"));
   CHECK_THROWS_WITH(write_file("/dev/full", "text"), mentions("No space"));
+}
+
+TEST_CASE("a writer on another machine with the same process id is left alone", "[io]") {
+  const test::TemporaryDirectory directory;
+  const auto theirs = directory.write(fmt::format(".fhegpu-{}.tmp", getpid()), "theirs");
+  write_file(directory.path() / "ours", "ours");
+  CHECK(test::read_text(theirs) == "theirs");
+  CHECK(std::filesystem::status(directory.path() / "ours").permissions() ==
+        std::filesystem::status(theirs).permissions());
 }
 
 TEST_CASE("names from files stay text", "[io]") {

@@ -1,5 +1,9 @@
+#include <atomic>
+
 #include "app/backends/cpu/operations.hpp"
 #include "app/backends/cpu/vectorized.hpp"
+#include "app/model/host.hpp"
+#include "app/model/parallel.hpp"
 #include "kernels/math/dispatch.hpp"
 #include "kernels/math/random_block.hpp"
 #include "kernels/rotation/phases.hpp"
@@ -31,11 +35,18 @@ FHEGPU_VECTORIZED void multiply_slots(const Rotation& rotation, const State& sta
   }
 }
 
-FHEGPU_VECTORIZED void rotate_one(const Rotation& rotation, u32 ciphertext) {
-  const Footprint footprint(rotation.shape, rotation.key.limbs);
-  std::vector<State::Cell> accumulator(footprint.accumulator);
-  std::vector<Complex> digits(footprint.digits);
-  std::vector<Complex> products(footprint.products);
+/// The arrays that one blind rotation works in.
+struct Workspace {
+  explicit Workspace(const Footprint& sizes)
+      : accumulator(sizes.accumulator), digits(sizes.digits), products(sizes.products) {}
+
+  std::vector<State::Cell> accumulator;
+  std::vector<Complex> digits;
+  std::vector<Complex> products;
+};
+
+FHEGPU_VECTORIZED void rotate_one(const Rotation& rotation, u32 ciphertext, Workspace& workspace) {
+  auto& [accumulator, digits, products] = workspace;
   const State state{rotation.fourier.log_slots(), ciphertext,      1,
                     {accumulator.data()},         {digits.data()}, {products.data()}};
   const int log_below_top = rotation.fourier.log_slots() - kTopBits;
@@ -63,10 +74,14 @@ void rotate(const FourierKey& key, const RotationBatch& batch, GlweOutputs outpu
                           .key = key.ggsws().from(batch.first_step * batch.shape.terms()),
                           .ggsws_per_ciphertext = 0,
                           .fourier = key.tables()};
-#pragma omp parallel for schedule(dynamic)
-  for (u32 ciphertext = 0; ciphertext < rotation.count; ++ciphertext) {
-    rotate_one(rotation, ciphertext);
-  }
+  // Each thread takes the next ciphertext when it is free, since cores may differ in speed.
+  std::atomic<u32> next = 0;
+  parallel_for(host_threads(), [&](size_t /*thread*/) {
+    for (u32 ciphertext = next++; ciphertext < rotation.count; ciphertext = next++) {
+      Workspace workspace(Footprint(rotation.shape, rotation.key.limbs));
+      rotate_one(rotation, ciphertext, workspace);
+    }
+  });
 }
 
 }  // namespace

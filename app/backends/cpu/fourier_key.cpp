@@ -3,6 +3,7 @@
 #include "app/backends/cpu/vectorized.hpp"
 #include "app/backends/kernel_terms.hpp"
 #include "app/model/host.hpp"
+#include "app/model/parallel.hpp"
 #include "kernels/math/precise_fft.hpp"
 
 namespace fhegpu::cpu {
@@ -59,10 +60,9 @@ FourierKey::FourierKey(const KeySource& keys, Limbs limbs) {
   values_.resize(size);
   ggsws_ = FourierGgsws::key(values_.data(), shape, {limbs});
   const std::vector<FixedTwiddle> twiddles = FixedTwiddle::table(shape.polynomial_size);
-#pragma omp parallel for
-  for (size_t index = 0; index < shape.ggsws(); ++index) {
+  parallel_for(shape.ggsws(), [&](size_t index) {
     store_spectra(keys.ggsw(index), twiddles, ggsws_.from(index));
-  }
+  });
 }
 
 }  // namespace fhegpu::cpu

@@ -1,4 +1,5 @@
 #include "app/backends/cpu/operations.hpp"
+#include "app/model/parallel.hpp"
 #include "kernels/math/dispatch.hpp"
 #include "kernels/rotation/slot_product.hpp"
 
@@ -28,14 +29,14 @@ std::vector<Complex> bundle_spectrum(const FourierKey& key, const u32* degrees, 
 template <class Write>
 void for_each_polynomial(size_t count, const CoefficientGgsws<Word>& bundles, Write write) {
   const BootstrapShape& shape = bundles.shape;
-#pragma omp parallel for
-  for (u32 step = 0; step < shape.steps(); ++step) {
+  parallel_for(shape.steps(), [&](size_t step) {
     for (u32 polynomial = 0; polynomial < shape.rows() * shape.glwe_size; ++polynomial) {
       for (size_t c = 0; c < count; ++c) {
-        write(c, step, polynomial, bundles.at(c * shape.steps() + step, polynomial));
+        write(c, static_cast<u32>(step), polynomial,
+              bundles.at(c * shape.steps() + step, polynomial));
       }
     }
-  }
+  });
 }
 
 }  // namespace

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/cli/supervisor.hpp"
+#include "app/io/journal.hpp"
+
+namespace fhegpu::cli {
+
+/// Says where a run's process died, and writes the results that its journal holds.
+ExitCode salvage(const RunOptions& options, const io::Journal& journal, const Ending& ending);
+
+}  // namespace fhegpu::cli
