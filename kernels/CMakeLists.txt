@@ -48,5 +48,6 @@ add_library(fhegpu_kernels STATIC
   rng/rng.cu
   runtime/buffer.cpp
   runtime/cache_flush.cu
-  runtime/device.cpp)
+  runtime/device.cpp
+  runtime/digest.cu)
 target_link_libraries(fhegpu_kernels PUBLIC fhegpu_kernels_host CUDA::cudart_static)

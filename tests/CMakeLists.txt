@@ -6,9 +6,13 @@ add_library(fhegpu_test_support STATIC ${support_sources})
 target_link_libraries(fhegpu_test_support PUBLIC fhegpu_app Catch2::Catch2WithMain)
 
 # Tests find these beside their own executable.
-add_library(faulty MODULE plugin/fft.cpp plugin/plugin.cpp plugin/tfhe.cpp)
-target_link_libraries(faulty PRIVATE fhegpu_reference)
-add_dependencies(fhegpu_test_support faulty fhegpu)
+add_library(plugin_arithmetic OBJECT plugin/fft.cpp plugin/tfhe.cpp)
+set_target_properties(plugin_arithmetic PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_library(faulty MODULE plugin/batches.cpp plugin/plugin.cpp)
+target_link_libraries(faulty PRIVATE plugin_arithmetic fhegpu_reference)
+add_library(version_1 MODULE plugin/version_1/plugin.cpp)
+target_link_libraries(version_1 PRIVATE plugin_arithmetic)
+add_dependencies(fhegpu_test_support faulty version_1 fhegpu)
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER host_sources EXCLUDE REGEX "/tests/(gpu|cuda)/")

@@ -1,16 +1,25 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "app/model/words.hpp"
 
 namespace fhegpu {
 
-enum class Cache : std::uint8_t { kCold, kWarm };
+/// How much other work comes before a timed run, to give the host time to queue that run.
+enum class Lead : std::uint8_t { kShort, kLong };
+
+struct TimedRun {
+  double milliseconds;
+  /// The device may have waited for the host for long enough to matter.
+  bool needs_longer_lead = false;
+};
 
 /// What can bound a kernel. Memory counts bytes read plus written, and the others multiply-adds.
 enum class Resource : std::uint8_t { kMemory, kFp64, kInt8 };
@@ -41,8 +50,15 @@ class Device {
   virtual void run(const Enqueue& work) const = 0;
   /// False after a fault that it cannot recover from, such as an illegal access on a GPU.
   [[nodiscard]] bool works() const;
-  /// In milliseconds.
-  [[nodiscard]] virtual double time(const Enqueue& work, Cache cache) const = 0;
+  /// Flushes the cache, queues `untimed` and then `work`, and times the work.
+  [[nodiscard]] virtual TimedRun time(Lead lead, const Enqueue& untimed,
+                                      const Enqueue& work) const = 0;
+
+  void copy_now(std::byte* target, const std::byte* source, size_t bytes) const {
+    run([&] { copy(target, source, bytes); });
+  }
+  /// Waits for the queue, and returns a digest of whole 32-bit words of this device's memory.
+  [[nodiscard]] virtual Word digest(std::span<const std::byte> memory) const = 0;
 
   /// Empty if its memory is the host's.
   [[nodiscard]] virtual std::optional<size_t> free_bytes() const { return {}; }
@@ -60,6 +76,17 @@ class Device {
 
 /// The host itself, where queued work is done at once.
 const Device& host_device();
+
+/// The host holds only this much of a large array at a time.
+inline constexpr size_t kPieceBytes = size_t{16} << 20;
+
+/// Calls `use` with the start and the length of each piece of an array.
+template <class Use>
+void for_each_piece(size_t bytes, Use use) {
+  for (size_t first = 0; first < bytes; first += kPieceBytes) {
+    use(first, std::min(kPieceBytes, bytes - first));
+  }
+}
 
 /// By the host's clock.
 double milliseconds_of(const std::function<void()>& work);

@@ -4,6 +4,7 @@
 #include "app/backends/device.hpp"
 #include "app/model/error.hpp"
 #include "app/model/host.hpp"
+#include "kernels/math/digest.hpp"
 
 namespace fhegpu {
 namespace {
@@ -28,8 +29,20 @@ class HostDevice final : public Device {
 
   void run(const Enqueue& work) const override { work(); }
 
-  [[nodiscard]] double time(const Enqueue& work, Cache /*cache*/) const override {
-    return milliseconds_of(work);
+  [[nodiscard]] TimedRun time(Lead /*lead*/, const Enqueue& untimed,
+                              const Enqueue& work) const override {
+    untimed();
+    return {milliseconds_of(work)};
+  }
+
+  // One thread does this, since others would still be spinning during the next timed run.
+  [[nodiscard]] Word digest(std::span<const std::byte> memory) const override {
+    const auto* const words = reinterpret_cast<const std::uint32_t*>(memory.data());
+    Word sum = 0;
+    for (size_t i = 0; i < memory.size() / sizeof(*words); ++i) {
+      sum += kernels::digest_term(i, words[i]);
+    }
+    return sum;
   }
 };
 

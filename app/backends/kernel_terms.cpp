@@ -22,9 +22,9 @@ kernels::BootstrapShape bootstrap_shape(const Parameters& set) {
           .grouping = static_cast<u32>(set.grouping_factor)};
 }
 
-kernels::BootstrapShape bootstrap_shape(const Parameters& set, const LweList& inputs) {
-  kernels::BootstrapShape shape = bootstrap_shape(set);
-  shape.lwe_dimension = static_cast<u32>(inputs.width() - 1);
+kernels::BootstrapShape bootstrap_shape(const CiphertextStage& stage) {
+  kernels::BootstrapShape shape = bootstrap_shape(stage.set());
+  shape.lwe_dimension = static_cast<u32>(stage.inputs.width - 1);
   return shape;
 }
 

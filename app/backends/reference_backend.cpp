@@ -1,8 +1,7 @@
 // The reference behind the backend interface, to write vectors with and to time.
 
-#include "app/backends/host_job.hpp"
 #include "app/backends/registry.hpp"
-#include "app/model/error.hpp"
+#include "app/model/parallel.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/keybundle.hpp"
 #include "app/reference/keyswitch.hpp"
@@ -12,109 +11,120 @@
 namespace fhegpu {
 namespace {
 
-/// `compute` returns the output's rows, which go where `indices` says.
-template <class Value = Word, class Compute>
-std::unique_ptr<Job> job_of(size_t count, size_t width, Compute compute, IndexArray indices = {}) {
-  return std::make_unique<HostJob>(
-      count * width * sizeof(Value), std::string(kExactVariant),
-      [compute, indices = std::move(indices)](std::span<std::byte> output) {
-        const auto rows = compute();
-        for (size_t row = 0; row < rows.count(); ++row) {
-          std::ranges::copy(rows[row], &as_values<Value>(output)[indices[row] * rows.width()]);
-        }
-      });
+/// An operand in host memory.
+class HostRows {
+ public:
+  HostRows(const Operand& operand, JobArrays& arrays)
+      : operand_(operand), words_(arrays.words(operand)) {}
+
+  template <class List>
+  [[nodiscard]] List gather(size_t count) const {
+    List list(count, operand_.width);
+    for (size_t item = 0; item < count; ++item) {
+      std::copy_n(row(item), operand_.width, list[item].begin());
+    }
+    return list;
+  }
+
+  template <class List>
+  void scatter(const List& list) const {
+    for (size_t item = 0; item < list.count(); ++item) std::ranges::copy(list[item], row(item));
+  }
+
+ private:
+  [[nodiscard]] Word* row(size_t item) const {
+    return words_ + operand_.row_of(item) * operand_.width;
+  }
+
+  Operand operand_;
+  Word* words_;
+};
+
+/// `compute` turns the items' inputs into their outputs.
+template <class Compute>
+Device::Enqueue mapping(const CiphertextStage& stage, JobArrays& arrays, Compute compute) {
+  return [compute, count = stage.count, inputs = HostRows(stage.inputs, arrays),
+          outputs = HostRows(stage.outputs, arrays)] {
+    outputs.scatter(compute(inputs.gather<LweList>(count)));
+  };
 }
 
-std::unique_ptr<Job> job_for(const KeyswitchTask& task) {
-  const size_t count = task.inputs.count();
-  return job_of(
-      count, lwe_words(task.keys->parameters(), KeyChoice::kSmall),
-      [&task, count] {
-        return reference::keyswitch(*task.keys, task.input_indices.gather(task.inputs, count));
-      },
-      task.output_indices);
-}
-
-std::unique_ptr<Job> job_for(const ModulusSwitchTask& task) {
-  const Parameters& set = task.keys->parameters();
-  return job_of<Degree>(task.inputs.count(), set.ggsw_count() + 1,
-                        [&task, &set] { return reference::switch_modulus(set, task.inputs); });
-}
-
-std::unique_ptr<Job> job_for(const RotationTask& task) {
-  const Parameters& set = task.keys->parameters();
-  return job_of(task.inputs.count(), set.glwe_words(), [&task, &set] {
-    return reference::blind_rotate(*task.keys, reference::switch_modulus(set, task.inputs),
-                                   task.table_indices.gather(task.tables, task.inputs.count()),
-                                   task.first_step);
+Device::Enqueue work_of(const KeyswitchStage& stage, JobArrays& arrays) {
+  return mapping(stage, arrays, [keys = stage.keys](const LweList& inputs) {
+    return reference::keyswitch(*keys, inputs);
   });
 }
 
-std::unique_ptr<Job> job_for(const BootstrapTask& task) {
-  const size_t count = task.inputs.count();
-  return job_of(
-      count, task.output_words(),
-      [&task, count] {
-        LweList lwes = task.input_indices.gather(task.inputs, count);
-        if (task.keyswitches_first()) lwes = reference::keyswitch(*task.keys, lwes);
-        lwes =
-            reference::bootstrap(*task.keys, lwes, task.table_indices.gather(task.tables, count));
-        return task.keyswitches_last() ? reference::keyswitch(*task.keys, lwes) : lwes;
-      },
-      task.output_indices);
+Device::Enqueue work_of(const ModulusSwitchStage& stage, JobArrays& arrays) {
+  return [stage, inputs = HostRows(stage.inputs, arrays),
+          output = arrays.output<Degree>(stage.output_bytes())] {
+    const DegreeList degrees = reference::switch_modulus(stage.keys->parameters(),
+                                                         inputs.gather<LweList>(stage.inputs.rows));
+    std::ranges::copy(degrees.values(), output);
+  };
 }
 
-std::unique_ptr<Job> job_for(const KeybundleTask& task) {
-  if (task.through_fourier) throw Unsupported("the reference has no Fourier domain");
-  const Parameters& set = task.keys->parameters();
-  const size_t count = task.inputs.count() * task.steps();
-  return job_of(count, set.ggsw_words(), [&task, &set, count] {
-    const DegreeList degrees = reference::switch_modulus(set, task.inputs);
-    GlweList bundles(count, set.ggsw_words());
-    for (size_t step = 0; step < task.steps(); ++step) {
-      const std::vector<Ggsw> terms = reference::step_ggsws(*task.keys, step, 1);
-      for (size_t c = 0; c < degrees.count(); ++c) {
+Device::Enqueue work_of(const RotationStage& stage, JobArrays& arrays) {
+  const HostRows tables(stage.tables, arrays);
+  return mapping(stage, arrays, [stage, tables](const LweList& inputs) {
+    return reference::blind_rotate(*stage.keys, reference::switch_modulus(stage.set(), inputs),
+                                   tables.gather<GlweList>(stage.count), stage.first_step);
+  });
+}
+
+Device::Enqueue work_of(const BootstrapStage& stage, JobArrays& arrays) {
+  const HostRows tables(stage.tables, arrays);
+  return mapping(stage, arrays, [stage, tables](const LweList& inputs) {
+    return reference::bootstrap(*stage.keys, inputs, tables.gather<GlweList>(stage.count));
+  });
+}
+
+Device::Enqueue work_of(const KeybundleStage& stage, JobArrays& arrays) {
+  if (stage.through_fourier) throw Unsupported("the reference has no Fourier domain");
+  return mapping(stage, arrays, [stage](const LweList& inputs) {
+    const Parameters& set = stage.set();
+    const DegreeList degrees = reference::switch_modulus(set, inputs);
+    GlweList bundles(stage.count, stage.outputs.width);
+    for (size_t step = 0; step < stage.steps(); ++step) {
+      const std::vector<Ggsw> terms = reference::step_ggsws(*stage.keys, step, 1);
+      for (size_t c = 0; c < stage.count; ++c) {
         const Ggsw bundle =
             reference::keybundle(set, terms, degrees[c].subspan(step * terms.size()));
-        std::ranges::copy(bundle.values(), bundles[c * task.steps() + step].begin());
+        std::ranges::copy(bundle.values(), &bundles[c][step * set.ggsw_words()]);
       }
     }
     return bundles;
   });
 }
 
-std::unique_ptr<Job> job_for(const RandTask& task) {
-  const Parameters& set = task.keys->parameters();
-  return job_of(task.integers.count * task.integers.blocks, lwe_words(set, set.key_choice),
-                [&task] { return reference::encrypted_rand(*task.keys, task.integers); });
+Device::Enqueue work_of(const RandStage& stage, JobArrays& arrays) {
+  return [stage, outputs = HostRows(stage.outputs, arrays)] {
+    outputs.scatter(reference::rand_under_large_key(*stage.keys, stage.integers));
+  };
 }
 
-std::unique_ptr<Job> job_for(const KeygenTask& task) {
-  const auto compute = [&task](std::span<std::byte> output) {
+Device::Enqueue work_of(const KeygenTask& task, JobArrays& arrays) {
+  return [task, words = arrays.output<Word>(task.output_bytes())] {
     const KeySource& keys = *task.keys;
     const Parameters& set = keys.parameters();
-    Word* const words = as_values<Word>(output).data();
     std::ranges::copy(keys.secrets().large, words);
     std::ranges::copy(keys.secrets().small, words + set.large_dimension());
     const size_t levels = set.keyswitch.levels;
-#pragma omp parallel for
-    for (size_t bit = 0; bit < set.large_dimension(); ++bit) {
+    parallel_for(set.large_dimension(), [&](size_t bit) {
       const LweList rows = keys.keyswitch_rows(bit * levels, levels);
       std::ranges::copy(rows.values(),
                         words + task.keyswitch_key_start() + bit * rows.values().size());
-    }
-#pragma omp parallel for
-    for (size_t index = 0; index < set.ggsw_count(); ++index) {
+    });
+    parallel_for(set.ggsw_count(), [&](size_t index) {
       const Ggsw ggsw = keys.ggsw(index);
       std::ranges::copy(ggsw.values(),
                         words + task.bootstrap_key_start() + index * set.ggsw_words());
-    }
+    });
   };
-  return std::make_unique<HostJob>(task.output_bytes(), std::string(kExactVariant), compute);
 }
 
-template <class OtherTask>
-std::unique_ptr<Job> job_for(const OtherTask& /*task*/) {
+template <class OtherStage>
+Device::Enqueue work_of(const OtherStage& /*stage*/, JobArrays& /*arrays*/) {
   throw Unsupported("the reference backend runs only operations that take keys");
 }
 
@@ -127,11 +137,14 @@ class ReferenceBackend final : public Backend {
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& /*set*/) const override {
     return variants();
   }
-  std::unique_ptr<Job> prepare(const Task& task, const std::string& /*variant*/) override {
-    return std::visit([](const auto& specific) { return job_for(specific); }, task);
-  }
   [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
     return make_reference_backend();
+  }
+
+ private:
+  Launch plan(const Stage& stage, const std::string& /*variant*/, JobArrays& arrays) override {
+    return {std::string(kExactVariant),
+            std::visit([&](const auto& specific) { return work_of(specific, arrays); }, stage)};
   }
 };
 

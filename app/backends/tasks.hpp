@@ -20,28 +20,31 @@ inline size_t lwe_words(const Parameters& set, KeyChoice choice) {
 struct IndexArray {
   std::vector<std::uint32_t> indices;
 
+  /// The size of a batch that picks from `rows` inputs.
+  [[nodiscard]] size_t items(size_t rows) const { return indices.empty() ? rows : indices.size(); }
+
   size_t operator[](size_t item) const { return indices.empty() ? item : indices[item]; }
 
   [[nodiscard]] std::vector<size_t> at(std::vector<size_t> items) const {
     for (size_t& item : items) item = (*this)[item];
     return items;
   }
-
-  /// The rows that the first `count` items name.
-  template <class List>
-  [[nodiscard]] List gather(const List& list, size_t count) const {
-    std::vector<size_t> rows(count);
-    for (size_t item = 0; item < count; ++item) rows[item] = (*this)[item];
-    return list.select(rows);
-  }
 };
 
-/// An LWE under the small key for each input.
+/// An LWE under the small key for each item.
 struct KeyswitchTask {
   SharedKeys keys;
   LweList inputs;
   IndexArray input_indices;
   IndexArray output_indices;
+  /// Rows of the output beyond one for each item. Rows that no item names must stay untouched.
+  size_t spare_outputs = 0;
+
+  [[nodiscard]] size_t count() const { return input_indices.items(inputs.count()); }
+  [[nodiscard]] size_t output_rows() const { return count() + spare_outputs; }
+  [[nodiscard]] size_t output_words() const {
+    return lwe_words(keys->parameters(), KeyChoice::kSmall);
+  }
 };
 
 /// A row of a DegreeList for each input.
@@ -59,7 +62,7 @@ struct RotationTask {
   size_t first_step = 0;
 };
 
-/// An LWE for each input. With a keyswitch, inputs and outputs are under the key that the set's key
+/// An LWE for each item. With a keyswitch, inputs and outputs are under the key that the set's key
 /// choice names.
 struct BootstrapTask {
   SharedKeys keys;
@@ -69,6 +72,11 @@ struct BootstrapTask {
   IndexArray table_indices;
   IndexArray output_indices;
   bool with_keyswitch = false;
+  /// Rows of the output beyond one for each item. Rows that no item names must stay untouched.
+  size_t spare_outputs = 0;
+
+  [[nodiscard]] size_t count() const { return input_indices.items(inputs.count()); }
+  [[nodiscard]] size_t output_rows() const { return count() + spare_outputs; }
 
   [[nodiscard]] bool keyswitches(KeyChoice choice) const {
     return with_keyswitch && keys->parameters().key_choice == choice;
@@ -77,10 +85,6 @@ struct BootstrapTask {
   [[nodiscard]] bool keyswitches_last() const { return keyswitches(KeyChoice::kSmall); }
   [[nodiscard]] size_t output_words() const {
     return lwe_words(keys->parameters(), keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kBig);
-  }
-  /// Of a ciphertext between the keyswitch and the bootstrap.
-  [[nodiscard]] size_t words_between() const {
-    return lwe_words(keys->parameters(), keyswitches_first() ? KeyChoice::kSmall : KeyChoice::kBig);
   }
 };
 
@@ -125,12 +129,14 @@ struct RngTask {
 
 /// `batch` arrays of 2^log_size elements.
 struct BitReverseTask {
+  /// Writes the input from 32-bit word `first` on, so that the host need not hold all of it.
+  using Generator = std::function<void(size_t first, std::span<std::uint32_t> words)>;
+
   int log_size = 0;
   size_t element_bytes = 0;
   size_t batch = 1;
   bool in_place = false;
-  /// Writes the input from 32-bit word `first` on, so that the host need not hold all of it.
-  std::function<void(size_t first, std::span<std::uint32_t> words)> input;
+  Generator input;
 
   [[nodiscard]] size_t bytes() const { return (batch * element_bytes) << log_size; }
 };

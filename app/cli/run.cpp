@@ -44,7 +44,8 @@ class Sweep {
     const Seed seed = parse_seed(options_.backend.seed);
     const io::LoadedSets sets = load_sets(sets_to_run(options_));
     prepare_outputs(sets.files);
-    if (purpose_ == Purpose::kNoise) std::ranges::for_each(sets.sets, warn_about);
+    std::ranges::for_each(sets.sets,
+                          purpose_ == Purpose::kNoise ? warn_about : warn_about_failures);
 
     backend_ = open_backend(options_.backend.name, options_.backend.device);
     timer_.stop();
@@ -98,12 +99,16 @@ class Sweep {
   ExitCode run_all() {
     const std::unique_ptr<Backend> baseline =
         options_.selection.on_gpu && !options_.no_cpu_baseline ? make_cpu_backend() : nullptr;
+    const auto record_failure = [&](const CaseResult& failed) {
+      if (journal_ != nullptr) journal_->record(failed);
+    };
     Runner runner(*backend_,
                   {.purpose = purpose_,
                    .seed = run_.context.seed,
                    .method = options_.method,
                    .profile = options_.profile,
-                   .keep_evidence = !options_.dump.empty()},
+                   .keep_evidence = !options_.dump.empty(),
+                   .on_failure = record_failure},
                   baseline.get());
     std::FILE* const table = table_stream(options_.files);
     Console console(table, purpose_, keys());

@@ -18,4 +18,9 @@ inline void warn_about(const Parameters& set) {
   for (const std::string& warning : warnings_about(set)) spdlog::warn("{}", warning);
 }
 
+/// For commands that judge kernels, to which a set's security does not matter.
+inline void warn_about_failures(const Parameters& set) {
+  for (const std::string& warning : failure_warnings(set)) spdlog::warn("{}", warning);
+}
+
 }  // namespace fhegpu::cli

@@ -24,6 +24,7 @@ struct Diff {
   size_t compared = 0;
   std::vector<Difference> first{};
   std::vector<std::string> patterns{};  ///< What the wrong values have in common.
+  std::string likely_cause{};           ///< A mistake that would give exactly these outputs.
   Evidence evidence{};
 };
 

@@ -3,12 +3,17 @@
 #include <algorithm>
 
 namespace fhegpu {
-namespace {
 
-/// How much of an output two runs must agree on.
-constexpr size_t kRepeatedBytes = size_t{128} << 20;
+Inspection Inspection::brief() const {
+  Inspection other(backend_, options_, result_);
+  other.is_brief_ = true;
+  return other;
+}
 
-}  // namespace
+size_t Inspection::budget(size_t most) const {
+  constexpr size_t kBriefDivisor = 16;
+  return std::max<size_t>(2, is_brief_ ? most / kBriefDivisor : most);
+}
 
 std::unique_ptr<Job> Inspection::run_stage(const std::string& stage, const Task& task) {
   try {
@@ -30,25 +35,14 @@ std::optional<Evidence> Inspection::inputs_of_stage(const std::string& stage) co
 }
 
 void Inspection::note(std::string text) {
-  if (std::ranges::count(result_.notes, text) == 0) result_.notes.push_back(std::move(text));
+  if (is_brief_ || std::ranges::count(result_.notes, text) > 0) return;
+  result_.notes.push_back(std::move(text));
 }
 
 void check_for_stray_writes(const std::string& stage, const Job& job) {
-  if (const auto where = job.stray_writes()) {
+  if (const auto where = job.arrays().stray_writes()) {
     throw WrongResult({stage, *where + " was overwritten"});
   }
-}
-
-Repetition::Repetition(const Job& job)
-    : job_(job),
-      first_(job.read<std::uint32_t>(
-          0, std::min(job.output_bytes(), kRepeatedBytes) / sizeof(std::uint32_t))) {}
-
-void Repetition::check(const std::string& stage) const {
-  check_for_stray_writes(stage, job_);
-  Comparison comparison(stage, {{"32-bit word"}});
-  comparison.add(0, first_, job_.read<std::uint32_t>(0, first_.size()));
-  comparison.conclude();
 }
 
 }  // namespace fhegpu

@@ -4,6 +4,8 @@
 
 namespace fhegpu {
 
+struct Call;
+
 /// One task, and how to judge it. `verify` and `bench` run the same cases.
 class Case {
  public:
@@ -11,8 +13,22 @@ class Case {
 
   [[nodiscard]] virtual const Task& task() const = 0;
   [[nodiscard]] virtual Work work() const = 0;
-  /// Judges a job that has run the task. Throws WrongResult.
+  /// Judges a job that has run the task. Throws WrongResult, or Unsupported if no output can be
+  /// compared. It tells the inspection how many bits it has checked.
   virtual void check(const Job& job, Inspection& inspection) = 0;
+
+  /// For a wrong output: the mistake that would give it, if one is known. `previous` is the task of
+  /// the call before, or null.
+  [[nodiscard]] virtual std::string likely_cause(const Job& /*job*/,
+                                                 const Task* /*previous*/) const {
+    return {};
+  }
+  /// For a wrong output: runs the operation's stages one at a time, and throws WrongResult at the
+  /// first that is wrong too.
+  virtual void find_first_wrong_stage(const Job& /*job*/, Inspection& /*inspection*/) {}
+  /// For a right output: repeats the call under the conditions that the case's kind names. The
+  /// call has run last when this returns.
+  virtual void stress(const Call& /*call*/, Inspection& /*inspection*/) {}
 };
 
 /// Holds a case's task under its own type.
@@ -27,6 +43,17 @@ class CaseOf : public Case {
 
  private:
   Task task_{SpecificTask{}};
+};
+
+inline constexpr const char* kOtherInputsCall = "other inputs at the same addresses";
+
+/// A call that `verify` makes after a case's first one, in the memory of the call before it.
+struct FurtherCall {
+  std::string name;
+  std::function<std::unique_ptr<Case>(const Task& previous, const Job& previous_job)> make;
+  bool reads_previous_output = false;
+  bool has_general_indices = false;
+  bool replaces_keys = false;
 };
 
 inline constexpr size_t kLargestBatch = size_t{1} << 20;
@@ -49,6 +76,8 @@ struct Selection {
 
 enum class Uses : std::uint8_t { kNoKeys, kKeys, kBootstrap };
 
+using MakeCase = std::unique_ptr<Case> (*)(const CaseId& id, const SharedKeys& keys, Seed seed);
+
 struct Operation {
   std::string_view name;
   Uses uses;
@@ -56,7 +85,29 @@ struct Operation {
   std::span<const std::string_view> kinds;
   /// `set` is null if it uses no keys.
   std::vector<CaseId> (*cases)(const Selection& selection, const Parameters* set);
-  std::unique_ptr<Case> (*make)(const CaseId& id, const SharedKeys& keys, Seed seed);
+  MakeCase make;
+  std::vector<FurtherCall> (*further_calls)(const CaseId& id, const SharedKeys& keys, Seed seed,
+                                            bool on_gpu) = nullptr;
+};
+
+/// A case that a run is to make.
+struct PlannedCase {
+  const Operation* operation;
+  CaseId id;
+  SharedKeys keys;
+  std::string variant;  ///< Empty leaves it to the backend.
+  bool asked_for;       ///< By name, so that skipping it is a failure.
+  std::string replay;
+
+  /// Each seed gives other inputs of the same shape.
+  [[nodiscard]] std::unique_ptr<Case> make(Seed seed) const {
+    return operation->make(id, keys, seed);
+  }
+
+  [[nodiscard]] size_t key_bytes() const {
+    if (!keys) return 0;
+    return keys->parameters().bootstrap_key_bytes() + keys->parameters().keyswitch_key_bytes();
+  }
 };
 
 }  // namespace fhegpu

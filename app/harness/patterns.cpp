@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "app/backends/backend.hpp"
+#include "app/backends/job_arrays.hpp"
 
 namespace fhegpu {
 

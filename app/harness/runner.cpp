@@ -1,39 +1,55 @@
 #include "app/harness/runner.hpp"
 
 #include <algorithm>
-#include <new>
 
+#include "app/harness/repetition.hpp"
 #include "app/harness/timing.hpp"
-#include "app/model/error.hpp"
-#include "app/model/host.hpp"
 
 namespace fhegpu {
 namespace {
 
-/// The baseline holds its keys in host memory, and must stay quick.
-constexpr size_t kLargestBaselineKeys = size_t{1} << 30;
-constexpr int kLargestBaselineLogSize = 22;
-constexpr SamplingRule kBaselineSampling{.warm_up_ms = 0, .fewest = 2, .time_limit_ms = 100};
+/// A case passes only if a random output would have passed its checks less than once in 2^20 times.
+constexpr double kFewestCheckedBits = 20;
+/// The noisiest set that can be checked at all gives about half a bit for each output.
+constexpr size_t kMostExtraCalls = 256;
 
-/// The values that differ, with the inputs of the stage that failed, or else with the inputs and
-/// the output of the whole case.
-Evidence evidence_of(const Diff& diff, const Case& subject, const Job& job,
-                     const Inspection& inspection) {
-  std::optional<Evidence> evidence = inspection.inputs_of_stage(diff.stage);
-  if (!evidence) {
-    evidence = inputs_of(subject.task());
-    evidence->push_back(Exhibit::of<std::byte>(
-        "output", job.read<std::byte>(0, std::min(job.output_bytes(), kLargestExhibit))));
+void record_failure(const Diff& diff, const PlannedCase& planned, CaseResult& result) {
+  result.status = Status::kFail;
+  result.reason = WrongResult(diff).what();
+  result.diff = diff;
+  result.replay = planned.replay;
+}
+
+/// A few outputs of a noisy set may pass by chance, so this draws more until they cannot.
+void check_enough_outputs(const PlannedCase& planned, Seed seed, const Call& first,
+                          Inspection& inspection) {
+  // The first two seeds are those of the calls that are timed.
+  for (size_t draw = 2; inspection.checked_bits() < kFewestCheckedBits; ++draw) {
+    if (draw == kMostExtraCalls) {
+      throw Unsupported(inspection.checked_bits() == 0
+                            ? "zeros would pass for every output under these keys"
+                            : "the set is too noisy for a wrong output to show");
+    }
+    make_later_call(kOtherInputsCall, planned.make(seed + draw),
+                    first.job->arrays().at_same_addresses(), first, inspection);
   }
-  evidence->insert(evidence->end(), diff.evidence.begin(), diff.evidence.end());
-  return *evidence;
+}
+
+void check_second_run(const Call& first, const Inspection& inspection) {
+  const KnownOutput output(*first.job);
+  first.job->run_on_busy_queue();
+  try {
+    output.check("second run on the same input", *first.job);
+  } catch (const WrongResult& wrong) {
+    fail_with_evidence(wrong.diff(), first, inspection);
+  }
 }
 
 }  // namespace
 
 Runner::Runner(Backend& backend, RunSettings settings, Backend* baseline)
     : backend_(backend),
-      settings_(settings),
+      settings_(std::move(settings)),
       baseline_(baseline),
       free_bytes_at_start_(backend.device().free_bytes()),
       ceilings_(backend.device()) {}
@@ -53,9 +69,7 @@ CaseResult Runner::run(const PlannedCase& planned) {
     check_and_time(planned, result);
     result.status = Status::kPass;
   } catch (const WrongResult& wrong) {
-    result.status = Status::kFail;
-    result.reason = wrong.what();
-    result.diff = wrong.diff();
+    record_failure(wrong.diff(), planned, result);
   } catch (const Unsupported& error) {
     result.reason = error.what();
     result.refused = planned.asked_for;
@@ -66,94 +80,74 @@ CaseResult Runner::run(const PlannedCase& planned) {
     result.reason = error.what();
     result.refused = true;
   }
-  if (result.status == Status::kFail || result.refused) result.replay = planned.replay;
+  if (result.refused) result.replay = planned.replay;
   return result;
 }
 
-void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
-  const auto phase = [&](const char* name, const std::function<void()>& work) {
-    const auto range = backend_.device().range(name);
-    return milliseconds_of(work);
+Inspection Runner::inspection_of(const PlannedCase& planned, CaseResult& result) const {
+  const auto on_failure = [&](const Diff& diff) {
+    CaseResult failed = result;
+    record_failure(diff, planned, failed);
+    if (settings_.on_failure) settings_.on_failure(failed);
   };
-  std::unique_ptr<Case> subject;
-  std::unique_ptr<Job> job;
-  phase("set-up", [&] {
-    subject = planned.operation->make(planned.id, planned.keys, settings_.seed);
-    job = backend_.prepare(subject->task(), planned.variant);
+  return {backend_,
+          {.variant = planned.variant,
+           .run_stages = !settings_.profile,
+           .keep_inputs = settings_.keep_evidence,
+           .on_failure = on_failure},
+          result};
+}
+
+void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
+  const Device& device = backend_.device();
+  const auto in_range = [&](const char* name, const std::function<void()>& work) {
+    const auto range = device.range(name);
+    work();
+  };
+
+  Call first;
+  in_range("set-up", [&] {
+    first.subject = planned.make(settings_.seed);
+    first.job = backend_.prepare(first.subject->task(), planned.variant);
   });
-  result.variant = job->variant();
-  Overheads overheads{.key_setup_ms = backend_.key_setup_ms(),
-                      .first_call_ms = phase("run", [&] { job->run(); })};
-  if (const auto free = backend_.device().free_bytes(); free && free_bytes_at_start_) {
+  result.variant = first.job->variant();
+  Overheads overheads{.key_setup_ms = backend_.key_setup_ms(), .first_call_ms = 0};
+  in_range("run", [&] { overheads.first_call_ms = first.job->run(); });
+  if (const auto free = device.free_bytes(); free && free_bytes_at_start_) {
     overheads.device_bytes = *free_bytes_at_start_ - std::min(*free, *free_bytes_at_start_);
   }
-  Inspection inspection(backend_,
-                        {.variant = planned.variant,
-                         .run_stages = !settings_.profile,
-                         .keep_inputs = settings_.keep_evidence},
-                        result);
-  try {
-    phase("check", [&] { check(*subject, *job, planned.id, inspection); });
-    if (settings_.purpose == Purpose::kBench && !settings_.profile) {
-      phase("time", [&] { result.timing = time(*subject, *job, planned, overheads); });
-    }
-  } catch (const WrongResult& wrong) {
-    Diff diff = wrong.diff();
-    diff.evidence =
-        settings_.keep_evidence ? evidence_of(diff, *subject, *job, inspection) : Evidence{};
-    throw WrongResult(std::move(diff));
+
+  Inspection inspection = inspection_of(planned, result);
+  in_range("check", [&] {
+    check_first_call(planned.id.op, first, inspection);
+    first.subject->stress(first, inspection);
+    if (settings_.purpose != Purpose::kVerify) return;
+    check_second_run(first, inspection);
+    calls_.run(planned, settings_.seed, first, inspection);
+    check_enough_outputs(planned, settings_.seed, first, inspection);
+  });
+  if (settings_.purpose != Purpose::kBench) return;
+  if (!settings_.profile) {
+    in_range("time", [&] { result.timing = time(planned, first, overheads, inspection); });
+  } else if (inspection.checked_bits() == 0) {
+    throw Unsupported("a profiled case runs only once, and zeros would have passed for its output");
   }
 }
 
-void Runner::check(Case& subject, Job& job, const CaseId& id, Inspection& inspection) const {
-  check_for_stray_writes(id.op, job);
-  subject.check(job, inspection);
-  if (settings_.purpose != Purpose::kVerify) return;
-  const Repetition repetition(job);
-  job.run_on_busy_queue();
-  repetition.check("second run on the same input");
-}
-
-Timing Runner::time(const Case& subject, Job& job, const PlannedCase& planned,
-                    Overheads overheads) {
-  const Repetition repetition(job);
-  Timing timing = measure(job, backend_.device(), subject.work(), {.method = settings_.method});
-  overheads.transfers = job.time_transfers();
+Timing Runner::time(const PlannedCase& planned, const Call& first, Overheads overheads,
+                    Inspection& inspection) {
+  Alternation calls(first, planned.make(settings_.seed + 1), inspection);
+  check_enough_outputs(planned, settings_.seed, first, inspection);
+  Timing timing = measure([&] { return calls.time(settings_.method); }, backend_.device(),
+                          first.subject->work());
+  timing.scratch_bytes = first.job->arrays().scratch_bytes();
+  overheads.transfers = first.job->time_transfers();
   timing.overheads = overheads;
-  // Only the first run was checked, and a kernel that keeps state could have stopped working since.
-  job.run();
-  repetition.check("run after the timed ones");
-
   if (!settings_.method.host_to_host) {
     timing.ceiling = ceilings_.nearest(timing.work, timing.median_ms);
   }
-  timing.cpu = baseline_for(planned);
+  timing.cpu = baseline_.speed_of(planned, settings_.seed, inspection);
   return timing;
-}
-
-std::optional<CpuBaseline> Runner::baseline_for(const PlannedCase& planned) {
-  if (baseline_ == nullptr) return {};
-  if (planned.keys) {
-    const Parameters& set = planned.keys->parameters();
-    if (set.bootstrap_key_bytes() + set.keyswitch_key_bytes() > kLargestBaselineKeys) return {};
-  }
-  CaseId id = planned.id;
-  id.batch = std::min(id.batch, 2 * host_threads());
-  if (id.log_size) id.log_size = std::min(*id.log_size, kLargestBaselineLogSize);
-
-  if (!baseline_speeds_.contains(id)) {
-    try {
-      const std::unique_ptr<Case> subject =
-          planned.operation->make(id, planned.keys, settings_.seed);
-      const std::unique_ptr<Job> job = baseline_->prepare(subject->task(), {});
-      job->run();
-      baseline_speeds_[id] =
-          measure(*job, host_device(), subject->work(), kBaselineSampling).per_second();
-    } catch (const BackendError&) {
-      return {};  // The case stands without a speed-up.
-    }
-  }
-  return CpuBaseline{id, baseline_speeds_.at(id)};
 }
 
 }  // namespace fhegpu

@@ -2,19 +2,11 @@
 
 #include <map>
 
+#include "app/harness/call_sequence.hpp"
 #include "app/harness/ceilings.hpp"
-#include "app/harness/operation.hpp"
+#include "app/harness/host_baseline.hpp"
 
 namespace fhegpu {
-
-struct PlannedCase {
-  const Operation* operation;
-  CaseId id;
-  SharedKeys keys;
-  std::string variant;  ///< Empty leaves it to the backend.
-  bool asked_for;       ///< By name, so that skipping it is a failure.
-  std::string replay;
-};
 
 struct RunSettings {
   Purpose purpose;
@@ -23,6 +15,8 @@ struct RunSettings {
   /// A benchmark then runs each case once and times nothing, to leave a profiler one run to see.
   bool profile = false;
   bool keep_evidence = false;
+  /// Gets a failed result before its cause is looked for, which a plugin may not survive.
+  std::function<void(const CaseResult&)> on_failure{};
 };
 
 /// Checks cases on a backend and, for a benchmark, times those that are right.
@@ -38,16 +32,16 @@ class Runner {
 
  private:
   void check_and_time(const PlannedCase& planned, CaseResult& result);
-  void check(Case& subject, Job& job, const CaseId& id, Inspection& inspection) const;
-  Timing time(const Case& subject, Job& job, const PlannedCase& planned, Overheads overheads);
-  std::optional<CpuBaseline> baseline_for(const PlannedCase& planned);
+  Inspection inspection_of(const PlannedCase& planned, CaseResult& result) const;
+  Timing time(const PlannedCase& planned, const Call& first, Overheads overheads,
+              Inspection& inspection);
 
   Backend& backend_;
   RunSettings settings_;
-  Backend* baseline_;
+  HostBaseline baseline_;
   std::optional<size_t> free_bytes_at_start_;
   Ceilings ceilings_;
-  std::map<CaseId, double> baseline_speeds_;
+  CallSequence calls_;
 };
 
 }  // namespace fhegpu

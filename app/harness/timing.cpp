@@ -18,22 +18,23 @@ bool is_done(const std::vector<double>& samples, const SamplingRule& rule) {
 
 }  // namespace
 
-Timing measure(Job& job, const Device& device, Work work, const SamplingRule& rule) {
+Timing measure(const std::function<double()>& sample, const Device& device, Work work,
+               const SamplingRule& rule) {
   double warmed_ms = 0;
   for (size_t runs = 0; warmed_ms < rule.warm_up_ms && runs < rule.most; ++runs)
-    warmed_ms += job.time(rule.method);
+    warmed_ms += sample();
 
   std::vector<double> samples;
   size_t throttled = 0;
   while (!is_done(samples, rule)) {
-    samples.push_back(job.time(rule.method));
+    samples.push_back(sample());
     throttled += device.throttled() ? 1 : 0;
   }
   return {.samples_ms = samples,
           .median_ms = quantile(samples, 0.5),
           .spread = spread_of(samples),
           .work = std::move(work),
-          .scratch_bytes = job.scratch_bytes(),
+          .scratch_bytes = 0,
           .throttled_samples = throttled};
 }
 

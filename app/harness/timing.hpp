@@ -6,7 +6,6 @@ namespace fhegpu {
 
 /// How to sample, and when to stop.
 struct SamplingRule {
-  TimingMethod method{};
   double warm_up_ms = 20;  ///< Clocks may have dropped while the result was checked.
   size_t fewest = 3;
   size_t enough = 10;  ///< From here on, a steady median ends it early.
@@ -15,7 +14,8 @@ struct SamplingRule {
   double steady_error = 0.002;  ///< The median's relative standard error.
 };
 
-/// Times a job that has already run once, so that no sample pays for loading a kernel.
-Timing measure(Job& job, const Device& device, Work work, const SamplingRule& rule = {});
+/// Each call of `sample` runs the work once, and returns its milliseconds.
+Timing measure(const std::function<double()>& sample, const Device& device, Work work,
+               const SamplingRule& rule = {});
 
 }  // namespace fhegpu

@@ -79,8 +79,10 @@ Json json_of(const Diff& diff) {
   for (const auto& [position, expected, got] : diff.first) {
     first.push_back({{"position", position}, {"expected", expected}, {"got", got}});
   }
-  return {{"stage", diff.stage},       {"summary", diff.summary}, {"differing", diff.differing},
-          {"compared", diff.compared}, {"first", first},          {"patterns", diff.patterns}};
+  Json json{{"stage", diff.stage},       {"summary", diff.summary}, {"differing", diff.differing},
+            {"compared", diff.compared}, {"first", first},          {"patterns", diff.patterns}};
+  if (!diff.likely_cause.empty()) json["likely_cause"] = diff.likely_cause;
+  return json;
 }
 
 Json json_of(const NoiseResult& noise) {

@@ -156,6 +156,7 @@ Diff read_diff(const Field& object) {
   read(object, "differing", diff.differing);
   read(object, "compared", diff.compared);
   read(object, "patterns", diff.patterns);
+  read(object, "likely_cause", diff.likely_cause);
   for (const Field& first : object["first"].children()) {
     diff.first.push_back({first["position"].text(), first["expected"].text(), first["got"].text()});
   }

@@ -109,6 +109,9 @@ std::string failure_details(const CaseResult& result) {
     if (!result.diff->patterns.empty()) {
       lines += printable(fmt::format("pattern: {}", fmt::join(result.diff->patterns, "; "))) + "\n";
     }
+    if (!result.diff->likely_cause.empty()) {
+      lines += printable("likely cause: " + result.diff->likely_cause) + "\n";
+    }
   }
   return result.replay.empty() ? lines : lines + "replay: " + printable(result.replay) + "\n";
 }

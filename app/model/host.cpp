@@ -1,6 +1,5 @@
 #include "app/model/host.hpp"
 
-#include <fstream>
 #include <optional>
 
 #include <fmt/format.h>
@@ -10,20 +9,6 @@
 #include "app/model/host_memory.hpp"
 
 namespace fhegpu {
-namespace {
-
-/// The value on the first "key: value" line of a file in /proc.
-std::optional<std::string> proc_value(const char* file, std::string_view key) {
-  std::ifstream lines(file);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(key)) return line.substr(line.find_first_not_of(": ", line.find(':')));
-  }
-  return {};
-}
-
-}  // namespace
-
-std::string host_cpu_name() { return proc_value("/proc/cpuinfo", "model name").value_or("CPU"); }
 
 size_t host_threads() { return omp_get_max_threads(); }
 

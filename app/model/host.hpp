@@ -6,8 +6,6 @@
 
 namespace fhegpu {
 
-std::string host_cpu_name();
-
 size_t host_threads();
 
 /// Throws a BackendError with the bytes needed and free unless the host has that much memory.

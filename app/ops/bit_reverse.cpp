@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/ops/defaults.hpp"
+#include "app/ops/further_calls.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
 
@@ -21,7 +22,7 @@ std::uint32_t input_word(Word salt, size_t index) {
 class BitReverseCase final : public CaseOf<BitReverseTask> {
  public:
   BitReverseCase(const CaseId& id, const SharedKeys& /*keys*/, Seed seed)
-      : salt_(Inputs(seed, id).word()) {
+      : inputs_(seed, id), salt_(inputs_.word()) {
     spec() = {.log_size = id.log_size.value_or(0),
               .element_bytes = id.element_bytes.value_or(0),
               .batch = id.batch,
@@ -36,13 +37,15 @@ class BitReverseCase final : public CaseOf<BitReverseTask> {
     return {"elements", static_cast<double>(elements()), 2 * static_cast<double>(spec().bytes())};
   }
 
-  void check(const Job& job, Inspection& /*inspection*/) override {
+  void check(const Job& job, Inspection& inspection) override {
     const int log_size = spec().log_size;
     const size_t width = spec().element_bytes / sizeof(std::uint32_t);
     Comparison comparison("bit reversal",
                           {{"array"}, {"element", size_t{1} << log_size}, {"word", width}});
     std::vector<std::uint32_t> expected;
-    for (size_t first = 0; first < elements(); first += kElementsAtOnce) {
+    const size_t pieces = (elements() + kElementsAtOnce - 1) / kElementsAtOnce;
+    for (const size_t piece : inputs_.sample(pieces, inspection.budget(pieces))) {
+      const size_t first = piece * kElementsAtOnce;
       const size_t count = std::min(kElementsAtOnce, elements() - first);
       expected.resize(count * width);
 #pragma omp parallel for
@@ -56,11 +59,13 @@ class BitReverseCase final : public CaseOf<BitReverseTask> {
                      job.read<std::uint32_t>(first * width, expected.size()));
     }
     comparison.conclude();
+    inspection.add_checked_bits(std::numeric_limits<std::uint32_t>::digits);
   }
 
  private:
   [[nodiscard]] size_t elements() const { return spec().batch << spec().log_size; }
 
+  Inputs inputs_;
   Word salt_;
 };
 
@@ -98,6 +103,11 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/)
 
 }  // namespace
 
-constexpr Operation kBitReverse{"bit-reverse", Uses::kNoKeys, {}, cases, make_case<BitReverseCase>};
+constexpr Operation kBitReverse{"bit-reverse",
+                                Uses::kNoKeys,
+                                {},
+                                cases,
+                                make_case<BitReverseCase>,
+                                redrawn_cases<make_case<BitReverseCase>>};
 
 }  // namespace fhegpu::ops

@@ -19,6 +19,12 @@ inline size_t keyswitch_budget(const Parameters& set) {
   return std::max<size_t>(2, kMultiplications / (set.keyswitch_rows() * (set.lwe_dimension + 1)));
 }
 
+/// Bootstraps of a set that take a backend some seconds: over 2^18 of `2_2` on a GPU.
+inline size_t affordable_bootstraps(const Parameters& set, bool on_gpu) {
+  const size_t budget = size_t{1} << (on_gpu ? 41 : 31);
+  return std::max<size_t>(2, budget / (set.steps() * set.ggsw_words()));
+}
+
 /// One more than a grid's y or z can hold. Also the most outputs whose phases are checked.
 inline constexpr size_t kPastGridLimit = 65536;
 

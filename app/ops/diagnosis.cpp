@@ -6,6 +6,7 @@
 
 #include "app/ops/bounds.hpp"
 #include "app/ops/budget.hpp"
+#include "app/ops/likely_cause.hpp"
 #include "app/ops/operations.hpp"
 #include "app/ops/step_check.hpp"
 #include "app/reference/bootstrap.hpp"
@@ -15,7 +16,7 @@
 namespace fhegpu::ops {
 namespace {
 
-/// Items that are enough to tell one cause from another.
+/// Enough ciphertexts, or words of one, to show a wrong stage.
 constexpr size_t kFewItems = 16;
 
 class Diagnosis {
@@ -40,7 +41,9 @@ class Diagnosis {
       const LweList large = inputs_.ciphertexts(*task_.keys, KeyChoice::kBig, kFewItems);
       check_keyswitch(large, reference::keyswitch(*task_.keys, large));
     }
-    check_index_arrays();
+    if (const std::string ignored = ignored_indices(task_, job_); !ignored.empty()) {
+      throw WrongResult({"index arrays", ignored});
+    }
   }
 
  private:
@@ -107,42 +110,6 @@ class Diagnosis {
                    sampled,
                    [&](Word word) { return words.contains(word) || words.contains(-word); }) >
            std::ssize(sampled);
-  }
-
-  /// Tries whether the outputs are right for the task without one or more of its index arrays.
-  void check_index_arrays() {
-    const size_t count = task_.inputs.count();
-    const std::vector<size_t> items = inputs_.sample(count, kFewItems);
-    const IndexArray first_table{std::vector<std::uint32_t>(count)};
-    for (const bool inputs : {false, true}) {
-      const BootstrapSample sample(task_, items, inputs ? IndexArray{} : task_.input_indices);
-      for (const bool tables : {false, true}) {
-        for (const bool outputs : {false, true}) {
-          if (!outputs_have(sample.phases(tables ? first_table : task_.table_indices,
-                                          outputs ? IndexArray{} : task_.output_indices))) {
-            continue;
-          }
-          std::vector<std::string_view> ignored;
-          if (inputs) ignored.emplace_back("input");
-          if (tables) ignored.emplace_back("table");
-          if (outputs) ignored.emplace_back("output");
-          if (ignored.empty()) return;
-          throw WrongResult({"index arrays", fmt::format("the {} indices are ignored",
-                                                         fmt::join(ignored, " and the "))});
-        }
-      }
-    }
-  }
-
-  [[nodiscard]] bool outputs_have(std::span<const ExpectedPhase> phases) const {
-    const size_t width = task_.output_words();
-    const SecretKeys& secrets = task_.keys->secrets();
-    const Word bound = tolerance(sample_.output_key(), phases.size());
-    return std::ranges::all_of(phases, [&](const ExpectedPhase& expected) {
-      const Word phase = reference::phase(job_.read(expected.ciphertext * width, width),
-                                          task_.keyswitches_last() ? secrets.small : secrets.large);
-      return distance(phase, expected.phase) <= bound;
-    });
   }
 
   [[nodiscard]] Word tolerance(KeyChoice key, size_t count) const {

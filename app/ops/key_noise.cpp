@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "app/model/parallel.hpp"
 #include "app/reference/decomposition.hpp"
 #include "app/reference/keys.hpp"
 #include "app/reference/lwe.hpp"
@@ -13,12 +14,11 @@ std::vector<Word> keyswitch_key_noise(const KeyMaterial& keys) {
   const Parameters& set = keys.parameters();
   const size_t levels = set.keyswitch.levels;
   std::vector<Word> noise(set.keyswitch_rows());
-#pragma omp parallel for
-  for (size_t row = 0; row < noise.size(); ++row) {
+  parallel_for(noise.size(), [&](size_t row) {
     noise[row] =
         reference::phase(keys.keyswitch_rows(row, 1)[0], keys.secrets().small) -
         keys.secrets().large[row / levels] * reference::level_weight(set.keyswitch, row % levels);
-  }
+  });
   return noise;
 }
 
@@ -26,8 +26,7 @@ std::vector<Word> bootstrap_key_noise(const KeyMaterial& keys) {
   const Parameters& set = keys.parameters();
   const reference::GlweKey secret(set, keys.secrets().large);
   GlweList noise(set.ggsw_count() * set.ggsw_rows(), set.polynomial_size);
-#pragma omp parallel for
-  for (size_t index = 0; index < set.ggsw_count(); ++index) {
+  parallel_for(set.ggsw_count(), [&](size_t index) {
     Ggsw ggsw = keys.ggsw(index);
     const Word bit = reference::encrypted_bit(set, keys.secrets().small, index);
     for (size_t row = 0; row < ggsw.count(); ++row) {
@@ -36,7 +35,7 @@ std::vector<Word> bootstrap_key_noise(const KeyMaterial& keys) {
           bit * reference::level_weight(set.pbs, row / set.glwe_size());
       std::ranges::copy(secret.phase(ggsw[row]), noise[index * ggsw.count() + row].begin());
     }
-  }
+  });
   return {noise.values().begin(), noise.values().end()};
 }
 

@@ -1,8 +1,10 @@
 #include "app/reference/keybundle.hpp"
 
+#include "app/model/parallel.hpp"
 #include "app/ops/bounds.hpp"
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
+#include "app/ops/further_calls.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/modulus_switch.hpp"
@@ -38,7 +40,7 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
     const KeybundleTask& task = spec();
     const size_t step_bytes = set_.ggsws_per_step() * ggsw_bytes();
     const auto steps =
-        inputs_.sample(task.steps(), std::max<size_t>(2, kReferenceKeyBytes / step_bytes));
+        inputs_.sample(task.steps(), inspection.budget(kReferenceKeyBytes / step_bytes));
     const auto items = inputs_.sample(task.inputs.count(), kComparedCiphertexts);
     if (task.steps() < set_.steps()) {
       inspection.note(
@@ -47,9 +49,17 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
     note_sample(inspection, steps.size(), task.steps(), "steps");
     note_sample(inspection, items.size(), task.inputs.count(), "ciphertexts");
 
+    // A wrong output must be reported even if the backend fails at the second stage.
     const std::string fourier_stage = "Fourier-domain keybundle";
     const Task through_fourier = KeybundleTask{task.keys, task.inputs, true};
-    const std::unique_ptr<Job> fourier_job = inspection.run_stage(fourier_stage, through_fourier);
+    std::unique_ptr<Job> fourier_job;
+    std::exception_ptr fourier_failure;
+    try {
+      if (!inspection.is_brief())
+        fourier_job = inspection.run_stage(fourier_stage, through_fourier);
+    } catch (const BackendError&) {
+      fourier_failure = std::current_exception();
+    }
 
     const size_t words = set_.ggsw_words();
     const std::vector<Axis> axes{{"ciphertext"},
@@ -70,7 +80,9 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
       }
     }
     exact.conclude();
+    if (fourier_failure) std::rethrow_exception(fourier_failure);
     fourier.conclude();
+    inspection.add_checked_bits(kWordBits);
   }
 
  private:
@@ -79,10 +91,9 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
   [[nodiscard]] std::vector<Ggsw> bundles_of(size_t step, const DegreeList& degrees) const {
     const std::vector<Ggsw> terms = reference::step_ggsws(*spec().keys, step, 1);
     std::vector<Ggsw> bundles(degrees.count());
-#pragma omp parallel for
-    for (size_t i = 0; i < bundles.size(); ++i) {
+    parallel_for(bundles.size(), [&](size_t i) {
       bundles[i] = reference::keybundle(set_, terms, degrees[i].subspan(step * terms.size()));
-    }
+    });
     return bundles;
   }
 
@@ -97,6 +108,11 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
 
 }  // namespace
 
-constexpr Operation kKeybundle{"keybundle", Uses::kKeys, {}, cases, make_case<KeybundleCase>};
+constexpr Operation kKeybundle{"keybundle",
+                               Uses::kKeys,
+                               {},
+                               cases,
+                               make_case<KeybundleCase>,
+                               redrawn_cases<make_case<KeybundleCase>>};
 
 }  // namespace fhegpu::ops

@@ -1,7 +1,9 @@
+#include "app/model/parallel.hpp"
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
+#include "app/reference/keys.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -27,7 +29,8 @@ std::vector<Word> words_of(const List& list) {
 class KeygenCase final : public CaseOf<KeygenTask> {
  public:
   KeygenCase(const CaseId& id, const SharedKeys& keys, Seed seed) : inputs_(seed, id) {
-    spec() = {keys};
+    // The seed is this operation's only input.
+    spec() = {std::make_shared<reference::Keys>(keys->parameters(), seed)};
   }
 
   [[nodiscard]] Work work() const override { return {"key sets", 1}; }
@@ -64,20 +67,19 @@ class KeygenCase final : public CaseOf<KeygenTask> {
   void check_key(const Job& job, Comparison comparison, const KeyPieces& pieces,
                  Inspection& inspection) {
     const size_t bytes = pieces.words * sizeof(Word);
-    const auto chosen =
-        inputs_.sample(pieces.count, std::max<size_t>(2, kReferenceKeyBytes / bytes));
+    const auto chosen = inputs_.sample(pieces.count, inspection.budget(kReferenceKeyBytes / bytes));
     note_sample(inspection, chosen.size(), pieces.count, pieces.name);
     const size_t at_once = kBytesAtOnce / bytes + 1;
     for (size_t done = 0; done < chosen.size(); done += at_once) {
       std::vector<std::vector<Word>> expected(std::min(at_once, chosen.size() - done));
-#pragma omp parallel for
-      for (size_t i = 0; i < expected.size(); ++i) expected[i] = pieces.make(chosen[done + i]);
+      parallel_for(expected.size(), [&](size_t i) { expected[i] = pieces.make(chosen[done + i]); });
       for (size_t i = 0; i < expected.size(); ++i) {
         const size_t first = chosen[done + i] * pieces.words;
         comparison.add(first, expected[i], job.read(pieces.start + first, pieces.words));
       }
     }
     comparison.conclude();
+    inspection.add_checked_bits(kWordBits);
   }
 
   Inputs inputs_;

@@ -3,9 +3,11 @@
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
 #include "app/ops/demands.hpp"
+#include "app/ops/further_calls.hpp"
 #include "app/ops/inputs.hpp"
+#include "app/ops/likely_cause.hpp"
 #include "app/ops/operations.hpp"
-#include "app/ops/phase_check.hpp"
+#include "app/ops/output_rows.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -19,8 +21,12 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
               .output_indices = inputs_.permutation(id.batch)};
   }
 
+  KeyswitchCase(KeyswitchTask task, const CaseId& id, Seed seed) : inputs_(seed, id) {
+    spec() = std::move(task);
+  }
+
   [[nodiscard]] Work work() const override {
-    const size_t batch = spec().inputs.count();
+    const size_t batch = spec().count();
     return {.unit = "keyswitches",
             .items = static_cast<double>(batch),
             .demands = keyswitch_demands(spec().keys->parameters(), batch)};
@@ -29,11 +35,17 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
   void check(const Job& job, Inspection& inspection) override {
     const KeyswitchTask& task = spec();
     const auto items =
-        inputs_.sample(task.inputs.count(), keyswitch_budget(task.keys->parameters()));
-    note_sample(inspection, items.size(), task.inputs.count(), "ciphertexts");
+        inputs_.sample(task.count(), inspection.budget(keyswitch_budget(task.keys->parameters())));
+    note_sample(inspection, items.size(), task.count(), "ciphertexts");
     check_ciphertexts(
         "keyswitch", job, task.output_indices.at(items),
         reference::keyswitch(*task.keys, task.inputs.select(task.input_indices.at(items))));
+    check_unnamed_rows(job, task.output_indices, task.output_words());
+    inspection.add_checked_bits(kWordBits);
+  }
+
+  [[nodiscard]] std::string likely_cause(const Job& job, const Task* previous) const override {
+    return ops::likely_cause(spec(), job, previous);
   }
 
  private:
@@ -54,8 +66,16 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
   return all;
 }
 
+std::vector<FurtherCall> further_calls(const CaseId& id, const SharedKeys& keys, Seed seed,
+                                       bool on_gpu) {
+  return calls_with_edited_tasks<KeyswitchTask>(id, keys, seed, on_gpu, [=](KeyswitchTask task) {
+    return std::make_unique<KeyswitchCase>(std::move(task), id, seed);
+  });
+}
+
 }  // namespace
 
-constexpr Operation kKeyswitch{"keyswitch", Uses::kKeys, {}, cases, make_case<KeyswitchCase>};
+constexpr Operation kKeyswitch{"keyswitch",  Uses::kKeys, {}, cases, make_case<KeyswitchCase>,
+                               further_calls};
 
 }  // namespace fhegpu::ops

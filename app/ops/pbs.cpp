@@ -4,7 +4,10 @@
 #include "app/ops/defaults.hpp"
 #include "app/ops/demands.hpp"
 #include "app/ops/diagnosis.hpp"
+#include "app/ops/further_calls.hpp"
+#include "app/ops/likely_cause.hpp"
 #include "app/ops/operations.hpp"
+#include "app/ops/output_rows.hpp"
 #include "app/ops/step_check.hpp"
 #include "app/ops/stress.hpp"
 #include "app/reference/bootstrap.hpp"
@@ -23,88 +26,114 @@ constexpr size_t kExactBootstraps = 4;
 /// GGSW words that the reference multiplies by for one step: 128 ciphertexts at N = 2048.
 constexpr size_t kComparedGgswWords = size_t{1} << 20;
 
-template <bool WithKeyswitch>
 class BootstrapCase final : public CaseOf<BootstrapTask> {
  public:
   BootstrapCase(const CaseId& id, const SharedKeys& keys, Seed seed)
-      : keys_(*keys),
-        set_(keys->parameters()),
-        batch_(id.batch),
-        kind_(id.kind),
-        inputs_(seed, id) {
+      : BootstrapCase(BootstrapTask{keys, {}, {}, {}, {}, {}}, id, seed) {
     BootstrapTask& task = spec();
-    task.keys = keys;
-    task.with_keyswitch = WithKeyswitch;
-    task.inputs =
-        inputs_.ciphertexts(keys_, WithKeyswitch ? set_.key_choice : KeyChoice::kSmall, batch_);
+    task.with_keyswitch = id.op == kKsPbs.name;
+    task.inputs = inputs_.ciphertexts(
+        *keys, task.with_keyswitch ? set_.key_choice : KeyChoice::kSmall, id.batch);
     task.tables = inputs_.tables(set_);
-    task.input_indices = inputs_.permutation(batch_);
-    task.table_indices = inputs_.picks(batch_, task.tables.count());
-    task.output_indices = inputs_.permutation(batch_);
+    task.input_indices = inputs_.permutation(id.batch);
+    task.table_indices = inputs_.picks(id.batch, task.tables.count());
+    task.output_indices = inputs_.permutation(id.batch);
+  }
+
+  BootstrapCase(BootstrapTask task, const CaseId& id, Seed seed)
+      : set_(task.keys->parameters()), id_(id), seed_(seed), inputs_(seed, id) {
+    spec() = std::move(task);
   }
 
   [[nodiscard]] Work work() const override {
     return {.unit = "bootstraps",
-            .items = static_cast<double>(batch_),
-            .demands = bootstrap_demands(set_, batch_)};
+            .items = static_cast<double>(spec().count()),
+            .demands = bootstrap_demands(set_, spec().count())};
   }
 
   void check(const Job& job, Inspection& inspection) override {
-    const size_t budget = spec().keyswitches_first() ? keyswitch_budget(set_) : kPastGridLimit;
-    const BootstrapSample sample(spec(), inputs_.sample(batch_, budget));
-    note_sample(inspection, sample.items.size(), batch_, "ciphertexts");
-    try {
-      check_result(sample, job, inspection);
-    } catch (const WrongResult&) {
-      find_first_wrong_stage(sample, job, inputs_, inspection);
-      throw;
-    }
+    const BootstrapTask& task = spec();
+    const size_t most = task.keyswitches_first() ? keyswitch_budget(set_) : kPastGridLimit;
+    const BootstrapSample& sample =
+        sample_.emplace(task, inputs_.sample(task.count(), inspection.budget(most)));
+    note_sample(inspection, sample.items.size(), task.count(), "ciphertexts");
 
-    if (kind_ == kSoak) soak(task(), inspection);
-    if (kind_ == kTwoThreads) run_on_two_threads(task(), inspection);
-    if (kind_ == kFullDevice) {
-      run_on_full_device(task(), inspection,
-                         [&](const Job& cramped) { check_result(sample, cramped, inspection); });
+    // The output comes first, so that it is judged even if the backend fails at a single stage.
+    const bool exact = job.product() == Product::kExact;
+    bool compared = exact && !inspection.is_brief() && check_words(sample, job, inspection);
+    const bool phases_checked =
+        check_bootstrapped(job, *task.keys, sample.output_key(), sample.phases(), inspection);
+    if (exact && inspection.is_brief() && !phases_checked) {
+      compared = check_words(sample, job, inspection);
+    }
+    check_unnamed_rows(job, task.output_indices, task.output_words());
+
+    // `ks-pbs` leaves the single stages to `pbs`, unless they are all that can show a fault.
+    if (!inspection.is_brief() && !(task.with_keyswitch && phases_checked)) {
+      check_modulus_switch(sample, inspection);
+      check_step({.keys = task.keys,
+                  .step = inputs_.below(set_.steps()),
+                  .batch = task.count(),
+                  .product = job.product(),
+                  .compared = std::max<size_t>(3, kComparedGgswWords / set_.ggsw_words())},
+                 inputs_, inspection);
+    }
+    if (!compared && !phases_checked) throw Unsupported(kTooNoisyToCheck);
+  }
+
+  [[nodiscard]] std::string likely_cause(const Job& job, const Task* previous) const override {
+    return ops::likely_cause(spec(), job, previous);
+  }
+
+  void find_first_wrong_stage(const Job& job, Inspection& inspection) override {
+    if (sample_) ops::find_first_wrong_stage(*sample_, job, inputs_, inspection);
+  }
+
+  void stress(const Call& call, Inspection& inspection) override {
+    if (id_.kind == kSoak) {
+      soak(call, std::make_unique<BootstrapCase>(id_, spec().keys, seed_ + 1), inspection);
+    }
+    if (id_.kind == kTwoThreads) run_on_two_threads(task(), inspection);
+    if (id_.kind == kFullDevice) {
+      run_on_full_device(task(), inspection, [&](const Job& job) { check(job, inspection); });
     }
   }
 
  private:
-  void check_result(const BootstrapSample& sample, const Job& job, Inspection& inspection) {
-    const auto check_stages = [&] {
-      check_modulus_switch(sample, inspection);
-      const size_t compared = std::max<size_t>(3, kComparedGgswWords / set_.ggsw_words());
-      check_step({spec().keys, inputs_.below(set_.steps()), batch_, job.product(), compared},
-                 inputs_, inspection);
-    };
-    if (!WithKeyswitch) check_stages();
-    if (job.product() == Product::kExact) check_whole_bootstraps(sample, job, inspection);
-    const bool phases_checked =
-        check_phases(job, keys_, sample.output_key(), sample.phases(), inspection);
-    if (WithKeyswitch && !phases_checked) check_stages();
-  }
-
-  void check_whole_bootstraps(const BootstrapSample& sample, const Job& job,
-                              Inspection& inspection) {
-    if (!can_repeat_bootstraps(set_, inspection)) return;
+  /// Compares some outputs with the reference's. Returns false if the reference cannot give them.
+  bool check_words(const BootstrapSample& sample, const Job& job, Inspection& inspection) {
+    if (!can_repeat_bootstraps(set_, inspection)) return false;
     const BootstrapTask& task = spec();
-    const std::vector<size_t> rows = inputs_.sample(sample.items.size(), kExactBootstraps);
-    note_sample(inspection, rows.size(), batch_, "ciphertexts word for word");
+    const std::vector<size_t> rows =
+        inputs_.sample(sample.items.size(), inspection.budget(kExactBootstraps));
+    note_sample(inspection, rows.size(), task.count(), "ciphertexts word for word");
     std::vector<size_t> chosen(rows.size());
     std::ranges::transform(rows, chosen.begin(), [&](size_t row) { return sample.items[row]; });
 
-    LweList expected = reference::bootstrap(keys_, sample.small.select(rows),
+    LweList expected = reference::bootstrap(*task.keys, sample.small.select(rows),
                                             task.tables.select(task.table_indices.at(chosen)),
                                             inspection.backend().group_order());
-    if (task.keyswitches_last()) expected = reference::keyswitch(keys_, expected);
+    if (task.keyswitches_last()) expected = reference::keyswitch(*task.keys, expected);
     check_ciphertexts("exact bootstrap", job, task.output_indices.at(chosen), expected);
+    inspection.add_checked_bits(kWordBits);
+    return true;
   }
 
-  const KeySource& keys_;
   const Parameters& set_;
-  size_t batch_;
-  std::string kind_;
+  CaseId id_;
+  Seed seed_;
   Inputs inputs_;
+  /// The items that the last check looked at.
+  std::optional<BootstrapSample> sample_;
 };
+
+std::vector<FurtherCall> further_calls(const CaseId& id, const SharedKeys& keys, Seed seed,
+                                       bool on_gpu) {
+  if (!id.kind.empty()) return {};  // The plain case of the same set makes them.
+  return calls_with_edited_tasks<BootstrapTask>(id, keys, seed, on_gpu, [=](BootstrapTask task) {
+    return std::make_unique<BootstrapCase>(std::move(task), id, seed);
+  });
+}
 
 /// A batch past a grid's y or z limit and, where it is affordable, one whose output passes 4 GiB.
 std::vector<size_t> large_batches(const Selection& selection, const Parameters& set) {
@@ -147,9 +176,9 @@ std::vector<CaseId> ks_pbs_cases(const Selection& selection, const Parameters* s
 
 }  // namespace
 
-constexpr Operation kPbs{"pbs", Uses::kBootstrap, kKinds, pbs_cases,
-                         make_case<BootstrapCase<false>>};
-constexpr Operation kKsPbs{
-    "ks-pbs", Uses::kBootstrap, {}, ks_pbs_cases, make_case<BootstrapCase<true>>};
+constexpr Operation kPbs{"pbs",     Uses::kBootstrap,         kKinds,
+                         pbs_cases, make_case<BootstrapCase>, further_calls};
+constexpr Operation kKsPbs{"ks-pbs",     Uses::kBootstrap,         {},
+                           ks_pbs_cases, make_case<BootstrapCase>, further_calls};
 
 }  // namespace fhegpu::ops

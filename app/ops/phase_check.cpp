@@ -49,6 +49,16 @@ BootstrapErrors::BootstrapErrors(const KeyMaterial& keys, BootstrapConditions co
   random_tables.model = bootstrap_noise_model(keys, conditions);
 }
 
+Word written_phase(std::span<const Word> lwe, size_t ciphertext, std::span<const Word> secret) {
+  if (const auto unwritten = std::ranges::count(lwe, kPoisoned<Word>); unwritten > 0) {
+    throw WrongResult({.stage = "output",
+                       .summary = fmt::format("{} of {} words of ciphertext {} were never written",
+                                              unwritten, lwe.size(), ciphertext),
+                       .patterns = {"never written"}});
+  }
+  return reference::phase(lwe, secret);
+}
+
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
   const size_t width = secret.size() + 1;
   const size_t count = job.output_bytes() / sizeof(Word) / width;
@@ -57,14 +67,7 @@ std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
   for (size_t first = 0; first < count; first += per_read) {
     const LweList lwes(job.read(first * width, std::min(per_read, count - first) * width), width);
     for (size_t c = 0; c < lwes.count(); ++c) {
-      if (const auto unwritten = std::ranges::count(lwes[c], kPoisoned<Word>); unwritten > 0) {
-        throw WrongResult(
-            {.stage = "output",
-             .summary = fmt::format("{} of {} words of ciphertext {} were never written", unwritten,
-                                    width, first + c),
-             .patterns = {"never written"}});
-      }
-      phases.push_back(reference::phase(lwes[c], secret));
+      phases.push_back(written_phase(lwes[c], first + c, secret));
     }
   }
   return phases;

@@ -22,7 +22,10 @@ NoiseModel output_noise(const KeySource& keys, KeyChoice key, Product product);
 std::optional<Word> phase_tolerance(const KeySource& keys, KeyChoice key, Product product,
                                     size_t count);
 
-/// The phase of every output. Throws WrongResult if a word was never written.
+/// The phase of output `ciphertext`. Throws WrongResult if one of its words was never written.
+Word written_phase(std::span<const Word> lwe, size_t ciphertext, std::span<const Word> secret);
+
+/// The same for every output.
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret);
 
 /// Checks bootstrapped ciphertexts under `key`: all words are written, every phase error is within

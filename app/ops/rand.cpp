@@ -9,9 +9,11 @@
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
 #include "app/ops/demands.hpp"
+#include "app/ops/further_calls.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
-#include "app/ops/phase_check.hpp"
+#include "app/ops/output_rows.hpp"
+#include "app/reference/lwe.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -67,10 +69,16 @@ class RandCase final : public CaseOf<RandTask> {
 
     check_ciphertexts("trivial blocks", job, trivial,
                       LweList(trivial.size(), lwe_words(set, set.key_choice)));
-    const bool phases_checked = check_phases(job, *keys, set.key_choice, random, inspection);
-    if (phases_checked) check_uniformity(values);
-    if (job.product() == Product::kExact && check_words(job, inspection)) return;
-    if (!phases_checked) throw Unsupported("the set is too noisy for any value to be checked");
+    if (!inspection.is_brief()) check_uniformity(job);
+    // A table holds values up to half of the block's range, on either side of zero.
+    const double largest_value =
+        std::ldexp(static_cast<double>(set.delta()), integers.bits_of(0) - 1 - kWordBits);
+    bool compared =
+        check_bootstrapped(job, *keys, set.key_choice, random, inspection, largest_value);
+    if (job.product() == Product::kExact && !(compared && inspection.is_brief())) {
+      compared = check_words(job, inspection) || compared;
+    }
+    if (!compared) throw Unsupported(kTooNoisyToCheck);
   }
 
  private:
@@ -87,17 +95,25 @@ class RandCase final : public CaseOf<RandTask> {
     check_ciphertexts(
         "exact rand", job, all,
         reference::encrypted_rand(*keys, integers, inspection.backend().group_order()));
+    inspection.add_checked_bits(kWordBits);
     return true;
   }
 
-  /// Pearson's test of all blocks that are as wide as the first. The phases have shown them to hold
-  /// `values`.
-  void check_uniformity(const std::vector<Word>& values) const {
+  /// Pearson's test of what the output's widest blocks decrypt to.
+  void check_uniformity(const Job& job) const {
     constexpr double kFewestPerValue = 50;
     const auto& [keys, integers] = spec();
+    const Parameters& set = keys->parameters();
+    const auto tolerance =
+        phase_tolerance(*keys, set.key_choice, job.product(), integers.count * integers.blocks);
+    if (!tolerance || *tolerance >= set.delta() / 2) return;  // Right blocks may not decrypt.
+
+    const std::vector<Word> phases = read_phases(
+        job, set.key_choice == KeyChoice::kSmall ? keys->secrets().small : keys->secrets().large);
     std::vector<double> counts(size_t{1} << integers.bits_of(0));
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (integers.bits_of(i % integers.blocks) == integers.bits_of(0)) ++counts[values[i]];
+    for (size_t i = 0; i < phases.size(); ++i) {
+      if (integers.bits_of(i % integers.blocks) != integers.bits_of(0)) continue;
+      ++counts[reference::decode(set, phases[i]) % counts.size()];
     }
     const double expected =
         std::accumulate(counts.begin(), counts.end(), 0.0) / static_cast<double>(counts.size());
@@ -127,6 +143,7 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
 
 }  // namespace
 
-constexpr Operation kRand{"rand", Uses::kBootstrap, kKinds, cases, make_case<RandCase>};
+constexpr Operation kRand{"rand", Uses::kBootstrap,    kKinds,
+                          cases,  make_case<RandCase>, redrawn_cases<make_case<RandCase>>};
 
 }  // namespace fhegpu::ops

@@ -4,6 +4,7 @@
 
 #include "app/ops/budget.hpp"
 #include "app/ops/defaults.hpp"
+#include "app/ops/further_calls.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
 
@@ -43,7 +44,7 @@ class RngCase final : public CaseOf<RngTask> {
   void check(const Job& job, Inspection& inspection) override {
     const RandomNumbers& request = spec().request;
     const size_t all_windows = (request.count + kWindow - 1) / kWindow;
-    const auto windows = inputs_.sample(all_windows, kComparedWindows);
+    const auto windows = inputs_.sample(all_windows, inspection.budget(kComparedWindows));
     note_sample(inspection, windows.size(), all_windows, fmt::format("runs of {} values", kWindow));
 
     Diff diff{.stage = "rng", .summary = {}};
@@ -64,6 +65,9 @@ class RngCase final : public CaseOf<RngTask> {
     }
     diff.summary = fmt::format("{} of {} values differ", diff.differing, diff.compared);
     if (diff.differing > 0) throw WrongResult(diff);
+    // Most of a float's bits lie above its tolerance.
+    constexpr double kFewestBitsPerValue = 10;
+    inspection.add_checked_bits(kFewestBitsPerValue * static_cast<double>(diff.compared));
   }
 
  private:
@@ -109,6 +113,7 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/)
 
 }  // namespace
 
-constexpr Operation kRng{"rng", Uses::kNoKeys, kKinds, cases, make_case<RngCase>};
+constexpr Operation kRng{"rng", Uses::kNoKeys,      kKinds,
+                         cases, make_case<RngCase>, redrawn_cases<make_case<RngCase>>};
 
 }  // namespace fhegpu::ops

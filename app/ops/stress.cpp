@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "app/harness/repetition.hpp"
+#include "app/ops/budget.hpp"
 #include "app/ops/inputs.hpp"
 #include "app/reference/keys.hpp"
 
@@ -22,10 +24,10 @@ std::unique_ptr<Job> run_once(const std::string& stage, const Task& task, Inspec
 }
 
 void repeat(const std::string& stage, Job& job, size_t runs) {
-  const Repetition repetition(job);
+  const KnownOutput output(job);
   for (size_t run = 0; run < runs; ++run) {
     job.run();
-    repetition.check(stage);
+    output.check(stage, job);
   }
 }
 
@@ -46,31 +48,27 @@ BootstrapTask another_task(const BootstrapTask& task) {
 
 std::vector<Device::Memory> fill_but_for(const Device& device, size_t left) {
   constexpr size_t kLargestPiece = size_t{1} << 30;
-  std::vector<Device::Memory> ballast;
+  std::vector<Device::Memory> filler;
   while (device.free_bytes() > left) {
     const size_t excess = device.free_bytes().value_or(left) - left;
-    ballast.push_back(device.allocate(std::clamp(excess, kSpareBytes / 8, kLargestPiece)));
+    filler.push_back(device.allocate(std::clamp(excess, kSpareBytes / 8, kLargestPiece)));
   }
-  return ballast;
+  return filler;
 }
 
 }  // namespace
 
-size_t affordable_bootstraps(const Parameters& set, bool on_gpu) {
-  const size_t budget = size_t{1} << (on_gpu ? 41 : 31);
-  return std::max<size_t>(2, budget / (set.steps() * set.ggsw_words()));
-}
-
-void soak(const Task& task, Inspection& inspection) {
-  const auto& bootstrap = std::get<BootstrapTask>(task);
+void soak(const Call& call, std::unique_ptr<Case> other, Inspection& inspection) {
+  const auto& bootstrap = std::get<BootstrapTask>(call.subject->task());
   const size_t batch = bootstrap.inputs.count();
   const size_t bootstraps = std::min(
       kSoakBootstraps,
       affordable_bootstraps(bootstrap.keys->parameters(), inspection.backend().gpu().has_value()));
-  const size_t runs = (bootstraps + batch - 1) / batch;
+  // An odd number of runs ends with the case's own call.
+  const size_t runs = (bootstraps + batch - 1) / batch | 1;
   inspection.note(fmt::format("{} bootstraps in {} runs", runs * batch, runs));
-  const std::string stage = "soak";
-  repeat(stage, *run_once(stage, task, inspection), runs);
+  Alternation calls(call, std::move(other), inspection);
+  for (size_t run = 0; run < runs; ++run) calls.run("soak");
 }
 
 void run_on_two_threads(const Task& task, Inspection& inspection) {
@@ -85,7 +83,7 @@ void run_on_two_threads(const Task& task, Inspection& inspection) {
     std::unique_ptr<Job> other_job;
     try {
       backend = inspection.backend().sibling();
-      other_job = backend->prepare(other_task, inspection.variant());
+      other_job = backend->prepare(other_task, inspection.options().variant);
       other_job->run();
     } catch (...) {
       return ready.set_exception(std::current_exception());
@@ -110,20 +108,20 @@ void run_on_full_device(const Task& task, Inspection& inspection,
                                    .input_indices = {},
                                    .table_indices = {},
                                    .output_indices = {}};
-  backend->prepare(first, inspection.variant())->run();
+  backend->prepare(first, inspection.options().variant)->run();
 
   const size_t left = kSpareBytes + bootstrap.inputs.values().size_bytes() +
                       bootstrap.inputs.count() * bootstrap.output_words() * sizeof(Word);
-  std::vector<Device::Memory> ballast = fill_but_for(backend->device(), left);
+  std::vector<Device::Memory> filler = fill_but_for(backend->device(), left);
   std::unique_ptr<Job> job;
   try {
-    job = backend->prepare(task, inspection.variant());
+    job = backend->prepare(task, inspection.options().variant);
     job->run();
   } catch (const BackendError& refusal) {
     if (!backend->device().works()) throw;
     return inspection.note(fmt::format("refused with {} bytes free: {}", left, refusal.what()));
   }
-  ballast.clear();
+  filler.clear();
   check_for_stray_writes("run on a nearly full device", *job);
   check(*job);
 }

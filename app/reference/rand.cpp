@@ -89,7 +89,8 @@ LweList rand_inputs(const Parameters& set, const RandomIntegers& integers) {
   return inputs;
 }
 
-LweList encrypted_rand(const KeyMaterial& keys, const RandomIntegers& integers, GroupOrder order) {
+LweList rand_under_large_key(const KeyMaterial& keys, const RandomIntegers& integers,
+                             GroupOrder order) {
   Parameters set = keys.parameters();
   set.modulus_switch = ModulusSwitch::kStandard;
   const size_t size = set.polynomial_size;
@@ -109,7 +110,12 @@ LweList encrypted_rand(const KeyMaterial& keys, const RandomIntegers& integers, 
     random[c].back() += (values_of(integers, c) - 1) * (set.delta() / 2);
     std::ranges::copy(random[c], blocks[output_index(integers, c)].begin());
   }
-  return set.key_choice == KeyChoice::kSmall ? keyswitch(keys, blocks) : blocks;
+  return blocks;
+}
+
+LweList encrypted_rand(const KeyMaterial& keys, const RandomIntegers& integers, GroupOrder order) {
+  const LweList blocks = rand_under_large_key(keys, integers, order);
+  return keys.parameters().key_choice == KeyChoice::kSmall ? keyswitch(keys, blocks) : blocks;
 }
 
 std::vector<Word> clear_rand(const KeyMaterial& keys, const RandomIntegers& integers) {

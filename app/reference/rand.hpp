@@ -11,7 +11,11 @@ namespace fhegpu::reference {
 /// One input for each random block, already at multiples of 1 / 2N, with a body of zero.
 LweList rand_inputs(const Parameters& set, const RandomIntegers& integers);
 
-/// [integer][block], under the key that the set's key choice names.
+/// [integer][block], before any keyswitch.
+LweList rand_under_large_key(const KeyMaterial& keys, const RandomIntegers& integers,
+                             GroupOrder order = GroupOrder::kForward);
+
+/// The same under the key that the set's key choice names.
 LweList encrypted_rand(const KeyMaterial& keys, const RandomIntegers& integers,
                        GroupOrder order = GroupOrder::kForward);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <numbers>
 
 #include "app/reference/engines.hpp"
@@ -17,7 +18,9 @@ Source open_source(const RandomNumbers& request, size_t first) {
   if (request.engine == Engine::kMrg32k3a) {
     return [bits, mrg = Mrg32k3a(request.seed, request.skipped_draws + first)]() mutable {
       constexpr double kStretchToWord = 1.000000048662;  // cuRAND's constant.
-      if (bits) return static_cast<long double>(std::trunc(mrg.next() * kStretchToWord));
+      // The largest draw is stretched to 2^32, which a GPU's conversion saturates.
+      constexpr long double kLargestWord = std::numeric_limits<std::uint32_t>::max();
+      if (bits) return std::min<long double>(std::trunc(mrg.next() * kStretchToWord), kLargestWord);
       return static_cast<long double>(mrg.next()) / Mrg32k3a::kFirstModulus;
     };
   }

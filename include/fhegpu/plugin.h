@@ -25,7 +25,7 @@
 extern "C" {
 #endif
 
-#define FHEGPU_PLUGIN_VERSION 1
+#define FHEGPU_PLUGIN_VERSION 2
 
 typedef enum fhegpu_code {
   FHEGPU_OK = 0,
@@ -76,8 +76,11 @@ typedef struct fhegpu_parameters {
 } fhegpu_parameters;
 
 /* Item i reads LWE input_indices[i] and GLWE table_indices[i], and writes output_indices[i]. No
- * index array is null where its array is used, and no output overlaps an input. Inputs and outputs
- * are permuted only for `keyswitch` and `bootstrap`. */
+ * index array is null where its array is used, and no output overlaps an input. For `keyswitch` and
+ * `bootstrap` the input and the output indices are permutations, unless the plugin sets
+ * `general_indices`; for the other operations they are in order.
+ *
+ * Any array may hold other values at the same address in the next call, and a mask may be zero. */
 typedef struct fhegpu_batch {
   const fhegpu_parameters* parameters;
   size_t count;
@@ -95,6 +98,9 @@ typedef struct fhegpu_batch {
   uint32_t* degrees; /* Where `modulus_switch` writes, in place of `outputs`. */
   /* If 1, the input and the output indices are both 0, 1, 2 and so on, and need not be read. */
   uint32_t in_order;
+  /* Since version 2: the rows of `inputs` and of `outputs`. Without `general_indices`, `count`. */
+  size_t input_rows;
+  size_t output_rows;
 } fhegpu_batch;
 
 /* TFHE-rs's oblivious PRF, with one chunk of `random_bits` bits for each integer. */
@@ -153,6 +159,11 @@ typedef struct fhegpu_plugin {
   fhegpu_status (*bootstrap)(void* state, const fhegpu_batch* batch);
   fhegpu_status (*rand)(void* state, const fhegpu_rand* request);
   fhegpu_status (*bit_reverse)(void* state, const fhegpu_bit_reversal* request);
+
+  /* Since version 2: 1 if `keyswitch` and `bootstrap` take index arrays that are no permutations.
+   * Several items may then read one input, and either array may have rows that no item names, which
+   * must stay untouched. No two items write one output. */
+  uint32_t general_indices;
 } fhegpu_plugin;
 
 /* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The

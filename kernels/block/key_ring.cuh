@@ -67,12 +67,13 @@ class KeyRing {
         ptx::load_and_acquire(progress.finished_warps + min(first + lane(), steps - 1));
     const u32 unfinished = __ballot_sync(~0U, warps != progress.warps_per_step);
     __syncwarp();
-    ptx::fence_bulk_copies();
+    ptx::fence_global_for_bulk_copies();
     return __clz(static_cast<int>(__brev(unfinished)));
   }
 
   /// `index` counts in levels of a column.
   FHEGPU_DEVICE void fetch(const Complex* first, u32 index, u32 levels, u32 stage) {
+    ptx::fence_shared_for_bulk_copies();  // The copy overwrites a piece that was just read.
     loaded_[stage].arrive_expecting(sizeof(Piece));
     // Unrolled, this loses the top half of an address in CUDA 13.0.
 #pragma unroll 1

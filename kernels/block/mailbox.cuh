@@ -23,7 +23,6 @@ class Mailbox {
   }
 
   FHEGPU_DEVICE void send(const Message& message, u32 round, u32 rank) {
-    if (lane() == 0) barrier(round).arrive_expecting(kWarpSize * sizeof(Message));
     uint4 parts[kParts];
     memcpy(parts, &message, sizeof(parts));
     const u32 target = ptx::address_in_block(&parts_[round % 2][0][threadIdx.x], rank);
@@ -32,13 +31,17 @@ class Mailbox {
     for (u32 i = 0; i < kParts; ++i) {
       ptx::send(target + i * sizeof(parts_[0][0]), parts[i], arrived);
     }
+    // This arrival also tells the twin that the last round's buffer has been read.
+    if (lane() == 0) ptx::arrive_in_block_expecting(arrived, kWarpSize * sizeof(Message));
   }
 
   FHEGPU_DEVICE Message receive(u32 round) {
-    barrier(round).await(round / 2);
+    barrier(round).await_cluster(round / 2);
     uint4 parts[kParts];
     FHEGPU_UNROLL
     for (u32 i = 0; i < kParts; ++i) parts[i] = parts_[round % 2][i][threadIdx.x];
+    __syncwarp();
+    ptx::release_own_shared();
     Message message;
     memcpy(&message, parts, sizeof(parts));
     return message;

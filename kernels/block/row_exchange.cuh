@@ -7,10 +7,14 @@
 
 namespace fhegpu::kernels {
 
-/// In a cluster of two blocks, moves spectra between the WarpPairFfts, where a pair of warps has
-/// all slots of one ciphertext, and shared memory, where a block has half of every row's slots for
-/// all ciphertexts. A pair's twin is the same pair of the other block; their ciphertexts are
-/// neighbours. Each step calls release(), send(), await_spectra(), fetch() and await_sheets().
+/// In a cluster of two blocks, moves spectra between two layouts. In a WarpPairFft, a pair of warps
+/// has all slots of one ciphertext. In shared memory, a block has half of every row's slots for all
+/// ciphertexts of the cluster. A pair's twin is the same pair of the other block; their ciphertexts
+/// are neighbours.
+///
+/// A thread reads only its own block's memory, and writes the other's with st.async, since a cheap
+/// release fence covers no remote load. Each step calls release(), send(), await_spectra(), fetch()
+/// and await_sheets().
 class RowExchange {
  public:
   using Fft = WarpPairFft;
@@ -39,13 +43,15 @@ class RowExchange {
     } pairs[kPairs];
     ptx::TransactionBarrier twins_have_read[kPairs];
     ptx::TransactionBarrier spectra_arrived;
+    ptx::TransactionBarrier products_arrived[kPairs];
 
     /// One thread calls this; a cluster barrier must follow.
     FHEGPU_DEVICE void initialize() {
       for (ptx::TransactionBarrier& barrier : twins_have_read) {
-        barrier.initialize(kBlocks * Fft::kThreads);
+        barrier.initialize(Fft::kThreads + Fft::kThreads / kWarpSize);
       }
       spectra_arrived.initialize(kPairs * Fft::kThreads);
+      for (ptx::TransactionBarrier& barrier : products_arrived) barrier.initialize(Fft::kThreads);
       ptx::publish_barriers();
     }
 
@@ -59,23 +65,21 @@ class RowExchange {
   FHEGPU_DEVICE static u32 ciphertext() { return Fft::pair() * kBlocks + rank(); }
 
   FHEGPU_DEVICE explicit RowExchange(Storage& storage)
-      : storage_(storage),
-        first_(&storage.of(ciphertext()).slots[0].rows[Fft::row_index()][Fft::slot_polynomial()]) {}
+      : storage_(storage), first_(first_slot(storage, ciphertext())) {}
 
-  /// This warp has read `x` from the twins' memory, and is done with that memory.
-  FHEGPU_DEVICE void release(const Fft::Values& x) const {
-    // The other block's accesses can overtake a load until its value is here, and no cheap fence
-    // waits for that. So which block is told first is made to depend on every value.
-    int bits = 0;
-    FHEGPU_UNROLL
-    for (const Complex& value : x) bits ^= __double2loint(value.re);
-    const u32 first = __any_sync(~0U, static_cast<int>(bits == 0)) != 0 ? 1 : 0;
-    ptx::arrive_in_block(ptx::address_in_block(&have_read(), first));
-    ptx::arrive_in_block(ptx::address_in_block(&have_read(), 1 - first));
+  /// Tells this pair and its twin that the warp has finished reading the pair's memory. One lane
+  /// tells the twin, since the link between the blocks is slow.
+  FHEGPU_DEVICE void release() const {
+    __syncwarp();
+    ptx::release_own_shared();
+    have_read().arrive();
+    if (lane() == 0) ptx::arrive_in_block(ptx::address_in_block(&have_read(), 1 - rank()));
+    __syncwarp();
   }
 
+  /// Writes half of this thread's row to each block.
   FHEGPU_DEVICE void send(const Fft::Values& x) const {
-    have_read().await(kSheetsRead);
+    have_read().await_cluster(kSheetsRead);
     // Registers cannot be indexed by the rank.
     if (rank() == 0) {
       send_from<0>(x);
@@ -85,29 +89,45 @@ class RowExchange {
     storage_.spectra_arrived.arrive_expecting(sizeof(x) / kBlocks);
   }
 
-  FHEGPU_DEVICE void await_spectra(u32 step) const { storage_.spectra_arrived.await(step); }
+  FHEGPU_DEVICE void await_spectra(u32 step) const { storage_.spectra_arrived.await_cluster(step); }
 
-  /// Waits until both blocks are done with the spectra, and reads this thread's row.
-  FHEGPU_DEVICE void fetch(Fft::Values& x) const {
-    ptx::sync_cluster();
-    // The link between the blocks is slow. Pairs take it in turn, so that one's transfers meet
-    // another's arithmetic, here and through both transforms.
+  /// Waits for this block's products, swaps halves with the twin, and reads this thread's row.
+  FHEGPU_DEVICE void fetch(Fft::Values& x, u32 step) const {
+    __syncthreads();
+    // Pairs take the link in turn, so that one's transfers meet another's arithmetic, here and
+    // through both transforms.
     if (Fft::pair() > 0) ptx::sync_threads<2 * Fft::kThreads>(turn_of(Fft::pair()));
-    FHEGPU_UNROLL
-    for (u32 j = 0; j < Fft::kRadix; ++j) {
-      x[j] = ptx::load_from_block(ptx::address_in_block(first_, j / kBlockSlots) +
-                                  j % kBlockSlots * sizeof(Slot));
-    }
-    release(x);
+    const Complex* const of_twin = first_slot(storage_, ciphertext() ^ 1);
+    send_to_twin(of_twin);
     if (Fft::pair() + 1 < kPairs) ptx::arrive_at<2 * Fft::kThreads>(turn_of(Fft::pair() + 1));
+
+    // The twin has written the other half of this thread's row over what was just sent to it.
+    storage_.products_arrived[Fft::pair()].await_cluster(step);
+    const Complex* const low = rank() == 0 ? first_ : of_twin;
+    const Complex* const high = rank() == 0 ? of_twin : first_;
+    FHEGPU_UNROLL
+    for (u32 j = 0; j < kBlockSlots; ++j) {
+      x[j] = low[j * kSlotPitch];
+      x[kBlockSlots + j] = high[j * kSlotPitch];
+    }
   }
 
-  FHEGPU_DEVICE void await_sheets() const { have_read().await(kSpectraRead); }
+  /// Waits until both warps of the pair have read their rows, whose memory the FFT takes back.
+  FHEGPU_DEVICE void await_sheets() const {
+    ptx::sync_threads<Fft::kThreads>(Fft::kFirstBarrier + Fft::pair());
+  }
 
  private:
   /// The two phases of twins_have_read in each step.
   static constexpr u32 kSheetsRead = 0;
   static constexpr u32 kSpectraRead = 1;
+
+  static constexpr u32 kSlotPitch = sizeof(Slot) / sizeof(Complex);
+
+  /// Where this thread's row of a ciphertext starts.
+  FHEGPU_DEVICE static Complex* first_slot(Storage& storage, u32 ciphertext) {
+    return &storage.of(ciphertext).slots[0].rows[Fft::row_index()][Fft::slot_polynomial()];
+  }
 
   /// The named barriers after the FFT's.
   FHEGPU_DEVICE static u32 turn_of(u32 pair) { return Fft::kFirstBarrier + kPairs + pair; }
@@ -123,7 +143,24 @@ class RowExchange {
     FHEGPU_UNROLL
     for (u32 j = 0; j < kBlockSlots; ++j) {
       ptx::send(remote + j * sizeof(Slot), x[(1 - Rank) * kBlockSlots + j], arrived);
-      first_[j * sizeof(Slot) / sizeof(Complex)] = x[Rank * kBlockSlots + j];
+      first_[j * kSlotPitch] = x[Rank * kBlockSlots + j];
+    }
+  }
+
+  /// Sends this block's half of the twin's row, once the twin has read what it will overwrite.
+  FHEGPU_DEVICE void send_to_twin(const Complex* products) const {
+    Complex outgoing[kBlockSlots];
+    FHEGPU_UNROLL
+    for (u32 j = 0; j < kBlockSlots; ++j) outgoing[j] = products[j * kSlotPitch];
+    release();
+    ptx::TransactionBarrier& arrived = storage_.products_arrived[Fft::pair()];
+    arrived.arrive_expecting(sizeof(outgoing));
+    have_read().await_cluster(kSpectraRead);
+    const u32 remote = ptx::address_in_block(first_, 1 - rank());
+    const u32 remote_barrier = ptx::address_in_block(&arrived, 1 - rank());
+    FHEGPU_UNROLL
+    for (u32 j = 0; j < kBlockSlots; ++j) {
+      ptx::send(remote + j * sizeof(Slot), outgoing[j], remote_barrier);
     }
   }
 

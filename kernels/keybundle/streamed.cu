@@ -100,21 +100,12 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
   }
 }
 
-/// Unlike a memset, this lets the next kernel load its tables meanwhile.
-__global__ void reset(BundleProgress progress, u32 steps) {
-  ptx::admit_next_kernel();
-  ptx::await_previous_kernel();
-  if (grid_thread() < steps) progress.finished_warps[grid_thread()] = 0;
-}
-
 __global__ __launch_bounds__(kThreads,
                              1) void bundle_in_order(const __grid_constant__ FourierBundling work,
                                                      const BundleProgress progress) {
   Shared& shared = *dynamic_shared<Shared>();
-  shared.roots.load(work.tables);
-  // In this order, the next kernel starts with the counters reset and the degrees written.
-  ptx::await_previous_kernel();
   ptx::admit_next_kernel();
+  shared.roots.load(work.tables);
   __syncthreads();
   const u32 ranges = ranges_of(work);
   u32 turn = 0;
@@ -130,22 +121,16 @@ __global__ __launch_bounds__(kThreads,
 
 }  // namespace
 
-BundleProgress stream_keybundles(const FourierBundling& work, u32 blocks, Scratch scratch,
+BundleProgress stream_keybundles(const FourierBundling& work, u32 blocks, u32* step_counters,
                                  StreamView stream) {
   if (work.key.order != SlotOrder::kInterleaved || blocks == 0) {
     throw std::invalid_argument("streaming keybundles takes an interleaved key and a block");
   }
   if (work.count == 0) return {};
-  const BundleProgress progress{scratch.take<u32>(work.steps),
-                                ranges_of(work) * kPartsPerSpectrum * kPartWarps};
-  LaunchShape resetting = thread_per_item(work.steps);
-  resetting.overlaps_previous = true;
-  launch(reset, resetting, stream, progress, work.steps);
-  launch(bundle_in_order,
-         {.blocks = blocks,
-          .threads = kThreads,
-          .shared_bytes = sizeof(Shared),
-          .overlaps_previous = true},
+  const BundleProgress progress{step_counters, ranges_of(work) * kPartsPerSpectrum * kPartWarps};
+  // The next kernel reads the counters and the degrees without waiting for this one. A plain launch
+  // here is what makes their writers finish first.
+  launch(bundle_in_order, {.blocks = blocks, .threads = kThreads, .shared_bytes = sizeof(Shared)},
          stream, work, progress);
   return progress;
 }

@@ -26,14 +26,16 @@ FourierBundling redirect_to_bundles(Rotation& rotation, u32 first_step, u32 step
           rotation.key};
 }
 
-void rotate(Rotation rotation, const RotationPlan& plan, const RelayRound& round, Scratch scratch,
-            StreamView stream) {
+/// `step_counters` is null unless the plan streams its keybundles.
+void rotate(Rotation rotation, const RotationPlan& plan, const RelayRound& round,
+            u32* step_counters, Scratch scratch, StreamView stream) {
   const BootstrapShape& shape = rotation.shape;
   BundleProgress progress;
   if (plan.streams_bundles()) {
     const FourierBundling work = redirect_to_bundles(rotation, 0, shape.steps(), scratch);
-    progress = stream_keybundles(
-        work, streaming_blocks(plan.kernel, rotation.count, plan.multiprocessors), scratch, stream);
+    progress =
+        stream_keybundles(work, streaming_blocks(plan.kernel, rotation.count, plan.multiprocessors),
+                          step_counters, stream);
   } else if (plan.bundled_steps > 0 && plan.kernel != RotationKernel::kStaged) {
     rotation = with_bundles(rotation, 0, shape.steps(), scratch, stream);
   }
@@ -56,7 +58,7 @@ void rotate_in_relay(const Rotation& rotation, const RotationPlan& plan, Scratch
   const size_t words = rotation.shape.glwe_words();
   const GlweOutputs batons{scratch.take<u64>(rotation.count * words), words};
   for (u32 round = 0; round < plan.relay.rounds(); ++round) {
-    rotate(rotation, plan, plan.relay.round(round, batons), scratch, stream);
+    rotate(rotation, plan, plan.relay.round(round, batons), nullptr, scratch, stream);
   }
 }
 
@@ -76,8 +78,10 @@ void run_chunks(const BootstrapPlan& plan, const BootstrapKey& key, const Bootst
     Scratch rest = scratch;
     const Degrees degrees(rest.take<u32>(size_t{count} * Degrees::per_ciphertext(plan.shape)),
                           plan.shape);
+    u32* const step_counters =
+        rotations.streams_bundles() ? rest.take<u32>(plan.shape.steps()) : nullptr;
     switch_modulus(plan.shape, inputs.modulus_switch, inputs.ciphertexts.from(first), count,
-                   degrees, stream);
+                   degrees, step_counters, stream);
     const Rotation rotation{.shape = plan.shape,
                             .count = count,
                             .degrees = degrees,
@@ -91,7 +95,8 @@ void run_chunks(const BootstrapPlan& plan, const BootstrapKey& key, const Bootst
       rotate_in_relay(rotation, rotations, rest, stream);
     } else {
       const auto teams = static_cast<u32>(ceil_div(count, rotations.team_size));
-      rotate(rotation, rotations, RelayRound::unbroken(teams, plan.shape.steps()), rest, stream);
+      rotate(rotation, rotations, RelayRound::unbroken(teams, plan.shape.steps()), step_counters,
+             rest, stream);
     }
     first += count;
   }

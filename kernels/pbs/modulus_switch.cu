@@ -24,10 +24,14 @@ FHEGPU_DEVICE u64 centering_correction(const u64* mask, u32 dimension, int degre
 /// A block switches one ciphertext.
 __global__ __launch_bounds__(kThreads) void switch_ciphertexts(BootstrapShape shape,
                                                                int degree_bits, ModulusSwitch kind,
-                                                               LweInputs inputs, Degrees degrees) {
+                                                               LweInputs inputs, Degrees degrees,
+                                                               u32* step_counters) {
   const u64* input = inputs[blockIdx.x];
-  // Or each pass of the loop below would wait for memory in turn.
+  // Without this, each pass of the loop over degrees would wait for memory in turn.
   for (u32 i = threadIdx.x; i <= shape.lwe_dimension; i += kThreads) ptx::prefetch_line(input + i);
+  if (step_counters != nullptr && blockIdx.x == 0) {
+    for (u32 step = threadIdx.x; step < shape.steps(); step += kThreads) step_counters[step] = 0;
+  }
   for (u32 item = threadIdx.x; item < shape.steps() * shape.terms(); item += kThreads) {
     const u32 step = item / shape.terms();
     const u32 term = item % shape.terms();
@@ -47,9 +51,9 @@ __global__ __launch_bounds__(kThreads) void switch_ciphertexts(BootstrapShape sh
 }  // namespace
 
 void switch_modulus(const BootstrapShape& shape, ModulusSwitch kind, LweInputs inputs, size_t count,
-                    const Degrees& degrees, StreamView stream) {
+                    const Degrees& degrees, u32* step_counters, StreamView stream) {
   launch(switch_ciphertexts, {count, kThreads}, stream, shape, shape.degree_bits(), kind, inputs,
-         degrees);
+         degrees, step_counters);
 }
 
 }  // namespace fhegpu::kernels

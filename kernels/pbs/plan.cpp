@@ -102,7 +102,7 @@ BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t batch, const De
     const auto rotation = candidate.plan(problem);
     // Small-batch kernels pay only if a wave's keybundles fit in memory.
     const bool is_last = &candidate == &candidates.back();
-    if (!rotation || (!is_last && rotation->bundled_steps > 0 && rotation->cramped)) continue;
+    if (!rotation || (!is_last && rotation->bundled_steps > 0 && rotation->low_on_memory)) continue;
     return {
         shape, {problem.limbs, rotation->interleaved_key}, std::string(candidate.name), *rotation};
   }

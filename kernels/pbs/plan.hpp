@@ -28,7 +28,7 @@ struct RotationPlan {
   RotationKernel kernel;
   size_t count = 0;
   u32 chunk = 0;                  ///< Ciphertexts a launch; it bounds the scratch.
-  bool cramped = false;           ///< The free memory holds less than a wave.
+  bool low_on_memory = false;     ///< The free memory holds less than a wave.
   u32 ciphertexts_per_block = 1;  ///< Resident and staged.
   u32 team_size = 1;              ///< Wide and narrow: the ciphertexts of a block or cluster.
   u32 threads = 0;

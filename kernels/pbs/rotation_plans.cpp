@@ -23,8 +23,7 @@ constexpr int kLargestTileLog = 9;
 constexpr size_t kReservedSharedBytes = 1024;
 constexpr size_t kStagedBundleBytes = size_t{1} << 30;
 
-/// The tuned kernels count on how Hopper orders accesses within a cluster, which later GPUs may
-/// not.
+/// The tuned kernels use clusters and bulk copies, and are built for compute capability 9.0 alone.
 bool is_tuned(const RotationProblem& problem) {
   return problem.shape.glwe_size == tuned::kGlweSize &&
          problem.shape.polynomial_size == tuned::kPolynomialSize && !problem.limbs.exact() &&
@@ -48,6 +47,20 @@ size_t padded_bytes(size_t values) {
   return PaddedOrder::place(static_cast<u32>(values)) * sizeof(Complex);
 }
 
+/// The most ciphertexts that one launch rotates within a second, which any watchdog allows.
+size_t most_under_watchdog(const RotationProblem& problem) {
+  // A display's GPU does 2 FP64 multiply-adds a cycle on each multiprocessor. This is a quarter of
+  // that at 1 GHz.
+  constexpr size_t kPerMultiprocessor = 500'000'000;
+  const BootstrapShape& shape = problem.shape;
+  const size_t products = size_t{shape.glwe_size} * problem.limbs.count;
+  // For each slot, an FFT stage takes 3 multiply-adds, and a product with a key value takes 4.
+  const size_t per_slot = 3 * (shape.rows() + products) * exact_log2(shape.slots()) +
+                          4 * products * shape.rows() * shape.terms();
+  return kPerMultiprocessor * problem.device.multiprocessors /
+         (per_slot * shape.slots() * shape.steps());
+}
+
 /// Sets the chunk, in whole waves where there is room for several, and the scratch that it needs.
 RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size_t wave,
                          size_t state_bytes) {
@@ -56,10 +69,12 @@ RotationPlan with_chunks(RotationPlan plan, const RotationProblem& problem, size
   size_t chunk = std::min(room, std::max(wave, kDegreeBytes / (degrees * sizeof(u32))));
   // State in global memory is kept to one wave, and to what 32-bit indices reach.
   if (state_bytes > 0) chunk = std::min({chunk, wave, (sizeof(Complex) << 31) / state_bytes});
+  plan.low_on_memory =
+      state_bytes > 0 && std::max<size_t>(1, chunk) < std::min(wave, problem.count);
+  if (problem.device.has_watchdog) chunk = std::min(chunk, most_under_watchdog(problem));
   if (chunk > wave) chunk -= chunk % wave;
   plan.count = problem.count;
   plan.chunk = static_cast<u32>(std::max<size_t>(1, std::min(chunk, problem.count)));
-  plan.cramped = state_bytes > 0 && plan.chunk < std::min(wave, problem.count);
   plan.scratch_bytes = degree_bytes(problem.shape, plan.chunk) +
                        Scratch::bytes_for<std::byte>(plan.chunk * state_bytes);
   return plan;

@@ -2,6 +2,7 @@
 
 // What the blocks of a cluster do to each other. All need compute capability 9.0.
 
+#include "kernels/ptx/cluster_fence.cuh"
 #include "kernels/ptx/memory.cuh"
 
 namespace fhegpu::kernels::ptx {
@@ -14,15 +15,6 @@ FHEGPU_DEVICE u32 address_in_block(const void* shared, u32 rank) {
 }
 
 // The addresses below come from address_in_block().
-
-FHEGPU_DEVICE Complex load_from_block(u32 source) {
-  Complex value;
-  asm volatile("ld.shared::cluster.v2.f64 {%0, %1}, [%2];"
-               : "=d"(value.re), "=d"(value.im)
-               : "r"(source)
-               : "memory");
-  return value;
-}
 
 /// A store whose bytes count towards a TransactionBarrier of the same block.
 FHEGPU_DEVICE void send(u32 target, uint4 value, u32 barrier) {
@@ -41,9 +33,19 @@ FHEGPU_DEVICE void send(u32 target, Complex value, u32 barrier) {
       : "memory");
 }
 
-/// Arrives at a TransactionBarrier.
+/// Arrives at a TransactionBarrier. It orders nothing unless a release comes before it.
 FHEGPU_DEVICE void arrive_in_block(u32 barrier) {
-  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
+  asm volatile("mbarrier.arrive." FHEGPU_RELAXED_ARRIVAL
+               ".cluster.shared::cluster.b64 _, [%0];" ::"r"(barrier)
+               : "memory");
+}
+
+/// The same, announcing the bytes that send() will count towards it.
+FHEGPU_DEVICE void arrive_in_block_expecting(u32 barrier, u32 bytes) {
+  asm volatile("mbarrier.arrive.expect_tx." FHEGPU_RELAXED_ARRIVAL
+               ".cluster.shared::cluster.b64 _, [%0], %1;" ::"r"(barrier),
+               "r"(bytes)
+               : "memory");
 }
 
 /// Lets other blocks use, after sync_cluster(), the TransactionBarriers that this thread set up.
@@ -51,15 +53,12 @@ FHEGPU_DEVICE void publish_barriers() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
-/// A barrier among all threads of the cluster. It orders accesses to shared memory alone, which has
-/// no cache to flush: ordering global memory too would take over a thousand cycles. PTX 8.6 spells
-/// the same instructions fence.release.sync_restrict::shared::cta.cluster.
+/// A barrier among all threads of the cluster. It orders what each did to its own block's shared
+/// memory before what any does to shared memory afterwards.
 FHEGPU_DEVICE void sync_cluster() {
-  __syncthreads();
-  asm volatile(
-      "fence.acq_rel.cta; fence.proxy.async.shared::cta; barrier.cluster.arrive.relaxed.aligned; "
-      "barrier.cluster.wait.aligned;" ::
-          : "memory");
+  release_own_shared();
+  asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::
+                   : "memory");
 }
 
 }  // namespace fhegpu::kernels::ptx

@@ -2,6 +2,7 @@
 
 // Asynchronous transfers and the barriers that count them. All need compute capability 9.0.
 
+#include "kernels/ptx/cluster_fence.cuh"
 #include "kernels/ptx/memory.cuh"
 
 namespace fhegpu::kernels::ptx {
@@ -30,7 +31,7 @@ class TransactionBarrier {
         : "memory");
   }
 
-  /// Waits for the end of a phase, counted from 0.
+  /// Waits for the end of a phase, counted from 0, that only this block took part in.
   FHEGPU_DEVICE void await(u32 phase) {
     asm volatile(
         "{ .reg .pred done;"
@@ -40,11 +41,24 @@ class TransactionBarrier {
         : "memory");
   }
 
+  /// The same for a phase in which another block of the cluster arrives or stores.
+  FHEGPU_DEVICE void await_cluster(u32 phase) {
+    asm volatile(
+        "{ .reg .pred done;"
+        "again: mbarrier.try_wait.parity." FHEGPU_RELAXED_WAIT
+        ".cluster.shared::cta.b64 done, [%0], %1;"
+        "@!done bra again; }" ::"r"(shared_address(this)),
+        "r"(phase % 2)
+        : "memory");
+    acquire_cluster_shared();
+  }
+
  private:
   [[maybe_unused]] u64 state_;
 };
 
-/// Has the copy engine move `count` values, whose bytes count towards `barrier`.
+/// Has the tensor memory accelerator (TMA) move `count` values, whose bytes count towards
+/// `barrier`.
 FHEGPU_DEVICE void copy_bulk(Complex* shared, const Complex* global, u32 count,
                              TransactionBarrier& barrier) {
   asm volatile(
@@ -54,13 +68,22 @@ FHEGPU_DEVICE void copy_bulk(Complex* shared, const Complex* global, u32 count,
       : "memory");
 }
 
-/// Has the copy engine bring `count` values into L2.
+/// Has the TMA bring `count` values into L2.
 FHEGPU_DEVICE void prefetch_bulk(const Complex* global, u32 count) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global),
                "r"(count * static_cast<u32>(sizeof(Complex))));
 }
 
+// Bulk copies work in the async proxy, which no barrier orders after ordinary loads and stores.
+
 /// Puts the global stores that this thread has seen before its later bulk copies.
-FHEGPU_DEVICE void fence_bulk_copies() { asm volatile("fence.proxy.async.global;" ::: "memory"); }
+FHEGPU_DEVICE void fence_global_for_bulk_copies() {
+  asm volatile("fence.proxy.async.global;" ::: "memory");
+}
+
+/// Puts the reads of shared memory that this thread has waited for before its later bulk copies.
+FHEGPU_DEVICE void fence_shared_for_bulk_copies() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
 
 }  // namespace fhegpu::kernels::ptx

@@ -11,7 +11,14 @@ namespace fhegpu::kernels {
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report this failure as its own.
-  throw DeviceError(std::string("could not ") + action + ": " + cudaGetErrorString(status));
+  std::string message = std::string("could not ") + action + ": " + cudaGetErrorString(status);
+  if (status == cudaErrorUnsupportedPtxVersion) {
+    message +=
+        " This build has no machine code for the GPU, and the driver is too old for the build's "
+        "PTX. Update the driver, or configure the build with "
+        "-DCMAKE_CUDA_ARCHITECTURES=native.";
+  }
+  throw DeviceError(message);
 }
 
 }  // namespace fhegpu::kernels

@@ -15,11 +15,13 @@ int driver_version() {
   return version;
 }
 
-int megahertz(cudaDeviceAttr clock, int device) {
-  int kilohertz = 0;
-  check(cudaDeviceGetAttribute(&kilohertz, clock, device), "read a clock rate");
-  return kilohertz / 1000;
+int attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "read a device's attribute");
+  return value;
 }
+
+int megahertz(cudaDeviceAttr kilohertz, int device) { return attribute(kilohertz, device) / 1000; }
 
 DeviceInfo describe(int index) {
   cudaDeviceProp properties{};
@@ -33,7 +35,8 @@ DeviceInfo describe(int index) {
                      .multiprocessors = static_cast<u32>(properties.multiProcessorCount),
                      .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
                      .l2_bytes = static_cast<size_t>(properties.l2CacheSize),
-                     .free_bytes = properties.totalGlobalMem}};
+                     .free_bytes = properties.totalGlobalMem,
+                     .has_watchdog = attribute(cudaDevAttrKernelExecTimeout, index) != 0}};
 }
 
 std::string explain_absence(cudaError_t status) {

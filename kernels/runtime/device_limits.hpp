@@ -11,6 +11,8 @@ struct DeviceLimits {
   size_t shared_bytes_per_block;
   size_t l2_bytes;
   size_t free_bytes;  ///< Memory that scratch may take.
+  /// The GPU drives a display, whose watchdog ends any kernel that runs for some seconds.
+  bool has_watchdog = false;
 };
 
 }  // namespace fhegpu::kernels

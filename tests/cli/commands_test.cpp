@@ -131,6 +131,14 @@ TEST_CASE("an interrupted run exits with 130 and still writes its file", "[cli]"
   CHECK(outcome.json()["cases"].size() < 6);
 }
 
+TEST_CASE("a set whose bootstraps often fail gets a warning, though it declares no probability",
+          "[cli]") {
+  const std::string command = GENERATE("verify", "bench");
+  const std::string options = " --backend cpu --op keyswitch --batch 1 --params ";
+  CHECK_THAT(fhegpu(command + options + "tests/data/too_noisy.json").err, mentions("fails often"));
+  CHECK_THAT(fhegpu(command + options + "toy").err, !mentions("fails often"));
+}
+
 TEST_CASE("a profiled case is checked and gets no time", "[cli]") {
   const std::string command = "bench --params toy --op pbs --batch 2 --profile";
   const Outcome outcome = fhegpu(command);

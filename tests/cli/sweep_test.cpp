@@ -54,7 +54,7 @@ TEST_CASE("a list shows each case and touches no file", "[cli]") {
   CHECK(test::read_text(file) == "kept");
 }
 
-TEST_CASE("--cases picks lines of the list in the order given", "[cli]") {
+TEST_CASE("the cases option picks lines of the list in the order given", "[cli]") {
   const std::string list = kSweep + GENERATE("--list", "--shard 2/2 --list");
   const std::vector<std::string> all = io::lines_of(test::fhegpu(list).out);
   REQUIRE(all.size() >= 5);

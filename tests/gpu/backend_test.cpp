@@ -112,6 +112,25 @@ TEST_CASE("random numbers pass at every offset and with a part-full last packet"
   }
 }
 
+TEST_CASE("the largest draw of MRG32k3a saturates on the GPU as in the reference", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  const Task task = RngTask{{Engine::kMrg32k3a, Distribution::kBits, 4, 0, 3963426336, 1}};
+  const auto job = backend->prepare(task, {});
+  job->run();
+  CHECK(job->read_all<std::uint32_t>()[0] == 0xffffffff);
+}
+
+TEST_CASE("the GPU's digest is the host's", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  for (const size_t count : {1, 33, 1000003}) {
+    const Task task = RngTask{{Engine::kPhilox, Distribution::kBits, 4, 1, 0, count}};
+    const auto job = backend->prepare(task, {});
+    job->run();
+    const auto words = job->read_all<std::uint32_t>();
+    CHECK(job->output_digest() == host_device().digest(std::as_bytes(std::span(words))));
+  }
+}
+
 TEST_CASE("what does not fit is refused with the bytes needed and free", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   const CaseId id{.op = "bit-reverse", .log_size = 36, .element_bytes = 48};

@@ -94,9 +94,40 @@ TEST_CASE("swapped or unwritten or shifted outputs fail", "[harness]") {
         "output phase");
 }
 
+TEST_CASE("random integers that are all zero fail the test of uniformity", "[harness]") {
+  const auto zeros = [](const RandTask& /*task*/, std::span<Word> words) {
+    std::ranges::fill(words, 0);
+  };
+  CHECK(diff_of<RandTask>({.op = "rand", .kind = "bool", .batch = 200}, "toy", zeros).stage ==
+        "uniformity");
+}
+
+TEST_CASE("zeros never pass for a random bit, though half of all bits are zero", "[harness]") {
+  SpoiledBackend<RandTask> backend([](auto&, auto words) { std::ranges::fill(words, 0); },
+                                   make_cpu_backend());
+  const SharedKeys keys = test::keys_of("toy");
+  for (Seed seed = 0; seed < 64; seed += 4) {
+    const PlannedCase planned{&ops::kRand, {.op = "rand", .kind = "bool"}, keys, {}, true, {}};
+    CHECK(Runner(backend, {Purpose::kBench, seed}).run(planned).status == Status::kFail);
+  }
+}
+
+TEST_CASE("consecutive samples have other inputs", "[harness]") {
+  std::vector<Word> first_words;
+  SpoiledBackend<KeyswitchTask> backend(
+      [&](const KeyswitchTask& task, auto) { first_words.push_back(task.inputs[0][1]); },
+      make_cpu_backend());
+  const CaseResult result =
+      Runner(backend, {Purpose::kBench, 1})
+          .run({&ops::kKeyswitch, {"keyswitch"}, test::keys_of("toy"), {}, true, {}});
+  REQUIRE(result.timing.has_value());
+  CHECK(first_words.size() > result.timing.value_or(Timing{}).samples_ms.size());
+  CHECK(std::ranges::adjacent_find(first_words) == first_words.end());
+}
+
 TEST_CASE("a bit reversal that does nothing fails", "[harness]") {
   const auto identity = [](const BitReverseTask& task, std::span<Word> words) {
-    task.input(0, as_values<std::uint32_t>(std::as_writable_bytes(words)));
+    task.input(0, test::as_values<std::uint32_t>(std::as_writable_bytes(words)));
   };
   const CaseId id{.op = "bit-reverse", .log_size = 3, .element_bytes = 4};
   CHECK(diff_of<BitReverseTask>(id, "toy", identity).summary == "4 of 8 words differ");

@@ -50,7 +50,7 @@ class Sweep {
         ids[0].batch = 1 + batch / 8;
       }
       for (const std::string& variant : variants_of(*operation, set)) {
-        for (const CaseId& id : ids) judge(set, test::verify(backend_, id, keys, variant, index));
+        for (const CaseId& id : ids) judge(*keys, test::verify(backend_, id, keys, variant, index));
       }
     }
     for (const Operation* operation : ops::kNoiseOperations) {
@@ -58,7 +58,7 @@ class Sweep {
           16000, operation == &ops::kModulusSwitchNoise ? 64 * affordable : affordable);
       const CaseId id{.op = std::string(operation->name), .params = set.name, .batch = samples};
       for (const std::string& variant : variants_of(*operation, set)) {
-        judge(set, test::measure_noise(backend_, id, keys, variant));
+        judge(*keys, test::measure_noise(backend_, id, keys, variant));
       }
     }
     ++tally_[decrypts(set) ? "sets that fail below 2^-20" : "sets that fail more often"];
@@ -85,19 +85,23 @@ class Sweep {
     return variants.empty() ? std::vector<std::string>{""} : variants;
   }
 
-  void judge(const Parameters& set, const CaseResult& result) {
+  void judge(const KeySource& keys, const CaseResult& result) {
     INFO(command_name(result.purpose) << " " << result.key().label() << ": " << result.reason);
     CHECK(result.status != Status::kFail);
     const bool too_noisy = result.reason.find("too noisy") != std::string::npos ||
                            std::ranges::count(result.notes, "phases not checked") > 0;
-    if (decrypts(set)) CHECK_FALSE(too_noisy);
-    if (result.status == Status::kSkipped && !too_noisy) {
+    if (decrypts(keys.parameters())) CHECK_FALSE(too_noisy);
+    if (result.status != Status::kSkipped) {
+      ++tally_[result.status == Status::kPass ? kPassed : "cases failed"];
+    } else if (too_noisy) {
+      ++tally_["cases skipped: the set is too noisy"];
+    } else if (result.id.op == "rand" && KeyWeights::of(keys.secrets()).small == 0) {
+      CHECK_THAT(result.reason, mentions("zeros would pass") || mentions("bits are too wide"));
+      ++tally_["cases skipped: rand under a key of zeros"];
+    } else {
       CHECK_THAT(result.reason, mentions("bits are too wide"));
+      ++tally_["cases skipped: digits too wide for doubles"];
     }
-    ++tally_[result.status == Status::kPass   ? kPassed
-             : result.status == Status::kFail ? "cases failed"
-             : too_noisy                      ? "cases skipped: the set is too noisy"
-                                              : "cases skipped: digits too wide for doubles"];
   }
 
   Backend& backend_;

@@ -4,29 +4,15 @@
 
 #include "app/harness/statistics.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/queued_device.hpp"
 
 namespace fhegpu {
 namespace {
 
-/// Reports the given times in turn.
-class ScriptedJob final : public Job {
- public:
-  explicit ScriptedJob(std::vector<double> times) : times_(std::move(times)) {}
-
-  void run() override {}
-  double time(TimingMethod /*method*/) override { return times_[calls_++ % times_.size()]; }
-  [[nodiscard]] size_t output_bytes() const override { return 0; }
-  void read_bytes(size_t /*first*/, std::span<std::byte> /*bytes*/) const override {}
-  [[nodiscard]] std::string variant() const override { return {}; }
-
- private:
-  std::vector<double> times_;
-  size_t calls_ = 0;
-};
-
+/// The samples take the given times in turn.
 Timing timing_of(std::vector<double> times) {
-  ScriptedJob job(std::move(times));
-  return measure(job, host_device(), {"items", 8});
+  size_t calls = 0;
+  return measure([&] { return times[calls++ % times.size()]; }, host_device(), {"items", 8});
 }
 
 }  // namespace
@@ -41,6 +27,11 @@ TEST_CASE("the first runs only warm up", "[harness]") {
   std::vector<double> times(100, 2);
   times[0] = times[1] = 12;
   CHECK(timing_of(times).samples_ms == std::vector<double>(10, 2));
+}
+
+TEST_CASE("throttled samples are counted", "[harness]") {
+  const test::QueuedDevice every_fifth_throttled;
+  CHECK(measure([] { return 1.0; }, every_fifth_throttled, {"items", 1}).throttled_samples == 2);
 }
 
 TEST_CASE("the interval of a median has the textbook's ranks", "[harness]") {

@@ -114,6 +114,18 @@ TEST_CASE("streamed keybundles leave room for the rotation that reads them", "[k
   }
 }
 
+TEST_CASE("a display's watchdog gets launches of under a second", "[kernels]") {
+  DeviceLimits display = kRtx4090;
+  display.has_watchdog = true;
+  // Its FP64 units allow at most 5,000 bootstraps of 2_2 a second, and 45 of 4_4.
+  CHECK(plan_bootstrap(shape_of("2_2"), 16000, kRtx4090).rotation.chunk > 5000);
+  CHECK(plan_bootstrap(shape_of("2_2"), 16000, display).rotation.chunk <= 5000 / 4);
+  CHECK(plan_bootstrap(shape_of("4_4"), 128, display).rotation.chunk <= 45 / 4);
+  for (const char* set : {"2_2", "2_2-mb4", "4_4-mb3"}) {
+    check_fits(plan_bootstrap(shape_of(set), 16000, display), 16000, display);
+  }
+}
+
 TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
   CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, kH100).rotation.scratch_bytes <= 64'000'000);
   DeviceLimits nearly_full = kH100;

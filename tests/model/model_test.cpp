@@ -1,6 +1,7 @@
 #include "app/model/error.hpp"
 #include "app/model/noise_model.hpp"
 #include "app/model/seed.hpp"
+#include "app/model/step_noise.hpp"
 #include "app/reference/decomposition.hpp"
 #include "app/reference/keys.hpp"
 #include "app/reference/lwe.hpp"
@@ -116,10 +117,13 @@ TEST_CASE("the terms for corners leave the limits of built-in sets as they are",
     const reference::Keys keys(set, 1);
     for (const Product product : {Product::kExact, Product::kFft}) {
       const NoiseModel model = bootstrap_noise_model(keys, {product, std::nullopt, 1000});
-      const double formula = bootstrap_variance_limit(set, KeyWeights::of(keys.secrets()), product);
+      const KeyWeights weights = KeyWeights::of(keys.secrets());
+      // An accumulator of 32 bits is no corner: the tuned kernels keep one.
+      const bool half_words = product == Product::kFft && half_words_are_enough(set);
+      const double usual = bootstrap_variance_limit(set, weights, product) +
+                           (half_words ? kFormulaSlack * half_word_variance(set, weights) : 0);
       INFO(set.name);
-      // An accumulator of 32 bits may add 1%.
-      CHECK(model.limit / formula < 1.011);
+      CHECK(model.limit / usual < 1.001);
       if (set.name != "toy") CHECK(model.key_excess < 0.1);
     }
   }

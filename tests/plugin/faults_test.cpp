@@ -51,6 +51,7 @@ const std::vector<Fault> kFaults{
     {"ignores-output-indices", "toy", kPbs, "index arrays", "the output indices"},
     {"unrepeatable", "toy", kPbs, "second run on the same input"},
     {"rare-race", "toy", "--kind soak", "soak"},
+    {"rare-stale-read", "toy", "--kind soak", "soak"},
     {"key-shared-by-threads", "toy", "--kind two-threads", "run beside another thread"},
     {"exact-backward-undeclared", "multi-bit-2", kPbs, "exact bootstrap"},
     {"rand-off-by-one", "multi-bit-2", "--op rand --kind unsigned", "output phase"},
@@ -77,15 +78,6 @@ TEST_CASE("each fault is caught at its stage", "[plugin]") {
     CHECK(diff["stage"] == stage);
     CHECK_THAT(diff.dump(), mentions(says));
   }
-}
-
-TEST_CASE("a plugin that goes wrong after its first call gets no time", "[plugin]") {
-  const std::string fault = GENERATE("works-only-once", "strays-later");
-  const auto result = test::fhegpu_with_fault(fault, "bench --params toy --json - " + kKeyswitch)
-                          .json()["cases"][0];
-  CHECK(result["diff"]["stage"] == "run after the timed ones");
-  CHECK_FALSE(result.contains("median_ms"));
-  CHECK_THAT(result["replay"].get<std::string>(), mentions("fhegpu bench"));
 }
 
 TEST_CASE("the plugin without a fault passes on many seeds", "[plugin]") {

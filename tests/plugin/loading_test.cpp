@@ -26,7 +26,7 @@ TEST_CASE("what a plugin lacks is skipped and said", "[plugin]") {
 
 TEST_CASE("a plugin that cannot start exits with 4 and says why", "[plugin]") {
   const auto [fault, cause] = GENERATE(table<std::string, std::string>({
-      {"later-version", "version 2 of the interface"},
+      {"later-version", "version 3 of the interface"},
       {"cannot-open", "open failed: no licence"},
       {"crash-in-open", "signal 6"},
       {"needs-a-gpu", "no GPU"},
@@ -74,8 +74,8 @@ TEST_CASE("resuming gets past several cases that crash", "[plugin]") {
   const auto file = directory.path() / "out.json";
   for (int run = 0; run < 3; ++run) {
     CHECK(fhegpu_with_fault(
-              "crash-at-odd-batches",
-              "verify --params toy --op pbs --batch 1,2,3,4 --resume --json " + shell_word(file))
+              "crash-at-batches-5-and-7",
+              "verify --params toy --op pbs --batch 5,6,7,8 --resume --json " + shell_word(file))
               .exit_code == 4);
   }
   const auto cases = nlohmann::json::parse(test::read_text(file))["cases"];

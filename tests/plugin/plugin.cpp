@@ -1,41 +1,17 @@
-// The tests' plugin: its entry points, and the faults that lie in how a batch is handled.
+// The tests' plugin: its entry points, its keys, and the operations that batches.cpp does not have.
 
+#include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
-#include <memory>
-#include <utility>
-
-#include <unistd.h>
 
 #include "app/reference/rand.hpp"
 #include "tests/plugin/faults.hpp"
-#include "tests/plugin/tfhe.hpp"
+#include "tests/plugin/state.hpp"
 
 namespace fhegpu::test::plugin {
 namespace {
 
-constexpr fhegpu_status kOk{FHEGPU_OK, nullptr};
-
-struct State {
-  Words keyswitch_key;
-  std::shared_ptr<BootstrapKey> bootstrap_key;
-  size_t bootstraps = 0;
-  size_t keyswitch_calls = 0;
-  size_t first_batch = 0;
-};
-
 std::shared_ptr<BootstrapKey> last_loaded_key;
-
-State& state_of(void* state) { return *static_cast<State*>(state); }
-
-const BootstrapKey& key_of(void* state) {
-  return has("key-shared-by-threads") ? *last_loaded_key : *state_of(state).bootstrap_key;
-}
-
-size_t large_words(const fhegpu_parameters& set) {
-  return size_t{set.glwe_dimension} * set.polynomial_size + 1;
-}
 
 const Word* small_input(const fhegpu_batch& batch, size_t index) {
   return batch.inputs + index * (batch.steps * batch.parameters->grouping_factor + 1);
@@ -56,47 +32,27 @@ void close(void* state) { delete &state_of(state); }
 
 fhegpu_status load_keyswitch_key(void* state, const fhegpu_parameters* /*set*/, const Word* words,
                                  size_t count) {
-  state_of(state).keyswitch_key.assign(words, words + count);
+  Words& key = state_of(state).keyswitch_key;
+  if (!has("keeps-keys-of-the-same-shape") || key.size() != count) key.assign(words, words + count);
   return kOk;
 }
 
 fhegpu_status load_bootstrap_key(void* state, const fhegpu_parameters* set, const Word* words,
                                  size_t count) {
   if (has("classic-only") && set->grouping_factor > 1) return {FHEGPU_UNSUPPORTED, "no multi-bit"};
+  const auto& key = state_of(state).bootstrap_key;
+  if (has("keeps-keys-of-the-same-shape") && key &&
+      std::memcmp(&key->set, set, sizeof(*set)) == 0) {
+    return kOk;
+  }
   last_loaded_key = std::make_shared<BootstrapKey>(*set, Words(words, words + count));
   state_of(state).bootstrap_key = last_loaded_key;
   return kOk;
 }
 
-fhegpu_status run_keyswitch(void* state, const fhegpu_batch* batch) {
-  const fhegpu_parameters& set = *batch->parameters;
-  const size_t width = set.lwe_dimension + 1;
-  const bool is_first = state_of(state).keyswitch_calls++ == 0;
-  if (is_first) state_of(state).first_batch = batch->count;
-  size_t count = has("batch-in-16-bits") ? batch->count % 65536 : batch->count;
-  if (has("works-only-once") && !is_first) count = 0;
-  if (has("sized-by-the-first-batch")) count = std::min(count, state_of(state).first_batch);
-  // These two need an earlier case of the same process.
-  static bool has_seen_batch_600 = false;
-  if (has("wrong-after-batch-600") && has_seen_batch_600 && count == 7) count = 0;
-  if (has("crash-after-batch-600") && has_seen_batch_600 && count == 7) std::raise(SIGSEGV);
-  if (batch->count == 600) has_seen_batch_600 = true;
-  if (has("sleeps-at-batch-7") && count == 7) sleep(3600);
-  if (has("changes-directory") && chdir("/") != 0) return {FHEGPU_FAILED, "cannot leave"};
-  if (has("chatty")) std::puts("hello");
-  for (size_t i = 0; i < count; ++i) {
-    const size_t input = batch->in_order != 0 ? i : batch->input_indices[i];
-    const size_t output = batch->in_order != 0 ? i : batch->output_indices[i];
-    keyswitch(set, state_of(state).keyswitch_key, batch->inputs + input * large_words(set),
-              batch->outputs + output * width);
-  }
-  if (has("writes-past-the-output") || (has("strays-later") && !is_first))
-    batch->outputs[batch->count * width] = 0;
-  if (has("writes-its-input")) ++const_cast<Word*>(batch->inputs)[0];
-  return kOk;
-}
-
 fhegpu_status run_modulus_switch(void* /*state*/, const fhegpu_batch* batch) {
+  if (has("zeros-and-failing-stages")) return {FHEGPU_FAILED, "out of memory"};
+  if (has("zeros-and-crashing-stages")) std::raise(SIGSEGV);
   for (size_t i = 0; i < batch->count; ++i) {
     const std::vector<std::uint32_t> degrees = degrees_of(*batch, i);
     std::ranges::copy(degrees, batch->degrees + i * degrees.size());
@@ -123,35 +79,6 @@ fhegpu_status run_blind_rotate(void* state, const fhegpu_batch* batch) {
     const Word* const table = batch->tables + batch->table_indices[i] * key.glwe_words;
     std::ranges::copy(key.rotate(table, degrees_of(*batch, i), batch->first_step),
                       batch->outputs + i * key.glwe_words);
-  }
-  return kOk;
-}
-
-fhegpu_status run_bootstrap(void* state, const fhegpu_batch* batch) {
-  if (batch->count == 3 && has("crash-at-batch-3")) std::raise(SIGSEGV);
-  if (batch->count % 2 == 1 && has("crash-at-odd-batches")) std::raise(SIGSEGV);
-  if (batch->count == 3 && has("exit-at-batch-3")) std::exit(0);
-  if (batch->count == 3 && has("fail-at-batch-3")) return {FHEGPU_FAILED, "out of order"};
-  if (batch->count == 3 && has("hang-at-batch-3")) {
-    // Interrupts the supervising process until that ends this one.
-    while (kill(getppid(), SIGINT) == 0) usleep(100000);
-  }
-
-  const BootstrapKey& key = key_of(state);
-  const size_t width = large_words(key.set);
-  const size_t count = has("whole-blocks-only") ? batch->count / 4 * 4 : batch->count;
-  const size_t before =
-      std::exchange(state_of(state).bootstraps, state_of(state).bootstraps + count);
-#pragma omp parallel for
-  for (size_t i = 0; i < count; ++i) {
-    const size_t input = has("ignores-input-indices") ? i : batch->input_indices[i];
-    const size_t table = has("ignores-table-indices") ? 0 : batch->table_indices[i];
-    const size_t output = has("ignores-output-indices") ? i : batch->output_indices[i];
-    Word* const lwe = batch->outputs + output * width;
-    extract(key.set,
-            key.rotate(batch->tables + table * key.glwe_words, degrees_of(*batch, input), 0), lwe);
-    if (has("rare-race") && before + i == 5000) lwe[0] = 0;
-    if (has("unrepeatable")) lwe[width - 1] += before;
   }
   return kOk;
 }
@@ -192,11 +119,18 @@ fhegpu_status run_rand(void* state, const fhegpu_rand* request) {
   return kOk;
 }
 
-fhegpu_status run_bit_reverse(void* /*state*/, const fhegpu_bit_reversal* request) {
+fhegpu_status run_bit_reverse(void* state, const fhegpu_bit_reversal* request) {
   const size_t size = size_t{1} << request->log_size;
   const size_t bytes = request->element_bytes;
   const auto* const start = static_cast<const char*>(request->input);
-  const std::vector<char> input(start, start + request->count * size * bytes);
+  const size_t all_bytes = request->count * size * bytes;
+  const void* const source_array =
+      has("reversal-caches-its-input")
+          ? state_of(state).cache.get(static_cast<const Word*>(request->input),
+                                      all_bytes / sizeof(Word))
+          : request->input;
+  std::vector<char> input(all_bytes);
+  std::memcpy(input.data(), source_array, all_bytes);
   const bool idle = has("bit-reversal-does-nothing");
   const size_t index_mask = has("index-in-16-bits") ? 0xffff : size - 1;
   for (size_t i = 0; i < request->count * size; ++i) {
@@ -219,6 +153,7 @@ fhegpu_plugin describe() {
   if (has("exact-backward") || has("exact-backward-undeclared"))
     plugin.product = FHEGPU_EXACT_PRODUCT;
   if (has("exact-backward")) plugin.group_order = FHEGPU_GROUPS_BACKWARD;
+  plugin.general_indices = 1;
   plugin.open = open;
   plugin.close = close;
   plugin.load_bootstrap_key = load_bootstrap_key;
@@ -235,6 +170,11 @@ fhegpu_plugin describe() {
 }
 
 }  // namespace
+
+const BootstrapKey& key_of(void* state) {
+  return has("key-shared-by-threads") ? *last_loaded_key : *state_of(state).bootstrap_key;
+}
+
 }  // namespace fhegpu::test::plugin
 
 const fhegpu_plugin* fhegpu_get_plugin(uint32_t /*newest_version*/) {

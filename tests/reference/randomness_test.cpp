@@ -58,6 +58,13 @@ TEST_CASE("MRG32k3a starts as its recurrences say", "[reference]") {
   CHECK(Mrg32k3a(0, 0).next() == kFirst - kSecond);
 }
 
+TEST_CASE("the largest draw of MRG32k3a is a 32-bit word", "[reference]") {
+  constexpr std::uint64_t kFirstLargestDraw = 3963426336;
+  REQUIRE(Mrg32k3a(0, kFirstLargestDraw).next() == Mrg32k3a::kFirstModulus);
+  const RandomNumbers request{Engine::kMrg32k3a, Distribution::kBits, 4, 0, kFirstLargestDraw, 1};
+  CHECK(random_numbers(request, 0, 1)[0].value == 0xffffffff);
+}
+
 TEST_CASE("skipping ahead equals drawing", "[reference]") {
   Philox philox(7, 0);
   Mrg32k3a mrg(7, 0);

@@ -25,9 +25,17 @@ class QueuedDevice final : public Device {
     work();
     for (; !queue_.empty(); queue_.pop_front()) queue_.front()();
   }
-  [[nodiscard]] double time(const Enqueue& work, Cache cache) const override {
+  /// Work takes a millisecond for each byte that it copies.
+  [[nodiscard]] TimedRun time(Lead /*lead*/, const Enqueue& untimed,
+                              const Enqueue& work) const override {
+    run(untimed);
+    const size_t before = copied_bytes;
     run(work);
-    return cache == Cache::kWarm ? 1 : 2;
+    return {static_cast<double>(copied_bytes - before)};
+  }
+  [[nodiscard]] Word digest(std::span<const std::byte> memory) const override {
+    run([] {});
+    return host_device().digest(memory);
   }
   [[nodiscard]] std::optional<size_t> free_bytes() const override { return 1 << 20; }
   [[nodiscard]] bool throttled() const override { return ++asked_ % 5 == 0; }

@@ -1,10 +1,15 @@
 #pragma once
 
-#include "app/backends/host_job.hpp"
+#include "app/backends/backend.hpp"
 
 namespace fhegpu::test {
 
-/// A correct backend whose outputs for one kind of task are then changed.
+template <class Value>
+std::span<Value> as_values(std::span<std::byte> bytes) {
+  return {reinterpret_cast<Value*>(bytes.data()), bytes.size() / sizeof(Value)};
+}
+
+/// A correct backend on the host whose outputs for one kind of task are then changed.
 template <class Spoiled>
 class SpoiledBackend final : public Backend {
  public:
@@ -19,23 +24,28 @@ class SpoiledBackend final : public Backend {
     return {};
   }
 
-  std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
+  using Backend::prepare;
+  std::unique_ptr<Job> prepare(const Task& task, const std::string& variant,
+                               JobArrays arrays) override {
     // Or a spoiled bootstrap would be put down to its extraction, whichever check had caught it.
     if (std::is_same_v<Spoiled, BootstrapTask> && std::holds_alternative<RotationTask>(task)) {
       throw Unsupported("it is fused");
     }
-    const std::shared_ptr<Job> job = honest_->prepare(task, variant);
-    return std::make_unique<HostJob>(job->output_bytes(), job->variant(),
-                                     [this, job, &task](auto output) {
-                                       job->run();
-                                       job->read_bytes(0, output);
-                                       if (const auto* spoiled = std::get_if<Spoiled>(&task)) {
-                                         spoil_(*spoiled, as_values<Word>(output));
-                                       }
-                                     });
+    std::unique_ptr<Job> job = honest_->prepare(task, variant, std::move(arrays));
+    if (const auto* spoiled = std::get_if<Spoiled>(&task)) {
+      job->append([this, spoiled, output = job->arrays().output_memory()] {
+        spoil_(*spoiled, as_values<Word>(output));
+      });
+    }
+    return job;
   }
 
  private:
+  Launch plan(const Stage& /*stage*/, const std::string& /*variant*/,
+              JobArrays& /*arrays*/) override {
+    throw std::logic_error("the honest backend plans every stage");
+  }
+
   Spoil spoil_;
   std::unique_ptr<Backend> honest_;
 };

@@ -1,32 +1,24 @@
 #include "app/backends/cpu/operations.hpp"
-#include "app/backends/host_job.hpp"
 #include "app/backends/key_cache.hpp"
 #include "app/backends/registry.hpp"
-#include "app/model/error.hpp"
+#include "app/model/host.hpp"
 #include "kernels/pbs/precision.hpp"
 #include "kernels/runtime/error.hpp"
 
 namespace fhegpu::cpu {
 namespace {
 
+using kernels::GlweInputs;
+using kernels::LweInputs;
+using kernels::LweOutputs;
+
+/// The variant of every operation but the bootstrap.
 constexpr const char* kPlainVariant = "threads";
 
-const std::uint32_t* pointer_to(const IndexArray& array) {
-  return array.indices.empty() ? nullptr : array.indices.data();
-}
-
-template <class View, class List>
-View view_of(const List& list, const IndexArray& array = {}) {
-  return {list.values().data(), list.width(), pointer_to(array)};
-}
-
-template <class View = kernels::LweOutputs>
-View output_view(std::span<std::byte> output, size_t width, const IndexArray& array = {}) {
-  return {as_values<Word>(output).data(), width, pointer_to(array)};
-}
-
-std::unique_ptr<Job> job_of(size_t words, std::string variant, HostJob::Compute compute) {
-  return std::make_unique<HostJob>(words * sizeof(Word), std::move(variant), std::move(compute));
+template <class StageWithTables>
+RotationBatch rotation_batch(const StageWithTables& stage, JobArrays& arrays) {
+  return {bootstrap_shape(stage), modulus_switch_of(stage.set()), stage.count,
+          view_of<LweInputs>(stage.inputs, arrays), view_of<GlweInputs>(stage.tables, arrays)};
 }
 
 std::string variant_of(const FourierKey& key) {
@@ -45,19 +37,20 @@ class CpuBackend final : public Backend {
     return fft_can_carry(set) ? variants() : std::vector{std::string(kExactVariant)};
   }
 
-  std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
-    key_setup_ms_ = 0;
+  [[nodiscard]] std::unique_ptr<Backend> sibling() const override { return make_cpu_backend(); }
+
+ private:
+  Launch plan(const Stage& stage, const std::string& variant, JobArrays& arrays) override {
     try {
-      return std::visit([&](const auto& specific) { return job_for(specific, variant); }, task);
+      return std::visit([&](const auto& specific) { return launch_of(specific, variant, arrays); },
+                        stage);
     } catch (const kernels::NoKernel& error) {
       throw BackendError(error.what());
     }
   }
 
-  [[nodiscard]] std::unique_ptr<Backend> sibling() const override { return make_cpu_backend(); }
-
- private:
   std::shared_ptr<const FourierKey> fourier_key(const SharedKeys& keys, kernels::Limbs limbs) {
+    coefficient_keys_.clear();  // Only keybundles use it, and it is as large as this one.
     return fourier_keys_.get(keys, limbs.count,
                              [&] { return std::make_shared<FourierKey>(*keys, limbs); });
   }
@@ -69,144 +62,92 @@ class CpuBackend final : public Backend {
                                                 safe_variant(set, variant) == kExactVariant));
   }
 
-  /// Returns a function of inputs, their count and outputs.
-  auto keyswitcher(const SharedKeys& keys, bool needed = true) {
-    const auto make = [&] {
-      return std::make_shared<std::vector<Word>>(whole_keyswitch_key(*keys));
-    };
-    return [shape = keyswitch_shape(keys->parameters()),
-            key = needed ? keyswitch_keys_.get(keys, 0, make) : nullptr](
-               kernels::LweInputs inputs, size_t count, kernels::LweOutputs outputs) {
-      keyswitch(shape, *key, inputs, count, outputs);
-    };
-  }
-
-  std::unique_ptr<Job> job_for(const KeyswitchTask& task, const std::string& /*variant*/) {
-    const size_t width = lwe_words(task.keys->parameters(), KeyChoice::kSmall);
-    return job_of(task.inputs.count() * width, kPlainVariant,
-                  [&task, width, switch_key = keyswitcher(task.keys)](auto output) {
-                    switch_key(view_of<kernels::LweInputs>(task.inputs, task.input_indices),
-                               task.inputs.count(),
-                               output_view(output, width, task.output_indices));
-                  });
-  }
-
-  static std::vector<Degree> degrees_of(const Parameters& set, const LweList& inputs) {
-    return switch_modulus(bootstrap_shape(set, inputs), modulus_switch_of(set),
-                          view_of<kernels::LweInputs>(inputs), inputs.count());
-  }
-
-  static std::unique_ptr<Job> job_for(const ModulusSwitchTask& task,
-                                      const std::string& /*variant*/) {
-    const Parameters& set = task.keys->parameters();
-    return std::make_unique<HostJob>(task.inputs.count() * (set.ggsw_count() + 1) * sizeof(Degree),
-                                     kPlainVariant, [&task, &set](auto output) {
-                                       std::ranges::copy(degrees_of(set, task.inputs),
-                                                         as_values<Degree>(output).begin());
-                                     });
-  }
-
-  std::unique_ptr<Job> job_for(const RotationTask& task, const std::string& variant) {
-    const Parameters& set = task.keys->parameters();
-    const auto key = fourier_key(task.keys, variant);
-    const RotationBatch batch{bootstrap_shape(set, task.inputs),
-                              modulus_switch_of(set),
-                              task.inputs.count(),
-                              view_of<kernels::LweInputs>(task.inputs),
-                              view_of<kernels::GlweInputs>(task.tables, task.table_indices),
-                              task.first_step};
-    return job_of(batch.count * set.glwe_words(), variant_of(*key), [key, batch](auto output) {
-      blind_rotate(*key, batch,
-                   output_view<kernels::GlweOutputs>(output, batch.shape.glwe_words()));
+  Launch launch_of(const KeyswitchStage& stage, const std::string& /*variant*/, JobArrays& arrays) {
+    const auto key = keyswitch_keys_.get(stage.keys, 0, [&] {
+      return std::make_shared<std::vector<Word>>(whole_keyswitch_key(*stage.keys));
     });
+    const auto inputs = view_of<LweInputs>(stage.inputs, arrays);
+    const auto outputs = view_of<LweOutputs>(stage.outputs, arrays);
+    return {kPlainVariant,
+            [=] { keyswitch(keyswitch_shape(stage.set()), *key, inputs, stage.count, outputs); }};
   }
 
-  std::unique_ptr<Job> job_for(const BootstrapTask& task, const std::string& variant) {
-    const Parameters& set = task.keys->parameters();
-    const auto key = fourier_key(task.keys, variant);
-    const size_t count = task.inputs.count();
-    const auto compute = [&task, &set, key, count,
-                          switch_key = keyswitcher(task.keys, task.with_keyswitch)](auto output) {
-      RotationBatch batch{bootstrap_shape(set), modulus_switch_of(set), count,
-                          view_of<kernels::LweInputs>(task.inputs, task.input_indices),
-                          view_of<kernels::GlweInputs>(task.tables, task.table_indices)};
-      const auto outputs = output_view(output, task.output_words(), task.output_indices);
-      LweList between(task.with_keyswitch ? count : 0, task.words_between());
-      const kernels::LweOutputs to_between{between.values().data(), between.width()};
-      if (task.keyswitches_first()) {
-        switch_key(batch.inputs, count, to_between);
-        batch.inputs = to_between.as_inputs();
-      }
-      bootstrap(*key, batch, task.keyswitches_last() ? to_between : outputs);
-      if (task.keyswitches_last()) switch_key(to_between.as_inputs(), count, outputs);
-    };
-    return job_of(count * task.output_words(), variant_of(*key), compute);
+  static Launch launch_of(const ModulusSwitchStage& stage, const std::string& /*variant*/,
+                          JobArrays& arrays) {
+    const auto inputs = view_of<LweInputs>(stage.inputs, arrays);
+    auto* const output = arrays.output<Degree>(stage.output_bytes());
+    return {kPlainVariant, [=] {
+              const Parameters& set = stage.keys->parameters();
+              std::ranges::copy(switch_modulus(bootstrap_shape(set), modulus_switch_of(set), inputs,
+                                               stage.inputs.rows),
+                                output);
+            }};
   }
 
-  std::unique_ptr<Job> job_for(const KeybundleTask& task, const std::string& /*variant*/) {
-    const Parameters& set = task.keys->parameters();
-    const kernels::BootstrapShape shape = bootstrap_shape(set, task.inputs);
-    const auto job_with = [&](const auto& key_view) {
-      return job_of(task.inputs.count() * task.steps() * set.ggsw_words(), kPlainVariant,
-                    [&task, &set, shape, key_view](auto output) {
-                      std::vector<Degree> degrees = degrees_of(set, task.inputs);
-                      keybundles(key_view(), {degrees.data(), shape}, task.inputs.count(),
-                                 {as_values<Word>(output).data(), shape});
-                    });
+  Launch launch_of(const RotationStage& stage, const std::string& variant, JobArrays& arrays) {
+    const auto key = fourier_key(stage.keys, variant);
+    RotationBatch batch = rotation_batch(stage, arrays);
+    batch.first_step = stage.first_step;
+    const auto outputs = view_of<kernels::GlweOutputs>(stage.outputs, arrays);
+    return {variant_of(*key), [=] { blind_rotate(*key, batch, outputs); }};
+  }
+
+  Launch launch_of(const BootstrapStage& stage, const std::string& variant, JobArrays& arrays) {
+    const auto key = fourier_key(stage.keys, variant);
+    const RotationBatch batch = rotation_batch(stage, arrays);
+    const auto outputs = view_of<LweOutputs>(stage.outputs, arrays);
+    return {variant_of(*key), [=] { bootstrap(*key, batch, outputs); }};
+  }
+
+  Launch launch_of(const KeybundleStage& stage, const std::string& /*variant*/, JobArrays& arrays) {
+    const kernels::BootstrapShape shape = bootstrap_shape(stage);
+    const auto inputs = view_of<LweInputs>(stage.inputs, arrays);
+    const kernels::CoefficientGgsws<Word> bundles{arrays.words(stage.outputs), shape};
+    const auto bundle = [=, count = stage.count](const auto& key) {
+      std::vector<Degree> degrees = switch_modulus(shape, {}, inputs, count);
+      keybundles(key, {degrees.data(), shape}, count, bundles);
     };
-    if (task.through_fourier) {
-      return job_with(
-          [key = fourier_key(task.keys, kernels::Limbs{})]() -> const FourierKey& { return *key; });
+    if (stage.through_fourier) {
+      return {kPlainVariant,
+              [bundle, key = fourier_key(stage.keys, kernels::Limbs{})] { bundle(*key); }};
     }
-    const auto key = std::make_shared<std::vector<Word>>(first_ggsws(*task.keys, shape.ggsws()));
-    return job_with(
-        [key, shape] { return kernels::CoefficientGgsws<const Word>{key->data(), shape}; });
+    const auto key = coefficient_keys_.get(stage.keys, shape.ggsws(), [&] {
+      return std::make_shared<std::vector<Word>>(first_ggsws(*stage.keys, shape.ggsws()));
+    });
+    return {kPlainVariant,
+            [=] { bundle(kernels::CoefficientGgsws<const Word>{key->data(), shape}); }};
   }
 
-  std::unique_ptr<Job> job_for(const RandTask& task, const std::string& variant) {
-    const Parameters& set = task.keys->parameters();
-    const auto key = fourier_key(task.keys, variant);
-    const size_t count = task.integers.count * task.integers.blocks;
-    const bool to_small_key = set.key_choice == KeyChoice::kSmall;
-    return job_of(count * lwe_words(set, set.key_choice), variant_of(*key),
-                  [&task, &set, key, count, to_small_key,
-                   switch_key = keyswitcher(task.keys, to_small_key)](auto output) {
-                    if (!to_small_key) {
-                      return encrypted_rand(*key, set, task.integers, as_values<Word>(output));
-                    }
-                    LweList large(count, lwe_words(set, KeyChoice::kBig));
-                    encrypted_rand(*key, set, task.integers, large.values());
-                    switch_key(view_of<kernels::LweInputs>(large), count,
-                               output_view(output, lwe_words(set, KeyChoice::kSmall)));
-                  });
+  Launch launch_of(const RandStage& stage, const std::string& variant, JobArrays& arrays) {
+    const auto key = fourier_key(stage.keys, variant);
+    const std::span outputs(arrays.words(stage.outputs), stage.outputs.rows * stage.outputs.width);
+    return {variant_of(*key),
+            [=] { encrypted_rand(*key, stage.keys->parameters(), stage.integers, outputs); }};
   }
 
-  static std::unique_ptr<Job> job_for(const BitReverseTask& task, const std::string& /*variant*/) {
-    using Words = std::vector<std::uint32_t>;
-    require_host_bytes(task.bytes() * (task.in_place ? 1 : 2), "the arrays");
-    const auto input = std::make_shared<Words>(task.in_place ? 0 : task.bytes() / 4);
-    task.input(0, *input);
-    return std::make_unique<HostJob>(
-        task.bytes(), kPlainVariant,
-        [&task, input](auto output) {
-          std::uint32_t* const words = as_values<std::uint32_t>(output).data();
-          bit_reverse(task, task.in_place ? words : input->data(), words);
-        },
-        [&task](auto output) {
-          if (task.in_place) task.input(0, as_values<std::uint32_t>(output));
-        });
+  static Launch launch_of(const BitReverseTask& task, const std::string& /*variant*/,
+                          JobArrays& arrays) {
+    if (!arrays.has_room_for_output(task.bytes())) {
+      require_host_bytes(task.bytes() * (task.in_place ? 1 : 2), "the arrays");
+    }
+    const std::uint32_t* const input = arrays.input(task);
+    auto* const output = arrays.output<std::uint32_t>(task.bytes());
+    return {kPlainVariant, [=] { bit_reverse(task, input, output); }};
   }
 
-  static std::unique_ptr<Job> job_for(const KeygenTask& /*task*/, const std::string& /*variant*/) {
+  static Launch launch_of(const KeygenTask& /*task*/, const std::string& /*variant*/,
+                          JobArrays& /*arrays*/) {
     throw Unsupported("the cpu backend takes its keys from the reference");
   }
 
-  static std::unique_ptr<Job> job_for(const RngTask& /*task*/, const std::string& /*variant*/) {
+  static Launch launch_of(const RngTask& /*task*/, const std::string& /*variant*/,
+                          JobArrays& /*arrays*/) {
     throw Unsupported("cuRAND's generators need a GPU");
   }
 
   KeyCache<FourierKey> fourier_keys_{key_setup_ms_};
   KeyCache<std::vector<Word>> keyswitch_keys_{key_setup_ms_};
+  KeyCache<std::vector<Word>> coefficient_keys_{key_setup_ms_};
 };
 
 }  // namespace

@@ -15,8 +15,9 @@ constexpr size_t kLargestCopy = size_t{1} << 30;
 double median_rate(const CudaDevice& device, const std::function<double()>& enqueue) {
   double amount = 0;
   std::array<double, 15> milliseconds{};
-  std::ranges::generate(milliseconds,
-                        [&] { return device.time([&] { amount = enqueue(); }, Cache::kCold); });
+  std::ranges::generate(milliseconds, [&] {
+    return device.time(Lead::kLong, [] {}, [&] { amount = enqueue(); }).milliseconds;
+  });
   std::ranges::sort(milliseconds);
   return amount / milliseconds[milliseconds.size() / 2] * 1e3;
 }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "app/backends/cuda/job_builder.hpp"
+#include "app/backends/cuda/stage_planner.hpp"
 #include "app/backends/registry.hpp"
 #include "kernels/runtime/device.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(GpuDescription gpu)
-      : gpu_(std::move(gpu)), device_(gpu_.index, stream_), builder_(device_, key_setup_ms_) {}
+      : gpu_(std::move(gpu)), device_(gpu_.index, stream_), planner_(device_, key_setup_ms_) {}
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::optional<GpuDescription> gpu() const override { return gpu_; }
@@ -27,19 +27,18 @@ class CudaBackend final : public Backend {
     return names;
   }
 
-  std::unique_ptr<Job> prepare(const Task& task, const std::string& variant) override {
-    key_setup_ms_ = 0;
-    return cuda::translated([&] {
-      return std::visit([&](const auto& specific) { return builder_.build(specific, variant); },
-                        task);
-    });
-  }
-
   [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
     return make_cuda_backend(gpu_);
   }
 
  private:
+  Launch plan(const Stage& stage, const std::string& variant, JobArrays& arrays) override {
+    return cuda::translated([&] {
+      return std::visit(
+          [&](const auto& specific) { return planner_.plan(specific, variant, arrays); }, stage);
+    });
+  }
+
   [[nodiscard]] bool can_run(const Parameters& set, const std::string& variant) const {
     try {
       cuda::translated([&] {
@@ -55,7 +54,7 @@ class CudaBackend final : public Backend {
   GpuDescription gpu_;
   kernels::Stream stream_;
   cuda::CudaDevice device_;
-  cuda::JobBuilder builder_;
+  cuda::StagePlanner planner_;
 };
 
 }  // namespace

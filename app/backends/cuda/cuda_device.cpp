@@ -4,6 +4,7 @@
 
 #include "app/backends/cuda/ceilings.hpp"
 #include "kernels/runtime/device.hpp"
+#include "kernels/runtime/digest.hpp"
 
 namespace fhegpu::cuda {
 namespace {
@@ -51,23 +52,30 @@ void CudaDevice::run(const Enqueue& work) const {
 }
 
 // The flush keeps the GPU busy while the host queues the work. If the GPU got to the start first,
-// it may have waited for launches, and the sample is taken again behind a longer lead. Holding the
-// stream until all is queued would instead hang a plugin that synchronises.
-double CudaDevice::time(const Enqueue& work, Cache cache) const {
+// it may have waited for launches. Holding the stream until all is queued would prevent that, but
+// would hang a plugin that synchronises.
+TimedRun CudaDevice::time(Lead lead, const Enqueue& untimed, const Enqueue& work) const {
   return translated([&] {
-    double milliseconds = 0;
-    for (const int lead : {1, kLongLead}) {
-      flush(lead);
-      if (cache == Cache::kWarm) work();
-      start_.record(stream_);
-      work();
-      stop_.record(stream_);
-      const bool queued_in_time = !start_.reached();
-      milliseconds = stop_.milliseconds_since(start_);
-      if (queued_in_time || milliseconds > kLongWorkMs) break;
-    }
-    return milliseconds;
+    flush(lead == Lead::kLong ? kLongLead : 1);
+    untimed();
+    start_.record(stream_);
+    work();
+    stop_.record(stream_);
+    const bool queued_late = start_.reached();
+    const double milliseconds = stop_.milliseconds_since(start_);
+    return TimedRun{milliseconds, queued_late && milliseconds <= kLongWorkMs};
   });
+}
+
+Word CudaDevice::digest(std::span<const std::byte> memory) const {
+  const std::span words(reinterpret_cast<const kernels::u32*>(memory.data()),
+                        memory.size() / sizeof(kernels::u32));
+  Word digest = 0;
+  run([&] {
+    kernels::write_digest(words, digest_.data(), stream_);
+    kernels::copy_async(&digest, digest_.data(), 1, stream_);
+  });
+  return digest;
 }
 
 std::optional<size_t> CudaDevice::free_bytes() const {

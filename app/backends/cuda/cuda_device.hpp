@@ -32,7 +32,9 @@ class CudaDevice final : public Device {
   void copy(std::byte* target, const std::byte* source, size_t bytes) const override;
   void keep_busy() const override;
   void run(const Enqueue& work) const override;
-  [[nodiscard]] double time(const Enqueue& work, Cache cache) const override;
+  [[nodiscard]] TimedRun time(Lead lead, const Enqueue& untimed,
+                              const Enqueue& work) const override;
+  [[nodiscard]] Word digest(std::span<const std::byte> memory) const override;
   [[nodiscard]] std::optional<size_t> free_bytes() const override;
   [[nodiscard]] std::optional<double> measure_ceiling(Resource resource) const override;
   [[nodiscard]] bool throttled() const override { return throttle_.throttled(); }
@@ -44,6 +46,7 @@ class CudaDevice final : public Device {
   kernels::DeviceLimits limits_;
   kernels::StreamView stream_;
   kernels::CacheFlush flush_;
+  kernels::DeviceBuffer<Word> digest_{1};
   kernels::Event start_;
   kernels::Event stop_;
   ThrottleSensor throttle_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/model/parallel.hpp"
 #include "kernels/fourier/key_transform.hpp"
 
 namespace fhegpu::cuda {
@@ -59,10 +60,9 @@ void KeyMaker::write_secrets(kernels::SecretKeys target) const {
 kernels::KeyNoise KeyMaker::host_noise(size_t count, size_t unit,
                                        const std::function<void(size_t, std::span<Word>)>& draw) {
   host_samples_.resize(count);
-#pragma omp parallel for
-  for (size_t first = 0; first < count; first += unit) {
-    draw(first, std::span(host_samples_).subspan(first, unit));
-  }
+  parallel_for(count / unit, [&](size_t piece) {
+    draw(piece * unit, std::span(host_samples_).subspan(piece * unit, unit));
+  });
   // A copy from pageable memory has read all of it when it returns, so the next chunk may follow.
   kernels::copy_async(samples_.data(), host_samples_.data(), count, stream_);
   return {{}, samples_.data()};

@@ -32,8 +32,7 @@ ThrottleSensor::ThrottleSensor(int device) {
   const auto find = nvml<int(const char*, void**)>("nvmlDeviceGetHandleByPciBusId_v2");
   if (start != nullptr && find != nullptr && start() == kNvmlSuccess &&
       find(bus_id.data(), &handle_) == kNvmlSuccess) {
-    read_reasons_ =
-        nvml<int(void*, unsigned long long*)>("nvmlDeviceGetCurrentClocksThrottleReasons");
+    read_reasons_ = nvml<int(void*, unsigned long long*)>("nvmlDeviceGetCurrentClocksEventReasons");
   }
 }
 

@@ -1,6 +1,9 @@
 #include "app/backends/plugin/library.hpp"
 
+#include <array>
 #include <bit>
+#include <cstddef>
+#include <cstring>
 #include <filesystem>
 
 #include <dlfcn.h>
@@ -10,7 +13,15 @@
 
 namespace fhegpu::plugin {
 
-const fhegpu_plugin& load(const std::string& path) {
+namespace {
+
+/// The size of fhegpu_plugin in each version of the interface, from 1 on.
+constexpr std::array<size_t, FHEGPU_PLUGIN_VERSION> kPluginBytes{
+    offsetof(fhegpu_plugin, general_indices), sizeof(fhegpu_plugin)};
+
+}  // namespace
+
+fhegpu_plugin load(const std::string& path) {
   const auto refusal = [&](std::string_view cause) {
     return BackendError(fmt::format("plugin {}: {}", path, cause));
   };
@@ -22,21 +33,30 @@ const fhegpu_plugin& load(const std::string& path) {
       reinterpret_cast<decltype(&fhegpu_get_plugin)>(dlsym(library, "fhegpu_get_plugin"));
   if (get == nullptr) throw refusal("it defines no fhegpu_get_plugin(); see fhegpu/plugin.h");
 
-  const fhegpu_plugin* const plugin = get(FHEGPU_PLUGIN_VERSION);
-  if (plugin == nullptr) throw refusal("fhegpu_get_plugin() returned null");
-  if (plugin->version != FHEGPU_PLUGIN_VERSION) {
-    throw refusal(fmt::format("it is for version {} of the interface; this fhegpu has version {}",
-                              plugin->version, FHEGPU_PLUGIN_VERSION));
+  // A plugin may answer only to the version that it was built with.
+  const fhegpu_plugin* described = nullptr;
+  for (std::uint32_t version = FHEGPU_PLUGIN_VERSION; version > 0 && described == nullptr;
+       --version) {
+    described = get(version);
   }
-  if (plugin->name == nullptr || *plugin->name == '\0') throw refusal("its name is not set");
+  if (described == nullptr) throw refusal("fhegpu_get_plugin() returned null");
+  if (described->version == 0 || described->version > FHEGPU_PLUGIN_VERSION) {
+    throw refusal(fmt::format("it is for version {} of the interface; this fhegpu has 1 to {}",
+                              described->version, FHEGPU_PLUGIN_VERSION));
+  }
+  fhegpu_plugin plugin{};
+  std::memcpy(&plugin, described, kPluginBytes.at(described->version - 1));
+
+  if (plugin.name == nullptr || *plugin.name == '\0') throw refusal("its name is not set");
   const auto require_at_most = [&](const char* member, const auto& choice, std::uint32_t last) {
     if (std::bit_cast<std::uint32_t>(choice) > last)
       throw refusal(fmt::format("its {} is none of the values in fhegpu/plugin.h", member));
   };
-  require_at_most("memory", plugin->memory, FHEGPU_CUDA_MEMORY);
-  require_at_most("product", plugin->product, FHEGPU_EXACT_PRODUCT);
-  require_at_most("group_order", plugin->group_order, FHEGPU_GROUPS_IN_OTHER_ORDER);
-  return *plugin;
+  require_at_most("memory", plugin.memory, FHEGPU_CUDA_MEMORY);
+  require_at_most("product", plugin.product, FHEGPU_EXACT_PRODUCT);
+  require_at_most("group_order", plugin.group_order, FHEGPU_GROUPS_IN_OTHER_ORDER);
+  require_at_most("general_indices", plugin.general_indices, 1);
+  return plugin;
 }
 
 void check(fhegpu_status status, std::string_view function) {

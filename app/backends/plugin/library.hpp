@@ -7,9 +7,9 @@
 
 namespace fhegpu::plugin {
 
-/// Loads a plugin for the rest of the process. Throws BackendError if it is missing, is no plugin,
-/// or is of another version.
-const fhegpu_plugin& load(const std::string& path);
+/// Loads a plugin for the rest of the process. Members that its version lacks are zero. Throws
+/// BackendError if it is missing, is no plugin, or is of a later version.
+fhegpu_plugin load(const std::string& path);
 
 /// Throws Unsupported or BackendError, with the plugin's message, unless the call succeeded.
 void check(fhegpu_status status, std::string_view function);

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "app/backends/guarded_job.hpp"
 #include "app/backends/plugin/state.hpp"
 #include "app/backends/registry.hpp"
 #include "app/model/error.hpp"
@@ -14,47 +13,28 @@
 namespace fhegpu::plugin {
 namespace {
 
-using Built = std::unique_ptr<GuardedJob>;
 using Enqueue = Device::Enqueue;
 
-const Word* upload_indices(GuardedJob& job, const IndexArray& array, size_t count) {
-  std::vector<Word> indices(count);
-  for (size_t item = 0; item < count; ++item) indices[item] = array[item];
-  return job.upload(std::move(indices));
-}
-
-/// A batch from `inputs` to the job's output, over as many steps as the masks are long.
-fhegpu_batch batch_of(GuardedJob& job, const Parameters& set, const LweList& inputs,
-                      const IndexArray& input_indices = {}, const IndexArray& output_indices = {}) {
+fhegpu_batch batch_of(const CiphertextStage& stage, JobArrays& arrays) {
   fhegpu_batch batch{};
-  batch.count = inputs.count();
-  batch.inputs = job.upload(inputs.values());
-  batch.input_indices = upload_indices(job, input_indices, batch.count);
-  batch.outputs = job.output();
-  batch.output_indices = upload_indices(job, output_indices, batch.count);
-  batch.in_order = input_indices.indices.empty() && output_indices.indices.empty() ? 1 : 0;
-  batch.steps = std::min(inputs.width() - 1, set.lwe_dimension) / set.grouping_factor;
+  batch.count = stage.count;
+  batch.inputs = arrays.words(stage.inputs);
+  batch.input_indices = arrays.wide_indices(stage.inputs, stage.count);
+  batch.input_rows = stage.inputs.rows;
+  batch.outputs = arrays.words(stage.outputs);
+  batch.output_indices = arrays.wide_indices(stage.outputs, stage.count);
+  batch.output_rows = stage.outputs.rows;
+  batch.in_order = stage.inputs.indices.empty() && stage.outputs.indices.empty() ? 1 : 0;
+  batch.steps = std::min(stage.steps(), stage.set().steps());
   return batch;
 }
 
-void add_tables(fhegpu_batch& batch, GuardedJob& job, const GlweList& tables,
-                const IndexArray& indices) {
-  batch.tables = job.upload(tables.values());
-  batch.table_indices = upload_indices(job, indices, batch.count);
-  batch.table_count = tables.count();
-}
-
-/// Makes `first` write to new memory, and `second` read from there.
-void chain(GuardedJob& job, fhegpu_batch& first, fhegpu_batch& second, size_t lwe_words) {
-  second.inputs = first.outputs = job.allocate<Word>(first.count * lwe_words);
-  second.input_indices = first.output_indices = upload_indices(job, {}, first.count);
-}
-
-Enqueue in_turn(Enqueue first, Enqueue second) {
-  return [first = std::move(first), second = std::move(second)] {
-    first();
-    second();
-  };
+fhegpu_batch batch_of(const CiphertextStage& stage, const Operand& tables, JobArrays& arrays) {
+  fhegpu_batch batch = batch_of(stage, arrays);
+  batch.tables = arrays.words(tables);
+  batch.table_indices = arrays.wide_indices(tables, stage.count);
+  batch.table_count = tables.rows;
+  return batch;
 }
 
 class PluginBackend final : public Backend {
@@ -63,7 +43,7 @@ class PluginBackend final : public Backend {
       : plugin_(plugin),
         digest_(std::move(digest)),
         gpu_(std::move(gpu)),
-        state_(plugin, gpu_ ? gpu_->index : 0),
+        state_(plugin_, gpu_ ? gpu_->index : 0),
         gpu_device_(gpu_ ? make_cuda_device(*gpu_, state_.stream()) : nullptr) {}
 
   [[nodiscard]] std::string name() const override { return plugin_.name; }
@@ -86,10 +66,7 @@ class PluginBackend final : public Backend {
                                                          : GroupOrder::kOther;
   }
 
-  std::unique_ptr<Job> prepare(const Task& task, const std::string& /*variant*/) override {
-    key_setup_ms_ = 0;
-    return std::visit([&](const auto& specific) { return build(specific); }, task);
-  }
+  [[nodiscard]] bool takes_general_indices() const override { return plugin_.general_indices != 0; }
 
   [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
     if (gpu_) use_gpu(*gpu_);
@@ -98,6 +75,10 @@ class PluginBackend final : public Backend {
 
  private:
   using UseKey = double (State::*)(const SharedKeys&, const Device&);
+
+  Launch plan(const Stage& stage, const std::string& /*variant*/, JobArrays& arrays) override {
+    return std::visit([&](const auto& specific) { return launch_of(specific, arrays); }, stage);
+  }
 
   /// One function of the plugin, which must be there, with the key that it needs handed over.
   template <class Request>
@@ -118,122 +99,75 @@ class PluginBackend final : public Backend {
     };
   }
 
-  auto keyswitch(const SharedKeys& keys) {
-    return operation(plugin_.keyswitch, "keyswitch", keys, &State::use_keyswitch_key);
-  }
-
-  [[nodiscard]] Built new_job(size_t output_words) const {
-    return std::make_unique<GuardedJob>(device(), output_words * sizeof(Word));
-  }
-
-  Built build(const KeyswitchTask& task) {
-    const Parameters& set = task.keys->parameters();
-    const auto call = keyswitch(task.keys);
-    Built job = new_job(task.inputs.count() * lwe_words(set, KeyChoice::kSmall));
-    job->define({},
-                call(batch_of(*job, set, task.inputs, task.input_indices, task.output_indices)));
-    return job;
-  }
-
-  Built build(const ModulusSwitchTask& task) {
-    const Parameters& set = task.keys->parameters();
-    const auto call = operation(plugin_.modulus_switch, "modulus_switch", task.keys);
-    Built job = std::make_unique<GuardedJob>(
-        device(), task.inputs.count() * (set.ggsw_count() + 1) * sizeof(Degree));
-    fhegpu_batch batch = batch_of(*job, set, task.inputs);
-    batch.outputs = nullptr;
-    batch.degrees = job->output<Degree>();
-    job->define({}, call(batch));
-    return job;
-  }
-
-  Built build(const KeybundleTask& task) {
-    if (task.through_fourier) throw Unsupported("a plugin's Fourier domain is its own");
-    const Parameters& set = task.keys->parameters();
+  Launch launch_of(const KeyswitchStage& stage, JobArrays& arrays) {
     const auto call =
-        operation(plugin_.keybundle, "keybundle", task.keys, &State::use_bootstrap_key);
-    Built job = new_job(task.inputs.count() * task.steps() * set.ggsw_words());
-    job->define({}, call(batch_of(*job, set, task.inputs)));
-    return job;
+        operation(plugin_.keyswitch, "keyswitch", stage.keys, &State::use_keyswitch_key);
+    return {{}, call(batch_of(stage, arrays))};
   }
 
-  Built build(const RotationTask& task) {
-    const Parameters& set = task.keys->parameters();
+  Launch launch_of(const ModulusSwitchStage& stage, JobArrays& arrays) {
+    const auto call = operation(plugin_.modulus_switch, "modulus_switch", stage.keys);
+    fhegpu_batch batch{};
+    batch.count = batch.input_rows = batch.output_rows = stage.inputs.rows;
+    batch.inputs = arrays.words(stage.inputs);
+    batch.input_indices = batch.output_indices = arrays.wide_indices(stage.inputs, batch.count);
+    batch.in_order = 1;
+    batch.steps = stage.keys->parameters().steps();
+    batch.degrees = arrays.output<Degree>(stage.output_bytes());
+    return {{}, call(batch)};
+  }
+
+  Launch launch_of(const KeybundleStage& stage, JobArrays& arrays) {
+    if (stage.through_fourier) throw Unsupported("a plugin's Fourier domain is its own");
     const auto call =
-        operation(plugin_.blind_rotate, "blind_rotate", task.keys, &State::use_bootstrap_key);
-    Built job = new_job(task.inputs.count() * set.glwe_words());
-    fhegpu_batch batch = batch_of(*job, set, task.inputs);
-    add_tables(batch, *job, task.tables, task.table_indices);
-    batch.first_step = task.first_step;
-    job->define(variants()[0], call(batch));
-    return job;
+        operation(plugin_.keybundle, "keybundle", stage.keys, &State::use_bootstrap_key);
+    return {{}, call(batch_of(stage, arrays))};
   }
 
-  Built build(const BootstrapTask& task) {
-    const Parameters& set = task.keys->parameters();
-    const auto switch_key = task.with_keyswitch ? keyswitch(task.keys) : nullptr;
+  Launch launch_of(const RotationStage& stage, JobArrays& arrays) {
     const auto call =
-        operation(plugin_.bootstrap, "bootstrap", task.keys, &State::use_bootstrap_key);
-    Built job = new_job(task.inputs.count() * task.output_words());
-    fhegpu_batch batch = batch_of(*job, set, task.inputs, task.input_indices, task.output_indices);
-    fhegpu_batch switched = batch;
-    add_tables(batch, *job, task.tables, task.table_indices);
-    batch.steps = set.steps();
-    if (task.keyswitches_first()) {
-      chain(*job, switched, batch, task.words_between());
-      job->define(variants()[0], in_turn(switch_key(switched), call(batch)));
-    } else if (task.keyswitches_last()) {
-      chain(*job, batch, switched, task.words_between());
-      job->define(variants()[0], in_turn(call(batch), switch_key(switched)));
-    } else {
-      job->define(variants()[0], call(batch));
-    }
-    return job;
+        operation(plugin_.blind_rotate, "blind_rotate", stage.keys, &State::use_bootstrap_key);
+    fhegpu_batch batch = batch_of(stage, stage.tables, arrays);
+    batch.first_step = stage.first_step;
+    return {variants()[0], call(batch)};
   }
 
-  Built build(const RandTask& task) {
-    const Parameters& set = task.keys->parameters();
-    const auto call = operation(plugin_.rand, "rand", task.keys, &State::use_bootstrap_key);
-    const size_t blocks = task.integers.count * task.integers.blocks;
-    Built job = new_job(blocks * lwe_words(set, set.key_choice));
+  Launch launch_of(const BootstrapStage& stage, JobArrays& arrays) {
+    const auto call =
+        operation(plugin_.bootstrap, "bootstrap", stage.keys, &State::use_bootstrap_key);
+    return {variants()[0], call(batch_of(stage, stage.tables, arrays))};
+  }
+
+  Launch launch_of(const RandStage& stage, JobArrays& arrays) {
+    const auto call = operation(plugin_.rand, "rand", stage.keys, &State::use_bootstrap_key);
     fhegpu_rand request{};
-    std::memcpy(request.seed, &task.integers.seed, sizeof(request.seed));
-    request.count = task.integers.count;
-    request.blocks = task.integers.blocks;
-    request.random_bits = task.integers.random_bits;
-    request.outputs = job->output();
-    if (set.key_choice == KeyChoice::kBig) {
-      job->define(variants()[0], call(request));
-      return job;
-    }
-    fhegpu_batch switched{};
-    switched.count = blocks;
-    switched.in_order = 1;
-    switched.outputs = request.outputs;
-    switched.inputs = request.outputs =
-        job->allocate<Word>(blocks * lwe_words(set, KeyChoice::kBig));
-    switched.input_indices = switched.output_indices = upload_indices(*job, {}, blocks);
-    job->define(variants()[0], in_turn(call(request), keyswitch(task.keys)(switched)));
-    return job;
+    std::memcpy(request.seed, &stage.integers.seed, sizeof(request.seed));
+    request.count = stage.integers.count;
+    request.blocks = stage.integers.blocks;
+    request.random_bits = stage.integers.random_bits;
+    request.outputs = arrays.words(stage.outputs);
+    return {variants()[0], call(request)};
   }
 
-  Built build(const BitReverseTask& task) {
+  Launch launch_of(const BitReverseTask& task, JobArrays& arrays) {
     const auto call = operation(plugin_.bit_reverse, "bit_reverse", nullptr);
-    Built job = std::make_unique<GuardedJob>(device(), task.bytes());
-    job->define({}, call({.count = task.batch,
-                          .log_size = static_cast<std::uint32_t>(task.log_size),
-                          .element_bytes = static_cast<std::uint32_t>(task.element_bytes),
-                          .input = job->upload(task),
-                          .output = job->output()}));
-    return job;
+    return {{},
+            call({.count = task.batch,
+                  .log_size = static_cast<std::uint32_t>(task.log_size),
+                  .element_bytes = static_cast<std::uint32_t>(task.element_bytes),
+                  .input = arrays.input(task),
+                  .output = arrays.output<std::byte>(task.bytes())})};
   }
 
-  static Built build(const KeygenTask& /*task*/) {
+  static Launch launch_of(const KeygenTask& /*task*/, JobArrays& /*arrays*/) {
     throw Unsupported("plugins are given their keys");
   }
-  static Built build(const RngTask& /*task*/) { throw Unsupported("plugins have no rng"); }
 
-  const fhegpu_plugin& plugin_;
+  static Launch launch_of(const RngTask& /*task*/, JobArrays& /*arrays*/) {
+    throw Unsupported("plugins have no rng");
+  }
+
+  fhegpu_plugin plugin_;
   std::string digest_;
   std::optional<GpuDescription> gpu_;
   State state_;
@@ -245,7 +179,7 @@ class PluginBackend final : public Backend {
 
 std::unique_ptr<fhegpu::Backend> fhegpu::make_plugin_backend(const std::string& path,
                                                              std::optional<int> device) {
-  const fhegpu_plugin& loaded = plugin::load(path);
+  const fhegpu_plugin loaded = plugin::load(path);
   std::optional<GpuDescription> gpu;
   if (loaded.memory == FHEGPU_CUDA_MEMORY) {
     gpu = usable_gpu(device.value_or(0));

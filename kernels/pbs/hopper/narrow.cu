@@ -61,7 +61,8 @@ FHEGPU_DEVICE void rotate(const Rotation& rotation, const Leg& leg,
       FHEGPU_UNROLL
       for (int c = 0; c < Columns; ++c) accumulators[c].write(shared.windows[c]);
       Fft::sync();
-      next_degree = degrees[step + 1];  // The body's follows the key's last step.
+      // In the last step this reads the body's degree, which is in bounds and unused.
+      next_degree = degrees[step + 1];
     }
     const auto multiplicand = [&](int c) {
       if constexpr (MultiBit) {

@@ -1,5 +1,5 @@
 // Large classic batches. Two warps keep a ciphertext in registers for the whole blind rotation, and
-// the ciphertexts of a block share each GGSW, which the copy engine fetches while they work.
+// the ciphertexts of a block share each GGSW, which the TMA fetches while they work.
 
 #include "kernels/block/warp_accumulator.cuh"
 #include "kernels/block/warp_pair_fft.cuh"
@@ -39,6 +39,7 @@ class SharedGgsw {
     const u32 last_warp = blockDim.x / kWarpSize - 1;
     if (lane() == 0 && atomicInc(&finished_warps_, last_warp) == last_warp && step + 1 < steps) {
       released_.await(step);  // The counter only picks the warp; this orders all reads first.
+      ptx::fence_shared_for_bulk_copies();
       fetch(first + size_t{step + 1} * kSize);
     }
     __syncwarp();
@@ -103,7 +104,8 @@ __global__ __launch_bounds__(kThreads, 1) void wide_classic(
   for (u32 step = 0; step < steps; ++step) {
     Fft::Values x;
     accumulator.decompose_rotation(rotation.shape.gadget.base_log, degree, window, x);
-    degree = degrees[step + 1];  // The body's follows the key's last step.
+    // In the last step this reads the body's degree, which is in bounds and unused.
+    degree = degrees[step + 1];
     // Waiting ends a basic block. Here that has the compiler spread the stores among the
     // butterflies.
     fft.forward_columns(x, [&] { shared.ggsw.await(step); });

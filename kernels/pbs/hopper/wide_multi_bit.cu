@@ -123,11 +123,11 @@ __global__ __launch_bounds__(kThreads, 1) void wide_multi_bit(
     accumulator.decompose(rotation.shape.gadget.base_log, x);
     fft.forward_columns(x, [] {});
     fft.read_row(x);
-    exchange.release(x);
+    exchange.release();
     fft.forward_row(x);
     exchange.send(x);
     multiply_by_bundles(shared, exchange, bundler, step_key, step);
-    exchange.fetch(x);
+    exchange.fetch(x, step);
     fft.inverse_row(x);
     exchange.await_sheets();
     fft.write_row(x);

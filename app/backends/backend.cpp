@@ -1,0 +1,22 @@
+#include "app/backends/backend.hpp"
+
+#include <algorithm>
+
+namespace fhegpu {
+
+std::unique_ptr<Job> Backend::prepare(const Task& task, const std::string& variant,
+                                      JobArrays arrays) {
+  key_setup_ms_ = 0;
+  std::vector<Launch> launches;
+  size_t naming_stage = 0;
+  for (const Stage& stage : stages_of(task)) {
+    // A job with a keyswitch and a bootstrap takes the bootstrap's name.
+    if (!std::holds_alternative<KeyswitchStage>(stage)) naming_stage = launches.size();
+    launches.push_back(plan(stage, variant, arrays));
+  }
+  auto job = std::make_unique<Job>(std::move(arrays), launches[naming_stage].variant);
+  for (Launch& launch : launches) job->append(std::move(launch.enqueue));
+  return job;
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,79 @@
+#pragma once
+
+// A task is run as a list of stages over named arrays. A backend implements only the stages, so
+// every backend runs a task in the same order and through the same kind of memory.
+
+#include "app/backends/tasks.hpp"
+
+namespace fhegpu {
+
+inline constexpr std::string_view kInputArray = "inputs";
+inline constexpr std::string_view kOutputArray = "output";
+
+/// An array of ciphertexts that a stage reads or writes. Equal names mean the same memory.
+struct Operand {
+  std::string_view name;
+  size_t rows;
+  size_t width;  ///< Words in a row.
+  /// What the caller supplies. Empty if a stage writes the array.
+  std::span<const Word> contents{};
+  /// The row of each item of the batch. Empty if item i is row i.
+  std::span<const std::uint32_t> indices{};
+
+  [[nodiscard]] size_t row_of(size_t item) const { return indices.empty() ? item : indices[item]; }
+};
+
+/// What the stages that turn `count` ciphertexts into others have in common.
+struct CiphertextStage {
+  SharedKeys keys;
+  size_t count;
+  Operand inputs;
+  Operand outputs;
+
+  [[nodiscard]] const Parameters& set() const { return keys->parameters(); }
+  /// The steps of a blind rotation that the masks of small inputs are long enough for.
+  [[nodiscard]] size_t steps() const { return (inputs.width - 1) / set().grouping_factor; }
+};
+
+struct KeyswitchStage : CiphertextStage {};
+
+/// Each output is a GLWE.
+struct RotationStage : CiphertextStage {
+  Operand tables;
+  size_t first_step;
+};
+
+struct BootstrapStage : CiphertextStage {
+  Operand tables;
+};
+
+/// Each output is one GGSW for each step.
+struct KeybundleStage : CiphertextStage {
+  bool through_fourier;
+};
+
+/// It writes a row of a DegreeList for each input to the job's output.
+struct ModulusSwitchStage {
+  SharedKeys keys;
+  Operand inputs;
+
+  [[nodiscard]] size_t output_bytes() const {
+    return inputs.rows * (keys->parameters().ggsw_count() + 1) * sizeof(Degree);
+  }
+};
+
+/// The outputs are under the large key.
+struct RandStage {
+  SharedKeys keys;
+  RandomIntegers integers;
+  Operand outputs;
+};
+
+/// The last three tasks have no ciphertexts, and are stages as they stand.
+using Stage = std::variant<KeyswitchStage, ModulusSwitchStage, RotationStage, BootstrapStage,
+                           KeybundleStage, RandStage, KeygenTask, RngTask, BitReverseTask>;
+
+/// In the order in which they run. They point into the task.
+std::vector<Stage> stages_of(const Task& task);
+
+}  // namespace fhegpu

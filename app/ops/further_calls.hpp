@@ -1,0 +1,32 @@
+#pragma once
+
+// The calls that real programs make, and that one fresh batch never shows. Each differs from the
+// call before it in one way, which its name gives, and runs at the same addresses.
+
+#include "app/harness/operation.hpp"
+
+namespace fhegpu::ops {
+
+/// Makes the case that judges a task.
+template <class SpecificTask>
+using CaseOfTask = std::function<std::unique_ptr<Case>(SpecificTask task)>;
+
+/// For a keyswitch or a bootstrap: a smaller batch, other inputs, other tables, trivial
+/// ciphertexts, many tables, outputs as inputs, general index arrays, and other keys.
+template <class SpecificTask>
+std::vector<FurtherCall> calls_with_edited_tasks(const CaseId& id, const SharedKeys& keys,
+                                                 Seed seed, bool on_gpu,
+                                                 CaseOfTask<SpecificTask> make);
+
+/// For any operation: a smaller batch, other inputs and, if it has keys, other keys.
+std::vector<FurtherCall> calls_with_redrawn_cases(const CaseId& id, const SharedKeys& keys,
+                                                  Seed seed, bool on_gpu, MakeCase make);
+
+/// Those calls as an Operation's `further_calls`.
+template <MakeCase Make>
+std::vector<FurtherCall> redrawn_cases(const CaseId& id, const SharedKeys& keys, Seed seed,
+                                       bool on_gpu) {
+  return calls_with_redrawn_cases(id, keys, seed, on_gpu, Make);
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,17 @@
+#pragma once
+
+// A wrong output is often the right output of a slightly different task. These functions try the
+// common differences, and name the one that explains the output.
+
+#include "app/backends/job.hpp"
+
+namespace fhegpu::ops {
+
+/// `previous` is the task of the call before, if the case has made one. Empty if nothing fits.
+std::string likely_cause(const KeyswitchTask& task, const Job& job, const Task* previous);
+std::string likely_cause(const BootstrapTask& task, const Job& job, const Task* previous);
+
+/// Such as "the input and the table indices are ignored". Empty if that is not what happened.
+std::string ignored_indices(const BootstrapTask& task, const Job& job);
+
+}  // namespace fhegpu::ops

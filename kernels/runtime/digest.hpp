@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/math/portable.hpp"
+#include "kernels/runtime/stream.hpp"
+
+namespace fhegpu::kernels {
+
+/// Queues the writing of the digest of math/digest.hpp. Both arguments are in device memory.
+void write_digest(std::span<const u32> words, u64* digest, StreamView stream);
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "tests/plugin/tfhe.hpp"
+
+namespace fhegpu::test::plugin {
+
+inline constexpr fhegpu_status kOk{FHEGPU_OK, nullptr};
+
+/// An array as it was when its address and size were first seen.
+class CacheByAddress {
+ public:
+  const Word* get(const Word* array, size_t words) {
+    if (array != address_ || words != copy_.size()) copy_.assign(array, array + words);
+    address_ = array;
+    return copy_.data();
+  }
+
+ private:
+  const Word* address_ = nullptr;
+  Words copy_;
+};
+
+struct State {
+  Words keyswitch_key;
+  std::shared_ptr<BootstrapKey> bootstrap_key;
+
+  // Only faults use the rest.
+  size_t bootstraps = 0;
+  size_t bootstrap_calls = 0;
+  size_t keyswitch_calls = 0;
+  size_t first_batch = 0;
+  size_t largest_batch = 0;
+  CacheByAddress cache;
+  Words last_outputs;
+  const Word* last_output_address = nullptr;
+};
+
+inline State& state_of(void* state) { return *static_cast<State*>(state); }
+
+const BootstrapKey& key_of(void* state);
+
+inline size_t large_words(const fhegpu_parameters& set) {
+  return size_t{set.glwe_dimension} * set.polynomial_size + 1;
+}
+
+fhegpu_status run_keyswitch(void* state, const fhegpu_batch* batch);
+fhegpu_status run_bootstrap(void* state, const fhegpu_batch* batch);
+
+}  // namespace fhegpu::test::plugin

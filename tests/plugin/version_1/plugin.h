@@ -1,0 +1,167 @@
+/* The interface through which fhegpu checks and times another implementation of TFHE:
+ *
+ *     fhegpu verify --backend ./libmine.so
+ *
+ * A plugin is a shared library that defines fhegpu_get_plugin(). docs/plugins.md is the guide.
+ *
+ * A word is an integer modulo 2^64. n is the LWE dimension, k the GLWE dimension, N the polynomial
+ * size, l a level count and g the grouping factor. The layouts are those of TFHE-rs:
+ *
+ * - small LWE: n mask words, then the body. Under a modulus below 2^64, each word's top bits.
+ * - large LWE: k * N mask words, then the body.
+ * - GLWE: k mask polynomials of N words, then the body polynomial.
+ * - GGSW: [level, least significant first][row 0 .. k][GLWE].
+ *
+ * docs/arithmetic.md defines the results. Later versions keep loading older plugins: they only add
+ * members at the ends of the structs that are passed by pointer. */
+
+#ifndef FHEGPU_PLUGIN_H
+#define FHEGPU_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FHEGPU_PLUGIN_VERSION 1
+
+typedef enum fhegpu_code {
+  FHEGPU_OK = 0,
+  /* Not for this set or size. The case or stage is reported as skipped. */
+  FHEGPU_UNSUPPORTED = 1,
+  /* The run goes on, and ends with exit code 4. */
+  FHEGPU_FAILED = 2
+} fhegpu_code;
+
+typedef struct fhegpu_status {
+  fhegpu_code code;
+  const char* message; /* May be null. It is read before this thread's next call to the plugin. */
+} fhegpu_status;
+
+/* Where the arrays of an operation lie. Keys are always handed over in host memory. */
+typedef enum fhegpu_memory {
+  /* An operation has finished when it returns, and is timed by the host's clock. */
+  FHEGPU_HOST_MEMORY = 0,
+  /* An operation only queues its work on the plugin's stream, and is timed by events there. */
+  FHEGPU_CUDA_MEMORY = 1
+} fhegpu_memory;
+
+typedef enum fhegpu_product {
+  FHEGPU_FFT_PRODUCT = 0,  /* Rotations are judged by derived bounds. */
+  FHEGPU_EXACT_PRODUCT = 1 /* Rotations are compared word for word. */
+} fhegpu_product;
+
+/* The order in which a multi-bit rotation takes its groups. All orders decrypt alike. */
+typedef enum fhegpu_group_order {
+  FHEGPU_GROUPS_FORWARD = 0,
+  FHEGPU_GROUPS_BACKWARD = 1,
+  FHEGPU_GROUPS_IN_OTHER_ORDER = 2 /* Only single steps can be compared word for word. */
+} fhegpu_group_order;
+
+typedef struct fhegpu_parameters {
+  uint32_t lwe_dimension;
+  uint32_t glwe_dimension;
+  uint32_t polynomial_size;
+  uint32_t pbs_base_log;
+  uint32_t pbs_levels;
+  uint32_t keyswitch_base_log;
+  uint32_t keyswitch_levels;
+  uint32_t grouping_factor;         /* 1 for the classic bootstrap. */
+  uint32_t centered_modulus_switch; /* 1 or 0. */
+  uint32_t small_modulus_bits;      /* 64, or at most 32 for a KeySwitch32 set. */
+  uint32_t message_modulus;
+  uint32_t carry_modulus;
+} fhegpu_parameters;
+
+/* Item i reads LWE input_indices[i] and GLWE table_indices[i], and writes output_indices[i]. No
+ * index array is null where its array is used, and no output overlaps an input. Inputs and outputs
+ * are permuted only for `keyswitch` and `bootstrap`. */
+typedef struct fhegpu_batch {
+  const fhegpu_parameters* parameters;
+  size_t count;
+  const uint64_t* inputs;
+  const uint64_t* input_indices;
+  uint64_t* outputs;
+  const uint64_t* output_indices;
+  const uint64_t* tables;
+  const uint64_t* table_indices;
+  size_t table_count;
+  /* The part of the bootstrap key to use: a step is one GGSW, or one group of 2^g. A small LWE then
+   * has steps * g mask words. For `bootstrap` this is the whole key. */
+  size_t first_step;
+  size_t steps;
+  uint32_t* degrees; /* Where `modulus_switch` writes, in place of `outputs`. */
+  /* If 1, the input and the output indices are both 0, 1, 2 and so on, and need not be read. */
+  uint32_t in_order;
+} fhegpu_batch;
+
+/* TFHE-rs's oblivious PRF, with one chunk of `random_bits` bits for each integer. */
+typedef struct fhegpu_rand {
+  const fhegpu_parameters* parameters;
+  uint8_t seed[16];
+  size_t count;
+  size_t blocks; /* Those above the random bits are all zeros. */
+  uint32_t random_bits;
+  uint64_t* outputs; /* [integer][block][large LWE] */
+} fhegpu_rand;
+
+typedef struct fhegpu_bit_reversal {
+  size_t count; /* Arrays, one after another. */
+  uint32_t log_size;
+  uint32_t element_bytes;
+  const void* input;
+  void* output; /* In place if it equals `input`. */
+} fhegpu_bit_reversal;
+
+/* Start from all zeros. Whatever is left null is not needed, or is reported as skipped. */
+typedef struct fhegpu_plugin {
+  uint32_t version; /* FHEGPU_PLUGIN_VERSION */
+  const char* name;
+  fhegpu_memory memory;
+  fhegpu_product product;
+  fhegpu_group_order group_order;
+
+  /* Makes the state that every other call gets. Two states may be in use at once, each by one
+   * thread at a time. With CUDA memory, `device` is the calling thread's device in every call. */
+  fhegpu_status (*open)(int device, void** state);
+  void (*close)(void* state);
+  /* The state's cudaStream_t. If this is null, CUDA's legacy default stream. */
+  void* (*stream)(void* state);
+
+  /* Each replaces the state's key of that kind. Convert it here, where it counts as set-up and not
+   * as an operation's time: the words are gone after the call. */
+  /* [large key bit][level, least significant first][small LWE] */
+  fhegpu_status (*load_keyswitch_key)(void* state, const fhegpu_parameters* parameters,
+                                      const uint64_t* words, size_t count);
+  /* [small key bit][GGSW], or [group][term 0 .. 2^g - 1][GGSW] */
+  fhegpu_status (*load_bootstrap_key)(void* state, const fhegpu_parameters* parameters,
+                                      const uint64_t* words, size_t count);
+
+  /* Each operation runs once before it is timed, so it may allocate scratch then and keep it. */
+
+  /* Large LWEs to small ones. */
+  fhegpu_status (*keyswitch)(void* state, const fhegpu_batch* batch);
+  /* Small LWEs to powers of X below 2N: one for each GGSW of the key, then the body's. */
+  fhegpu_status (*modulus_switch)(void* state, const fhegpu_batch* batch);
+  /* Small LWEs to one exact GGSW for each step. Multi-bit sets only. */
+  fhegpu_status (*keybundle)(void* state, const fhegpu_batch* batch);
+  /* Small LWEs to GLWEs: a bootstrap without the extraction. */
+  fhegpu_status (*blind_rotate)(void* state, const fhegpu_batch* batch);
+  /* Small LWEs to large ones. A table is any GLWE; its mask need not be zero. */
+  fhegpu_status (*bootstrap)(void* state, const fhegpu_batch* batch);
+  fhegpu_status (*rand)(void* state, const fhegpu_rand* request);
+  fhegpu_status (*bit_reverse)(void* state, const fhegpu_bit_reversal* request);
+} fhegpu_plugin;
+
+/* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The
+ * result must stay valid while the library is loaded. */
+__attribute__((visibility("default"))) const fhegpu_plugin* fhegpu_get_plugin(
+    uint32_t newest_version);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
