@@ -16,13 +16,13 @@ set_target_properties(fhegpu_reference PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(fhegpu_reference PRIVATE -ffp-contract=off)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  backends/*.cpp backends/cpu/*.cpp backends/plugin/*.cpp cli/*.cpp harness/*.cpp io/*.cpp
-  io/report/*.cpp ops/*.cpp)
+  backends/*.cpp backends/plugin/*.cpp checks/*.cpp cli/*.cpp harness/*.cpp io/*.cpp ops/*.cpp
+  params/*.cpp results/*.cpp results/report/*.cpp vectors/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|no_cuda)\\.cpp$")
 add_library(fhegpu_app STATIC ${sources})
 fhegpu_embed_parameters(fhegpu_app)
 target_link_libraries(fhegpu_app
-  PUBLIC fhegpu_reference fhegpu_kernels_host Boost::headers nlohmann_json::nlohmann_json
+  PUBLIC fhegpu_reference fhegpu_static Boost::headers nlohmann_json::nlohmann_json
          spdlog::spdlog
   PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 
@@ -34,13 +34,9 @@ add_custom_target(fhegpu_build_info BYPRODUCTS ${build_info} VERBATIM
 add_dependencies(fhegpu_app fhegpu_build_info)
 target_sources(fhegpu_app PRIVATE ${build_info})
 
-# Lets the compiler turn llrint into one instruction.
-target_compile_options(fhegpu_app PRIVATE -fno-math-errno)
-
 if(FHEGPU_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS backends/cuda/*.cpp)
   target_sources(fhegpu_app PRIVATE ${cuda_sources})
-  target_link_libraries(fhegpu_app PUBLIC fhegpu_kernels)
 else()
   target_sources(fhegpu_app PRIVATE backends/no_cuda.cpp)
 endif()

@@ -1,5 +1,5 @@
 # Compiles params/*.json into a target, so that the executable runs from any directory.
-# The generated source defines embedded_parameter_files() of app/io/parameter_embedded.hpp.
+# The generated source defines embedded_parameter_files() of app/params/embedded.hpp.
 function(fhegpu_embed_parameters target)
   file(GLOB files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/params/*.json")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
@@ -14,7 +14,7 @@ function(fhegpu_embed_parameters target)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/embedded_parameters.cpp")
   file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
 // Generated from the files in params/.
-#include "app/io/parameter_embedded.hpp"
+#include "app/params/embedded.hpp"
 
 std::span<const fhegpu::io::EmbeddedFile> fhegpu::io::embedded_parameter_files() {
   static constexpr EmbeddedFile kFiles[] = {

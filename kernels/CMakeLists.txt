@@ -1,53 +1,129 @@
-if(FHEGPU_PRINT)
-  add_compile_definitions(FHEGPU_PRINT)
+# The library. Its objects are built once, for libfhegpu.so and for the executable, which links them
+# statically and so stays a single file.
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+
+# The interface, the host's operations and the planners need no CUDA.
+add_library(fhegpu_objects OBJECT
+  api/array_checks.cpp
+  api/c_calls.cpp
+  api/context.cpp
+  api/key.cpp
+  api/key_functions.cpp
+  api/lookup_table.cpp
+  api/operations/bit_reversal.cpp
+  api/operations/bootstrap.cpp
+  api/operations/encrypted_rand.cpp
+  api/operations/keybundle.cpp
+  api/operations/keyswitch.cpp
+  api/operations/keyswitch_bootstrap.cpp
+  api/operations/random_numbers.cpp
+  api/parameter_set.cpp
+  api/plan.cpp
+  bootstrap/narrow/plan.cpp
+  bootstrap/plan.cpp
+  bootstrap/precision.cpp
+  bootstrap/resident/plan.cpp
+  bootstrap/schedule.cpp
+  bootstrap/split_tail.cpp
+  bootstrap/staged/plan.cpp
+  bootstrap/tuning.cpp
+  bootstrap/wide/plan.cpp
+  fft/fourier_tables.cpp
+  fft/precise_fft.cpp
+  host/bit_reverse.cpp
+  host/bootstrap.cpp
+  host/context.cpp
+  host/keybundle.cpp
+  host/keyswitch.cpp
+  host/rand.cpp
+  host/rng.cpp
+  host/transform.cpp
+  keyswitch/plan.cpp
+  rand/random_integers.cpp)
+set(object_libraries fhegpu_objects)
+set(dependencies OpenMP::OpenMP_CXX OpenSSL::Crypto)
+
+if(FHEGPU_HAS_CUDA)
+  target_sources(fhegpu_objects PRIVATE
+    api/gpu_context.cpp
+    bit_reverse/bit_reverse.cu
+    bit_reverse/host_arrays.cpp
+    bootstrap/bootstrap.cpp
+    bootstrap/modulus_switch.cu
+    bootstrap/resident/resident.cu
+    bootstrap/staged/staged.cu
+    bootstrap/wide/launch.cpp
+    fft/key_transform.cu
+    fft/transform.cu
+    keybundle/exact.cu
+    keybundle/fourier.cu
+    keybundle/round_trip.cpp
+    keygen/expand.cu
+    keyswitch/keyswitch.cu
+    keyswitch/pack.cu
+    rand/rand.cu
+    rng/rng.cu
+    runtime/buffer.cpp
+    runtime/device.cpp)
+  # The planner picks these only at compute capability 9.0.
+  add_library(fhegpu_hopper_objects OBJECT
+    bootstrap/narrow/narrow.cu
+    bootstrap/wide/classic.cu
+    bootstrap/wide/multi_bit.cu
+    keybundle/streamed.cu)
+  set_target_properties(fhegpu_hopper_objects PROPERTIES CUDA_ARCHITECTURES 90-real)
+  list(APPEND object_libraries fhegpu_hopper_objects)
+  list(APPEND dependencies CUDA::cudart_static)
+else()
+  target_sources(fhegpu_objects PRIVATE api/no_gpu.cpp)
 endif()
 
-# Arithmetic and planners need no CUDA, so the cpu backend and the tests use them everywhere.
-add_library(fhegpu_kernels_host STATIC
-  bit_reverse/plan.cpp
-  keyswitch/plan.cpp
-  math/fourier_tables.cpp
-  math/precise_fft.cpp
-  pbs/plan.cpp
-  pbs/precision.cpp
-  pbs/relay_plan.cpp
-  pbs/rotation_plans.cpp
-  pbs/streaming.cpp
-  rand/plan.cpp)
+foreach(objects IN LISTS object_libraries)
+  set_target_properties(${objects} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  target_link_libraries(${objects} PRIVATE ${dependencies})
+  target_compile_definitions(${objects} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:FHEGPU_VERSION="${PROJECT_VERSION}"> $<$<BOOL:${FHEGPU_PRINT}>:FHEGPU_PRINT>)
+  # The first lets the compiler turn llrint into one instruction. The second is for a project that
+  # includes this one and sets no build type.
+  target_compile_options(${objects} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno> $<$<CONFIG:>:-O3>)
+  list(APPEND object_files $<TARGET_OBJECTS:${objects}>)
+endforeach()
 
-if(NOT FHEGPU_HAS_CUDA)
+add_library(fhegpu_library SHARED ${object_files})
+add_library(fhegpu::fhegpu ALIAS fhegpu_library)
+set_target_properties(fhegpu_library PROPERTIES
+  OUTPUT_NAME fhegpu EXPORT_NAME fhegpu VERSION ${PROJECT_VERSION} SOVERSION 0
+  LINKER_LANGUAGE CXX LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_libraries(fhegpu_library PRIVATE ${dependencies})
+target_link_options(fhegpu_library PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
+
+# A plugin needs only these.
+add_library(fhegpu_headers INTERFACE)
+add_library(fhegpu::headers ALIAS fhegpu_headers)
+set_target_properties(fhegpu_headers PROPERTIES EXPORT_NAME headers)
+target_include_directories(fhegpu_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(fhegpu_library PUBLIC fhegpu_headers)
+
+if(NOT FHEGPU_EXECUTABLE)
   return()
 endif()
 
-# The planner picks these only at compute capability 9.0.
-add_library(fhegpu_kernels_hopper OBJECT
-  keybundle/streamed.cu
-  pbs/hopper/narrow.cu
-  pbs/hopper/wide_classic.cu
-  pbs/hopper/wide_multi_bit.cu)
-set_target_properties(fhegpu_kernels_hopper PROPERTIES CUDA_ARCHITECTURES 90-real)
-
-add_library(fhegpu_kernels STATIC
-  $<TARGET_OBJECTS:fhegpu_kernels_hopper>
-  bit_reverse/bit_reverse.cu
-  fourier/key_transform.cu
-  fourier/transform.cu
-  keybundle/exact.cu
-  keybundle/fourier.cu
-  keygen/gaussian.cu
-  keygen/ggsws.cu
-  keygen/lwe_keys.cu
-  keyswitch/keyswitch.cu
-  keyswitch/pack.cu
-  pbs/bootstrap.cpp
-  pbs/modulus_switch.cu
-  pbs/resident.cu
-  pbs/staged.cu
-  peak/peak.cu
-  rand/rand.cu
-  rng/rng.cu
-  runtime/buffer.cpp
-  runtime/cache_flush.cu
-  runtime/device.cpp
-  runtime/digest.cu)
-target_link_libraries(fhegpu_kernels PUBLIC fhegpu_kernels_host CUDA::cudart_static)
+# The executable also gets the kernels that make test keys and take measurements.
+add_library(fhegpu_static STATIC ${object_files})
+set_target_properties(fhegpu_static PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(fhegpu_static PUBLIC ${dependencies})
+if(FHEGPU_HAS_CUDA)
+  target_sources(fhegpu_static PRIVATE
+    keygen/gaussian.cu
+    keygen/ggsws.cu
+    keygen/lwe_keys.cu
+    peak/peak.cu
+    runtime/cache_flush.cu
+    runtime/digest.cu)
+endif()

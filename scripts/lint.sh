@@ -18,7 +18,7 @@ forbid_includes() {
   fi
 }
 
-sources 'cpp|hpp|cu|cuh|h' | xargs clang-format-22 --dry-run --Werror
+sources 'c|cpp|hpp|cu|cuh|h' | xargs clang-format-22 --dry-run --Werror
 shellcheck .ci/run scripts/*.sh
 if command -v actionlint >/dev/null; then
   actionlint .github/workflows/*.yml
@@ -28,10 +28,10 @@ fi
 
 # The reference and the kernels share no code, or one bug could pass in both.
 forbid_includes 'app|tests' kernels
-forbid_includes 'kernels' app/model app/reference app/ops app/harness app/io app/cli
-forbid_includes 'app/(backends|ops|harness|io|cli)' app/model app/reference
-forbid_includes 'app/reference' app/model app/backends/{cpu,cuda,plugin} app/backends/kernel_terms.*
-forbid_includes 'app/ops' app/harness app/backends
+forbid_includes 'kernels' app/{checks,cli,harness,io,model,ops,params,reference,results,vectors}
+forbid_includes 'app/(backends|checks|cli|harness|io|ops|params|results|vectors)' app/model app/reference
+forbid_includes 'app/reference' app/model app/backends/{cuda,plugin} app/backends/{cpu,library,single}_*
+forbid_includes 'app/(checks|ops)' app/harness app/backends
 forbid_includes 'app|kernels|tests' include examples
 
 # CMake's answer, since the nvcc on the PATH may be a script far from the toolkit.
@@ -40,10 +40,12 @@ if [[ ! -f $toolkit/include/cuda_runtime_api.h ]]; then
   echo "lint: $build was configured without the CUDA Toolkit, whose headers clang-tidy needs" >&2
   exit 1
 fi
-flags=(-std=c++20 -I. -Iinclude -isystem "$toolkit/include" -DSPDLOG_FMT_EXTERNAL -DSPDLOG_COMPILED_LIB)
+flags=(-std=c++20 -I. -Iinclude -Iexamples -isystem "$toolkit/include" -DSPDLOG_FMT_EXTERNAL
+  -DSPDLOG_COMPILED_LIB -DFHEGPU_VERSION='""')
 cuda_flags=(-x cuda --cuda-host-only -nocudalib --cuda-path="$toolkit" --cuda-gpu-arch=sm_90
   -Wno-unknown-cuda-version -D_CG_CLUSTER_INTRINSICS_AVAILABLE -isystem "$toolkit/include/cccl")
 
-sources h | xargs -I{} clang-tidy-22 --quiet {} -- -x c -std=c99 -pedantic-errors
+sources 'c|h' | xargs -I{} clang-tidy-22 --quiet {} -- -x c -std=c99 -pedantic-errors -Iinclude -Iexamples
+clang-tidy-22 --quiet --config-file=.clang-tidy include/fhegpu/fhegpu.hpp -- -x c++ -std=c++20
 sources cpp | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}"
 sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}" "${cuda_flags[@]}"

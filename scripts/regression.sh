@@ -25,7 +25,7 @@ The default folders are in the checkout, or for an installed copy in the current
 
 Examples:
   $0 --accept
-  $0 --op pbs,ks-pbs --params 2_2
+  RECORD=pbs-only $0 --accept --op pbs,ks-pbs --params 2_2
   RECORD=baseline $0 --backend ./libmine.so
 EOF
 }
@@ -88,7 +88,7 @@ run() {
   note_failure "$code"
 }
 
-# Measures again the cases of bench that `compare BASELINE OPTION...` fails on their times, until
+# Measures again the cases of bench whose times `compare BASELINE OPTION...` doubts, until
 # none is left. Another process's load comes and goes, but a real slowdown shows every time.
 remeasure() {
   local baseline=$1 remainder=$REPORTS/.remeasure.json retry flagged
@@ -169,8 +169,14 @@ done
 ensure_build
 fhegpu=$BUILD/fhegpu
 mkdir -p "$REPORTS"
-rm -f "$REPORTS"/{verify,noise,bench}.{json,xml} "$REPORTS"/compare-{noise,bench}.xml \
-  "$REPORTS"/{summary.md,report.html}
+stale=("$REPORTS"/{verify,noise,bench}.{json,xml} "$REPORTS"/compare-{noise,bench}.xml
+  "$REPORTS"/{summary.md,report.html})
+for file in "${stale[@]}"; do
+  for word in "${words[@]}"; do
+    [[ ! ${word#--*=} -ef $file ]] || refuse "the run would replace its own input, $file; set REPORTS to another folder"
+  done
+done
+rm -f "${stale[@]}"
 
 results=()
 for command in "${commands[@]}"; do

@@ -12,7 +12,7 @@ add_library(faulty MODULE plugin/batches.cpp plugin/plugin.cpp)
 target_link_libraries(faulty PRIVATE plugin_arithmetic fhegpu_reference)
 add_library(version_1 MODULE plugin/version_1/plugin.cpp)
 target_link_libraries(version_1 PRIVATE plugin_arithmetic)
-add_dependencies(fhegpu_test_support faulty version_1 fhegpu)
+add_dependencies(fhegpu_test_support faulty version_1 fhegpu fhegpu_library)
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER host_sources EXCLUDE REGEX "/tests/(gpu|cuda)/")

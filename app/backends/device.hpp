@@ -13,12 +13,12 @@
 namespace fhegpu {
 
 /// How much other work comes before a timed run, to give the host time to queue that run.
-enum class Lead : std::uint8_t { kShort, kLong };
+enum class HeadStart : std::uint8_t { kShort, kLong };
 
 struct TimedRun {
   double milliseconds;
   /// The device may have waited for the host for long enough to matter.
-  bool needs_longer_lead = false;
+  bool needs_longer_head_start = false;
 };
 
 /// What can bound a kernel. Memory counts bytes read plus written, and the others multiply-adds.
@@ -51,7 +51,7 @@ class Device {
   /// False after a fault that it cannot recover from, such as an illegal access on a GPU.
   [[nodiscard]] bool works() const;
   /// Flushes the cache, queues `untimed` and then `work`, and times the work.
-  [[nodiscard]] virtual TimedRun time(Lead lead, const Enqueue& untimed,
+  [[nodiscard]] virtual TimedRun time(HeadStart head_start, const Enqueue& untimed,
                                       const Enqueue& work) const = 0;
 
   void copy_now(std::byte* target, const std::byte* source, size_t bytes) const {

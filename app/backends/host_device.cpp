@@ -4,7 +4,7 @@
 #include "app/backends/device.hpp"
 #include "app/model/error.hpp"
 #include "app/model/host.hpp"
-#include "kernels/math/digest.hpp"
+#include "kernels/core/digest.hpp"
 
 namespace fhegpu {
 namespace {
@@ -29,7 +29,7 @@ class HostDevice final : public Device {
 
   void run(const Enqueue& work) const override { work(); }
 
-  [[nodiscard]] TimedRun time(Lead /*lead*/, const Enqueue& untimed,
+  [[nodiscard]] TimedRun time(HeadStart /*head_start*/, const Enqueue& untimed,
                               const Enqueue& work) const override {
     untimed();
     return {milliseconds_of(work)};

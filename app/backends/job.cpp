@@ -23,7 +23,7 @@ void Job::run_on_busy_queue() {
   });
 }
 
-TimedRun Job::time(TimingMethod method, Lead lead, const Job& warm_up) {
+TimedRun Job::time(TimingMethod method, HeadStart head_start, const Job& warm_up) {
   if (method.host_to_host) allocate_transfer_pieces();
   const bool warm = method.cache == Cache::kWarm;
   device().run([&] { (warm ? warm_up.arrays_ : arrays_).enqueue_reset(); });
@@ -32,7 +32,7 @@ TimedRun Job::time(TimingMethod method, Lead lead, const Job& warm_up) {
     warm_up.enqueue_stages();
     arrays_.enqueue_reset();
   };
-  return device().time(lead, after_flush, [&] {
+  return device().time(head_start, after_flush, [&] {
     if (method.host_to_host) enqueue_uploads();
     enqueue_stages();
     if (method.host_to_host) enqueue_download();

@@ -47,7 +47,7 @@ class Job {
   /// another queue then starts too early.
   void run_on_busy_queue();
   /// Runs a job that has run before, by the device's clock. For a warm cache, `warm_up` runs first.
-  TimedRun time(TimingMethod method, Lead lead, const Job& warm_up);
+  TimedRun time(TimingMethod method, HeadStart head_start, const Job& warm_up);
   /// Empty if the job runs in host memory.
   std::optional<Transfers> time_transfers();
 

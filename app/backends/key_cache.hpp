@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "app/backends/device.hpp"
-#include "app/model/key_source.hpp"
+#include "app/model/key_material.hpp"
 
 namespace fhegpu {
 

@@ -105,7 +105,7 @@ Device::Enqueue work_of(const RandStage& stage, JobArrays& arrays) {
 
 Device::Enqueue work_of(const KeygenTask& task, JobArrays& arrays) {
   return [task, words = arrays.output<Word>(task.output_bytes())] {
-    const KeySource& keys = *task.keys;
+    const KeyMaterial& keys = *task.keys;
     const Parameters& set = keys.parameters();
     std::ranges::copy(keys.secrets().large, words);
     std::ranges::copy(keys.secrets().small, words + set.large_dimension());

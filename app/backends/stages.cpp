@@ -41,9 +41,9 @@ std::vector<Stage> stages(const RotationTask& task) {
 }
 
 std::vector<Stage> stages(const BootstrapTask& task) {
-  CiphertextStage first = end_to_end(task);
-  if (!task.with_keyswitch) return {BootstrapStage{first, tables_of(task)}};
+  if (!task.with_keyswitch) return {as_one_stage(task)};
 
+  CiphertextStage first = end_to_end(task);
   CiphertextStage second = first;
   first.outputs = second.inputs = between_stages(
       first.count, first.set(), task.keyswitches_first() ? KeyChoice::kSmall : KeyChoice::kBig);
@@ -77,6 +77,10 @@ std::vector<Stage> stages(const SpecificTask& task) {
 }
 
 }  // namespace
+
+BootstrapStage as_one_stage(const BootstrapTask& task) {
+  return {end_to_end(task), tables_of(task)};
+}
 
 std::vector<Stage> stages_of(const Task& task) {
   return std::visit([](const auto& specific) { return stages(specific); }, task);

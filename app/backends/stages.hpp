@@ -73,6 +73,9 @@ struct RandStage {
 using Stage = std::variant<KeyswitchStage, ModulusSwitchStage, RotationStage, BootstrapStage,
                            KeybundleStage, RandStage, KeygenTask, RngTask, BitReverseTask>;
 
+/// For a backend that does a task's keyswitch, if it has one, together with its bootstrap.
+BootstrapStage as_one_stage(const BootstrapTask& task);
+
 /// In the order in which they run. They point into the task.
 std::vector<Stage> stages_of(const Task& task);
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <variant>
 
-#include "app/model/key_source.hpp"
+#include "app/model/key_material.hpp"
 #include "app/model/random_integers.hpp"
 #include "app/model/random_numbers.hpp"
 
@@ -108,7 +108,7 @@ struct RandTask {
 
 /// As words: the large secret key, the small one, the keyswitch key and the bootstrap key.
 struct KeygenTask {
-  SharedKeys keys;
+  std::shared_ptr<const SeededKeys> keys;
 
   [[nodiscard]] size_t keyswitch_key_start() const {
     return keys->parameters().large_dimension() + keys->parameters().lwe_dimension;

@@ -10,6 +10,7 @@
 
 #include "app/cli/replay.hpp"
 #include "app/model/error.hpp"
+#include "app/model/sha256.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/keys.hpp"
 
@@ -94,6 +95,8 @@ void refuse_unused_options(const RunOptions& options, std::span<const PlannedCas
   require(!options.only_set.empty(), "--only " + options.only_set,
           "it takes the name of one of the sets",
           [](const PlannedCase& c) { return c.keys != nullptr; });
+  require(!options.keys.empty(), "--keys", "it is for the operations that use a set's keys",
+          [](const PlannedCase& c) { return c.keys != nullptr && c.operation != &ops::kKeygen; });
   for (const std::string& op : options.ops) {
     require(true, "--op " + op,
             "keybundle needs a multi-bit set, and the others a kind or size that they have",
@@ -110,6 +113,13 @@ void refuse_unused_options(const RunOptions& options, std::span<const PlannedCas
   require(selection.names_a_size(), "a size",
           "--log-size and --element-bytes are for bit-reverse and rng",
           [](const PlannedCase& c) { return c.id.log_size.has_value(); });
+}
+
+/// Variants are left out, since GPUs differ in which they have.
+std::string digest_of(std::span<const PlannedCase> cases) {
+  std::set<std::string> labels;
+  for (const PlannedCase& planned : cases) labels.insert(planned.id.label());
+  return sha256_of_text(fmt::to_string(fmt::join(labels, "\n")));
 }
 
 /// Deals the cases out in turn. Variants stay with their case, since GPUs differ in which they
@@ -147,8 +157,8 @@ std::vector<ListedCase> pick_cases(std::vector<PlannedCase> cases, std::vector<C
 
 }  // namespace
 
-std::vector<ListedCase> list_cases(const RunOptions& options, const io::LoadedSets& sets,
-                                   const Backend& backend, Seed seed) {
+CaseList list_cases(const RunOptions& options, const io::LoadedSets& sets, const Backend& backend,
+                    Seed seed, const SharedKeys& own_keys) {
   const std::vector<std::string> variants = backend.variants();
   if (!options.variant.empty() && options.variant != kAllVariants &&
       std::ranges::count(variants, options.variant) == 0) {
@@ -165,13 +175,15 @@ std::vector<ListedCase> list_cases(const RunOptions& options, const io::LoadedSe
     const std::string& argument = sets.arguments.at(set.name);
     std::string set_options = "--params " + shell_word(argument);
     if (sets_of_argument[argument] > 1) set_options += " --only " + shell_word(set.name);
-    lister.add(std::make_shared<reference::Keys>(set, seed), set_options);
+    if (own_keys) set_options += " --keys " + shell_word(options.keys);
+    lister.add(own_keys ? own_keys : std::make_shared<reference::Keys>(set, seed), set_options);
   }
   lister.add(nullptr, {});
   std::vector<PlannedCase> cases = lister.take();
   refuse_unused_options(options, cases);
+  const std::string digest = options.shard.count > 1 ? digest_of(cases) : "";
   keep_shard(cases, options.shard);
-  return pick_cases(std::move(cases), options.cases);
+  return {pick_cases(std::move(cases), options.cases), digest};
 }
 
 }  // namespace fhegpu::cli

@@ -161,6 +161,9 @@ CLI::App& add_run_command(CLI::App& app, Purpose purpose, const char* help, Acti
       ->type_name("SET");
   command.add_option("--only", options.only_set, "Of those sets, only the one of this name")
       ->type_name("NAME");
+  command
+      .add_option("--keys", options.keys, "Take that one set's keys from a folder of vector files")
+      ->type_name("DIR");
   command.add_option("--op", options.ops, "Operations; all by default")
       ->delimiter(',')
       ->check(CLI::IsMember(operations));

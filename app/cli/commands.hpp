@@ -50,6 +50,7 @@ struct RunOptions {
   BackendOptions backend;
   std::vector<std::string> params;
   std::string only_set;
+  std::string keys;  ///< A folder of vector files; empty draws the keys from the seed.
   std::vector<std::string> ops;
   std::string variant;
   Selection selection;

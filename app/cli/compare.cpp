@@ -4,12 +4,12 @@
 
 #include "app/cli/outputs.hpp"
 #include "app/cli/result_commands.hpp"
-#include "app/io/junit.hpp"
 #include "app/io/output_file.hpp"
-#include "app/io/report/formats.hpp"
-#include "app/io/result_file.hpp"
-#include "app/io/result_reader.hpp"
 #include "app/io/text.hpp"
+#include "app/results/junit.hpp"
+#include "app/results/report/formats.hpp"
+#include "app/results/result_file.hpp"
+#include "app/results/result_reader.hpp"
 
 namespace fhegpu::cli {
 namespace {

@@ -3,10 +3,10 @@
 #include "app/backends/registry.hpp"
 #include "app/cli/commands.hpp"
 #include "app/io/output_file.hpp"
-#include "app/io/result_file.hpp"
 #include "app/io/text.hpp"
 #include "app/model/host.hpp"
 #include "app/model/host_cpu.hpp"
+#include "app/results/result_file.hpp"
 
 namespace fhegpu::cli {
 

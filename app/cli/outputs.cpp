@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "app/io/junit.hpp"
 #include "app/io/output_file.hpp"
-#include "app/io/result_file.hpp"
+#include "app/results/junit.hpp"
+#include "app/results/result_file.hpp"
 
 namespace fhegpu::cli {
 

@@ -3,8 +3,8 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/sets.hpp"
 #include "app/io/output_file.hpp"
-#include "app/io/result_file.hpp"
 #include "app/io/text.hpp"
+#include "app/results/result_file.hpp"
 
 namespace fhegpu::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "app/backends/registry.hpp"
-#include "app/io/result_reader.hpp"
 #include "app/model/error.hpp"
+#include "app/results/result_reader.hpp"
 
 namespace fhegpu::cli {
 namespace {
@@ -29,6 +29,7 @@ std::string selection_options(const RunOptions& options) {
   std::string text = list_option("--op", options.ops);
   for (const std::string& set : options.params) text += " --params " + shell_word(set);
   if (!options.only_set.empty()) text += " --only " + shell_word(options.only_set);
+  if (!options.keys.empty()) text += " --keys " + shell_word(options.keys);
   if (!options.variant.empty()) text += " --variant " + shell_word(options.variant);
   text += list_option("--kind", selection.kinds) + list_option("--batch", selection.batches) +
           list_option("--log-size", selection.log_sizes) +

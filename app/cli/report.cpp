@@ -8,10 +8,10 @@
 #include "app/cli/result_commands.hpp"
 #include "app/harness/merged_run.hpp"
 #include "app/io/output_file.hpp"
-#include "app/io/report/formats.hpp"
-#include "app/io/result_file.hpp"
-#include "app/io/result_reader.hpp"
 #include "app/io/text.hpp"
+#include "app/results/report/formats.hpp"
+#include "app/results/result_file.hpp"
+#include "app/results/result_reader.hpp"
 
 namespace fhegpu::cli {
 namespace {

@@ -14,11 +14,12 @@
 #include "app/cli/standard_streams.hpp"
 #include "app/cli/supervisor.hpp"
 #include "app/harness/interrupt.hpp"
-#include "app/io/dump.hpp"
-#include "app/io/journal.hpp"
 #include "app/io/output_file.hpp"
-#include "app/io/result_reader.hpp"
 #include "app/ops/operations.hpp"
+#include "app/results/dump.hpp"
+#include "app/results/journal.hpp"
+#include "app/results/result_reader.hpp"
+#include "app/vectors/own_keys.hpp"
 
 namespace fhegpu::cli {
 namespace {
@@ -27,6 +28,20 @@ std::vector<std::string> sets_to_run(const RunOptions& options) {
   if (!options.params.empty()) return options.params;
   if (options.selection.purpose != Purpose::kVerify) return {"2_2", "2_2-mb4"};
   return {"2_2", "2_2-mb4", "toy", "valid-128"};
+}
+
+/// Holds no keys without `--keys`.
+ops::OwnKeys load_own_keys(const RunOptions& options, std::vector<Parameters> sets) {
+  if (options.keys.empty()) return {};
+  if (!options.only_set.empty()) {
+    std::erase_if(sets, [&](const Parameters& set) { return set.name != options.only_set; });
+  }
+  if (options.params.empty() || sets.size() != 1) {
+    throw InputError(fmt::format(
+        "--keys {}: name their one set with --params, since key files state no noise or encoding",
+        options.keys));
+  }
+  return ops::load_own_keys(options.keys, sets[0]);
 }
 
 /// One run of a command on an open backend.
@@ -43,7 +58,10 @@ class Sweep {
     timer_.start();
     const Seed seed = parse_seed(options_.backend.seed);
     const io::LoadedSets sets = load_sets(sets_to_run(options_));
-    prepare_outputs(sets.files);
+    const ops::OwnKeys own = load_own_keys(options_, sets.sets);
+    std::vector<std::string> inputs = sets.files;
+    inputs.insert(inputs.end(), own.files.begin(), own.files.end());
+    prepare_outputs(std::move(inputs));
     std::ranges::for_each(sets.sets,
                           purpose_ == Purpose::kNoise ? warn_about : warn_about_failures);
 
@@ -53,14 +71,17 @@ class Sweep {
     if (!options_.selection.on_gpu && options_.method != TimingMethod{}) {
       throw InputError("--warm-cache and --host-to-host are for a backend on a GPU");
     }
-    cases_ = list_cases(options_, sets, *backend_, seed);
+    CaseList list = list_cases(options_, sets, *backend_, seed, own.keys);
+    cases_ = std::move(list.cases);
     run_.context = RunContext::now(command_name(purpose_), *backend_, seed, sets.sets);
     run_.context.method = options_.method;
+    run_.context.keys_digest = own.digest;
+    run_.context.sweep_digest = list.sweep_digest;
     if (const auto [index, count] = options_.shard; count > 1) {
       run_.context.shard = fmt::format("{}/{}", index, count);
     }
-    if (options_.resume) resume();
     run_.context.unfinished = cases_.size();
+    if (options_.resume) resume();
   }
 
   ~Sweep() { timer_.start(); }
@@ -107,7 +128,7 @@ class Sweep {
                    .seed = run_.context.seed,
                    .method = options_.method,
                    .profile = options_.profile,
-                   .keep_evidence = !options_.dump.empty(),
+                   .keep_arrays = !options_.dump.empty(),
                    .on_failure = record_failure},
                   baseline.get());
     std::FILE* const table = table_stream(options_.files);
@@ -178,6 +199,9 @@ class Sweep {
       run_.cases.push_back(std::move(result));
     }
     std::erase_if(cases_, [&](const ListedCase& c) { return done.contains(key_of(c)); });
+    // Fewer options may select only some of the cases that the earlier run left.
+    const size_t retried = earlier.cases.size() - run_.cases.size();
+    run_.context.unfinished = std::max(cases_.size(), earlier.context.unfinished + retried);
     spdlog::info("kept {} cases of {}; {} are left", run_.cases.size(), file, cases_.size());
   }
 
@@ -214,7 +238,7 @@ class Sweep {
     } catch (const InputError& error) {
       result.notes.push_back(fmt::format("not dumped: {}", error.what()));
     }
-    diff.evidence.clear();
+    diff.arrays.clear();
   }
 
   RunOptions options_;

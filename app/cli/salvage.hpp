@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/supervisor.hpp"
-#include "app/io/journal.hpp"
+#include "app/results/journal.hpp"
 
 namespace fhegpu::cli {
 

@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "app/io/parameter_sets.hpp"
 #include "app/model/advice.hpp"
+#include "app/params/sets.hpp"
 
 namespace fhegpu::cli {
 

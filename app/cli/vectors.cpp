@@ -1,5 +1,3 @@
-#include "app/ops/vectors.hpp"
-
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -11,7 +9,8 @@
 #include "app/cli/progress.hpp"
 #include "app/cli/sets.hpp"
 #include "app/io/text.hpp"
-#include "app/ops/vectors_check.hpp"
+#include "app/vectors/check.hpp"
+#include "app/vectors/write.hpp"
 
 namespace fhegpu::cli {
 namespace {

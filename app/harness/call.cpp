@@ -9,15 +9,15 @@ namespace {
 
 /// The values that differ, with the inputs of the stage that failed, or else with the inputs and
 /// the output of the whole call.
-Evidence evidence_of(const Diff& diff, const Call& call, const Inspection& inspection) {
-  std::optional<Evidence> evidence = inspection.inputs_of_stage(diff.stage);
-  if (!evidence) {
-    evidence = inputs_of(call.subject->task());
-    const size_t bytes = std::min(call.job->output_bytes(), kLargestExhibit);
-    evidence->push_back(Exhibit::of<std::byte>("output", call.job->read<std::byte>(0, bytes)));
+ArrayCopies arrays_of(const Diff& diff, const Call& call, const Inspection& inspection) {
+  std::optional<ArrayCopies> arrays = inspection.inputs_of_stage(diff.stage);
+  if (!arrays) {
+    arrays = inputs_of(call.subject->task());
+    const size_t bytes = std::min(call.job->output_bytes(), kLargestArrayCopy);
+    arrays->push_back(ArrayCopy::of<std::byte>("output", call.job->read<std::byte>(0, bytes)));
   }
-  evidence->insert(evidence->end(), diff.evidence.begin(), diff.evidence.end());
-  return *evidence;
+  arrays->insert(arrays->end(), diff.arrays.begin(), diff.arrays.end());
+  return *arrays;
 }
 
 /// Adds the likely cause, and for a first call the first wrong stage. The result is wrong whatever
@@ -36,7 +36,7 @@ Evidence evidence_of(const Diff& diff, const Call& call, const Inspection& inspe
     inspection.note(fmt::format("the search for the cause stopped: {}", error.what()));
   }
   diff.likely_cause = cause;
-  fail_with_evidence(std::move(diff), call, inspection);
+  fail_with_arrays(std::move(diff), call, inspection);
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ void check_first_call(const std::string& op, const Call& call, Inspection& inspe
   try {
     check_for_stray_writes(op, *call.job);
   } catch (const WrongResult& wrong) {
-    fail_with_evidence(wrong.diff(), call, inspection);
+    fail_with_arrays(wrong.diff(), call, inspection);
   }
   try {
     call.subject->check(*call.job, inspection);
@@ -74,12 +74,14 @@ Call make_later_call(const std::string& name, std::unique_ptr<Case> subject, Job
   return call;
 }
 
-void fail_with_evidence(Diff diff, const Call& call, const Inspection& inspection) {
+void fail_with_arrays(Diff diff, const Call& call, const Inspection& inspection) {
+  // A backend that has corrupted memory may crash as soon as the call's arrays are freed.
+  if (inspection.options().on_failure) inspection.options().on_failure(diff);
   try {
-    diff.evidence =
-        inspection.options().keep_inputs ? evidence_of(diff, call, inspection) : Evidence{};
+    diff.arrays =
+        inspection.options().keep_inputs ? arrays_of(diff, call, inspection) : ArrayCopies{};
   } catch (const std::exception&) {
-    diff.evidence.clear();  // A device that has failed, or a full host, costs only the dump.
+    diff.arrays.clear();  // A device that has failed, or a full host, costs only the dump.
   }
   throw WrongResult(std::move(diff));
 }

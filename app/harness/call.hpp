@@ -21,6 +21,6 @@ Call make_later_call(const std::string& name, std::unique_ptr<Case> subject, Job
                      const Call& previous, Inspection& inspection);
 
 /// Throws the diff, with the arrays of the call if the user wants a dump.
-[[noreturn]] void fail_with_evidence(Diff diff, const Call& call, const Inspection& inspection);
+[[noreturn]] void fail_with_arrays(Diff diff, const Call& call, const Inspection& inspection);
 
 }  // namespace fhegpu

@@ -31,12 +31,13 @@ template <class Value>
 void Comparison::keep_piece(size_t first, std::span<const Value> expected,
                             std::span<const Value> got) {
   const std::array<Word, 2> extent{first, expected.size()};
-  Evidence piece{Exhibit::of("expected", expected), Exhibit::of("got", got.first(expected.size())),
-                 Exhibit::of<Word>("pieces", extent, extent.size())};
-  Evidence& kept = diff_.evidence;
+  ArrayCopies piece{ArrayCopy::of("expected", expected),
+                    ArrayCopy::of("got", got.first(expected.size())),
+                    ArrayCopy::of<Word>("pieces", extent, extent.size())};
+  ArrayCopies& kept = diff_.arrays;
   if (kept.empty()) {
     kept = std::move(piece);
-  } else if (kept[0].bytes.size() + expected.size_bytes() <= kLargestExhibit) {
+  } else if (kept[0].bytes.size() + expected.size_bytes() <= kLargestArrayCopy) {
     for (size_t i = 0; i < kept.size(); ++i) kept[i].bytes += piece[i].bytes;
   }
 }

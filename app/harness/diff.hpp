@@ -3,7 +3,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "app/harness/evidence.hpp"
+#include "app/harness/array_copies.hpp"
 #include "app/harness/patterns.hpp"
 
 namespace fhegpu {
@@ -25,7 +25,7 @@ struct Diff {
   std::vector<Difference> first{};
   std::vector<std::string> patterns{};  ///< What the wrong values have in common.
   std::string likely_cause{};           ///< A mistake that would give exactly these outputs.
-  Evidence evidence{};
+  ArrayCopies arrays{};
 };
 
 /// Ends a case's checks at the first stage that fails.

@@ -29,7 +29,7 @@ std::unique_ptr<Job> Inspection::run_stage(const std::string& stage, const Task&
   }
 }
 
-std::optional<Evidence> Inspection::inputs_of_stage(const std::string& stage) const {
+std::optional<ArrayCopies> Inspection::inputs_of_stage(const std::string& stage) const {
   if (!stage_inputs_.contains(stage)) return {};
   return stage_inputs_.at(stage);
 }

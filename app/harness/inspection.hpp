@@ -35,7 +35,7 @@ class Inspection {
   std::unique_ptr<Job> run_stage(const std::string& stage, const Task& task);
 
   /// The inputs with which that stage last ran, if it did and they were kept.
-  [[nodiscard]] std::optional<Evidence> inputs_of_stage(const std::string& stage) const;
+  [[nodiscard]] std::optional<ArrayCopies> inputs_of_stage(const std::string& stage) const;
 
   void note(std::string text);
   void report(const NoiseResult& noise) { result_.noise = noise; }
@@ -50,7 +50,7 @@ class Inspection {
   CaseResult& result_;
   bool is_brief_ = false;
   double checked_bits_ = 0;
-  std::map<std::string, Evidence> stage_inputs_;
+  std::map<std::string, ArrayCopies> stage_inputs_;
 };
 
 /// Throws WrongResult if the job's last run wrote where it must not.

@@ -26,6 +26,7 @@ std::optional<std::string> MergedRun::try_to_add(const RunResults& part) {
   add(part);
   if (whole_.context.command != part.context.command) whole_.context.command = "report";
   whole_.context.shard.clear();
+  whole_.context.sweep_digest.clear();
   return {};
 }
 
@@ -40,7 +41,7 @@ void MergedRun::add(const RunResults& part) {
   char slash = 0;
   size_t count = 0;
   if (std::istringstream(part.context.shard) >> index >> slash >> count) {
-    ++shards_[{part.context.command, count}][index];
+    ++shards_[{part.context.command + part.context.sweep_digest, count}][index];
   }
 }
 

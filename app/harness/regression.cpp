@@ -46,8 +46,8 @@ bool mostly_throttled(const Timing& timing) {
   return 2 * timing.throttled_samples > timing.samples_ms.size();
 }
 
-/// Under other keys the prediction moves with their weights, and what is left is the formula's
-/// error.
+/// Under other keys, the baseline is scaled by the ratio of the two predictions, and may be off by
+/// the formula's own slack.
 bool noise_has_grown(const NoiseResult& before, const NoiseResult& now, bool same_keys) {
   const double by_keys = same_keys ? 1 : kFormulaSlack * now.predicted / before.predicted;
   return now.variance >
@@ -76,55 +76,59 @@ class Judge {
     const CaseResult* const before = finding_.baseline;
     const CaseResult* const now = finding_.current;
     const bool had_run = before != nullptr && before->status != Status::kSkipped;
-    if (now == nullptr) return note(had_run ? Verdict::kMissing : Verdict::kNotRun);
-    if (now->status == Status::kFail) return note(Verdict::kWrong, now->reason);
+    if (now == nullptr) return raise_verdict(had_run ? Verdict::kMissing : Verdict::kNotRun);
+    if (now->status == Status::kFail) return raise_verdict(Verdict::kWrong, now->reason);
     if (now->status == Status::kSkipped) {
-      if (had_run) return note(Verdict::kMissing, now->reason);
-      return note(now->refused ? Verdict::kError : Verdict::kNotRun, now->reason);
+      if (had_run) return raise_verdict(Verdict::kMissing, now->reason);
+      return raise_verdict(now->refused ? Verdict::kError : Verdict::kNotRun, now->reason);
     }
     if (rules_.require_steady && now->timing && is_unsteady(*now->timing, rules_.threshold)) {
       const auto [low, high] = median_interval(now->timing->samples_ms);
-      note(Verdict::kUnsteady,
-           fmt::format("too noisy for a baseline: its median may be from {:.3g} to {:.3g} ms", low,
-                       high));
+      raise_verdict(
+          Verdict::kUnsteady,
+          fmt::format("too noisy for a baseline: its median may be from {:.3g} to {:.3g} ms", low,
+                      high));
     }
-    if (!had_run || before->status == Status::kFail) return note(Verdict::kNew);
+    if (!had_run || before->status == Status::kFail) return raise_verdict(Verdict::kNew);
 
     if (before->noise) judge_noise(*before->noise, now->noise);
     if (!before->timing) return;
-    if (!now->timing) return note(Verdict::kMissing, "it was not timed");
+    if (!now->timing) return raise_verdict(Verdict::kMissing, "it was not timed");
     judge_samples(*before->timing, *now->timing);
     judge_overheads(*before->timing, *now->timing);
   }
 
  private:
-  void note(Verdict verdict, std::string remark = {}) {
+  void raise_verdict(Verdict verdict, std::string remark = {}) {
     finding_.verdict = std::max(finding_.verdict, verdict);
     if (!remark.empty()) finding_.remarks.push_back(std::move(remark));
   }
 
   void judge_noise(const NoiseResult& before, const std::optional<NoiseResult>& now) {
-    if (!now) return note(Verdict::kSame, "the baseline has a variance, and this run has none");
+    if (!now)
+      return raise_verdict(Verdict::kSame, "the baseline has a variance, and this run has none");
     if (!noise_has_grown(before, *now, same_keys_)) return;
-    note(Verdict::kNoisier, fmt::format("the variance grew from 2^{:.2f} to 2^{:.2f}",
-                                        std::log2(before.variance), std::log2(now->variance)));
+    raise_verdict(Verdict::kNoisier,
+                  fmt::format("the variance grew from 2^{:.2f} to 2^{:.2f}",
+                              std::log2(before.variance), std::log2(now->variance)));
   }
 
   void judge_samples(const Timing& before, const Timing& now) {
     const Verdict verdict = median_verdict(before, now, rules_.threshold);
-    note(verdict);
+    raise_verdict(verdict);
     if (verdict >= Verdict::kUnclear && now.throttled_samples > 0) {
-      note(verdict, fmt::format("{} throttled samples", now.throttled_samples));
+      raise_verdict(verdict, fmt::format("{} throttled samples", now.throttled_samples));
     }
     if (verdict == Verdict::kUnclear && is_unsteady(before, rules_.threshold)) {
-      note(verdict, "the baseline is too noisy to tell");
+      raise_verdict(verdict, "the baseline is too noisy to tell");
     }
     const double old_tail = quantile(before.samples_ms, kTailQuantile);
     const double new_tail = quantile(now.samples_ms, kTailQuantile);
     if (is_clearly_longer(new_tail, std::max(old_tail, now.median_ms), rules_.threshold)) {
-      note(Verdict::kUnclear,
-           fmt::format("a slower tail: the {:.0f}th percentile is {:.1f} times the baseline's",
-                       100 * kTailQuantile, new_tail / old_tail));
+      raise_verdict(
+          Verdict::kUnclear,
+          fmt::format("a slower tail: the {:.0f}th percentile is {:.1f} times the baseline's",
+                      100 * kTailQuantile, new_tail / old_tail));
     }
   }
 
@@ -150,13 +154,14 @@ class Judge {
         static_cast<double>(now) <= static_cast<double>(before) * (1 + allowed)) {
       return;
     }
-    note(rules_.memory_threshold ? Verdict::kLarger : Verdict::kSame,
-         fmt::format("{} grew from {} to {} bytes", what, before, now));
+    raise_verdict(rules_.memory_threshold ? Verdict::kLarger : Verdict::kSame,
+                  fmt::format("{} grew from {} to {} bytes", what, before, now));
   }
 
   void judge_setup(std::string_view what, double before_ms, double now_ms) {
     if (now_ms < std::max(kSetupSlowdown * before_ms, before_ms + kSetupFloorMs)) return;
-    note(Verdict::kSame, fmt::format("{} grew from {:.1f} to {:.1f} ms", what, before_ms, now_ms));
+    raise_verdict(Verdict::kSame,
+                  fmt::format("{} grew from {:.1f} to {:.1f} ms", what, before_ms, now_ms));
   }
 
   Finding& finding_;
@@ -196,7 +201,8 @@ RunComparison compare_runs(const RunResults& baseline, const RunResults& current
   for (const CaseResult& result : baseline.cases) finding_of(result).baseline = &result;
   for (const CaseResult& result : current.cases) finding_of(result).current = &result;
 
-  const bool same_keys = baseline.context.seed == current.context.seed;
+  const bool same_keys = baseline.context.seed == current.context.seed &&
+                         baseline.context.keys_digest == current.context.keys_digest;
   for (Finding& finding : findings) Judge(finding, rules, same_keys).run();
   return {baseline, current, rules, std::move(findings)};
 }
@@ -204,7 +210,11 @@ RunComparison compare_runs(const RunResults& baseline, const RunResults& current
 RunResults run_to_remeasure(const RunComparison& comparison) {
   std::set<CaseKey> flagged;
   for (const Finding& finding : comparison.findings) {
-    if (finding.verdict == Verdict::kSlower || finding.verdict == Verdict::kUnsteady) {
+    // One scattered measurement must not clear a slowdown, so an unclear one is repeated too.
+    const bool may_be_slower = finding.verdict == Verdict::kUnclear &&
+                               finding.time_ratio() > 1 + comparison.rules.threshold;
+    if (may_be_slower || finding.verdict == Verdict::kSlower ||
+        finding.verdict == Verdict::kUnsteady) {
       flagged.insert(finding.key);
     }
   }

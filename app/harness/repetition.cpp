@@ -34,7 +34,7 @@ void Alternation::end_turn(const std::string& stage) {
   try {
     (turn_++ % 2 == 0 ? first_output_ : second_output_).check(stage, *finished.job);
   } catch (const WrongResult& wrong) {
-    fail_with_evidence(wrong.diff(), finished, inspection_);
+    fail_with_arrays(wrong.diff(), finished, inspection_);
   }
 }
 
@@ -44,13 +44,13 @@ void Alternation::run(const std::string& stage) {
 }
 
 double Alternation::time(TimingMethod method) {
-  const auto sample = [&](Lead lead) {
-    const TimedRun run = call(turn_).job->time(method, lead, *call(turn_ + 1).job);
+  const auto sample = [&](HeadStart head_start) {
+    const TimedRun run = call(turn_).job->time(method, head_start, *call(turn_ + 1).job);
     end_turn("timed run");
     return run;
   };
-  const TimedRun run = sample(Lead::kShort);
-  return (run.needs_longer_lead ? sample(Lead::kLong) : run).milliseconds;
+  const TimedRun run = sample(HeadStart::kShort);
+  return (run.needs_longer_head_start ? sample(HeadStart::kLong) : run).milliseconds;
 }
 
 }  // namespace fhegpu

@@ -20,8 +20,8 @@ class KnownOutput {
   std::vector<std::uint32_t> first_words_;
 };
 
-/// Runs two verified calls of one shape in turn, at the same addresses, and checks every output. So
-/// a result that was cached, or left in a backend's own scratch, is always the wrong one.
+/// Runs two verified calls of one shape in turn, at the same addresses, and checks every output. A
+/// result that is left from the previous run, in a cache or in scratch, is then the wrong one.
 class Alternation {
  public:
   /// `first` must have run last, and must outlive this. `other` is run and checked here.

@@ -29,9 +29,11 @@ struct RunContext {
   Build build;
   std::vector<Parameters> sets;
   std::string plugin_digest{};
+  std::string keys_digest{};  ///< Of the files of `--keys`; empty for keys from the seed.
   TimingMethod method{};
-  std::string shard{};    ///< "2/4", if it is a part of a sweep.
-  size_t unfinished = 0;  ///< Cases that were still to run.
+  std::string shard{};         ///< "2/4", if it is a part of a sweep.
+  std::string sweep_digest{};  ///< Of the cases of all parts of that sweep.
+  size_t unfinished = 0;       ///< Cases that were still to run.
 
   static RunContext now(std::string command, const Backend& backend, Seed seed,
                         std::vector<Parameters> sets);

@@ -67,6 +67,7 @@ std::optional<std::string> why_not_comparable(const RunContext& a, const RunCont
 std::optional<std::string> why_not_one_run(const RunContext& a, const RunContext& b) {
   if (a.backend != b.backend) return differ("backends", a.backend, b.backend);
   if (a.plugin_digest != b.plugin_digest) return "their plugins are different builds";
+  if (a.keys_digest != b.keys_digest) return "their --keys are not the same";
   if (a.seed != b.seed) return differ("seeds", seed_text(a.seed), seed_text(b.seed));
   const auto source = [](const Build& build) { return build.version + " " + build.commit; };
   if (source(a.build) != source(b.build)) return differ("builds", source(a.build), source(b.build));

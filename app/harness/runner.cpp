@@ -41,7 +41,7 @@ void check_second_run(const Call& first, const Inspection& inspection) {
   try {
     output.check("second run on the same input", *first.job);
   } catch (const WrongResult& wrong) {
-    fail_with_evidence(wrong.diff(), first, inspection);
+    fail_with_arrays(wrong.diff(), first, inspection);
   }
 }
 
@@ -93,7 +93,7 @@ Inspection Runner::inspection_of(const PlannedCase& planned, CaseResult& result)
   return {backend_,
           {.variant = planned.variant,
            .run_stages = !settings_.profile,
-           .keep_inputs = settings_.keep_evidence,
+           .keep_inputs = settings_.keep_arrays,
            .on_failure = on_failure},
           result};
 }
@@ -121,16 +121,19 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
   in_range("check", [&] {
     check_first_call(planned.id.op, first, inspection);
     first.subject->stress(first, inspection);
-    if (settings_.purpose != Purpose::kVerify) return;
+    if (settings_.purpose == Purpose::kNoise || settings_.profile) return;
+    // Work on a stream that the backend has not declared would also escape the timer.
     check_second_run(first, inspection);
+    if (settings_.purpose != Purpose::kVerify) return;
     calls_.run(planned, settings_.seed, first, inspection);
     check_enough_outputs(planned, settings_.seed, first, inspection);
   });
   if (settings_.purpose != Purpose::kBench) return;
   if (!settings_.profile) {
     in_range("time", [&] { result.timing = time(planned, first, overheads, inspection); });
-  } else if (inspection.checked_bits() == 0) {
-    throw Unsupported("a profiled case runs only once, and zeros would have passed for its output");
+  } else if (inspection.checked_bits() < kFewestCheckedBits) {
+    throw Unsupported(
+        "a profiled case runs only once, and a wrong output could have passed that run");
   }
 }
 

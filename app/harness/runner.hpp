@@ -14,7 +14,7 @@ struct RunSettings {
   TimingMethod method{};
   /// A benchmark then runs each case once and times nothing, to leave a profiler one run to see.
   bool profile = false;
-  bool keep_evidence = false;
+  bool keep_arrays = false;
   /// Gets a failed result before its cause is looked for, which a plugin may not survive.
   std::function<void(const CaseResult&)> on_failure{};
 };

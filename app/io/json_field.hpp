@@ -9,7 +9,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "app/io/json_file.hpp"
-#include "app/io/parameter_spelling.hpp"
+#include "app/params/spelling.hpp"
 
 namespace fhegpu::io {
 

@@ -4,7 +4,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "app/model/noise_model.hpp"
 #include "app/model/step_noise.hpp"
 
 namespace fhegpu {
@@ -109,7 +108,7 @@ double keyswitch_variance(const Parameters& set, KeyWeights weights) {
          mask_rounding(set, set.keyswitch, weights) + body_rounding(set);
 }
 
-double keyswitch_variance(const KeySource& keys) {
+double keyswitch_variance(const KeyMaterial& keys) {
   const Parameters& set = keys.parameters();
   std::vector<Word> noise(set.keyswitch_rows());
   keys.keyswitch_noise(0, noise);
@@ -175,19 +174,6 @@ double log2_failure_probability(const Parameters& set, const StageVariances& var
   const double near = log2_tail(failure_distance(set) - shift, variance);
   const double far = log2_tail(failure_distance(set) + shift, variance);
   return near + std::log2(1 + std::exp2(far - near));
-}
-
-bool fft_drowns_message(const Parameters& set) {
-  constexpr double kSafeDeviations = 8;
-  constexpr double kWidestUsefulBound = 0.25;
-  const NoiseModel fft = bootstrap_noise_model(set, Product::kFft);
-  const NoiseModel exact = bootstrap_noise_model(set, Product::kExact);
-  const auto fft_pushes_past = [](double distance, double with_fft, double without) {
-    return kSafeDeviations * std::sqrt(with_fft) > distance && with_fft > 2 * without;
-  };
-  // Average keys must decrypt, and under the unluckiest a phase must still be worth checking.
-  return fft_pushes_past(failure_distance(set), fft.limit, exact.limit) ||
-         fft_pushes_past(kWidestUsefulBound, fft.tail_variance, exact.tail_variance);
 }
 
 bool half_words_are_enough(const Parameters& set) {

@@ -2,7 +2,7 @@
 
 // TFHE-rs 1.7's noise model, with a set's own noise. Variances are on the torus.
 
-#include "app/model/key_source.hpp"
+#include "app/model/key_material.hpp"
 
 namespace fhegpu {
 
@@ -32,7 +32,7 @@ double keyswitch_variance(const Parameters& set, KeyWeights weights);
 double modulus_switch_variance(const Parameters& set);
 
 /// With the noise that this key really drew, and balanced digits.
-double keyswitch_variance(const KeySource& keys);
+double keyswitch_variance(const KeyMaterial& keys);
 
 struct Moments {
   double mean;
@@ -59,9 +59,6 @@ double log2_failure_probability(const Parameters& set, const StageVariances& var
 inline double log2_failure_probability(const Parameters& set) {
   return log2_failure_probability(set, StageVariances::predicted(set));
 }
-
-/// Whether a double FFT's error, rather than the set's own noise, makes outputs undecryptable.
-bool fft_drowns_message(const Parameters& set);
 
 /// Whether keeping only an accumulator's top 32 bits adds under 1% to the output variance.
 bool half_words_are_enough(const Parameters& set);

@@ -204,7 +204,7 @@ class BootstrapModel {
 
 }  // namespace
 
-NoiseModel keyswitch_noise_model(const KeySource& keys) {
+NoiseModel keyswitch_noise_model(const KeyMaterial& keys) {
   // The mask's roundings are subtracted, and that of a KeySwitch32 set's body is added.
   const double body = keys.parameters().keyswitch32_bits ? 1 : 0;
   return around(

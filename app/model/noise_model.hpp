@@ -34,7 +34,7 @@ struct BootstrapConditions {
   std::optional<double> keyswitch_variance{};
 };
 
-NoiseModel keyswitch_noise_model(const KeySource& keys);
+NoiseModel keyswitch_noise_model(const KeyMaterial& keys);
 NoiseModel modulus_switch_noise_model(const KeyMaterial& keys);
 NoiseModel bootstrap_noise_model(const KeyMaterial& keys, const BootstrapConditions& conditions);
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "app/ops/defaults.hpp"
-#include "app/ops/further_calls.hpp"
-#include "app/ops/inputs.hpp"
+#include "app/checks/further_calls.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/harness/default_cases.hpp"
 #include "app/ops/operations.hpp"
 
 namespace fhegpu::ops {
@@ -72,13 +72,19 @@ class BitReverseCase final : public CaseOf<BitReverseTask> {
 std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/) {
   const bool verify = selection.purpose == Purpose::kVerify;
   const bool shaped = selection.names_a_size();
-  const Defaults<size_t> element_bytes{{4, 8, 16, 32, 48}, {4, 8, 16, 32}, {4, 48}, {8, 32}};
+  const Defaults<size_t> element_bytes{.verify_on_gpu = {4, 8, 16, 32, 48},
+                                       .bench_on_gpu = {4, 8, 16, 32},
+                                       .verify_on_host = {4, 48},
+                                       .bench_on_host = {8, 32}};
   std::vector<CaseId> all;
   for (const bool in_place : shaped ? std::vector{selection.in_place} : std::vector{false, true}) {
     for (const size_t bytes : chosen_or(selection.element_bytes, element_bytes.of(selection))) {
       // A GPU is timed on about 1 GiB, far more than its caches hold.
       const int log_bytes = static_cast<int>(std::bit_width(bytes - 1));
-      const Defaults<int> log_sizes{{5, 17}, {30 - log_bytes}, {17}, {26 - log_bytes}};
+      const Defaults<int> log_sizes{.verify_on_gpu = {5, 17},
+                                    .bench_on_gpu = {30 - log_bytes},
+                                    .verify_on_host = {17},
+                                    .bench_on_host = {26 - log_bytes}};
       for (const int log_size : chosen_or(selection.log_sizes, log_sizes.of(selection))) {
         for (const size_t batch : chosen_or(selection.batches, {verify ? size_t{3} : 1})) {
           all.push_back({.op = "bit-reverse",

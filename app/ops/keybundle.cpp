@@ -1,11 +1,11 @@
 #include "app/reference/keybundle.hpp"
 
+#include "app/checks/bounds.hpp"
+#include "app/checks/budget.hpp"
+#include "app/checks/further_calls.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/harness/default_cases.hpp"
 #include "app/model/parallel.hpp"
-#include "app/ops/bounds.hpp"
-#include "app/ops/budget.hpp"
-#include "app/ops/defaults.hpp"
-#include "app/ops/further_calls.hpp"
-#include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/modulus_switch.hpp"
 
@@ -103,7 +103,9 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
   if (!set->multi_bit()) return {};
-  return batch_cases({"keybundle"}, selection, *set, {{3}, {1, 32}, {3}, {1}});
+  return batch_cases(
+      {"keybundle"}, selection, *set,
+      {.verify_on_gpu = {3}, .bench_on_gpu = {1, 32}, .verify_on_host = {3}, .bench_on_host = {1}});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
+#include "app/checks/budget.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/harness/default_cases.hpp"
 #include "app/model/parallel.hpp"
-#include "app/ops/budget.hpp"
-#include "app/ops/defaults.hpp"
-#include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/keys.hpp"
 
@@ -36,7 +36,7 @@ class KeygenCase final : public CaseOf<KeygenTask> {
   [[nodiscard]] Work work() const override { return {"key sets", 1}; }
 
   void check(const Job& job, Inspection& inspection) override {
-    const KeySource& keys = *spec().keys;
+    const KeyMaterial& keys = *spec().keys;
     const Parameters& set = keys.parameters();
     Comparison secrets("secret keys", {{"bit"}});
     secrets.add(0, keys.secrets().large, job.read(0, set.large_dimension()));

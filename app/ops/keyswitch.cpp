@@ -1,13 +1,13 @@
 #include "app/reference/keyswitch.hpp"
 
-#include "app/ops/budget.hpp"
-#include "app/ops/defaults.hpp"
-#include "app/ops/demands.hpp"
-#include "app/ops/further_calls.hpp"
-#include "app/ops/inputs.hpp"
-#include "app/ops/likely_cause.hpp"
+#include "app/checks/budget.hpp"
+#include "app/checks/further_calls.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/checks/likely_cause.hpp"
+#include "app/checks/output_rows.hpp"
+#include "app/harness/default_cases.hpp"
+#include "app/harness/demands.hpp"
 #include "app/ops/operations.hpp"
-#include "app/ops/output_rows.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -54,7 +54,10 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
   std::vector<CaseId> all = batch_cases({"keyswitch"}, selection, *set,
-                                        {{1, 34, 259}, {1, 32, 1024, 4096}, {1, 34}, {1, 32}});
+                                        {.verify_on_gpu = {1, 34, 259},
+                                         .bench_on_gpu = {1, 32, 1024, 4096},
+                                         .verify_on_host = {1, 34},
+                                         .bench_on_host = {1, 32}});
   if (selection.thorough && selection.batches.empty()) {
     constexpr size_t kInputBytes = size_t{1} << 30;
     const size_t affordable = selection.on_gpu

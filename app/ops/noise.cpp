@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "app/ops/bootstrap_sample.hpp"
-#include "app/ops/defaults.hpp"
-#include "app/ops/inputs.hpp"
-#include "app/ops/noise_check.hpp"
+#include "app/checks/bootstrap_sample.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/checks/noise_check.hpp"
+#include "app/harness/default_cases.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/reference/modulus_switch.hpp"
@@ -30,7 +30,7 @@ class NoiseCase : public CaseOf<StageTask> {
  protected:
   [[nodiscard]] size_t count() const { return this->spec().inputs.count(); }
 
-  const KeySource& keys_;
+  const KeyMaterial& keys_;
   const Parameters& set_;
   Inputs inputs_;
 };

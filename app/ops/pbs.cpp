@@ -1,15 +1,15 @@
 // `pbs`, and `ks-pbs`: a bootstrap with the keyswitch before or after it, as the key choice says.
 
-#include "app/ops/budget.hpp"
-#include "app/ops/defaults.hpp"
-#include "app/ops/demands.hpp"
-#include "app/ops/diagnosis.hpp"
-#include "app/ops/further_calls.hpp"
-#include "app/ops/likely_cause.hpp"
+#include "app/checks/budget.hpp"
+#include "app/checks/diagnosis.hpp"
+#include "app/checks/further_calls.hpp"
+#include "app/checks/likely_cause.hpp"
+#include "app/checks/output_rows.hpp"
+#include "app/checks/step_check.hpp"
+#include "app/checks/stress.hpp"
+#include "app/harness/default_cases.hpp"
+#include "app/harness/demands.hpp"
 #include "app/ops/operations.hpp"
-#include "app/ops/output_rows.hpp"
-#include "app/ops/step_check.hpp"
-#include "app/ops/stress.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/keyswitch.hpp"
 
@@ -157,21 +157,31 @@ std::vector<CaseId> pbs_cases(const Selection& selection, const Parameters* set)
   std::vector<CaseId> cases;
   if (kinds.empty() || selection.kinds.empty()) {
     cases = batch_cases({"pbs"}, selection, *set,
-                        {{1, 67, 149, 403, 2115}, {1, 32, 4096}, {1, 33}, {1, 16}});
+                        {.verify_on_gpu = {1, 67, 149, 403, 2115},
+                         .bench_on_gpu = {1, 32, 4096},
+                         .verify_on_host = {1, 33},
+                         .bench_on_host = {1, 16}});
     for (const size_t batch : adds_large ? large_batches(selection, *set) : std::vector<size_t>{}) {
       cases.push_back({.op = "pbs", .params = set->name, .batch = batch});
     }
   }
   for (const std::string& kind : kinds) {
-    const auto ids =
-        batch_cases({.op = "pbs", .kind = kind}, selection, *set, {{67, 2115}, {67}, {9}, {9}});
+    const auto ids = batch_cases({.op = "pbs", .kind = kind}, selection, *set,
+                                 {.verify_on_gpu = {67, 2115},
+                                  .bench_on_gpu = {67},
+                                  .verify_on_host = {9},
+                                  .bench_on_host = {9}});
     cases.insert(cases.end(), ids.begin(), ids.end());
   }
   return cases;
 }
 
 std::vector<CaseId> ks_pbs_cases(const Selection& selection, const Parameters* set) {
-  return batch_cases({"ks-pbs"}, selection, *set, {{34}, {1, 4096}, {4}, {16}});
+  return batch_cases({"ks-pbs"}, selection, *set,
+                     {.verify_on_gpu = {34},
+                      .bench_on_gpu = {1, 4096},
+                      .verify_on_host = {4},
+                      .bench_on_host = {16}});
 }
 
 }  // namespace

@@ -4,15 +4,15 @@
 
 #include <numeric>
 
+#include "app/checks/budget.hpp"
+#include "app/checks/further_calls.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/checks/output_rows.hpp"
+#include "app/harness/default_cases.hpp"
+#include "app/harness/demands.hpp"
 #include "app/harness/statistics.hpp"
 #include "app/model/error.hpp"
-#include "app/ops/budget.hpp"
-#include "app/ops/defaults.hpp"
-#include "app/ops/demands.hpp"
-#include "app/ops/further_calls.hpp"
-#include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
-#include "app/ops/output_rows.hpp"
 #include "app/reference/lwe.hpp"
 
 namespace fhegpu::ops {
@@ -135,7 +135,10 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
        chosen_kinds(selection, kKinds, std::span(kKinds).first(default_kinds))) {
     const size_t verified = kind == "unsigned" ? 151 : 3;
     const auto ids = batch_cases({.op = "rand", .kind = kind}, selection, *set,
-                                 {{verified}, {1, 4096}, {2}, {16}});
+                                 {.verify_on_gpu = {verified},
+                                  .bench_on_gpu = {1, 4096},
+                                  .verify_on_host = {2},
+                                  .bench_on_host = {16}});
     all.insert(all.end(), ids.begin(), ids.end());
   }
   return all;

@@ -2,10 +2,10 @@
 
 #include "app/reference/rng.hpp"
 
-#include "app/ops/budget.hpp"
-#include "app/ops/defaults.hpp"
-#include "app/ops/further_calls.hpp"
-#include "app/ops/inputs.hpp"
+#include "app/checks/budget.hpp"
+#include "app/checks/further_calls.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/harness/default_cases.hpp"
 #include "app/ops/operations.hpp"
 
 namespace fhegpu::ops {
@@ -88,7 +88,7 @@ class RngCase final : public CaseOf<RngTask> {
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/) {
   const bool verify = selection.purpose == Purpose::kVerify;
-  // Only a GPU has these generators, so one skipped case is enough to say so.
+  // The host's generators are only a stand-in for a GPU's, so by default one kind of them runs.
   const auto default_kinds = !selection.on_gpu ? std::span(kKinds).first(1)
                              : verify          ? std::span<const std::string_view>(kKinds)
                                                : kTimedKinds;
@@ -97,7 +97,9 @@ std::vector<CaseId> cases(const Selection& selection, const Parameters* /*set*/)
     for (const size_t bytes : chosen_or(selection.element_bytes, verify ? std::vector<size_t>{4, 8}
                                                                         : std::vector<size_t>{4})) {
       if (bytes != sizeof(float) && (bytes != sizeof(double) || kind.ends_with("bits"))) continue;
-      for (const int log_size : chosen_or(selection.log_sizes, {verify ? 16 : 28})) {
+      for (const int log_size : chosen_or(selection.log_sizes, {verify             ? 16
+                                                                : selection.on_gpu ? 28
+                                                                                   : 22})) {
         for (const size_t batch : chosen_or(selection.batches, {verify ? size_t{3} : 1})) {
           all.push_back({.op = "rng",
                          .kind = kind,

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "app/model/key_source.hpp"
+#include "app/model/key_material.hpp"
 
 namespace fhegpu::reference {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/model/key_source.hpp"
+#include "app/model/key_material.hpp"
 
 namespace fhegpu::reference {
 

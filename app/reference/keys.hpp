@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/model/key_source.hpp"
+#include "app/model/key_material.hpp"
 #include "app/reference/glwe_key.hpp"
 
 namespace fhegpu::reference {
@@ -10,7 +10,7 @@ Word encrypted_bit(const Parameters& set, std::span<const Word> small_key, size_
 
 /// The keys that TFHE-rs's published vectors draw from a seed. The secret and the masks share one
 /// stream, so these keys are for tests only.
-class Keys final : public KeySource {
+class Keys final : public SeededKeys {
  public:
   Keys(Parameters set, Seed seed);
 

@@ -3,7 +3,7 @@
 // TFHE-rs's oblivious PRF: from a public seed and the bootstrap key, encryptions of values that
 // only the secret key reveals.
 
-#include "app/model/key_source.hpp"
+#include "app/model/key_material.hpp"
 #include "app/model/random_integers.hpp"
 
 namespace fhegpu::reference {

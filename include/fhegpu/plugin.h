@@ -32,7 +32,10 @@ typedef enum fhegpu_code {
   /* Not for this set or size. The case or stage is reported as skipped. */
   FHEGPU_UNSUPPORTED = 1,
   /* The run goes on, and ends with exit code 4. */
-  FHEGPU_FAILED = 2
+  FHEGPU_FAILED = 2,
+  /* The library of fhegpu.h tells these two failures apart. From a plugin they mean the same. */
+  FHEGPU_INVALID_ARGUMENT = 3,
+  FHEGPU_OUT_OF_MEMORY = 4
 } fhegpu_code;
 
 typedef struct fhegpu_status {

@@ -2,10 +2,7 @@
 // reversed. So the square tile of one middle goes, transposed, to that of the reversed middle, and
 // both are read and written in whole rows.
 
-#include <stdexcept>
-
 #include "kernels/bit_reverse/bit_reverse.hpp"
-#include "kernels/runtime/buffer.hpp"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
@@ -53,9 +50,9 @@ struct Tile {
 template <class T, bool InPlace, bool InRuns = false>
 __global__ __launch_bounds__(T::kThreads) void reverse_tiles(const typename T::Unit* input,
                                                              typename T::Unit* output,
-                                                             int log_length) {
+                                                             int log_size) {
   T* const tiles = dynamic_shared<T>();
-  const int middle_bits = log_length - 2 * T::kLogSide;
+  const int middle_bits = log_size - 2 * T::kLogSide;
   u32 middle = low_bits(blockIdx.x, middle_bits);
   if (InRuns) {
     // Successive runs are then neighbours in the output.
@@ -65,7 +62,7 @@ __global__ __launch_bounds__(T::kThreads) void reverse_tiles(const typename T::U
   const u32 reversed = reverse_bits(middle, middle_bits);
   if (InPlace && middle > reversed) return;
 
-  const size_t array = (size_t{blockIdx.x >> middle_bits} << log_length) * T::kUnits;
+  const size_t array = (size_t{blockIdx.x >> middle_bits} << log_size) * T::kUnits;
   const size_t from = array + size_t{middle} * T::kRowUnits;
   const size_t to = array + size_t{reversed} * T::kRowUnits;
   const size_t pitch = size_t{T::kRowUnits} << middle_bits;
@@ -78,14 +75,14 @@ __global__ __launch_bounds__(T::kThreads) void reverse_tiles(const typename T::U
 
 /// For arrays smaller than a tile. A thread swaps a pair of units, which also works in place.
 template <class T>
-__global__ void reverse_short(const typename T::Unit* input, typename T::Unit* output,
-                              int log_length, size_t units) {
+__global__ void reverse_short(const typename T::Unit* input, typename T::Unit* output, int log_size,
+                              size_t units) {
   const size_t from = grid_thread();
   if (from >= units) return;
   const size_t element = from / T::kUnits;
-  const auto index = static_cast<u32>(low_bits(element, log_length));
+  const auto index = static_cast<u32>(low_bits(element, log_size));
   const size_t to =
-      (element - index + reverse_bits(index, log_length)) * T::kUnits + from % T::kUnits;
+      (element - index + reverse_bits(index, log_size)) * T::kUnits + from % T::kUnits;
   if (from > to) return;
   const auto first = input[from];
   const auto second = input[to];
@@ -96,79 +93,49 @@ __global__ void reverse_short(const typename T::Unit* input, typename T::Unit* o
 /// `Large` has longer rows, which memory prefers. It serves large arrays out of place, where a
 /// block needs only one tile.
 template <class T, class Large = T>
-void launch_reversal(const void* input, void* output, const BitReversalPlan& plan,
+void launch_reversal(const void* input, void* output, const BitReversalShape& shape,
                      StreamView stream) {
   using Unit = typename T::Unit;
   const auto* from = static_cast<const Unit*>(input);
   auto* to = static_cast<Unit*>(output);
-  if ((reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to)) %
-          sizeof(Unit) !=
-      0) {
-    throw std::invalid_argument("cannot bit-reverse: a device array is not aligned to " +
-                                std::to_string(sizeof(Unit)) + " bytes");
-  }
-  const size_t units = plan.bytes / sizeof(Unit);
+  const size_t units = shape.bytes() / sizeof(Unit);
   const size_t tiles = units / (T::kSide * T::kRowUnits);
-  if (plan.log_length < 2 * T::kLogSide) {
-    launch(reverse_short<T>, thread_per_item(units), stream, from, to, plan.log_length, units);
+  if (shape.log_size < 2 * T::kLogSide) {
+    launch(reverse_short<T>, thread_per_item(units), stream, from, to, shape.log_size, units);
   } else if (from == to) {
     launch(reverse_tiles<T, true>, {tiles, T::kThreads, 2 * sizeof(T)}, stream, from, to,
-           plan.log_length);
-  } else if (plan.log_length > 2 * Large::kLogSide + kRunBits) {
+           shape.log_size);
+  } else if (shape.log_size > 2 * Large::kLogSide + kRunBits) {
     launch(reverse_tiles<Large, false, !std::is_same_v<T, Large>>,
            {units / (Large::kSide * Large::kRowUnits), Large::kThreads, sizeof(Large)}, stream,
-           from, to, plan.log_length);
+           from, to, shape.log_size);
   } else {
     launch(reverse_tiles<T, false>, {tiles, T::kThreads, sizeof(T)}, stream, from, to,
-           plan.log_length);
+           shape.log_size);
   }
-}
-
-void reverse_on_device(const void* input, void* output, size_t element_bytes,
-                       const BitReversalPlan& plan, StreamView stream) {
-  switch (element_bytes) {
-    case 4:
-      return launch_reversal<Tile<u32, 1, 6>>(input, output, plan, stream);
-    case 8:
-      return launch_reversal<Tile<u64, 1, 5>, Tile<u64, 1, 6, kLargeTileThreads>>(input, output,
-                                                                                  plan, stream);
-    case 16:
-      return launch_reversal<Tile<uint4, 1, 5>, Tile<uint4, 1, 6, kLargeTileThreads>>(input, output,
-                                                                                      plan, stream);
-    case 32:
-      return launch_reversal<Tile<uint4, 2, 4>, Tile<uint4, 2, 5, kLargeTileThreads>>(input, output,
-                                                                                      plan, stream);
-    default:
-      return launch_reversal<Tile<uint4, 3, 4>>(input, output, plan, stream);
-  }
-}
-
-bool is_on_host(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, pointer), "locate an array");
-  return attributes.type == cudaMemoryTypeUnregistered || attributes.type == cudaMemoryTypeHost;
 }
 
 }  // namespace
 
-size_t bit_reverse_scratch_bytes(const BitReversal& reversal) {
-  const size_t bytes = plan_bit_reversal(reversal).bytes;
-  return bytes > 0 && is_on_host(reversal.output) ? Scratch::bytes_for<std::byte>(bytes) : 0;
-}
-
-void bit_reverse(const BitReversal& reversal, Scratch scratch, StreamView stream) {
-  const BitReversalPlan plan = plan_bit_reversal(reversal);
-  if (plan.bytes == 0) return;
-  const auto* input = static_cast<const std::byte*>(reversal.input);
-  auto* const output = static_cast<std::byte*>(reversal.output);
-
-  std::byte* const on_device = is_on_host(output) ? scratch.take<std::byte>(plan.bytes) : output;
-  if (is_on_host(input)) {
-    copy_async(on_device, input, plan.bytes, stream);
-    input = on_device;
+void bit_reverse(const BitReversalShape& shape, const void* input, void* output,
+                 StreamView stream) {
+  switch (shape.element_bytes) {
+    case 4:
+      return launch_reversal<Tile<u32, 1, 6>>(input, output, shape, stream);
+    case 8:
+      return launch_reversal<Tile<u64, 1, 5>, Tile<u64, 1, 6, kLargeTileThreads>>(input, output,
+                                                                                  shape, stream);
+    case 16:
+      return launch_reversal<Tile<uint4, 1, 5>, Tile<uint4, 1, 6, kLargeTileThreads>>(
+          input, output, shape, stream);
+    case 32:
+      return launch_reversal<Tile<uint4, 2, 4>, Tile<uint4, 2, 5, kLargeTileThreads>>(
+          input, output, shape, stream);
+    case 48:
+      return launch_reversal<Tile<uint4, 3, 4>>(input, output, shape, stream);
+    default:
+      throw NoKernel("no kernel was built for elements of ", shape.element_bytes, " bytes");
   }
-  reverse_on_device(input, on_device, reversal.element_bytes, plan, stream);
-  if (on_device != output) copy_async(output, on_device, plan.bytes, stream);
 }
 
 }  // namespace fhegpu::kernels

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "kernels/bit_reverse/plan.hpp"
-#include "kernels/runtime/scratch.hpp"
+#include "kernels/bit_reverse/shape.hpp"
+#include "kernels/core/scratch.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace fhegpu::kernels {
 
-/// Nothing unless the output is on the host, which is then staged on the device.
-size_t bit_reverse_scratch_bytes(const BitReversal& reversal);
+/// Moves element i of each array to the index whose bits are those of i reversed. The output is the
+/// input or lies apart from it. Both are aligned to their element size, or to 16 bytes if that is
+/// less.
+void bit_reverse(const BitReversalShape& shape, const void* input, void* output, StreamView stream);
 
-/// Moves element i of each array to the index whose bits are those of i reversed.
-///
-/// Input and output may each be on the host or the device. Device arrays are aligned to their
-/// element size, or to 16 bytes if that is less. The call returns at once unless host memory is
-/// pageable, where CUDA's copies wait. Throws as plan_bit_reversal() does.
-void bit_reverse(const BitReversal& reversal, Scratch scratch, StreamView stream);
+/// The same for arrays on the host or the device. A host output is staged in the scratch. The call
+/// returns at once unless host memory is pageable, where CUDA's copies wait.
+void bit_reverse_anywhere(const BitReversalShape& shape, const void* input, void* output,
+                          Scratch scratch, StreamView stream);
 
 }  // namespace fhegpu::kernels

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/block/warp.cuh"
+#include "kernels/core/warp.cuh"
 #include "kernels/keybundle/keybundle.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/runtime/launch.cuh"

@@ -1,10 +1,8 @@
-#include <stdexcept>
-
-#include "kernels/block/shared_roots.cuh"
+#include "kernels/bootstrap/any_shape/slot_product.hpp"
+#include "kernels/core/dispatch.hpp"
+#include "kernels/fft/shared_roots.cuh"
 #include "kernels/keybundle/keybundle.hpp"
-#include "kernels/math/dispatch.hpp"
 #include "kernels/ptx/memory.cuh"
-#include "kernels/rotation/slot_product.hpp"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
@@ -92,7 +90,7 @@ __global__ __launch_bounds__(kThreads, 3) void bundle_with_shared_roots(
 
 void fourier_keybundles(const FourierBundling& work, StreamView stream) {
   if (work.key.order != SlotOrder::kNatural) {
-    throw std::invalid_argument("these keybundles take a key in natural order");
+    throw Failure("these keybundles take a key in natural order");
   }
   if (work.count == 0) return;
   const size_t blocks = size_t{work.steps} * blocks_per_spectrum(work.key);

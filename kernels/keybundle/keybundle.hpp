@@ -3,11 +3,11 @@
 // The keybundle of a step is the sum over its terms of GGSW * X^degree. Each launcher writes every
 // step's bundle for each of `count` ciphertexts, as [ciphertext][step].
 
-#include "kernels/math/fourier_tables.hpp"
-#include "kernels/runtime/device_limits.hpp"
+#include "kernels/core/degrees.hpp"
+#include "kernels/core/device_limits.hpp"
+#include "kernels/core/ggsws.hpp"
+#include "kernels/fft/fourier_tables.hpp"
 #include "kernels/runtime/stream.hpp"
-#include "kernels/types/degrees.hpp"
-#include "kernels/types/ggsws.hpp"
 
 namespace fhegpu::kernels {
 

@@ -1,9 +1,7 @@
-#include <stdexcept>
-
-#include "kernels/block/tensor_bundler.cuh"
-#include "kernels/block/warp.cuh"
+#include "kernels/core/warp.cuh"
 #include "kernels/keybundle/streamed.hpp"
-#include "kernels/ptx/overlap.cuh"
+#include "kernels/keybundle/tensor_bundler.cuh"
+#include "kernels/ptx/dependent_launch.cuh"
 #include "kernels/ptx/sync.cuh"
 #include "kernels/runtime/launch.cuh"
 
@@ -15,14 +13,14 @@ using Bundler = TensorBundler;
 constexpr u32 kWarps = 8;
 constexpr u32 kThreads = kWarps * kWarpSize;
 
-// A team of two warps takes a part of a step: 32 neighbouring positions, whose key it holds in
+// A pair of warps takes a part of a step: 32 neighbouring positions, whose key it holds in
 // registers, for a few groups of eight ciphertexts. With more groups, more steps would be under way
 // than L2 holds.
 constexpr u32 kMostGroups = 5;
 constexpr u32 kPartWarps = 2;
 constexpr u32 kPartThreads = kPartWarps * kWarpSize;
-constexpr u32 kTeams = kWarps / kPartWarps;
-constexpr u32 kFirstTeamBarrier = 1;
+constexpr u32 kPairs = kWarps / kPartWarps;
+constexpr u32 kFirstPairBarrier = 1;
 constexpr u32 kWarpRuns = kWarpSize / Bundler::kRunSlots / kPartWarps;
 constexpr u32 kPartsPerSpectrum = tuned::kSlots / kWarpSize;
 
@@ -31,7 +29,7 @@ using Tile = Complex[kWarpSize][kWarpSize + 1];
 
 struct Shared {
   SharedRoots roots;
-  Tile tiles[kTeams][2];  ///< Used in turn, which saves a barrier.
+  Tile tiles[kPairs][2];  ///< Used in turn, which saves a barrier.
 };
 
 FHEGPU_DEVICE u32 warp_in_part() { return threadIdx.x / kWarpSize % kPartWarps; }
@@ -77,9 +75,9 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
                   first_slot + transposed(run));
   }
 
-  const u32 team = threadIdx.x / kPartThreads;
+  const u32 pair = threadIdx.x / kPartThreads;
   for (u32 group = first_group; group < end_group; ++group) {
-    Tile& tile = shared.tiles[team][turn++ % 2];
+    Tile& tile = shared.tiles[pair][turn++ % 2];
     const Bundler bundler = next;
     next = bundler_of(group + 1);
     Bundler::Monomials monomials = bundler.look_up(shared.roots, first_slot);
@@ -93,7 +91,7 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
         tile[lane()][first_run + run + transposed(s)] = bundles[s];
       }
     }
-    ptx::sync_threads<kPartThreads>(kFirstTeamBarrier + team);
+    ptx::sync_threads<kPartThreads>(kFirstPairBarrier + pair);
     const u32 first = group * tuned::kBundledCiphertexts;
     store(tile, work.bundles.spectrum(size_t{first} * work.steps + step, 0, 0) + first_position,
           work.steps * work.bundles.ggsw_size(), work.count - first);
@@ -104,13 +102,13 @@ __global__ __launch_bounds__(kThreads,
                              1) void bundle_in_order(const __grid_constant__ FourierBundling work,
                                                      const BundleProgress progress) {
   Shared& shared = *dynamic_shared<Shared>();
-  ptx::admit_next_kernel();
+  ptx::launch_dependents();
   shared.roots.load(work.tables);
   __syncthreads();
   const u32 ranges = ranges_of(work);
   u32 turn = 0;
   for (u32 part = grid_thread() / kPartThreads; part < work.steps * ranges * kPartsPerSpectrum;
-       part += gridDim.x * kTeams) {
+       part += gridDim.x * kPairs) {
     const u32 step = part / kPartsPerSpectrum / ranges;
     bundle_part(work, shared, turn, step, part % kPartsPerSpectrum * kWarpSize,
                 part / kPartsPerSpectrum % ranges);
@@ -124,7 +122,7 @@ __global__ __launch_bounds__(kThreads,
 BundleProgress stream_keybundles(const FourierBundling& work, u32 blocks, u32* step_counters,
                                  StreamView stream) {
   if (work.key.order != SlotOrder::kInterleaved || blocks == 0) {
-    throw std::invalid_argument("streaming keybundles takes an interleaved key and a block");
+    throw Failure("streaming keybundles takes an interleaved key and a block");
   }
   if (work.count == 0) return {};
   const BundleProgress progress{step_counters, ranges_of(work) * kPartsPerSpectrum * kPartWarps};

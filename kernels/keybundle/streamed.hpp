@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/keybundle/bundle_progress.hpp"
 #include "kernels/keybundle/keybundle.hpp"
-#include "kernels/types/bundle_progress.hpp"
 
 namespace fhegpu::kernels {
 

@@ -1,6 +1,6 @@
 #include <cub/block/block_scan.cuh>
 
-#include "kernels/block/aes_reader.cuh"
+#include "kernels/core/aes_reader.cuh"
 #include "kernels/keygen/keygen.hpp"
 #include "kernels/runtime/launch.cuh"
 

@@ -1,4 +1,4 @@
-#include "kernels/fourier/transform.hpp"
+#include "kernels/fft/transform.hpp"
 #include "kernels/keygen/sampling.cuh"
 #include "kernels/runtime/launch.cuh"
 

@@ -5,10 +5,10 @@
 
 #include <optional>
 
+#include "kernels/core/aes.hpp"
+#include "kernels/core/ggsws.hpp"
+#include "kernels/fft/fourier_tables.hpp"
 #include "kernels/keyswitch/keyswitch.hpp"
-#include "kernels/math/aes.hpp"
-#include "kernels/math/fourier_tables.hpp"
-#include "kernels/types/ggsws.hpp"
 
 namespace fhegpu::kernels {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/block/aes_reader.cuh"
+#include "kernels/core/aes_reader.cuh"
 #include "kernels/keygen/keygen.hpp"
 
 namespace fhegpu::kernels {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "kernels/block/warp.cuh"
+#include "kernels/core/dispatch.hpp"
+#include "kernels/core/warp.cuh"
 #include "kernels/keyswitch/keyswitch.hpp"
-#include "kernels/math/dispatch.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/ptx/mma.cuh"
 #include "kernels/runtime/launch.cuh"
@@ -16,7 +16,7 @@ constexpr u32 kWordsPerThread = sizeof(u32);
 constexpr u32 kThreadsPerSlice = Layout::kSliceDepth / kWordsPerThread;
 constexpr u32 kThreadsPerHalf = kThreadsPerSlice / 2;
 
-struct Chunk {
+struct KeyswitchChunk {
   Layout layout;
   u32 count;
   u32 tile_ciphertexts;
@@ -37,7 +37,7 @@ FHEGPU_DEVICE void start_output(const KeyswitchShape& shape, const u64* input, u
 }
 
 /// A thread decomposes four words. Ciphertexts that only fill up the last tile get zeros.
-__global__ void decompose_inputs(Chunk chunk) {
+__global__ void decompose_inputs(KeyswitchChunk chunk) {
   const Layout& layout = chunk.layout;
   const Gadget gadget = layout.shape.gadget;
   const u32 threads = layout.shape.input_dimension / kWordsPerThread;
@@ -154,8 +154,8 @@ FHEGPU_DEVICE u64 join_bytes(const i32 (&low)[4], const i32 (&high)[4], u32 colu
 }
 
 template <class Tile>
-FHEGPU_DEVICE void subtract_sums(const Chunk& chunk, const typename Tile::Sums& sums, u32 key_tile,
-                                 u32 first_ciphertext) {
+FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const typename Tile::Sums& sums,
+                                 u32 key_tile, u32 first_ciphertext) {
   const KeyswitchShape& shape = chunk.layout.shape;
   const u32 word =
       (key_tile * Layout::kWarpsPerTile + Tile::row_warp()) * chunk.layout.warp_words() +
@@ -179,8 +179,8 @@ FHEGPU_DEVICE void subtract_sums(const Chunk& chunk, const typename Tile::Sums& 
 
 template <u32 Ciphertexts>
 __global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads,
-                             1) void multiply_tiles(const __grid_constant__ Chunk chunk,
-                                                    PackedKeyswitchKey key, u32 slices_per_block) {
+                             1) void multiply_tiles(const __grid_constant__ KeyswitchChunk chunk,
+                                                    KeyswitchKey key, u32 slices_per_block) {
   using Tile = Tiling<Ciphertexts>;
   // Blocks that run together take the same slices of the key, and find them in L2.
   const Layout& layout = chunk.layout;
@@ -225,7 +225,7 @@ __global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads,
 }
 
 template <u32 Ciphertexts>
-void launch_product(const KeyswitchPlan& plan, const Chunk& chunk, PackedKeyswitchKey key,
+void launch_product(const KeyswitchPlan& plan, const KeyswitchChunk& chunk, KeyswitchKey key,
                     StreamView stream) {
   using Tile = Tiling<Ciphertexts>;
   const size_t blocks = ceil_div(chunk.count, Ciphertexts) * chunk.layout.key_tiles() *
@@ -237,17 +237,18 @@ void launch_product(const KeyswitchPlan& plan, const Chunk& chunk, PackedKeyswit
 
 }  // namespace
 
-void keyswitch(const KeyswitchPlan& plan, PackedKeyswitchKey key, LweInputs inputs,
-               LweOutputs outputs, Scratch scratch, StreamView stream) {
+void keyswitch(const KeyswitchPlan& plan, KeyswitchKey key, LweInputs inputs, LweOutputs outputs,
+               Scratch scratch, StreamView stream) {
   if (plan.batch == 0) return;
   u32* const digits = scratch.take<u32>(plan.scratch_bytes / sizeof(u32));
   for (size_t first = 0; first < plan.batch; first += plan.chunk) {
-    const Chunk chunk{.layout = {plan.shape},
-                      .count = static_cast<u32>(std::min<size_t>(plan.chunk, plan.batch - first)),
-                      .tile_ciphertexts = kKeyswitchTiles[plan.tile],
-                      .inputs = inputs.from(first),
-                      .outputs = outputs.from(first),
-                      .digits = digits};
+    const KeyswitchChunk chunk{
+        .layout = {plan.shape},
+        .count = static_cast<u32>(std::min<size_t>(plan.chunk, plan.batch - first)),
+        .tile_ciphertexts = kKeyswitchTiles[plan.tile],
+        .inputs = inputs.from(first),
+        .outputs = outputs.from(first),
+        .digits = digits};
     // A tile has at least 8 ciphertexts of at least 16 threads, so no block is part full.
     const size_t threads = round_up(chunk.count, kKeyswitchTiles[plan.tile]) *
                            plan.shape.input_dimension / kWordsPerThread;

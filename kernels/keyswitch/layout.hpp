@@ -4,7 +4,7 @@
 // key's output words is a row of one matrix, every ciphertext's digits a column of the other. Both
 // are stored in the order in which the tensor cores take them, so that they load linearly.
 
-#include "kernels/types/shapes.hpp"
+#include "kernels/core/shapes.hpp"
 
 namespace fhegpu::kernels {
 

@@ -48,8 +48,8 @@ __global__ void pack(Layout layout, KeyswitchRows rows, u32* key) {
 
 }  // namespace
 
-void pack_keyswitch_key(const KeyswitchShape& shape, const KeyswitchRows& rows,
-                        PackedKeyswitchKey key, StreamView stream) {
+void pack_keyswitch_key(const KeyswitchShape& shape, const KeyswitchRows& rows, KeyswitchKey key,
+                        StreamView stream) {
   const Layout layout{shape};
   const size_t registers =
       size_t{layout.slice(rows.inputs, 0)} * layout.key_tiles() * kSliceRegisters;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernels/runtime/scratch.hpp"
+#include "kernels/core/scratch.hpp"
 
 namespace fhegpu::kernels {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "kernels/runtime/device_limits.hpp"
+#include "kernels/core/device_limits.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace fhegpu::kernels {

@@ -3,7 +3,7 @@
 // Fences between the blocks of a cluster. A release before a relaxed arrival at a barrier, and an
 // acquire after the wait for it, order one block's accesses to shared memory before another's.
 
-#include "kernels/math/portable.hpp"
+#include "kernels/core/portable.hpp"
 
 // PTX 8.6, which came with CUDA 12.8, can restrict a fence to shared memory and make an arrival or
 // a wait relaxed. Older toolkits order global memory too, which takes about a thousand cycles.

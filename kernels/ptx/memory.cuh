@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/complex.hpp"
+#include "kernels/core/complex.hpp"
 
 namespace fhegpu::kernels::ptx {
 

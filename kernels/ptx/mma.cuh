@@ -2,7 +2,7 @@
 
 // Tensor-core products. Below, a lane's `group` is lane / 4 and its `quad` is lane % 4.
 
-#include "kernels/math/complex.hpp"
+#include "kernels/core/complex.hpp"
 
 namespace fhegpu::kernels::ptx {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/portable.hpp"
+#include "kernels/core/portable.hpp"
 
 namespace fhegpu::kernels::ptx {
 

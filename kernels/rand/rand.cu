@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "kernels/block/aes_reader.cuh"
-#include "kernels/math/random_block.hpp"
+#include "kernels/core/aes_reader.cuh"
 #include "kernels/rand/rand.hpp"
+#include "kernels/rand/random_block.hpp"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
@@ -10,16 +10,10 @@ namespace {
 
 constexpr u32 kThreads = 256;
 
-/// The one bootstrap that makes every random block.
-struct Batch {
-  u64* inputs;
-  u64* tables;
-  u32* table_indices;
-  u32* output_indices;
-};
-
+/// Writes the inputs, the tables and the index arrays of the bootstrap that makes every random
+/// block.
 __global__ void prepare(BootstrapShape shape, int degree_bits, RandomIntegers integers,
-                        const __grid_constant__ AesStream masks, Batch batch) {
+                        const __grid_constant__ AesStream masks, RandPlan::Arrays batch) {
   const size_t item = grid_thread();
   const u32 last = integers.random_blocks() - 1;
   const u32 input_words = shape.lwe_dimension + 1;
@@ -27,7 +21,7 @@ __global__ void prepare(BootstrapShape shape, int degree_bits, RandomIntegers in
     batch.inputs[item] = random_input_word(masks, kDeviceAesTable, shape.lwe_dimension, degree_bits,
                                            item / input_words, item % input_words);
   }
-  if (item < kRandTables * shape.glwe_words()) {
+  if (item < RandPlan::kTables * shape.glwe_words()) {
     const u32 bits = integers.bits_of(item < shape.glwe_words() ? 0 : last);
     batch.tables[item] =
         random_table_word(shape, integers.plaintext_bits, bits, item % shape.glwe_words());
@@ -58,19 +52,18 @@ void encrypted_rand(const RandPlan& plan, const BootstrapKey& key, const AesStre
   const RandomIntegers& integers = plan.integers;
   const size_t count = integers.bootstraps();
   const size_t input_words = shape.lwe_dimension + 1;
-  const size_t table_words = size_t{kRandTables} * shape.glwe_words();
+  const size_t table_words = size_t{RandPlan::kTables} * shape.glwe_words();
   const size_t output_words = shape.large_dimension() + 1;
 
   if (count > 0) {
-    const Batch batch{scratch.take<u64>(count * input_words), scratch.take<u64>(table_words),
-                      scratch.take<u32>(count), scratch.take<u32>(count)};
+    const RandPlan::Arrays batch = plan.take_arrays(scratch);
     launch(prepare, thread_per_item(std::max(count * input_words, table_words), kThreads), stream,
            shape, shape.degree_bits(), integers, masks, batch);
     bootstrap(plan.bootstrap, key,
               {.ciphertexts = {batch.inputs, input_words},
                .tables = {batch.tables, shape.glwe_words(), batch.table_indices},
                .modulus_switch = {}},
-              {outputs, output_words, batch.output_indices}, scratch, stream);
+              LweOutputs{outputs, output_words, batch.output_indices}, scratch, stream);
   }
   launch(finish, {integers.count * integers.blocks, kWarpSize}, stream, integers,
          LweOutputs{outputs, output_words});

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/math/aes.hpp"
-#include "kernels/pbs/bootstrap.hpp"
+#include "kernels/bootstrap/bootstrap.hpp"
+#include "kernels/core/aes.hpp"
 #include "kernels/rand/plan.hpp"
 
 namespace fhegpu::kernels {

@@ -1,4 +1,3 @@
-#include <stdexcept>
 #include <type_traits>
 
 #include <curand_kernel.h>
@@ -129,7 +128,6 @@ void generate_reals(const RngRequest& request, void* values, StreamView stream) 
 void generate_random(const RngRequest& request, void* values, StreamView stream) {
   switch (request.distribution) {
     case RngDistribution::kBits:
-      if (request.doubles) throw std::invalid_argument("random bits come as 32-bit words");
       return generate<u32, RngDistribution::kBits>(request, values, stream);
     case RngDistribution::kUniform:
       return generate_reals<RngDistribution::kUniform>(request, values, stream);

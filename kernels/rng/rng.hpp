@@ -1,24 +1,9 @@
 #pragma once
 
-#include "kernels/math/portable.hpp"
+#include "kernels/rng/request.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace fhegpu::kernels {
-
-enum class RngEngine : u8 { kPhilox, kMrg32k3a };
-
-/// Uniform is on (0, 1]; normal is standard; lognormal is its exponential.
-enum class RngDistribution : u8 { kBits, kUniform, kNormal, kLognormal };
-
-/// Values from subsequence 0 of one of cuRAND's engines, as its device functions give them.
-struct RngRequest {
-  RngEngine engine;
-  RngDistribution distribution;
-  bool doubles;  ///< Otherwise floats, or 32-bit words of bits.
-  u64 seed;
-  u64 skipped_draws;  ///< The engine's outputs to pass over first.
-  size_t count;
-};
 
 /// `values` is aligned to 16 bytes.
 void generate_random(const RngRequest& request, void* values, StreamView stream);

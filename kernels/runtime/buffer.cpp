@@ -5,9 +5,9 @@
 namespace fhegpu::kernels {
 namespace {
 
-DeviceError out_of_memory(size_t bytes, const std::string& purpose) {
-  return DeviceError("too little GPU memory for " + purpose + ": " + std::to_string(bytes) +
-                     " bytes needed, " + std::to_string(free_device_bytes()) + " free");
+OutOfMemory out_of_memory(size_t bytes, const std::string& purpose) {
+  return OutOfMemory("too little GPU memory for ", purpose, ": ", bytes, " bytes needed, ",
+                     free_device_bytes(), " free");
 }
 
 }  // namespace
@@ -16,13 +16,13 @@ void require_device_bytes(size_t bytes, const std::string& purpose) {
   if (bytes > free_device_bytes()) throw out_of_memory(bytes, purpose);
 }
 
-void* allocate_device_bytes(size_t bytes) {
+void* allocate_device_bytes(size_t bytes, const std::string& purpose) {
   if (bytes == 0) return nullptr;
   void* data = nullptr;
   const cudaError_t status = cudaMalloc(&data, bytes);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw out_of_memory(bytes, "a buffer");
+    throw out_of_memory(bytes, purpose);
   }
   check(status, "allocate GPU memory");
   return data;

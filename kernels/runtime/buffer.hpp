@@ -7,10 +7,18 @@
 
 namespace fhegpu::kernels {
 
-/// Throws a DeviceError with the bytes needed and free unless `bytes` can be allocated.
+/// Throws OutOfMemory with the bytes needed and free unless `bytes` can be allocated.
 void require_device_bytes(size_t bytes, const std::string& purpose);
 
-void* allocate_device_bytes(size_t bytes);
+/// Null for no bytes.
+void* allocate_device_bytes(size_t bytes, const std::string& purpose);
+
+/// Tells in which memory an address lies.
+inline cudaPointerAttributes attributes_of(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), "locate an array");
+  return attributes;
+}
 
 /// Copies between any two of device, page-locked and pageable memory.
 template <class T>
@@ -32,7 +40,7 @@ class DeviceBuffer {
  public:
   DeviceBuffer() = default;
   explicit DeviceBuffer(size_t size)
-      : data_(static_cast<T*>(allocate_device_bytes(size * sizeof(T)))), size_(size) {}
+      : data_(static_cast<T*>(allocate_device_bytes(size * sizeof(T), "a buffer"))), size_(size) {}
 
   /// Waits for the copy, so that `values` may be freed at once.
   DeviceBuffer(std::span<const T> values, StreamView stream) : DeviceBuffer(values.size()) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/core/device_limits.hpp"
 #include "kernels/runtime/buffer.hpp"
-#include "kernels/runtime/device_limits.hpp"
 
 namespace fhegpu::kernels {
 

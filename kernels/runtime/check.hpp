@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "kernels/runtime/error.hpp"
+#include "kernels/core/error.hpp"
 
 namespace fhegpu::kernels {
 
@@ -18,7 +18,8 @@ inline void check(cudaError_t status, const char* action) {
         "PTX. Update the driver, or configure the build with "
         "-DCMAKE_CUDA_ARCHITECTURES=native.";
   }
-  throw DeviceError(message);
+  if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message.c_str());
+  throw Failure(message.c_str());
 }
 
 }  // namespace fhegpu::kernels

@@ -61,6 +61,15 @@ DeviceList list_devices() {
 
 void use_device(int index) { check(cudaSetDevice(index), "select the device"); }
 
+DeviceScope::DeviceScope(int index) : index_(index) {
+  check(cudaGetDevice(&previous_), "find the current device");
+  if (previous_ != index_) use_device(index_);
+}
+
+DeviceScope::~DeviceScope() {
+  if (previous_ != index_) cudaSetDevice(previous_);
+}
+
 size_t free_device_bytes() {
   size_t free = 0;
   size_t total = 0;

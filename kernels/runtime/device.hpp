@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/runtime/device_limits.hpp"
+#include "kernels/core/device_limits.hpp"
 
 namespace fhegpu::kernels {
 
@@ -26,6 +26,19 @@ DeviceList list_devices();
 
 /// Makes `index` the calling thread's device.
 void use_device(int index);
+
+/// Makes `index` the calling thread's device until this is destroyed.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int index);
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  int index_;
+  int previous_ = 0;
+};
 
 size_t free_device_bytes();
 

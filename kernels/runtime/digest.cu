@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "kernels/block/warp.cuh"
-#include "kernels/math/digest.hpp"
+#include "kernels/core/digest.hpp"
+#include "kernels/core/warp.cuh"
 #include "kernels/runtime/buffer.hpp"
 #include "kernels/runtime/digest.hpp"
 #include "kernels/runtime/launch.cuh"

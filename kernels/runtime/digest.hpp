@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "kernels/math/portable.hpp"
+#include "kernels/core/portable.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace fhegpu::kernels {

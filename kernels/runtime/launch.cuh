@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "kernels/math/bits.hpp"
+#include "kernels/core/bits.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace fhegpu::kernels {
@@ -16,8 +16,9 @@ struct LaunchShape {
   size_t shared_bytes = 0;
   u32 cluster_blocks = 1;
   bool cooperative = false;  ///< All blocks run at once, and may wait for each other.
-  /// May start once all blocks of the kernel before it have called ptx::admit_next_kernel().
-  bool overlaps_previous = false;
+  /// Programmatic dependent launch: it may start once all blocks of the kernel before it have
+  /// called ptx::launch_dependents().
+  bool dependent_launch = false;
 };
 
 /// At least one thread for each of `items`.
@@ -37,9 +38,9 @@ FHEGPU_DEVICE T* dynamic_shared() {
   return reinterpret_cast<T*>(shared_bytes);
 }
 
-/// Raises a kernel's limit to all that the device has: a smaller one could be set by another host
-/// thread just before this thread's launch.
-inline void allow_shared_bytes(const void* kernel, size_t bytes) {
+/// Loads a kernel, and lets it take `bytes` of shared memory. Its limit is raised to all that the
+/// device has: another host thread could set a smaller one just before this thread's launch.
+inline void load_kernel(const void* kernel, size_t bytes) {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
   if (bytes <= static_cast<size_t>(attributes.maxDynamicSharedSizeBytes)) return;
@@ -61,9 +62,10 @@ void launch(void (*kernel)(Parameters...), LaunchShape shape, StreamView stream,
   if (shape.blocks > static_cast<size_t>(std::numeric_limits<int>::max())) {
     throw NoKernel("the work needs more than 2^31 blocks");
   }
-  if (shape.shared_bytes > 0) {
-    allow_shared_bytes(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
+  if (shape.shared_bytes > 0 || stream.is_dry_run()) {
+    load_kernel(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
   }
+  if (stream.is_dry_run()) return;
   cudaLaunchAttribute attributes[3] = {};
   u32 count = 0;
   const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
@@ -74,7 +76,7 @@ void launch(void (*kernel)(Parameters...), LaunchShape shape, StreamView stream,
     add(cudaLaunchAttributeClusterDimension).clusterDim = {shape.cluster_blocks, 1, 1};
   }
   if (shape.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
-  if (shape.overlaps_previous) {
+  if (shape.dependent_launch) {
     add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed =
         1;
   }

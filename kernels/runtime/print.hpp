@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <type_traits>
 
-#include "kernels/math/complex.hpp"
+#include "kernels/core/complex.hpp"
 
 namespace fhegpu::kernels {
 

@@ -9,13 +9,23 @@ namespace fhegpu::kernels {
 /// A stream that someone else owns.
 class StreamView {
  public:
-  explicit StreamView(cudaStream_t handle) : handle_(handle) {}
+  explicit StreamView(void* handle) : handle_(static_cast<cudaStream_t>(handle)) {}
+
+  /// A launch on this only loads its kernel. CUDA otherwise loads a kernel at its first launch,
+  /// which may allocate memory and wait for the device.
+  static StreamView dry_run() {
+    StreamView view(nullptr);
+    view.is_dry_run_ = true;
+    return view;
+  }
 
   [[nodiscard]] cudaStream_t handle() const { return handle_; }
+  [[nodiscard]] bool is_dry_run() const { return is_dry_run_; }
   void synchronize() const { check(cudaStreamSynchronize(handle_), "finish the stream's work"); }
 
  private:
   cudaStream_t handle_;
+  bool is_dry_run_ = false;
 };
 
 /// Owns a stream that does not wait for the default one, so work put there by mistake shows.

@@ -1,4 +1,5 @@
 #include "app/backends/registry.hpp"
+#include "app/ops/operations.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/ntt_order.hpp"
 #include "tests/support/sets.hpp"
@@ -45,6 +46,18 @@ TEST_CASE("the cpu backend reverses every size", "[backends]") {
                       .in_place = in_place};
       CHECK(test::verify(*backend, id, nullptr).status == Status::kPass);
     }
+  }
+}
+
+TEST_CASE("the cpu backend draws every kind of random number from every offset", "[backends]") {
+  const auto backend = make_cpu_backend();
+  const Selection selection{.on_gpu = true, .batches = {1, 40001, 40002, 40003}, .log_sizes = {0}};
+  const std::vector<CaseId> ids = ops::kRng.cases(selection, nullptr);
+  CHECK(ids.size() == 4 * 14);
+  for (const CaseId& id : ids) {
+    const CaseResult result = test::verify(*backend, id, nullptr);
+    INFO(id.label() << ": " << result.reason);
+    CHECK(result.status == Status::kPass);
   }
 }
 

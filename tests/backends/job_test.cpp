@@ -59,7 +59,7 @@ TEST_CASE("no run finds what an earlier one left in an intermediate", "[backends
     copying.job->run();
     CHECK(copying.job->read_all() == expected);
   }
-  copying.job->time({Cache::kWarm}, Lead::kShort, *copying.job);
+  copying.job->time({Cache::kWarm}, HeadStart::kShort, *copying.job);
   CHECK(copying.job->read_all() == expected);
 }
 
@@ -71,7 +71,7 @@ TEST_CASE("jobs at the same addresses each see their own inputs", "[backends]") 
   CHECK(second.output == first.output);
   first.job->run();
   second.job->run();
-  first.job->time({Cache::kWarm}, Lead::kShort, *second.job);
+  first.job->time({Cache::kWarm}, HeadStart::kShort, *second.job);
   CHECK(first.seen == std::vector<Word>{7, 7});
   CHECK(second.seen == std::vector<Word>{8, 8});
 
@@ -85,8 +85,8 @@ TEST_CASE("transfers are timed only from host to host or apart", "[backends]") {
   const Copying copying(device, JobArrays(device), 7);
   Job& job = *copying.job;
   job.run();
-  CHECK(job.time({}, Lead::kShort, job).milliseconds == 0);
-  CHECK(job.time({.host_to_host = true}, Lead::kShort, job).milliseconds == 3 * sizeof(Word));
+  CHECK(job.time({}, HeadStart::kShort, job).milliseconds == 0);
+  CHECK(job.time({.host_to_host = true}, HeadStart::kShort, job).milliseconds == 3 * sizeof(Word));
   device.copied_bytes = 0;
   job.time_transfers();
   CHECK(device.copied_bytes == 3 * sizeof(Word));
@@ -106,7 +106,7 @@ TEST_CASE("a bit reversal timed from host to host still gets its input", "[backe
   Job job(std::move(arrays), "");
   job.append([&] { device.push([&] { *output = *input + 1; }); });
   job.run();
-  CHECK(job.time({.host_to_host = true}, Lead::kShort, job).milliseconds ==
+  CHECK(job.time({.host_to_host = true}, HeadStart::kShort, job).milliseconds ==
         2 * static_cast<double>(task.bytes()));
   CHECK(job.read_all<std::uint32_t>()[0] == 8);
 }

@@ -114,7 +114,7 @@ TEST_CASE("what was asked for and cannot run exits with 4", "[cli]") {
       {"bench --device 1", "no GPU"},
       {"verify --params tests/data/odd_shapes.json --only wide-digits --variant fft",
        "--only wide-digits --batch 1"},
-      {"verify --params toy --op pbs,rng", "need a GPU"},
+      {"verify --params toy --op pbs,keygen", "takes its keys from the reference"},
       {"verify --op bit-reverse --log-size 36 --element-bytes 48 --batch 1024", "bytes needed"},
   }));
   const Outcome outcome = fhegpu(arguments);

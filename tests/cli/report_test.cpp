@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "app/io/junit.hpp"
-#include "app/io/report/table.hpp"
 #include "app/io/text.hpp"
+#include "app/results/junit.hpp"
+#include "app/results/report/table.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/results.hpp"

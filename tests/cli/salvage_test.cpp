@@ -1,7 +1,7 @@
 #include "app/cli/salvage.hpp"
 
 #include "app/cli/replay.hpp"
-#include "app/io/result_reader.hpp"
+#include "app/results/result_reader.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_directory.hpp"
 

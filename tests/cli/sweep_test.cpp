@@ -43,6 +43,30 @@ TEST_CASE("shards merge into the whole sweep", "[cli]") {
              mentions("both have the case"));
 }
 
+TEST_CASE("shards of different sweeps do not make a whole", "[cli]") {
+  const test::TemporaryDirectory directory;
+  const std::string first = shell_word(directory.path() / "1");
+  const std::string second = shell_word(directory.path() / "2");
+  const std::string verify = "verify --params toy --batch 1,2 ";
+  REQUIRE(test::fhegpu(verify + "--op keyswitch --shard 1/2 --json " + first).exit_code == 0);
+  REQUIRE(test::fhegpu(verify + "--op pbs --shard 2/2 --json " + second).exit_code == 0);
+  CHECK_THAT(test::fhegpu(fmt::format("report --format json {} {}", first, second)).err,
+             mentions("is missing"));
+}
+
+TEST_CASE("resuming fewer cases than were left leaves a run unfinished", "[cli]") {
+  const test::TemporaryDirectory directory;
+  const auto file = directory.path() / "out.json";
+  const std::string verify = "verify --params toy --op pbs --resume --json " + shell_word(file);
+  REQUIRE(test::fhegpu_with_fault("crash-at-batch-3", verify + " --batch 1,3,7,9").exit_code == 4);
+  const auto unfinished_after = [&](const std::string& batches) {
+    REQUIRE(test::fhegpu_with_fault("none", verify + " --batch " + batches).exit_code == 0);
+    return nlohmann::json::parse(test::read_text(file))["context"].value("unfinished", 0);
+  };
+  CHECK(unfinished_after("1,3") == 2);
+  CHECK(unfinished_after("1,3,7,9") == 0);
+}
+
 TEST_CASE("a list shows each case and touches no file", "[cli]") {
   const test::TemporaryDirectory directory;
   const auto file = directory.write("out.json", "kept");

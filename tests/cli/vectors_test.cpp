@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
 #include "app/backends/registry.hpp"
-#include "app/io/result_file.hpp"
-#include "app/io/vector_files.hpp"
-#include "app/io/vector_reader.hpp"
 #include "app/model/seed.hpp"
-#include "app/ops/vector_scheme.hpp"
 #include "app/reference/keys.hpp"
+#include "app/results/result_file.hpp"
+#include "app/vectors/scheme.hpp"
+#include "app/vectors/stored_vectors.hpp"
+#include "app/vectors/vector_folder.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/sets.hpp"

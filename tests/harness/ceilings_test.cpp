@@ -1,6 +1,6 @@
 #include "app/harness/ceilings.hpp"
 
-#include "app/ops/demands.hpp"
+#include "app/harness/demands.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/queued_device.hpp"

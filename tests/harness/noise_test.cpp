@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "app/backends/registry.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/checks/phase_check.hpp"
 #include "app/model/advice.hpp"
-#include "app/ops/inputs.hpp"
 #include "app/ops/operations.hpp"
-#include "app/ops/phase_check.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/keys.hpp"
 #include "app/reference/lwe.hpp"

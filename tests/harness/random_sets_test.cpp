@@ -9,10 +9,10 @@
 #include <nlohmann/json.hpp>
 
 #include "app/backends/registry.hpp"
-#include "app/io/parameter_json.hpp"
-#include "app/io/parameter_values.hpp"
 #include "app/model/advice.hpp"
 #include "app/ops/operations.hpp"
+#include "app/params/json.hpp"
+#include "app/params/values.hpp"
 #include "app/reference/keys.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sets.hpp"
@@ -85,7 +85,7 @@ class Sweep {
     return variants.empty() ? std::vector<std::string>{""} : variants;
   }
 
-  void judge(const KeySource& keys, const CaseResult& result) {
+  void judge(const KeyMaterial& keys, const CaseResult& result) {
     INFO(command_name(result.purpose) << " " << result.key().label() << ": " << result.reason);
     CHECK(result.status != Status::kFail);
     const bool too_noisy = result.reason.find("too noisy") != std::string::npos ||

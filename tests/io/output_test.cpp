@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "app/io/junit.hpp"
 #include "app/io/output_file.hpp"
-#include "app/io/result_file.hpp"
 #include "app/io/text.hpp"
+#include "app/results/junit.hpp"
+#include "app/results/result_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_directory.hpp"
 

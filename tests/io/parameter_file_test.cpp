@@ -1,8 +1,7 @@
-#include "app/io/parameter_file.hpp"
-
 #include <nlohmann/json.hpp>
 
-#include "app/io/parameter_json.hpp"
+#include "app/params/file.hpp"
+#include "app/params/json.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_directory.hpp"
 

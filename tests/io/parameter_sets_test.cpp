@@ -1,9 +1,8 @@
-#include "app/io/parameter_sets.hpp"
-
 #include <algorithm>
 
-#include "app/io/parameter_embedded.hpp"
 #include "app/model/error.hpp"
+#include "app/params/embedded.hpp"
+#include "app/params/sets.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_directory.hpp"
 

@@ -1,4 +1,4 @@
-#include "app/io/result_reader.hpp"
+#include "app/results/result_reader.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/results.hpp"

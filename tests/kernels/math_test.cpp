@@ -2,13 +2,16 @@
 #include <numbers>
 #include <random>
 
-#include "app/backends/cpu/fourier_key.hpp"
-#include "app/backends/kernel_terms.hpp"
-#include "app/ops/inputs.hpp"
+#include "app/backends/library_terms.hpp"
+#include "app/checks/inputs.hpp"
 #include "app/reference/decomposition.hpp"
-#include "kernels/math/words.hpp"
-#include "kernels/pbs/precision.hpp"
+#include "kernels/api/key.hpp"
+#include "kernels/bootstrap/precision.hpp"
+#include "kernels/core/accumulator_words.hpp"
+#include "kernels/core/dispatch.hpp"
+#include "kernels/host/transform.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/library.hpp"
 #include "tests/support/sets.hpp"
 
 namespace fhegpu::kernels {
@@ -41,6 +44,13 @@ TEST_CASE("symmetric digits sum to the nearest multiple and have no bias", "[ker
   }
 }
 
+TEST_CASE("a size that no template has is an error", "[kernels]") {
+  const auto value_of = [](auto constant) { return decltype(constant)::value; };
+  CHECK(with_constant<7, 9>(9, value_of) == 9);
+  CHECK_THROWS_AS((with_constant<7, 9>(10, value_of)), NoKernel);
+  CHECK_THROWS_AS(with_terms(32, value_of), NoKernel);
+}
+
 TEST_CASE("ties of a half word go both ways", "[kernels]") {
   CHECK(HalfWordDigit(23, 0)(256) == 1);
   CHECK(HalfWordDigit(23, 1)(256) == 0);
@@ -49,10 +59,10 @@ TEST_CASE("ties of a half word go both ways", "[kernels]") {
 }
 
 TEST_CASE("doubles reach the torus at its ends", "[kernels]") {
-  CHECK(ticks_to_word(0.5 * kTicksPerTurn) == Word{1} << 63);
-  CHECK(ticks_to_word(-0.5 * kTicksPerTurn) == Word{1} << 63);
-  CHECK(ticks_to_word(-0x1p-60 * kTicksPerTurn) == -Word{16});
-  CHECK(ticks_to_word((0x1p40 + 0.25) * kTicksPerTurn) == Word{1} << 62);
+  CHECK(scaled_to_word(0.5 * kTorusScale) == Word{1} << 63);
+  CHECK(scaled_to_word(-0.5 * kTorusScale) == Word{1} << 63);
+  CHECK(scaled_to_word(-0x1p-60 * kTorusScale) == -Word{16});
+  CHECK(scaled_to_word((0x1p40 + 0.25) * kTorusScale) == Word{1} << 62);
 }
 
 TEST_CASE("the AES stream equals that of OpenSSL at every alignment", "[kernels]") {
@@ -70,20 +80,21 @@ TEST_CASE("the AES stream equals that of OpenSSL at every alignment", "[kernels]
 
 TEST_CASE("a Fourier key is right to the last bit", "[kernels]") {
   const SharedKeys keys = test::keys_of("toy");
-  const cpu::FourierKey key(*keys, {});
+  const auto imported = test::imported_key(fhegpu::Context::host(), *keys, FHEGPU_BOOTSTRAP_KEY);
+  const BootstrapKey key = imported.get()->key.bootstrap_key();
   const Ggsw ggsw = keys->ggsw(0);
-  const u32 slots = key.ggsws().slots;
+  const u32 slots = key.ggsws.slots;
   double error = 0;
   double signal = 0;
   for (u32 slot = 0; slot < slots; ++slot) {
     std::complex<long double> sum;
     for (u32 j = 0; j < 2 * slots; ++j) {
-      const u32 exponent = key.tables().exponent(slot, key.tables().log_slots()) * j % (4 * slots);
+      const u32 exponent = key.fourier.exponent(slot, key.fourier.log_slots()) * j % (4 * slots);
       sum += std::polar(1.0L, std::numbers::pi_v<long double> * exponent / (2 * slots)) *
              static_cast<long double>(static_cast<i64>(ggsw[0][j]));
     }
     sum *= Limbs{}.scale(slots);
-    const Complex got = key.ggsws().in_coefficient_order(slot);
+    const Complex got = key.ggsws.in_coefficient_order(slot);
     error += static_cast<double>(std::norm(sum - std::complex<long double>(got.re, got.im)));
     signal += static_cast<double>(std::norm(sum));
   }
@@ -92,10 +103,12 @@ TEST_CASE("a Fourier key is right to the last bit", "[kernels]") {
 
 TEST_CASE("limb products stay within their bound at the largest digits", "[kernels]") {
   const SharedKeys keys = test::keys_of(GENERATE("tuned", "n4096", "wide-digits"));
-  const BootstrapShape shape = bootstrap_shape(keys->parameters());
+  const BootstrapShape shape = kernel_set(keys->parameters()).bootstrap;
   const Limbs limbs = key_limbs(shape, true);
-  const cpu::FourierKey key(*keys, limbs);
-  const int log_slots = key.tables().log_slots();
+  const auto imported =
+      test::imported_key(fhegpu::Context::host(), *keys, FHEGPU_BOOTSTRAP_KEY, "exact");
+  const BootstrapKey key = imported.get()->key.bootstrap_key();
+  const int log_slots = key.fourier.log_slots();
 
   std::mt19937_64 random(1);
   const auto extreme = [&] {
@@ -105,13 +118,13 @@ TEST_CASE("limb products stay within their bound at the largest digits", "[kerne
   for (u32 row = 0; row < shape.rows(); ++row) {
     std::vector<Complex> digits(shape.slots());
     for (Complex& digit : digits) digit = {extreme(), extreme()};
-    cpu::transform(Direction::kForward, digits, log_slots, key.tables());
+    host::transform(Direction::kForward, digits, log_slots, key.fourier);
     for (u32 slot = 0; slot < shape.slots(); ++slot) {
       product[slot] = multiply_add(
-          digits[slot], key.ggsws().spectrum(0, row, 0)[key.ggsws().position(slot)], product[slot]);
+          digits[slot], key.ggsws.spectrum(0, row, 0)[key.ggsws.position(slot)], product[slot]);
     }
   }
-  cpu::transform(Direction::kInverse, product, log_slots, key.tables());
+  host::transform(Direction::kInverse, product, log_slots, key.fourier);
 
   double squares = 0;
   for (const Complex& value : product) squares += std::pow(value.re - std::rint(value.re), 2);

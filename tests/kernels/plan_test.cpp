@@ -1,11 +1,9 @@
-#include "kernels/pbs/plan.hpp"
+#include "kernels/bootstrap/plan.hpp"
 
-#include "app/backends/kernel_terms.hpp"
-#include "kernels/bit_reverse/plan.hpp"
+#include "app/backends/library_terms.hpp"
+#include "kernels/bootstrap/precision.hpp"
+#include "kernels/core/error.hpp"
 #include "kernels/keyswitch/plan.hpp"
-#include "kernels/pbs/precision.hpp"
-#include "kernels/pbs/streaming.hpp"
-#include "kernels/runtime/error.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sets.hpp"
 
@@ -17,6 +15,12 @@ constexpr DeviceLimits kA100{80, 108, 166912, 40 << 20, 38 * kGiB};
 constexpr DeviceLimits kRtx4090{89, 128, 101376, 72 << 20, 22 * kGiB};
 constexpr DeviceLimits kH100{90, 132, 232448, 50 << 20, 78 * kGiB};
 
+BootstrapShape bootstrap_shape(const Parameters& set) { return kernel_set(set).bootstrap; }
+KeyswitchShape keyswitch_shape(const Parameters& set) { return kernel_set(set).keyswitch; }
+std::string default_variant(const Parameters& set) {
+  return fft_can_carry(kernel_set(set)) ? "" : "exact";
+}
+
 BootstrapShape shape_of(const std::string& name) { return bootstrap_shape(test::set_named(name)); }
 
 std::vector<Parameters> every_set() {
@@ -26,18 +30,19 @@ std::vector<Parameters> every_set() {
 }
 
 void check_fits(const BootstrapPlan& plan, size_t batch, const DeviceLimits& device) {
-  const RotationPlan& rotation = plan.rotation;
-  const bool portable =
-      rotation.kernel == RotationKernel::kResident || rotation.kernel == RotationKernel::kStaged;
-  CHECK((portable || device.compute_capability >= 90));
-  CHECK(rotation.count == batch);
-  CHECK(rotation.chunk > 0);
-  CHECK(rotation.shared_bytes <= device.shared_bytes_per_block);
-  CHECK(rotation.threads % kWarpSize == 0);
-  // A cooperative grid must be resident all at once.
-  CHECK(rotation.blocks / device.multiprocessors * rotation.shared_bytes <=
-        device.shared_bytes_per_block);
-  CHECK(rotation.scratch_bytes <= device.free_bytes);
+  CHECK(plan.count == batch);
+  CHECK(plan.schedule().chunk > 0);
+  CHECK(plan.scratch_bytes() <= device.free_bytes);
+  if (const auto* resident = std::get_if<ResidentPlan>(&plan.kernel)) {
+    CHECK(resident->shared_bytes <= device.shared_bytes_per_block);
+    CHECK(resident->threads % kWarpSize == 0);
+  } else if (const auto* staged = std::get_if<StagedPlan>(&plan.kernel)) {
+    // All blocks of a cooperative grid must fit at once.
+    CHECK(staged->blocks / device.multiprocessors * staged->shared_bytes <=
+          device.shared_bytes_per_block);
+  } else {
+    CHECK(device.compute_capability == 90);
+  }
 }
 
 }  // namespace
@@ -47,7 +52,7 @@ TEST_CASE("every set has plans that fit an A100 and an RTX 4090 and an H100", "[
     for (const DeviceLimits& device : {kA100, kRtx4090, kH100}) {
       for (const size_t batch : {1, 33, 133, 529, 4096, 65536}) {
         INFO(set.name << " at " << batch << " on " << device.compute_capability);
-        for (const std::string& variant : {safe_variant(set, ""), std::string("exact")}) {
+        for (const std::string& variant : {default_variant(set), std::string("exact")}) {
           check_fits(plan_bootstrap(bootstrap_shape(set), batch, device, variant), batch, device);
         }
       }
@@ -57,7 +62,7 @@ TEST_CASE("every set has plans that fit an A100 and an RTX 4090 and an H100", "[
 
 TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") {
   const auto variant = [](const char* set, size_t batch, const DeviceLimits& device) {
-    return plan_bootstrap(shape_of(set), batch, device).variant;
+    return std::string(plan_bootstrap(shape_of(set), batch, device).variant);
   };
   CHECK(variant("2_2", 77, kH100) == "cluster");
   CHECK(variant("2_2", 78, kH100) == "narrow");
@@ -66,6 +71,7 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
   CHECK(variant("2_2", 4096, kH100) == "wide");
   CHECK(variant("2_2-mb4", 529, kH100) == "wide");
   CHECK(variant("2_2-mb4", 32, kH100) == "cluster");
+  CHECK(variant("2_2-mb4", 33, kH100) == "narrow");
   CHECK(variant("2_2-mb4", 352, kH100) == "narrow");
   CHECK(variant("2_2-mb4", 353, kH100) == "wide");
   CHECK(variant("2_2", 4096, kA100) == "resident");
@@ -82,7 +88,7 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
 TEST_CASE("one key serves every batch however little memory is free", "[kernels]") {
   for (const Parameters& set : every_set()) {
     const auto plan = [&](size_t batch, const DeviceLimits& device) {
-      return plan_bootstrap(bootstrap_shape(set), batch, device, safe_variant(set, ""));
+      return plan_bootstrap(bootstrap_shape(set), batch, device, default_variant(set));
     };
     const KeyForm form = plan(1, kH100).key;
     CHECK(form.interleaved == interleaves_key(bootstrap_shape(set), kH100));
@@ -91,9 +97,7 @@ TEST_CASE("one key serves every batch however little memory is free", "[kernels]
       device.free_bytes = free_bytes;
       for (const size_t batch : {0, 1, 33, 133, 529, 700, 4096}) {
         INFO(set.name << " at " << batch << " with " << free_bytes);
-        const BootstrapPlan planned = plan(batch, device);
-        CHECK(planned.key.id() == form.id());
-        CHECK(planned.rotation.interleaved_key == form.interleaved);
+        CHECK(plan(batch, device).key == form);
       }
     }
   }
@@ -104,10 +108,11 @@ TEST_CASE("streamed keybundles leave room for the rotation that reads them", "[k
     DeviceLimits device = kH100;
     device.multiprocessors = multiprocessors;
     for (size_t batch = 1; batch <= 400; ++batch) {
-      const RotationPlan run = plan_bootstrap(shape_of("2_2-mb4"), batch, device).rotation;
-      if (run.kernel == RotationKernel::kWide) continue;
-      const u32 rotating = run.chunk * (run.kernel == RotationKernel::kNarrowCluster ? 2 : 1);
-      const u32 writing = streaming_blocks(run.kernel, run.chunk, multiprocessors);
+      const BootstrapPlan plan = plan_bootstrap(shape_of("2_2-mb4"), batch, device);
+      if (std::holds_alternative<WidePlan>(plan.kernel)) continue;
+      const auto& narrow = std::get<NarrowPlan>(plan.kernel);
+      const u32 rotating = narrow.schedule.chunk * narrow.blocks_per_ciphertext;
+      const u32 writing = narrow.writing_blocks(narrow.schedule.chunk);
       CHECK(writing > 0);
       CHECK(writing + rotating <= multiprocessors);
     }
@@ -118,16 +123,16 @@ TEST_CASE("a display's watchdog gets launches of under a second", "[kernels]") {
   DeviceLimits display = kRtx4090;
   display.has_watchdog = true;
   // Its FP64 units allow at most 5,000 bootstraps of 2_2 a second, and 45 of 4_4.
-  CHECK(plan_bootstrap(shape_of("2_2"), 16000, kRtx4090).rotation.chunk > 5000);
-  CHECK(plan_bootstrap(shape_of("2_2"), 16000, display).rotation.chunk <= 5000 / 4);
-  CHECK(plan_bootstrap(shape_of("4_4"), 128, display).rotation.chunk <= 45 / 4);
+  CHECK(plan_bootstrap(shape_of("2_2"), 16000, kRtx4090).schedule().chunk > 5000);
+  CHECK(plan_bootstrap(shape_of("2_2"), 16000, display).schedule().chunk <= 5000 / 4);
+  CHECK(plan_bootstrap(shape_of("4_4"), 128, display).schedule().chunk <= 45 / 4);
   for (const char* set : {"2_2", "2_2-mb4", "4_4-mb3"}) {
     check_fits(plan_bootstrap(shape_of(set), 16000, display), 16000, display);
   }
 }
 
 TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
-  CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, kH100).rotation.scratch_bytes <= 64'000'000);
+  CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, kH100).scratch_bytes() <= 64'000'000);
   DeviceLimits nearly_full = kH100;
   nearly_full.free_bytes = 100 << 20;
   for (const char* set : {"2_2-mb4", "3_3-mb4", "4_4"}) {
@@ -139,25 +144,25 @@ TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
         50 << 20);
 }
 
-TEST_CASE("a relay needs room for its batons", "[kernels]") {
+TEST_CASE("a split tail needs room for its accumulators", "[kernels]") {
   DeviceLimits nearly_full = kH100;
   nearly_full.free_bytes = 20 << 20;
-  CHECK(plan_bootstrap(shape_of("2_2"), 1000, kH100).rotation.relay.count == 1000);
-  CHECK(plan_bootstrap(shape_of("2_2"), 1000, nearly_full).rotation.relay.count == 0);
+  CHECK(plan_bootstrap(shape_of("2_2"), 1000, kH100).schedule().tail.count == 1000);
+  CHECK(plan_bootstrap(shape_of("2_2"), 1000, nearly_full).schedule().tail.count == 0);
 }
 
-TEST_CASE("the shapes that run on a GPU have steps enough for a relay", "[kernels]") {
-  const auto relays = [](const Parameters& set, size_t batch, const char* variant) {
-    return plan_bootstrap(bootstrap_shape(set), batch, kH100, variant).rotation.relay.count > 0;
+TEST_CASE("the shapes that run on a GPU have steps enough for a split tail", "[kernels]") {
+  const auto splits = [](const Parameters& set, size_t batch, const char* variant) {
+    return plan_bootstrap(bootstrap_shape(set), batch, kH100, variant).schedule().tail.count > 0;
   };
   for (const Parameters& set : {test::set_named("tuned"), test::set_named("tuned-mb4"),
                                 test::sets_in("tests/data/sanitizer_shapes.json").at(0),
                                 test::sets_in("tests/data/sanitizer_shapes.json").at(1)}) {
     INFO(set.name);
-    CHECK(relays(set, 529, "wide"));
+    CHECK(splits(set, 529, "wide"));
   }
-  CHECK(relays(test::set_named("tuned-levels"), 133, "narrow"));
-  CHECK(relays(test::set_named("tuned-levels"), 133, "cluster"));
+  CHECK(splits(test::set_named("tuned-levels"), 133, "narrow"));
+  CHECK(splits(test::set_named("tuned-levels"), 133, "cluster"));
 }
 
 TEST_CASE("kernels keep half words only where the noise model allows it", "[kernels]") {
@@ -182,19 +187,6 @@ TEST_CASE("no keyswitch block can overflow its sums", "[kernels]") {
       }
     }
   }
-}
-
-TEST_CASE("bit reversal refuses what it cannot do", "[kernels]") {
-  std::array<u32, 32> words{};
-  u32* const data = words.data();
-  CHECK(plan_bit_reversal({data, data + 16, 8, 4, 2}).bytes == 64);
-  CHECK(plan_bit_reversal({data, data, size_t{1} << 33, 48}).log_length == 33);
-  CHECK_THROWS_WITH(plan_bit_reversal({data, data, 12, 4}), mentions("12 is no power of two"));
-  CHECK_THROWS_WITH(plan_bit_reversal({data, data, 0, 4}), mentions("no power of two"));
-  CHECK_THROWS_WITH(plan_bit_reversal({data, data, 8, 12}), mentions("not 12"));
-  CHECK_THROWS_WITH(plan_bit_reversal({data + 15, data, 8, 4, 2}), mentions("partly overlap"));
-  CHECK_THROWS_WITH(plan_bit_reversal({data, data, size_t{1} << 40, 4, size_t{1} << 40}),
-                    mentions("2^63"));
 }
 
 }  // namespace fhegpu::kernels

@@ -21,6 +21,9 @@ class OversizedKeys final : public KeyMaterial {
   [[nodiscard]] LweList keyswitch_rows(size_t /*first*/, size_t /*count*/) const override {
     throw std::bad_alloc();
   }
+  void keyswitch_noise(size_t /*first_row*/, std::span<Word> /*samples*/) const override {
+    throw std::bad_alloc();
+  }
 
  private:
   reference::Keys keys_{test::set_named("toy"), 1};
@@ -60,8 +63,8 @@ TEST_CASE("free memory is the least that the machine and each control group allo
 TEST_CASE("an allocation that fails in a parallel loop reaches the caller", "[memory]") {
   const OversizedKeys keys;
   const LweList inputs(2, keys.parameters().large_dimension() + 1);
-  CHECK_THROWS_AS(whole_keyswitch_key(keys), std::bad_alloc);
-  CHECK_THROWS_AS(first_ggsws(keys, 2), std::bad_alloc);
+  CHECK_THROWS_AS(keyswitch_key_words(keys, 0, 2), std::bad_alloc);
+  CHECK_THROWS_AS(bootstrap_key_words(keys, 0, 2), std::bad_alloc);
   CHECK_THROWS_AS(reference::keyswitch(keys, inputs), std::bad_alloc);
   CHECK_THROWS_AS(reference::step_ggsws(keys, 0, 2), std::bad_alloc);
 }

@@ -129,9 +129,7 @@ TEST_CASE("the terms for corners leave the limits of built-in sets as they are",
   }
 }
 
-TEST_CASE("an FFT carries every built-in set but not digits of 36 bits", "[model]") {
-  for (const Parameters& set : test::sets_in("all")) CHECK_FALSE(fft_drowns_message(set));
-  CHECK(fft_drowns_message(set_named("wide-digits")));
+TEST_CASE("32 bits of an accumulator are enough for 2_2 but not for 4_4", "[model]") {
   CHECK(half_words_are_enough(set_named("2_2")));
   CHECK_FALSE(half_words_are_enough(set_named("4_4")));
 }

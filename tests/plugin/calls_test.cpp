@@ -71,6 +71,16 @@ TEST_CASE("each fault of real calls is caught at its call, and its replay fails"
   }
 }
 
+TEST_CASE("each fault of real calls is caught at the default batches too", "[plugin]") {
+  for (const Fault& fault : kFaults) {
+    INFO(fault.name);
+    const std::string set = fault.op == "bit-reverse" ? "" : "--params toy";
+    CHECK(
+        fhegpu_with_fault(fault.name, fmt::format("verify {} --op {}", set, fault.op)).exit_code ==
+        1);
+  }
+}
+
 TEST_CASE("a batch of one gets trivial ciphertexts with and without the padding bit", "[plugin]") {
   const std::string fault =
       GENERATE("trivial-bootstrap-skips-the-table", "trivial-bootstrap-drops-padding-bit");

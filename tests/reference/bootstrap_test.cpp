@@ -1,7 +1,7 @@
 #include "app/reference/bootstrap.hpp"
 
 #include "app/backends/registry.hpp"
-#include "app/ops/inputs.hpp"
+#include "app/checks/inputs.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/reference/rand.hpp"

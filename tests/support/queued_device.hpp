@@ -26,7 +26,7 @@ class QueuedDevice final : public Device {
     for (; !queue_.empty(); queue_.pop_front()) queue_.front()();
   }
   /// Work takes a millisecond for each byte that it copies.
-  [[nodiscard]] TimedRun time(Lead /*lead*/, const Enqueue& untimed,
+  [[nodiscard]] TimedRun time(HeadStart /*head_start*/, const Enqueue& untimed,
                               const Enqueue& work) const override {
     run(untimed);
     const size_t before = copied_bytes;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "app/io/parameter_values.hpp"
 #include "app/model/advice.hpp"
 #include "app/model/noise.hpp"
+#include "app/params/values.hpp"
 #include "app/reference/random_stream.hpp"
 
 namespace fhegpu::test {

@@ -4,7 +4,7 @@
 
 #include "app/harness/run_results.hpp"
 #include "app/harness/statistics.hpp"
-#include "app/io/result_file.hpp"
+#include "app/results/result_file.hpp"
 #include "tests/support/sets.hpp"
 #include "tests/support/temporary_directory.hpp"
 

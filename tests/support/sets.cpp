@@ -9,12 +9,12 @@
 #include "app/backends/registry.hpp"
 #include "app/harness/runner.hpp"
 #include "app/io/json_file.hpp"
-#include "app/io/parameter_sets.hpp"
 #include "app/model/seed.hpp"
 #include "app/model/sha256.hpp"
 #include "app/ops/operations.hpp"
-#include "app/ops/vectors.hpp"
+#include "app/params/sets.hpp"
 #include "app/reference/keys.hpp"
+#include "app/vectors/write.hpp"
 #include "tests/support/temporary_directory.hpp"
 
 namespace fhegpu::test {

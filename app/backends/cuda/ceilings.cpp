@@ -6,7 +6,7 @@
 #include "kernels/peak/peak.hpp"
 #include "kernels/runtime/device.hpp"
 
-namespace fhegpu::cuda {
+namespace fhegpu {
 namespace {
 
 constexpr size_t kLargestCopy = size_t{1} << 30;
@@ -16,7 +16,7 @@ double median_rate(const CudaDevice& device, const std::function<double()>& enqu
   double amount = 0;
   std::array<double, 15> milliseconds{};
   std::ranges::generate(milliseconds, [&] {
-    return device.time(Lead::kLong, [] {}, [&] { amount = enqueue(); }).milliseconds;
+    return device.time(HeadStart::kLong, [] {}, [&] { amount = enqueue(); }).milliseconds;
   });
   std::ranges::sort(milliseconds);
   return amount / milliseconds[milliseconds.size() / 2] * 1e3;
@@ -43,4 +43,4 @@ double measure_ceiling(const CudaDevice& device, Resource resource) {
   return median_rate(device, [&] { return saturate(counts.span(), device.stream()); });
 }
 
-}  // namespace fhegpu::cuda
+}  // namespace fhegpu

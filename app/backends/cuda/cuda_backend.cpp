@@ -1,66 +1,90 @@
 #include <algorithm>
 
-#include "app/backends/cuda/stage_planner.hpp"
+#include "app/backends/cuda/cuda_device.hpp"
+#include "app/backends/cuda/key_maker.hpp"
+#include "app/backends/library_backend.hpp"
 #include "app/backends/registry.hpp"
 #include "kernels/runtime/device.hpp"
 
 namespace fhegpu {
 namespace {
 
-class CudaBackend final : public Backend {
+/// Keys from a seed are made on the GPU, and imported from there.
+class CudaBackend final : public LibraryBackend {
  public:
   explicit CudaBackend(GpuDescription gpu)
-      : gpu_(std::move(gpu)), device_(gpu_.index, stream_), planner_(device_, key_setup_ms_) {}
+      : LibraryBackend(Context::gpu(gpu.index)),
+        gpu_(std::move(gpu)),
+        device_(gpu_.index, stream_) {}
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::optional<GpuDescription> gpu() const override { return gpu_; }
   [[nodiscard]] const Device& device() const override { return device_; }
-
-  [[nodiscard]] std::vector<std::string> variants() const override {
-    const auto names = kernels::bootstrap_variants();
-    return {names.begin(), names.end()};
-  }
-
-  [[nodiscard]] std::vector<std::string> variants_for(const Parameters& set) const override {
-    std::vector<std::string> names = variants();
-    std::erase_if(names, [&](const std::string& variant) { return !can_run(set, variant); });
-    return names;
-  }
 
   [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
     return make_cuda_backend(gpu_);
   }
 
  private:
-  Launch plan(const Stage& stage, const std::string& variant, JobArrays& arrays) override {
-    return cuda::translated([&] {
-      return std::visit(
-          [&](const auto& specific) { return planner_.plan(specific, variant, arrays); }, stage);
-    });
+  [[nodiscard]] void* stream() const override { return device_.stream().handle(); }
+
+  void require_bytes(size_t bytes, const std::string& purpose) const override {
+    translated([&] { kernels::require_device_bytes(bytes, purpose); });
   }
 
-  [[nodiscard]] bool can_run(const Parameters& set, const std::string& variant) const {
-    try {
-      cuda::translated([&] {
-        kernels::plan_bootstrap(bootstrap_shape(set), 1, device_.limits(),
-                                safe_variant(set, variant));
-      });
-      return true;
-    } catch (const BackendError&) {
-      return false;
+  Launch plan_keygen(const KeygenTask& task, JobArrays& arrays) override {
+    const Parameters& set = task.keys->parameters();
+    make_room(bytes_to_allocate(task.output_bytes(), arrays) + KeyMaker::working_bytes(set),
+              "the keys");
+    auto* const words = arrays.output<Word>(task.output_bytes());
+    const auto maker = std::make_shared<KeyMaker>(task.keys, stream_);
+    const auto enqueue = [=, &set] {
+      maker->write_secrets({words, words + set.large_dimension()});
+      maker->write_keyswitch_rows({words + task.keyswitch_key_start(), 0,
+                                   static_cast<std::uint32_t>(set.large_dimension())});
+      maker->write_ggsws(0, set.ggsw_count(), words + task.bootstrap_key_start());
+    };
+    return {"aes-ctr", enqueue};
+  }
+
+  void import_keyswitch_key(const SharedKeys& source, Key& key) const override {
+    const auto seeded = std::dynamic_pointer_cast<const SeededKeys>(source);
+    if (!seeded) return LibraryBackend::import_keyswitch_key(source, key);
+    constexpr std::uint32_t kBitsPerPiece = 256;  // N is a multiple of this.
+    const Parameters& set = source->parameters();
+    KeyMaker maker(seeded, stream_);
+    const kernels::DeviceBuffer<Word> piece(size_t{kBitsPerPiece} * set.keyswitch.levels *
+                                            (set.lwe_dimension + 1));
+    for (std::uint32_t first = 0; first < set.large_dimension(); first += kBitsPerPiece) {
+      maker.write_keyswitch_rows({piece.data(), first, kBitsPerPiece});
+      stream_.synchronize();
+      key.import_piece(piece.span());
+    }
+  }
+
+  void import_ggsws(const SharedKeys& source, size_t count, Key& key) const override {
+    const auto seeded = std::dynamic_pointer_cast<const SeededKeys>(source);
+    if (!seeded) return LibraryBackend::import_ggsws(source, count, key);
+    const size_t words = source->parameters().ggsw_words();
+    KeyMaker maker(seeded, stream_);
+    const kernels::DeviceBuffer<Word> piece(maker.ggsws_per_chunk() * words);
+    for (size_t first = 0; first < count; first += maker.ggsws_per_chunk()) {
+      const size_t ggsws = std::min(maker.ggsws_per_chunk(), count - first);
+      maker.write_ggsws(first, ggsws, piece.data());
+      stream_.synchronize();
+      key.import_piece(piece.span().first(ggsws * words));
     }
   }
 
   GpuDescription gpu_;
   kernels::Stream stream_;
-  cuda::CudaDevice device_;
-  cuda::StagePlanner planner_;
+  CudaDevice device_;
 };
 
 }  // namespace
 
 GpuList list_gpus() {
-  return cuda::translated([] {
+  return translated([] {
     const kernels::DeviceList found = kernels::list_devices();
     GpuList list{{}, found.why_none};
     for (const kernels::DeviceInfo& device : found.devices) {
@@ -81,17 +105,17 @@ GpuList list_gpus() {
 }
 
 void use_gpu(const GpuDescription& gpu) {
-  cuda::translated([&] { kernels::use_device(gpu.index); });
+  translated([&] { kernels::use_device(gpu.index); });
 }
 
 std::unique_ptr<Device> make_cuda_device(const GpuDescription& gpu, void* stream) {
-  const kernels::StreamView view(static_cast<cudaStream_t>(stream));
-  return cuda::translated([&] { return std::make_unique<cuda::CudaDevice>(gpu.index, view); });
+  const kernels::StreamView view(stream);
+  return translated([&] { return std::make_unique<CudaDevice>(gpu.index, view); });
 }
 
 std::unique_ptr<Backend> make_cuda_backend(const GpuDescription& gpu) {
   use_gpu(gpu);
-  return cuda::translated([&] { return std::make_unique<CudaBackend>(gpu); });
+  return translated([&] { return std::make_unique<CudaBackend>(gpu); });
 }
 
 }  // namespace fhegpu

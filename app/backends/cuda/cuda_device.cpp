@@ -6,11 +6,11 @@
 #include "kernels/runtime/device.hpp"
 #include "kernels/runtime/digest.hpp"
 
-namespace fhegpu::cuda {
+namespace fhegpu {
 namespace {
 
 /// Cache flushes that take some milliseconds.
-constexpr int kLongLead = 32;
+constexpr int kLongHeadStart = 32;
 /// Past this, the gaps between launches are lost in the work's own time.
 constexpr double kLongWorkMs = 10;
 
@@ -41,7 +41,7 @@ void CudaDevice::flush(int times) const {
 }
 
 void CudaDevice::keep_busy() const {
-  translated([&] { flush(kLongLead); });
+  translated([&] { flush(kLongHeadStart); });
 }
 
 void CudaDevice::run(const Enqueue& work) const {
@@ -54,9 +54,9 @@ void CudaDevice::run(const Enqueue& work) const {
 // The flush keeps the GPU busy while the host queues the work. If the GPU got to the start first,
 // it may have waited for launches. Holding the stream until all is queued would prevent that, but
 // would hang a plugin that synchronises.
-TimedRun CudaDevice::time(Lead lead, const Enqueue& untimed, const Enqueue& work) const {
+TimedRun CudaDevice::time(HeadStart head_start, const Enqueue& untimed, const Enqueue& work) const {
   return translated([&] {
-    flush(lead == Lead::kLong ? kLongLead : 1);
+    flush(head_start == HeadStart::kLong ? kLongHeadStart : 1);
     untimed();
     start_.record(stream_);
     work();
@@ -83,7 +83,7 @@ std::optional<size_t> CudaDevice::free_bytes() const {
 }
 
 std::optional<double> CudaDevice::measure_ceiling(Resource resource) const {
-  return translated([&] { return cuda::measure_ceiling(*this, resource); });
+  return translated([&] { return fhegpu::measure_ceiling(*this, resource); });
 }
 
 std::shared_ptr<void> CudaDevice::range(const std::string& name) const {
@@ -91,4 +91,4 @@ std::shared_ptr<void> CudaDevice::range(const std::string& name) const {
   return {nullptr, [](void*) { nvtxRangePop(); }};
 }
 
-}  // namespace fhegpu::cuda
+}  // namespace fhegpu

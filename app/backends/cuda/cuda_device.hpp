@@ -2,22 +2,11 @@
 
 #include "app/backends/cuda/throttle_sensor.hpp"
 #include "app/backends/device.hpp"
-#include "app/model/error.hpp"
+#include "app/backends/library_terms.hpp"
 #include "kernels/runtime/cache_flush.hpp"
-#include "kernels/runtime/error.hpp"
 #include "kernels/runtime/event.hpp"
 
-namespace fhegpu::cuda {
-
-/// Runs `call`, turning the kernels' errors into the application's.
-template <class Call>
-auto translated(Call call) {
-  try {
-    return call();
-  } catch (const kernels::DeviceError& error) {
-    throw BackendError(error.what());
-  }
-}
+namespace fhegpu {
 
 /// A GPU and one stream on it, which must outlive this. The GPU is the calling thread's.
 class CudaDevice final : public Device {
@@ -32,7 +21,7 @@ class CudaDevice final : public Device {
   void copy(std::byte* target, const std::byte* source, size_t bytes) const override;
   void keep_busy() const override;
   void run(const Enqueue& work) const override;
-  [[nodiscard]] TimedRun time(Lead lead, const Enqueue& untimed,
+  [[nodiscard]] TimedRun time(HeadStart head_start, const Enqueue& untimed,
                               const Enqueue& work) const override;
   [[nodiscard]] Word digest(std::span<const std::byte> memory) const override;
   [[nodiscard]] std::optional<size_t> free_bytes() const override;
@@ -52,4 +41,4 @@ class CudaDevice final : public Device {
   ThrottleSensor throttle_;
 };
 
-}  // namespace fhegpu::cuda
+}  // namespace fhegpu

@@ -6,7 +6,7 @@
 
 #include "kernels/runtime/check.hpp"
 
-namespace fhegpu::cuda {
+namespace fhegpu {
 namespace {
 
 // Not every CUDA Toolkit has nvml.h, so its few facts are restated here.
@@ -42,4 +42,4 @@ bool ThrottleSensor::throttled() const {
          (reasons & (kPowerCap | kHardwareSlowdown | kThermalSlowdown)) != 0;
 }
 
-}  // namespace fhegpu::cuda
+}  // namespace fhegpu

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace fhegpu::cuda {
+namespace fhegpu {
 
 /// Asks NVML why a GPU's clock is what it is. NVML comes with the driver, and may be absent.
 class ThrottleSensor {
@@ -15,4 +15,4 @@ class ThrottleSensor {
   int (*read_reasons_)(void* handle, unsigned long long* reasons) = nullptr;
 };
 
-}  // namespace fhegpu::cuda
+}  // namespace fhegpu

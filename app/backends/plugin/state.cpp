@@ -16,13 +16,15 @@ void* State::stream() const {
 
 double State::use_keyswitch_key(const SharedKeys& keys, const Device& device) {
   return use(keyswitch_key_, keys, device, plugin_.load_keyswitch_key, "load_keyswitch_key",
-             whole_keyswitch_key);
+             [](const KeyMaterial& source) {
+               return keyswitch_key_words(source, 0, source.parameters().large_dimension());
+             });
 }
 
 double State::use_bootstrap_key(const SharedKeys& keys, const Device& device) {
   return use(bootstrap_key_, keys, device, plugin_.load_bootstrap_key, "load_bootstrap_key",
              [](const KeyMaterial& source) {
-               return first_ggsws(source, source.parameters().ggsw_count());
+               return bootstrap_key_words(source, 0, source.parameters().ggsw_count());
              });
 }
 

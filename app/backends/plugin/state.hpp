@@ -2,7 +2,7 @@
 
 #include "app/backends/device.hpp"
 #include "app/backends/plugin/library.hpp"
-#include "app/model/key_source.hpp"
+#include "app/model/key_material.hpp"
 
 namespace fhegpu::plugin {
 

@@ -1,0 +1,182 @@
+// Each stage makes its keys, asks for its arrays, and only then plans for the memory that is left.
+
+#include "app/backends/library_backend.hpp"
+
+#include "app/backends/single_stages.hpp"
+
+namespace fhegpu {
+namespace {
+
+fhegpu_plan_options options_for(const std::string& variant) {
+  return {.struct_size = 0, .variant = variant.empty() ? nullptr : variant.c_str()};
+}
+
+/// An operand as an Input or an Output.
+template <class Array>
+Array array_of(const Operand& operand, JobArrays& arrays) {
+  return {std::span(arrays.words(operand), operand.rows * operand.width),
+          {arrays.indices(operand), operand.indices.size()}};
+}
+
+/// Work that reports the library's errors as the application's.
+Launch reporting_errors(Launch launch) {
+  launch.enqueue = [enqueue = std::move(launch.enqueue)] { translated(enqueue); };
+  return launch;
+}
+
+}  // namespace
+
+std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) const {
+  std::vector<std::string> names = variants();
+  std::erase_if(names, [&](const std::string& variant) {
+    try {
+      const BootstrapPlan trial(context_, library_set(set), 1, options_for(variant));
+      return false;
+    } catch (const Error& error) {
+      return error.code() == FHEGPU_UNSUPPORTED;  // A case that runs reports any other error.
+    }
+  });
+  return names;
+}
+
+std::unique_ptr<Job> LibraryBackend::prepare(const Task& task, const std::string& variant,
+                                             JobArrays arrays) {
+  const auto* const bootstrap = std::get_if<BootstrapTask>(&task);
+  if (bootstrap == nullptr || !bootstrap->with_keyswitch) {
+    return Backend::prepare(task, variant, std::move(arrays));
+  }
+  // The library has one function for both stages, and that is the one to check.
+  key_setup_ms_ = 0;
+  Launch launch = reporting_errors(
+      translated([&] { return launch_with_keyswitch(as_one_stage(*bootstrap), variant, arrays); }));
+  auto job = std::make_unique<Job>(std::move(arrays), launch.variant);
+  job->append(std::move(launch.enqueue));
+  return job;
+}
+
+Launch LibraryBackend::plan(const Stage& stage, const std::string& variant, JobArrays& arrays) {
+  const auto plan_specific = [&](const auto& specific) {
+    return launch_of(specific, variant, arrays);
+  };
+  return reporting_errors(translated([&] { return std::visit(plan_specific, stage); }));
+}
+
+Workspace LibraryBackend::workspace_of(const Plan& plan, JobArrays& arrays) const {
+  const size_t bytes = plan.scratch_bytes();
+  return {bytes == 0 ? std::span<std::byte>() : arrays.scratch(bytes), stream()};
+}
+
+Launch LibraryBackend::launch_of(const KeyswitchStage& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  const SharedKey key = keyswitch_key(stage.keys);
+  const auto inputs = array_of<Input>(stage.inputs, arrays);
+  const auto outputs = array_of<Output>(stage.outputs, arrays);
+  const KeyswitchPlan plan(context_, library_set(stage.set()), stage.count);
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(), [=] { plan.run(*key, inputs, outputs, workspace); }};
+}
+
+Launch LibraryBackend::launch_of(const BootstrapStage& stage, const std::string& variant,
+                                 JobArrays& arrays) {
+  const SharedKey key = bootstrap_key(stage.keys, variant);
+  const auto inputs = array_of<Input>(stage.inputs, arrays);
+  const auto tables = array_of<Input>(stage.tables, arrays);
+  const auto outputs = array_of<Output>(stage.outputs, arrays);
+  const BootstrapPlan plan(context_, library_set(stage.set()), stage.count, options_for(variant));
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(), [=] { plan.run(*key, inputs, tables, outputs, workspace); }};
+}
+
+Launch LibraryBackend::launch_with_keyswitch(const BootstrapStage& stage,
+                                             const std::string& variant, JobArrays& arrays) {
+  const SharedKey rotating = bootstrap_key(stage.keys, variant);
+  const SharedKey switching = keyswitch_key(stage.keys);
+  const auto inputs = array_of<Input>(stage.inputs, arrays);
+  const auto tables = array_of<Input>(stage.tables, arrays);
+  const auto outputs = array_of<Output>(stage.outputs, arrays);
+  const KeyswitchBootstrapPlan plan(context_, library_set(stage.set()), stage.count,
+                                    options_for(variant));
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(),
+          [=] { plan.run(*switching, *rotating, inputs, tables, outputs, workspace); }};
+}
+
+Launch LibraryBackend::launch_of(const KeybundleStage& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  if (stage.through_fourier) {
+    const SingleStages stages(context_, stream());
+    const Parameters& set = stage.set();
+    return stages.fourier_keybundle(
+        stage,
+        bootstrap_key(stage.keys, stages.fft_key_form(set), [&] { return stages.fft_key(set); }),
+        arrays);
+  }
+  Parameters set = stage.set();
+  set.lwe_dimension = stage.inputs.width - 1;
+  const SharedKey key = keybundle_key(stage.keys, set);
+  make_room(bytes_to_allocate(stage.count * stage.outputs.width * sizeof(Word), arrays),
+            "the keybundles");
+  const auto inputs = array_of<Input>(stage.inputs, arrays);
+  const auto outputs = array_of<Output>(stage.outputs, arrays);
+  const KeybundlePlan plan(context_, library_set(set), stage.count);
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(), [=] { plan.run(*key, inputs, outputs, workspace); }};
+}
+
+Launch LibraryBackend::launch_of(const RandStage& stage, const std::string& variant,
+                                 JobArrays& arrays) {
+  const RandomIntegers& integers = stage.integers;
+  const SharedKey key = bootstrap_key(stage.keys, variant);
+  const auto outputs = array_of<Output>(stage.outputs, arrays);
+  const EncryptedRandPlan plan(context_, library_set(stage.keys->parameters()), integers.count,
+                               static_cast<std::uint32_t>(integers.blocks), integers.random_bits,
+                               options_for(variant));
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(), [=, seed = integers.seed] {
+            plan.run(*key, std::as_bytes(std::span(&seed, 1)), outputs, workspace);
+          }};
+}
+
+Launch LibraryBackend::launch_of(const RngTask& task, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  const RandomNumbers& request = task.request;
+  const size_t bytes = request.count * request.value_bytes;
+  make_room(bytes_to_allocate(bytes, arrays), "the values");
+  const std::span values(arrays.output<std::byte>(bytes), bytes);
+  // The library's enumerators are in the model's order.
+  const RandomNumbersPlan plan(context_, static_cast<fhegpu_engine>(request.engine),
+                               static_cast<fhegpu_distribution>(request.distribution),
+                               request.value_bytes, request.count);
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(),
+          [=] { plan.run(request.seed, request.skipped_draws, values, workspace); }};
+}
+
+Launch LibraryBackend::launch_of(const BitReverseTask& task, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  make_room(bytes_to_allocate(task.bytes(), arrays) * (task.in_place ? 1 : 2), "the arrays");
+  const size_t words = task.bytes() / sizeof(std::uint32_t);
+  const std::span input(arrays.input(task), words);
+  const std::span output(arrays.output<std::uint32_t>(task.bytes()), words);
+  const BitReversalPlan plan(context_, task.log_size, task.element_bytes, task.batch);
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(), [=] { plan.run(input, output, workspace); }};
+}
+
+Launch LibraryBackend::launch_of(const KeygenTask& task, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  return plan_keygen(task, arrays);
+}
+
+Launch LibraryBackend::launch_of(const ModulusSwitchStage& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  return SingleStages(context_, stream()).modulus_switch(stage, arrays);
+}
+
+Launch LibraryBackend::launch_of(const RotationStage& stage, const std::string& variant,
+                                 JobArrays& arrays) {
+  return SingleStages(context_, stream())
+      .rotation(stage, variant, bootstrap_key(stage.keys, variant), arrays);
+}
+
+}  // namespace fhegpu

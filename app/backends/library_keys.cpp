@@ -1,0 +1,100 @@
+// How a LibraryBackend gets its keys into the library, and which it keeps. It keeps one keyswitch
+// key and one key of GGSWs, both from the same source, since the largest fill most of a GPU.
+
+#include <algorithm>
+
+#include "app/backends/library_backend.hpp"
+#include "app/backends/single_stages.hpp"
+#include "app/model/host.hpp"
+
+namespace fhegpu {
+namespace {
+
+/// Calls `use` with the first item and the item count of each piece. A piece gives every thread an
+/// item to make.
+template <class Use>
+void in_pieces(size_t items, size_t item_words, Use use) {
+  const size_t piece = std::max(host_threads(), kPieceBytes / (item_words * sizeof(Word)));
+  for (size_t first = 0; first < items; first += piece) use(first, std::min(piece, items - first));
+}
+
+}  // namespace
+
+void LibraryBackend::import_keyswitch_key(const SharedKeys& source, Key& key) const {
+  const Parameters& set = source->parameters();
+  in_pieces(set.large_dimension(), set.keyswitch.levels * (set.lwe_dimension + 1),
+            [&](size_t first, size_t count) {
+              key.import_piece(keyswitch_key_words(*source, first, count));
+            });
+}
+
+void LibraryBackend::import_ggsws(const SharedKeys& source, size_t count, Key& key) const {
+  in_pieces(count, source->parameters().ggsw_words(), [&](size_t first, size_t ggsws) {
+    key.import_piece(bootstrap_key_words(*source, first, ggsws));
+  });
+}
+
+void LibraryBackend::make_room(size_t bytes, const std::string& purpose) {
+  try {
+    require_bytes(bytes, purpose);
+  } catch (const BackendError&) {
+    for (KeyCache<Key>* cache : {&keyswitch_keys_, &bootstrap_keys_, &keybundle_keys_}) {
+      cache->clear();
+    }
+    require_bytes(bytes, purpose);
+  }
+}
+
+std::shared_ptr<Key> LibraryBackend::if_it_fits(Key key, const std::string& purpose) const {
+  if (!gpu()) require_host_bytes(key.memory_bytes(), purpose);
+  return std::make_shared<Key>(std::move(key));
+}
+
+LibraryBackend::SharedKey LibraryBackend::keyswitch_key(const SharedKeys& source) {
+  bootstrap_keys_.clear_unless(source);
+  keybundle_keys_.clear();
+  return keyswitch_keys_.get(source, 0, [&] {
+    fhegpu_key_options options{};
+    options.word_bytes = sizeof(Word);
+    const auto key =
+        if_it_fits({context_, library_set(source->parameters()), FHEGPU_KEYSWITCH_KEY, options},
+                   "the keyswitch key");
+    import_keyswitch_key(source, *key);
+    return key;
+  });
+}
+
+LibraryBackend::SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source, size_t form,
+                                                        const std::function<Key()>& create) {
+  keyswitch_keys_.clear_unless(source);
+  keybundle_keys_.clear();
+  return bootstrap_keys_.get(source, form, [&] {
+    const auto key = if_it_fits(create(), "the bootstrap key");
+    import_ggsws(source, source->parameters().ggsw_count(), *key);
+    return key;
+  });
+}
+
+LibraryBackend::SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source,
+                                                        const std::string& variant) {
+  const Parameters& set = source->parameters();
+  return bootstrap_key(source, SingleStages(context_, stream()).key_form(set, variant), [&] {
+    fhegpu_key_options options{};
+    if (!variant.empty()) options.variant = variant.c_str();
+    return Key(context_, library_set(set), FHEGPU_BOOTSTRAP_KEY, options);
+  });
+}
+
+LibraryBackend::SharedKey LibraryBackend::keybundle_key(const SharedKeys& source,
+                                                        const Parameters& set) {
+  keyswitch_keys_.clear_unless(source);
+  bootstrap_keys_.clear_unless(source);
+  return keybundle_keys_.get(source, set.ggsw_count(), [&] {
+    make_room(set.bootstrap_key_bytes(), "the keybundle key");
+    const auto key = std::make_shared<Key>(context_, library_set(set), FHEGPU_KEYBUNDLE_KEY);
+    import_ggsws(source, set.ggsw_count(), *key);
+    return key;
+  });
+}
+
+}  // namespace fhegpu

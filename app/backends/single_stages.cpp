@@ -1,0 +1,89 @@
+#include "app/backends/single_stages.hpp"
+
+#include "kernels/api/key.hpp"
+#include "kernels/api/parameter_set.hpp"
+
+namespace fhegpu {
+namespace {
+
+const kernels::SharedContext& internal(const Context& context) { return context.get()->context; }
+
+size_t number_of(kernels::KeyForm form) {
+  return 2 * form.limbs.count + (form.interleaved ? 1 : 0);
+}
+
+std::string_view safe_variant(const Context& context, const Parameters& set,
+                              const std::string& variant) {
+  return kernels::safe_variant(*internal(context), kernel_set(set),
+                               variant.empty() ? nullptr : variant.c_str());
+}
+
+/// For only as many steps as the masks of the stage's inputs are long.
+kernels::BootstrapShape shape_of(const CiphertextStage& stage) {
+  kernels::BootstrapShape shape = kernel_set(stage.set()).bootstrap;
+  shape.lwe_dimension = static_cast<std::uint32_t>(stage.inputs.width - 1);
+  return shape;
+}
+
+/// An operand as one of the views of kernels/core/ciphertexts.hpp.
+template <class View>
+View view_of(const Operand& operand, JobArrays& arrays) {
+  return {arrays.words(operand), operand.width, arrays.indices(operand)};
+}
+
+}  // namespace
+
+size_t SingleStages::key_form(const Parameters& set, const std::string& variant) const {
+  return number_of(internal(context_)->key_form(kernel_set(set).bootstrap,
+                                                safe_variant(context_, set, variant)));
+}
+
+size_t SingleStages::fft_key_form(const Parameters& set) const {
+  return number_of(internal(context_)->fft_key_form(kernel_set(set).bootstrap));
+}
+
+Key SingleStages::fft_key(const Parameters& set) const {
+  const kernels::ParameterSet shapes = kernel_set(set);
+  return Key(new fhegpu_key{{internal(context_), shapes, FHEGPU_BOOTSTRAP_KEY,
+                             internal(context_)->fft_key_form(shapes.bootstrap),
+                             kernels::Key::plain_encoding(shapes, FHEGPU_BOOTSTRAP_KEY)}});
+}
+
+Launch SingleStages::modulus_switch(const ModulusSwitchStage& stage, JobArrays& arrays) const {
+  const kernels::ParameterSet set = kernel_set(stage.keys->parameters());
+  const auto inputs = view_of<kernels::LweInputs>(stage.inputs, arrays);
+  const kernels::Degrees degrees(arrays.output<Degree>(stage.output_bytes()), set.bootstrap);
+  const auto planned =
+      internal(context_)->modulus_switch(set.bootstrap, set.modulus_switch, stage.inputs.rows);
+  return {planned.variant, [=, stream = stream_] { planned.run(inputs, degrees, {}, stream); }};
+}
+
+Launch SingleStages::rotation(const RotationStage& stage, const std::string& variant,
+                              const std::shared_ptr<const Key>& key, JobArrays& arrays) const {
+  const kernels::BootstrapInputs inputs{view_of<kernels::LweInputs>(stage.inputs, arrays),
+                                        view_of<kernels::GlweInputs>(stage.tables, arrays),
+                                        kernel_set(stage.set()).modulus_switch};
+  const auto outputs = view_of<kernels::GlweOutputs>(stage.outputs, arrays);
+  const auto planned = internal(context_)->bootstrap(shape_of(stage), stage.count,
+                                                     safe_variant(context_, stage.set(), variant));
+  const kernels::Scratch scratch(arrays.scratch(planned.scratch_bytes));
+  const size_t first_ggsw = stage.first_step * stage.set().ggsws_per_step();
+  return {planned.variant, [=, stream = stream_] {
+            const auto [ggsws, fourier] = key->get()->key.bootstrap_key();
+            planned.run({ggsws.from(first_ggsw), fourier}, inputs, outputs, scratch, stream);
+          }};
+}
+
+Launch SingleStages::fourier_keybundle(const KeybundleStage& stage,
+                                       const std::shared_ptr<const Key>& key,
+                                       JobArrays& arrays) const {
+  const auto inputs = view_of<kernels::LweInputs>(stage.inputs, arrays);
+  Word* const bundles = arrays.words(stage.outputs);
+  const auto planned = internal(context_)->fourier_keybundle(shape_of(stage), stage.count);
+  const kernels::Scratch scratch(arrays.scratch(planned.scratch_bytes));
+  return {planned.variant, [=, stream = stream_] {
+            planned.run(key->get()->key.bootstrap_key(), inputs, bundles, scratch, stream);
+          }};
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,53 @@
+#include "app/checks/bounds.hpp"
+
+#include <algorithm>
+
+#include "app/model/false_alarms.hpp"
+#include "app/model/noise.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr double kWordVariance = 1.0 / 12;
+
+/// The relative variance of the error after `transforms` FFTs and `sums` further additions. One
+/// rounding adds at most 2^-106 / 3, and a stage or a complex multiply-add rounds three times.
+double relative_variance(const Parameters& set, int transforms, size_t sums) {
+  constexpr int kConversionsAndMonomials = 4;
+  const int stages = set.degree_bits() - 2;
+  return 0x1p-106 * static_cast<double>(transforms * stages + kConversionsAndMonomials + sums);
+}
+
+}  // namespace
+
+Word tolerance_for(double variance, size_t count) {
+  const double turns = std::min(0.5, largest_deviations(count) * std::sqrt(variance));
+  return static_cast<Word>(std::ceil(std::ldexp(turns, kWordBits)));
+}
+
+std::optional<Word> useful_tolerance(double variance, size_t count) {
+  const Word tolerance = tolerance_for(variance, count);
+  const double one_passes = std::ldexp(static_cast<double>(tolerance), 1 - kWordBits);
+  if (std::pow(one_passes, count) > 0.5) return {};
+  return tolerance;
+}
+
+Word step_tolerance(const Parameters& set, size_t count) {
+  const size_t terms = set.ggsws_per_step();
+  const auto products = static_cast<double>(terms * set.ggsw_rows() * set.polynomial_size);
+  const double digit_variance = std::ldexp(1.0, 2 * set.pbs.base_log) / 12;
+  const double product_variance = products * digit_variance * kWordVariance;
+  // An accumulator of 32 bits loses up to one unit of the input, and one of the product.
+  const Word truncation = half_words_are_enough(set) ? Word{2} << 32 : 0;
+  return truncation +
+         tolerance_for(product_variance * relative_variance(set, 3, set.ggsw_rows() + terms),
+                       count);
+}
+
+Word fourier_bundle_tolerance(const Parameters& set, size_t count) {
+  const size_t terms = set.ggsws_per_step();
+  return tolerance_for(
+      static_cast<double>(terms) * kWordVariance * relative_variance(set, 2, terms), count);
+}
+
+}  // namespace fhegpu::ops

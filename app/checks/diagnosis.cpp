@@ -1,0 +1,144 @@
+#include "app/checks/diagnosis.hpp"
+
+#include <set>
+
+#include <fmt/ranges.h>
+
+#include "app/checks/bounds.hpp"
+#include "app/checks/budget.hpp"
+#include "app/checks/likely_cause.hpp"
+#include "app/checks/step_check.hpp"
+#include "app/ops/operations.hpp"
+#include "app/reference/bootstrap.hpp"
+#include "app/reference/keyswitch.hpp"
+#include "app/reference/lwe.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+/// Enough ciphertexts, or words of one, to show a wrong stage.
+constexpr size_t kFewItems = 16;
+
+class Diagnosis {
+ public:
+  Diagnosis(const BootstrapSample& sample, const Job& job, Inputs& inputs, Inspection& inspection)
+      : sample_(sample),
+        task_(sample.task),
+        set_(task_.keys->parameters()),
+        job_(job),
+        inputs_(inputs),
+        inspection_(inspection) {}
+
+  void run() {
+    if (task_.keyswitches_first()) {
+      check_keyswitch(task_.inputs.select(task_.input_indices.at(sample_.items)), sample_.small);
+    }
+    check_modulus_switch(sample_, inspection_);
+    if (set_.multi_bit()) check_keybundle();
+    check_every_step();
+    check_rotation_and_extraction();
+    if (task_.keyswitches_last()) {
+      const LweList large = inputs_.ciphertexts(*task_.keys, KeyChoice::kBig, kFewItems);
+      check_keyswitch(large, reference::keyswitch(*task_.keys, large));
+    }
+    if (const std::string ignored = ignored_indices(task_, job_); !ignored.empty()) {
+      throw WrongResult({"index arrays", ignored});
+    }
+  }
+
+ private:
+  void check_keyswitch(const LweList& large, const LweList& expected) {
+    const std::string stage = "keyswitch";
+    const Task task = KeyswitchTask{task_.keys, large, {}, {}};
+    if (const auto job = inspection_.run_stage(stage, task)) {
+      Comparison comparison(stage, {{"ciphertext"}, {"word", expected.width()}});
+      comparison.add(0, expected.values(), job->read_all());
+      comparison.conclude();
+    }
+  }
+
+  void check_keybundle() {
+    const std::unique_ptr<Case> bundles =
+        kKeybundle.make({.op = "keybundle", .params = set_.name}, task_.keys, inputs_.word());
+    if (const auto job = inspection_.run_stage("keybundle", bundles->task())) {
+      bundles->check(*job, inspection_);
+    }
+  }
+
+  void check_every_step() {
+    const size_t step_bytes = set_.bootstrap_key_bytes() / set_.steps();
+    const auto steps =
+        inputs_.sample(set_.steps(), std::max<size_t>(2, kReferenceKeyBytes / step_bytes));
+    for (const size_t step : steps) {
+      const StepCheck check{task_.keys, step, task_.inputs.count(), job_.product(), 3};
+      if (!check_step(check, inputs_, inspection_)) return;
+    }
+  }
+
+  void check_rotation_and_extraction() {
+    const std::string stage = "blind rotation";
+    const std::vector<size_t> tables = task_.table_indices.at(sample_.items);
+    const Task task =
+        RotationTask{task_.keys, sample_.small, task_.tables, {{tables.begin(), tables.end()}}};
+    const auto job = inspection_.run_stage(stage, task);
+    if (!job) return;
+
+    const std::vector<ExpectedPhase> expected = sample_.phases();
+    const size_t width = set_.large_dimension() + 1;
+    Comparison rotation(stage, {{"ciphertext"}}, tolerance(KeyChoice::kBig, expected.size()));
+    Comparison extraction("extraction", {{"ciphertext"}, {"word", width}});
+    for (size_t i = 0; i < expected.size(); ++i) {
+      const GlweList glwe(job->read(i * set_.glwe_words(), set_.glwe_words()), set_.glwe_words());
+      const LweList lwe = reference::extract(set_, glwe);
+      const Word phase = reference::phase(lwe[0], task_.keys->secrets().large);
+      rotation.add(i, {&expected[i].phase, 1}, {&phase, 1});
+      if (task_.keyswitches_last()) continue;
+      const size_t first = expected[i].ciphertext * width;
+      const std::vector<Word> output = job_.read(first, width);
+      if (is_drawn_from(output, glwe[0])) extraction.add(first, lwe[0], output);
+    }
+    rotation.conclude();
+    extraction.conclude();
+  }
+
+  /// A bootstrap need not round as the rotation alone does. If it does, its output is made of the
+  /// GLWE's words in some order and with some signs.
+  static bool is_drawn_from(std::span<const Word> lwe, std::span<const Word> glwe) {
+    const std::set<Word> words(glwe.begin(), glwe.end());
+    const auto sampled = lwe.first(kFewItems);
+    return 2 * std::ranges::count_if(
+                   sampled,
+                   [&](Word word) { return words.contains(word) || words.contains(-word); }) >
+           std::ssize(sampled);
+  }
+
+  [[nodiscard]] Word tolerance(KeyChoice key, size_t count) const {
+    return tolerance_for(output_noise(*task_.keys, key, job_.product()).limit, count);
+  }
+
+  const BootstrapSample& sample_;
+  const BootstrapTask& task_;
+  const Parameters& set_;
+  const Job& job_;
+  Inputs& inputs_;
+  Inspection& inspection_;
+};
+
+}  // namespace
+
+void check_modulus_switch(const BootstrapSample& sample, Inspection& inspection) {
+  const std::string stage = "modulus switch";
+  const Task task = ModulusSwitchTask{sample.task.keys, sample.small};
+  if (const auto job = inspection.run_stage(stage, task)) {
+    Comparison comparison(stage, {{"ciphertext"}, {"degree", sample.degrees.width()}});
+    comparison.add(0, sample.degrees.values(), job->read_all<Degree>());
+    comparison.conclude();
+  }
+}
+
+void find_first_wrong_stage(const BootstrapSample& sample, const Job& job, Inputs& inputs,
+                            Inspection& inspection) {
+  Diagnosis(sample, job, inputs, inspection).run();
+}
+
+}  // namespace fhegpu::ops

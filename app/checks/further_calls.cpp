@@ -1,0 +1,195 @@
+#include "app/checks/further_calls.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "app/checks/budget.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/reference/keys.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr const char* kSmallerBatchCall = "smaller batch after a larger one";
+constexpr const char* kOtherKeysCall = "other keys of the same shape";
+
+template <class SpecificTask>
+constexpr bool kHasTables = std::is_same_v<SpecificTask, BootstrapTask>;
+
+/// Half of the case's batch, or what keeps all further calls together about as quick as the first.
+size_t smaller_batch(const CaseId& id, const SharedKeys& keys, bool on_gpu) {
+  constexpr size_t kMost = 2048;
+  constexpr size_t kAffordableDivisor = 128;
+  const size_t affordable =
+      keys ? affordable_bootstraps(keys->parameters(), on_gpu) / kAffordableDivisor : kMost;
+  return std::min((id.batch + 1) / 2, std::clamp<size_t>(affordable, 2, kMost));
+}
+
+SharedKeys other_keys(const SharedKeys& keys, Seed seed) {
+  // The run's own keys come from its seed, or from files.
+  return std::make_shared<reference::Keys>(keys->parameters(), ~seed);
+}
+
+KeyChoice input_key(const KeyswitchTask& /*task*/) { return KeyChoice::kBig; }
+
+KeyChoice input_key(const BootstrapTask& task) {
+  return task.keyswitches_first() ? KeyChoice::kBig : KeyChoice::kSmall;
+}
+
+template <class SpecificTask>
+void draw_inputs(SpecificTask& task, size_t rows, Inputs& inputs) {
+  task.inputs = inputs.ciphertexts(*task.keys, input_key(task), rows);
+}
+
+template <class SpecificTask>
+void draw_batch(SpecificTask& task, size_t count, Inputs& inputs) {
+  draw_inputs(task, count, inputs);
+  task.input_indices = inputs.permutation(count);
+  task.output_indices = inputs.permutation(count);
+  if constexpr (kHasTables<SpecificTask>) {
+    task.table_indices = inputs.picks(count, task.tables.count());
+  }
+}
+
+/// Gives a ciphertext a mask of zeros, and a body that holds a message without noise.
+void make_trivial(std::span<Word> lwe, const Parameters& set, bool padding_bit, Inputs& inputs) {
+  const Word message = inputs.below(set.plaintext_modulus());
+  std::ranges::fill(lwe, 0);
+  lwe.back() = (message + (padding_bit ? set.plaintext_modulus() : 0)) * set.delta();
+}
+
+template <class SpecificTask>
+void make_all_trivial(SpecificTask& task, Inputs& inputs) {
+  for (size_t row = 0; row < task.inputs.count(); ++row) {
+    make_trivial(task.inputs[row], task.keys->parameters(), row % 2 == 1, inputs);
+  }
+}
+
+/// The first row has the padding bit, so that a batch of one gets that too.
+template <class SpecificTask>
+void make_every_second_trivial(SpecificTask& task, Inputs& inputs) {
+  draw_inputs(task, task.inputs.count(), inputs);
+  for (size_t row = 0; row < task.inputs.count(); row += 2) {
+    make_trivial(task.inputs[row], task.keys->parameters(), row % 4 == 0, inputs);
+  }
+}
+
+/// Every item gets a table of its own, from the end of an array too long for indices of 8 bits.
+void use_many_tables(BootstrapTask& task, Inputs& inputs) {
+  constexpr size_t kPastOneByte = 256;
+  constexpr size_t kMostWords = size_t{8} << 20;
+  const Parameters& set = task.keys->parameters();
+  const size_t count = task.count();
+  const size_t tables =
+      std::max(count, std::min(count + kPastOneByte, kMostWords / set.glwe_words()));
+  draw_inputs(task, count, inputs);
+  task.tables = inputs.random_tables(set, tables);
+  for (size_t item = 0; item < count; ++item) {
+    task.table_indices.indices[item] = static_cast<std::uint32_t>(tables - 1 - item);
+  }
+}
+
+/// The items use under half of the rows of either array, and always the last one. The first and the
+/// last item read the same input.
+template <class SpecificTask>
+void use_general_indices(SpecificTask& task, Inputs& inputs) {
+  const size_t count = task.count();
+  const size_t rows = 2 * count + 1;
+  const auto last_row = static_cast<std::uint32_t>(rows - 1);
+  draw_inputs(task, rows, inputs);
+
+  task.input_indices = inputs.picks(count, rows);
+  task.input_indices.indices.front() = task.input_indices.indices.back() = last_row;
+
+  task.spare_outputs = rows - count;
+  task.output_indices = inputs.permutation(rows);
+  std::vector<std::uint32_t>& outputs = task.output_indices.indices;
+  std::iter_swap(outputs.begin(), std::ranges::find(outputs, last_row));
+  outputs.resize(count);
+}
+
+}  // namespace
+
+template <class SpecificTask>
+std::vector<FurtherCall> calls_with_edited_tasks(const CaseId& id, const SharedKeys& keys,
+                                                 Seed seed, bool on_gpu,
+                                                 CaseOfTask<SpecificTask> make) {
+  std::vector<FurtherCall> calls;
+  const auto add = [&](const char* name,
+                       std::function<void(SpecificTask&, Inputs&)> edit) -> FurtherCall& {
+    // Inputs are drawn from the seed and the case, so the name gives each call its own.
+    CaseId named = id;
+    named.kind = name;
+    return calls.emplace_back(FurtherCall{name, [=](const Task& previous, const Job& /*job*/) {
+                                            SpecificTask task = std::get<SpecificTask>(previous);
+                                            Inputs inputs(seed, named);
+                                            edit(task, inputs);
+                                            return make(std::move(task));
+                                          }});
+  };
+
+  if (const size_t count = smaller_batch(id, keys, on_gpu); count < id.batch) {
+    add(kSmallerBatchCall,
+        [count](SpecificTask& task, Inputs& inputs) { draw_batch(task, count, inputs); });
+  }
+  add(kOtherInputsCall, [](SpecificTask& task, Inputs& inputs) {
+    draw_batch(task, task.count(), inputs);
+    // Whatever the batch, some call must show a kernel that ignores an index array.
+    task.input_indices = inputs.derangement(task.count());
+    task.output_indices = inputs.derangement(task.count());
+  });
+  if constexpr (kHasTables<SpecificTask>) {
+    add("other tables at the same address", [](BootstrapTask& task, Inputs& inputs) {
+      task.tables = inputs.tables(task.keys->parameters());
+    });
+  }
+  add("trivial ciphertexts", make_all_trivial<SpecificTask>);
+  add("trivial ciphertexts among others", make_every_second_trivial<SpecificTask>);
+  if constexpr (kHasTables<SpecificTask>) {
+    add("a table for each ciphertext", use_many_tables);
+    const auto feed_back = [make](const Task& previous, const Job& job) {
+      BootstrapTask task = std::get<BootstrapTask>(previous);
+      task.inputs = LweList(job.read_all(), task.output_words());
+      return make(std::move(task));
+    };
+    // Only with a keyswitch are the outputs under the key of the inputs.
+    if (id.op == "ks-pbs") {
+      calls.push_back(
+          {.name = "outputs as inputs", .make = feed_back, .reads_previous_output = true});
+    }
+  }
+  add("general index arrays", use_general_indices<SpecificTask>).has_general_indices = true;
+  // Any words are a ciphertext under any key, so the inputs can stay.
+  add(kOtherKeysCall, [seed](SpecificTask& task, Inputs& /*inputs*/) {
+    task.keys = other_keys(task.keys, seed);
+  }).replaces_keys = true;
+  return calls;
+}
+
+template std::vector<FurtherCall> calls_with_edited_tasks(const CaseId&, const SharedKeys&, Seed,
+                                                          bool, CaseOfTask<KeyswitchTask>);
+template std::vector<FurtherCall> calls_with_edited_tasks(const CaseId&, const SharedKeys&, Seed,
+                                                          bool, CaseOfTask<BootstrapTask>);
+
+std::vector<FurtherCall> calls_with_redrawn_cases(const CaseId& id, const SharedKeys& keys,
+                                                  Seed seed, bool on_gpu, MakeCase make) {
+  CaseId smaller = id;
+  smaller.batch = smaller_batch(id, keys, on_gpu);
+  std::vector<FurtherCall> calls;
+  if (smaller.batch < id.batch) {
+    calls.push_back(
+        {kSmallerBatchCall, [=](const Task&, const Job&) { return make(smaller, keys, seed); }});
+  }
+  calls.push_back(
+      {kOtherInputsCall, [=](const Task&, const Job&) { return make(smaller, keys, seed + 1); }});
+  if (keys) {
+    calls.push_back(
+        {.name = kOtherKeysCall,
+         .make = [=](const Task&,
+                     const Job&) { return make(smaller, other_keys(keys, seed), seed + 1); },
+         .replaces_keys = true});
+  }
+  return calls;
+}
+
+}  // namespace fhegpu::ops

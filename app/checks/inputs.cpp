@@ -1,0 +1,155 @@
+#include "app/checks/inputs.hpp"
+
+#include <numeric>
+#include <set>
+
+#include "app/model/host.hpp"
+#include "app/reference/bootstrap.hpp"
+#include "app/reference/decomposition.hpp"
+#include "app/reference/lwe.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr Word kHalfTurn = Word{1} << 63;
+constexpr size_t kEdgeSpacing = 16;
+
+/// Chains AES over the text, so that each case has a stream of its own.
+Seed case_key(Seed seed, const std::string& text) {
+  const reference::Aes aes(seed);
+  Seed key = 0;
+  for (const unsigned char character : text) {
+    key ^= character;
+    aes.encrypt({&key, 1});
+  }
+  return key;
+}
+
+/// Each centre, and the words on both sides of the ties half a `step` from it.
+std::vector<Word> around_ties(const std::vector<Word>& centres, Word step) {
+  std::vector<Word> edges;
+  for (const Word centre : centres) {
+    for (const Word point : {centre - step / 2, centre, centre + step / 2}) {
+      edges.insert(edges.end(), {point - 1, point, point + 1});
+    }
+  }
+  return edges;
+}
+
+}  // namespace
+
+Word modulus_mask(const Parameters& set, KeyChoice key) {
+  return key == KeyChoice::kBig ? ~Word{0} : ~Word{0} << (kWordBits - set.small_modulus_bits());
+}
+
+std::vector<Word> decomposition_edges(Decomposition decomposition) {
+  std::vector<Word> centres{0};
+  Word every_half_base = 0;
+  for (int level = 0; level < decomposition.levels; ++level) {
+    const Word half_base = reference::level_weight(decomposition, level)
+                           << (decomposition.base_log - 1);
+    every_half_base += half_base;
+    centres.insert(centres.end(), {half_base, -half_base, kHalfTurn + half_base, every_half_base});
+  }
+  return around_ties(centres, reference::level_weight(decomposition, 0));
+}
+
+std::vector<Word> modulus_switch_edges(const Parameters& set) {
+  const Word step = Word{1} << (kWordBits - set.degree_bits());
+  return around_ties({0, step, -step, kHalfTurn / 2, kHalfTurn - step, kHalfTurn, -kHalfTurn / 2},
+                     step);
+}
+
+Inputs::Inputs(Seed seed, const CaseId& id) : stream_(case_key(seed, id.label())) {}
+
+LweList Inputs::uniform_ciphertexts(const Parameters& set, KeyChoice key, size_t count) {
+  require_host_bytes(count * lwe_words(set, key) * sizeof(Word), "the inputs");
+  LweList list(count, lwe_words(set, key));
+  fill(list.values());
+  for (Word& word : list.values()) word &= modulus_mask(set, key);
+  return list;
+}
+
+LweList Inputs::ciphertexts(const KeyMaterial& keys, KeyChoice key, size_t count) {
+  const Parameters& set = keys.parameters();
+  const bool large = key == KeyChoice::kBig;
+  const std::vector<Word>& secret = large ? keys.secrets().large : keys.secrets().small;
+  const std::vector<Word> edges =
+      large ? decomposition_edges(set.keyswitch) : modulus_switch_edges(set);
+  const int bits = large ? kWordBits : set.small_modulus_bits();
+  const Word in_modulus = modulus_mask(set, key);
+
+  LweList list = uniform_ciphertexts(set, key, count);
+  const auto words = list.values();
+  for (size_t i = below(kEdgeSpacing); i < words.size(); i += 1 + below(2 * kEdgeSpacing - 1)) {
+    words[i] = edges[below(edges.size())] & in_modulus;
+  }
+  const Word first_message = word();
+  for (size_t c = 0; c < count; ++c) {
+    const Word noise = stream_.noise(large ? set.glwe_noise : set.lwe_noise, bits);
+    reference::set_phase(list[c], secret, ((first_message + c) * set.delta() + noise) & in_modulus);
+  }
+  return list;
+}
+
+GlweList Inputs::random_tables(const Parameters& set, size_t count) {
+  GlweList tables(count, set.glwe_words());
+  fill(tables.values());
+  return tables;
+}
+
+GlweList Inputs::lookup_tables(const Parameters& set) {
+  std::vector<Word> values(set.plaintext_modulus());
+  for (Word& value : values) value = below(values.size());
+  GlweList tables(2, set.glwe_words());
+  std::ranges::copy(reference::lookup_table(set, [](Word m) { return m; }), tables[0].begin());
+  std::ranges::copy(reference::lookup_table(set, [&](Word m) { return values[m]; }),
+                    tables[1].begin());
+  return tables;
+}
+
+GlweList Inputs::tables(const Parameters& set) {
+  GlweList tables = random_tables(set, 5);
+  const GlweList lookups = lookup_tables(set);
+  std::ranges::copy(lookups.values(), tables.values().subspan(tables.width()).begin());
+  return tables;
+}
+
+IndexArray Inputs::permutation(size_t batch) {
+  if (batch % 2 == 0) return {};
+  std::vector<std::uint32_t> indices(batch);
+  std::iota(indices.begin(), indices.end(), 0);
+  // std::shuffle differs between standard libraries, and a seed must replay anywhere.
+  for (size_t i = batch; i > 1; --i) std::swap(indices[i - 1], indices[below(i)]);
+  return {indices};
+}
+
+IndexArray Inputs::derangement(size_t batch) {
+  std::vector<std::uint32_t> indices(batch);
+  std::iota(indices.begin(), indices.end(), 0);
+  // Sattolo's shuffle makes one cycle through all items.
+  for (size_t i = batch; i > 1; --i) std::swap(indices[i - 1], indices[below(i - 1)]);
+  return {indices};
+}
+
+IndexArray Inputs::picks(size_t batch, size_t choices) {
+  std::vector<std::uint32_t> indices(batch);
+  for (size_t item = 1; item < batch; ++item) {
+    indices[item] = static_cast<std::uint32_t>(below(choices));
+  }
+  return {indices};
+}
+
+std::vector<size_t> Inputs::sample(size_t count, size_t most) {
+  if (count <= most) {
+    std::vector<size_t> all(count);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
+  std::set<size_t> chosen{count - 1};
+  if (most > 1) chosen.insert(0);
+  while (chosen.size() < most) chosen.insert(below(count));
+  return {chosen.begin(), chosen.end()};
+}
+
+}  // namespace fhegpu::ops

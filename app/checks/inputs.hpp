@@ -1,0 +1,58 @@
+#pragma once
+
+#include "app/backends/tasks.hpp"
+#include "app/harness/case_id.hpp"
+#include "app/reference/random_stream.hpp"
+
+namespace fhegpu::ops {
+
+/// A case's random inputs. They depend on the seed and the case alone, so a case replays by itself.
+class Inputs {
+ public:
+  Inputs(Seed seed, const CaseId& id);
+
+  Word word() { return stream_.word(); }
+  /// In [0, bound).
+  Word below(Word bound) { return word() % bound; }
+  void fill(std::span<Word> words) { stream_.fill(words); }
+
+  /// Encryptions of every message in turn, padding bit included. One mask word in 16 is an edge
+  /// case of the operation that takes ciphertexts under that key: the keyswitch or the modulus
+  /// switch.
+  LweList ciphertexts(const KeyMaterial& keys, KeyChoice key, size_t count);
+
+  /// Uniformly random ciphertexts, as noise formulas assume.
+  LweList uniform_ciphertexts(const Parameters& set, KeyChoice key, size_t count);
+
+  /// Uniformly random GLWEs. They show a rotation that is off by one, and their outputs' variance
+  /// has the sharpest limit.
+  GlweList random_tables(const Parameters& set, size_t count);
+  /// Tables as programs use them: those of the identity and of a random function.
+  GlweList lookup_tables(const Parameters& set);
+  /// A random table, the two lookup tables, and two more random ones.
+  GlweList tables(const Parameters& set);
+
+  /// A random permutation for an odd batch. An even one takes the path without an index array.
+  IndexArray permutation(size_t batch);
+  /// A permutation that moves every item, if there are several.
+  IndexArray derangement(size_t batch);
+  /// Each of `batch` items picks one of `choices`.
+  IndexArray picks(size_t batch, size_t choices);
+
+  /// At most `most` of `count` items, ascending: the last, the first, and random others.
+  std::vector<size_t> sample(size_t count, size_t most);
+
+ private:
+  reference::RandomStream stream_;
+};
+
+/// The bits that a word of a ciphertext under `key` may have set.
+Word modulus_mask(const Parameters& set, KeyChoice key);
+
+/// Words at and beside the ties and extremes of a decomposition.
+std::vector<Word> decomposition_edges(Decomposition decomposition);
+
+/// Words that switch to 0, N, 2N - 1 and their like, from either side of a tie.
+std::vector<Word> modulus_switch_edges(const Parameters& set);
+
+}  // namespace fhegpu::ops

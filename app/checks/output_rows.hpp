@@ -1,0 +1,23 @@
+#pragma once
+
+// Checks of single rows of a job's output.
+
+#include "app/checks/phase_check.hpp"
+
+namespace fhegpu::ops {
+
+/// Why a case is skipped if none of its outputs can be compared.
+inline constexpr const char* kTooNoisyToCheck = "the set is too noisy for any output to be checked";
+
+/// Throws WrongResult if a row of the output that no item names has been written.
+void check_unnamed_rows(const Job& job, const IndexArray& output_indices, size_t width);
+
+/// Checks bootstrapped ciphertexts under `key`, and counts the bits that this has checked. A brief
+/// inspection judges each phase alone, as its errors need not be independent samples. Returns false
+/// if the set is so noisy that phases say nothing.
+[[nodiscard]] bool check_bootstrapped(const Job& job, const KeyMaterial& keys, KeyChoice key,
+                                      std::span<const ExpectedPhase> expected,
+                                      Inspection& inspection,
+                                      double largest_table_value = kLargestTableValue);
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,89 @@
+#include "app/checks/step_check.hpp"
+
+#include <fmt/format.h>
+
+#include "app/checks/bounds.hpp"
+#include "app/reference/bootstrap.hpp"
+#include "app/reference/decomposition.hpp"
+#include "app/reference/modulus_switch.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr size_t kAccumulators = 4;
+
+/// An FFT bootstrap may round a tie either way, and one other digit adds a whole row of the key. So
+/// these words, and the differences of any two, have no tie in their rounding or in any digit.
+Word word_clear_of_ties(const Parameters& set, Inputs& inputs) {
+  const Word below_half_base = (Word{1} << (set.pbs.base_log - 1)) - 1;
+  const Word largest_digit = set.multi_bit() ? below_half_base : below_half_base / 2;
+  const Word largest_remainder = reference::level_weight(set.pbs, 0) / 8;
+  const auto up_to = [&](Word largest) { return inputs.below(2 * largest + 1) - largest; };
+  Word word = up_to(largest_remainder);
+  for (int level = 0; level < set.pbs.levels; ++level) {
+    word += up_to(largest_digit) * reference::level_weight(set.pbs, level);
+  }
+  return word;
+}
+
+GlweList make_accumulators(const Parameters& set, Product product, Inputs& inputs) {
+  GlweList accumulators(kAccumulators, set.glwe_words());
+  if (product == Product::kFft) {
+    for (Word& word : accumulators.values()) word = word_clear_of_ties(set, inputs);
+    return accumulators;
+  }
+  // Zeros let the edge cases survive the classic step's subtraction.
+  const std::vector<Word> edges = decomposition_edges(set.pbs);
+  inputs.fill(accumulators.values());
+  for (Word& word : accumulators.values()) {
+    if (word % 4 < 2) word = word % 4 == 0 ? 0 : edges[word / 4 % edges.size()];
+  }
+  return accumulators;
+}
+
+/// Every second ciphertext rotates by 0, N, 2N - 1 and their like.
+LweList make_step_inputs(const Parameters& set, size_t batch, Inputs& inputs) {
+  const std::vector<Word> edges = modulus_switch_edges(set);
+  LweList lwes(batch, set.grouping_factor + 1);
+  for (size_t c = 0; c < batch; ++c) {
+    for (Word& word : lwes[c]) {
+      word = c % 2 == 0 ? inputs.word() : edges[inputs.below(edges.size())];
+      word &= modulus_mask(set, KeyChoice::kSmall);
+    }
+  }
+  return lwes;
+}
+
+}  // namespace
+
+bool check_step(const StepCheck& check, Inputs& inputs, Inspection& inspection) {
+  const auto& [keys, first_step, batch, product, compared] = check;
+  const Parameters& set = keys->parameters();
+  const Task task = RotationTask{.keys = keys,
+                                 .inputs = make_step_inputs(set, batch, inputs),
+                                 .tables = make_accumulators(set, product, inputs),
+                                 .table_indices = inputs.picks(batch, kAccumulators),
+                                 .first_step = first_step};
+  const auto& step = std::get<RotationTask>(task);
+  const std::string stage = fmt::format("step {} of the rotation", first_step);
+  const std::unique_ptr<Job> job = inspection.run_stage(stage, task);
+  if (!job) return false;
+
+  const auto items = inputs.sample(batch, compared);
+  const GlweList expected =
+      reference::blind_rotate(*keys, reference::switch_modulus(set, step.inputs.select(items)),
+                              step.tables.select(step.table_indices.at(items)), first_step);
+
+  const size_t width = set.glwe_words();
+  Comparison comparison(
+      stage,
+      {{"ciphertext"}, {"polynomial", set.glwe_size()}, {"coefficient", set.polynomial_size}},
+      product == Product::kExact ? 0 : step_tolerance(set, expected.values().size()));
+  for (size_t i = 0; i < items.size(); ++i) {
+    comparison.add(items[i] * width, expected[i], job->read(items[i] * width, width));
+  }
+  comparison.conclude();
+  return true;
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,129 @@
+#include "app/checks/stress.hpp"
+
+#include <future>
+
+#include <fmt/format.h>
+
+#include "app/checks/budget.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/harness/repetition.hpp"
+#include "app/reference/keys.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr size_t kSoakBootstraps = 100000;
+constexpr size_t kConcurrentRuns = 8;
+/// Room for guard zones and for an allocator's rounding, and little for scratch.
+constexpr size_t kSpareBytes = size_t{48} << 20;
+
+std::unique_ptr<Job> run_once(const std::string& stage, const Task& task, Inspection& inspection) {
+  std::unique_ptr<Job> job = inspection.run_stage(stage, task);
+  if (!job) throw Unsupported("the backend cannot run the " + stage);
+  return job;
+}
+
+void repeat(const std::string& stage, Job& job, size_t runs) {
+  const KnownOutput output(job);
+  for (size_t run = 0; run < runs; ++run) {
+    job.run();
+    output.check(stage, job);
+  }
+}
+
+/// As many items with other keys, and half as many steps.
+BootstrapTask another_task(const BootstrapTask& task) {
+  Parameters set = task.keys->parameters();
+  set.lwe_dimension = (set.steps() + 1) / 2 * set.grouping_factor;
+  const Seed seed = task.inputs[0].back();  // Any will do that follows from the case.
+  const size_t count = task.inputs.count();
+  Inputs inputs(seed, {"pbs"});
+  return {.keys = std::make_shared<reference::Keys>(set, seed),
+          .inputs = inputs.uniform_ciphertexts(set, KeyChoice::kSmall, count),
+          .tables = inputs.tables(set),
+          .input_indices = {},
+          .table_indices = inputs.picks(count, task.tables.count()),
+          .output_indices = {}};
+}
+
+std::vector<Device::Memory> fill_but_for(const Device& device, size_t left) {
+  constexpr size_t kLargestPiece = size_t{1} << 30;
+  std::vector<Device::Memory> filler;
+  while (device.free_bytes() > left) {
+    const size_t excess = device.free_bytes().value_or(left) - left;
+    filler.push_back(device.allocate(std::clamp(excess, kSpareBytes / 8, kLargestPiece)));
+  }
+  return filler;
+}
+
+}  // namespace
+
+void soak(const Call& call, std::unique_ptr<Case> other, Inspection& inspection) {
+  const auto& bootstrap = std::get<BootstrapTask>(call.subject->task());
+  const size_t batch = bootstrap.inputs.count();
+  const size_t bootstraps = std::min(
+      kSoakBootstraps,
+      affordable_bootstraps(bootstrap.keys->parameters(), inspection.backend().gpu().has_value()));
+  // An odd number of runs ends with the case's own call.
+  const size_t runs = (bootstraps + batch - 1) / batch | 1;
+  inspection.note(fmt::format("{} bootstraps in {} runs", runs * batch, runs));
+  Alternation calls(call, std::move(other), inspection);
+  for (size_t run = 0; run < runs; ++run) calls.run("soak");
+}
+
+void run_on_two_threads(const Task& task, Inspection& inspection) {
+  const std::string stage = "run beside another thread";
+  const std::unique_ptr<Job> job = run_once(stage, task, inspection);
+  const Task other_task = another_task(std::get<BootstrapTask>(task));
+
+  // The other thread sets up while this one waits, so that both first runs are undisturbed.
+  std::promise<void> ready;
+  std::future<void> other = std::async(std::launch::async, [&] {
+    std::unique_ptr<Backend> backend;
+    std::unique_ptr<Job> other_job;
+    try {
+      backend = inspection.backend().sibling();
+      other_job = backend->prepare(other_task, inspection.options().variant);
+      other_job->run();
+    } catch (...) {
+      return ready.set_exception(std::current_exception());
+    }
+    ready.set_value();
+    repeat(stage, *other_job, 2 * kConcurrentRuns);
+  });
+  ready.get_future().get();
+  repeat(stage, *job, kConcurrentRuns);
+  other.get();
+}
+
+void run_on_full_device(const Task& task, Inspection& inspection,
+                        const std::function<void(const Job&)>& check) {
+  if (!inspection.backend().gpu()) throw Unsupported("only a GPU's memory is filled");
+  const auto& bootstrap = std::get<BootstrapTask>(task);
+  // A new backend has kept no scratch from earlier runs. One ciphertext makes it load its keys.
+  const std::unique_ptr<Backend> backend = inspection.backend().sibling();
+  const Task first = BootstrapTask{.keys = bootstrap.keys,
+                                   .inputs = bootstrap.inputs.select(std::vector<size_t>{0}),
+                                   .tables = bootstrap.tables,
+                                   .input_indices = {},
+                                   .table_indices = {},
+                                   .output_indices = {}};
+  backend->prepare(first, inspection.options().variant)->run();
+
+  const size_t left = kSpareBytes + bootstrap.inputs.values().size_bytes() +
+                      bootstrap.inputs.count() * bootstrap.output_words() * sizeof(Word);
+  std::vector<Device::Memory> filler = fill_but_for(backend->device(), left);
+  std::unique_ptr<Job> job;
+  try {
+    job = backend->prepare(task, inspection.options().variant);
+    job->run();
+  } catch (const BackendError& refusal) {
+    if (!backend->device().works()) throw;
+    return inspection.note(fmt::format("refused with {} bytes free: {}", left, refusal.what()));
+  }
+  filler.clear();
+  check_for_stray_writes("run on a nearly full device", *job);
+  check(*job);
+}
+
+}  // namespace fhegpu::ops

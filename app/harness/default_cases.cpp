@@ -1,0 +1,44 @@
+#include "app/harness/default_cases.hpp"
+
+#include <algorithm>
+
+namespace fhegpu::ops {
+namespace {
+
+size_t largest_default_batch(const Selection& selection, const Parameters& set) {
+  const bool verify = selection.purpose == Purpose::kVerify;
+  const size_t words = set.ggsw_rows() * set.polynomial_size;
+  if (words <= 8192) return SIZE_MAX;
+  if (!selection.on_gpu) return 2;
+  if (words <= 65536) return verify ? 67 : 512;
+  return verify ? 3 : 32;
+}
+
+}  // namespace
+
+std::vector<std::string> chosen_kinds(const Selection& selection,
+                                      std::span<const std::string_view> kinds,
+                                      std::span<const std::string_view> fallback) {
+  if (selection.kinds.empty()) return {fallback.begin(), fallback.end()};
+  std::vector<std::string> chosen = selection.kinds;
+  std::erase_if(chosen,
+                [&](const std::string& kind) { return std::ranges::count(kinds, kind) == 0; });
+  return chosen;
+}
+
+std::vector<CaseId> batch_cases(const CaseId& pattern, const Selection& selection,
+                                const Parameters& set, const Defaults<size_t>& defaults) {
+  std::vector<size_t> batches = defaults.of(selection);
+  for (size_t& batch : batches) batch = std::min(batch, largest_default_batch(selection, set));
+  batches.erase(std::unique(batches.begin(), batches.end()), batches.end());
+
+  std::vector<CaseId> cases;
+  for (const size_t batch : chosen_or(selection.batches, batches)) {
+    CaseId& id = cases.emplace_back(pattern);
+    id.params = set.name;
+    id.batch = batch;
+  }
+  return cases;
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+
+#include "app/model/ciphertexts.hpp"
+#include "app/model/parameters.hpp"
+
+namespace fhegpu {
+
+/// One word for each bit. The large key is also the k polynomials of the GLWE key.
+struct SecretKeys {
+  std::vector<Word> large;
+  std::vector<Word> small;
+};
+
+/// Where a key starts in the mask and the noise stream of its seed, in bytes.
+struct StreamPositions {
+  std::uint64_t mask = 0;
+  std::uint64_t noise = 0;
+};
+
+/// The keys of one parameter set, a part at a time and to any thread.
+class KeyMaterial {
+ public:
+  virtual ~KeyMaterial() = default;
+
+  [[nodiscard]] virtual const Parameters& parameters() const = 0;
+  [[nodiscard]] virtual const SecretKeys& secrets() const = 0;
+  [[nodiscard]] virtual Ggsw ggsw(size_t index) const = 0;
+  /// Rows are [large key bit][level].
+  [[nodiscard]] virtual LweList keyswitch_rows(size_t first, size_t count) const = 0;
+  /// The noise of each of those rows from `first_row` on.
+  virtual void keyswitch_noise(size_t first_row, std::span<Word> samples) const = 0;
+};
+
+/// The keys of a seed. They reach 25 GB, so parts are made on request and never kept. A backend can
+/// make the same keys itself.
+class SeededKeys : public KeyMaterial {
+ public:
+  [[nodiscard]] virtual Seed seed() const = 0;
+  [[nodiscard]] virtual StreamPositions keyswitch_key_origin() const = 0;
+  [[nodiscard]] virtual StreamPositions bootstrap_key_origin() const = 0;
+  /// N samples for each GLWE of the bootstrap key from `first_glwe` on.
+  virtual void bootstrap_noise(size_t first_glwe, std::span<Word> samples) const = 0;
+};
+
+using SharedKeys = std::shared_ptr<const KeyMaterial>;
+
+// Parts of the keys in TFHE-rs's layout. Each throws BackendError if the host's memory is too
+// small.
+
+/// The rows of `bits` bits of the large key.
+std::vector<Word> keyswitch_key_words(const KeyMaterial& keys, size_t first_bit, size_t bits);
+std::vector<Word> bootstrap_key_words(const KeyMaterial& keys, size_t first_ggsw, size_t ggsws);
+
+}  // namespace fhegpu

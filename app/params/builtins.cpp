@@ -1,0 +1,86 @@
+#include "app/params/builtins.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <filesystem>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/io/json_file.hpp"
+#include "app/params/embedded.hpp"
+#include "app/params/spelling.hpp"
+#include "app/params/struct.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+/// The aliases of TFHE-rs that do more than drop the version, with their sets' short names.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kAliases = {{
+    {"PARAM_MESSAGE_2_CARRY_2", "2_2"},
+    {"PARAM_MESSAGE_2_CARRY_2_KS_PBS", "2_2"},
+    {"PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS", "2_2-MB4"},
+}};
+
+/// TFHE-rs's constant, from the set and its short name; empty if that is not of the form `2_2`.
+std::string tfhe_rs_name(const Parameters& set) {
+  const int message_bits = std::countr_zero(set.message_modulus);
+  const int carry_bits = std::countr_zero(set.carry_modulus);
+  if (!set.name.starts_with(fmt::format("{}_{}", message_bits, carry_bits))) return {};
+  const auto tagged = [&](std::string_view tag) { return contains(set.name, tag); };
+  const bool for_gpu = set.multi_bit() ? !tagged("-cpu") : tagged("-gpu");
+  return fmt::format("{}PARAM_{}{}MESSAGE_{}_CARRY_{}_{}_PBS_{}_{}", tagged("-hpu") ? "HPU_" : "",
+                     for_gpu ? "GPU_" : "",
+                     set.multi_bit() ? fmt::format("MULTI_BIT_GROUP_{}_", set.grouping_factor) : "",
+                     message_bits, carry_bits, set.keyswitch32_bits ? "KS32" : "KS",
+                     tagged("-gaussian") ? "GAUSSIAN" : "TUNIFORM",
+                     tagged("-2m64") ? "2M64" : "2M128");
+}
+
+std::vector<BuiltinSet> read_builtins() {
+  std::vector<BuiltinSet> sets;
+  for (const EmbeddedFile& file : embedded_parameter_files()) {
+    const std::string source = fmt::format("params/{}", file.name);
+    std::vector<std::string> warnings;
+    Parameters set = read_struct(Field(parse_json(file.text, source), source), warnings);
+    set.name = std::filesystem::path(file.name).stem().string();
+    sets.push_back({set, tfhe_rs_name(set)});
+  }
+  std::ranges::sort(sets, {}, [](const BuiltinSet& set) { return set.parameters.name; });
+  return sets;
+}
+
+}  // namespace
+
+std::span<const BuiltinSet> builtin_sets() {
+  static const std::vector<BuiltinSet> kSets = read_builtins();
+  return kSets;
+}
+
+const BuiltinSet* find_builtin(std::string_view name) {
+  constexpr std::string_view kVersion = "V1_7_";
+  std::string wanted = upper_case(name);
+  if (wanted.starts_with(kVersion)) wanted.erase(0, kVersion.size());
+  if (wanted.empty()) return nullptr;
+  for (const auto& [alias, short_name] : kAliases) {
+    if (wanted == alias) wanted = short_name;
+  }
+  for (const BuiltinSet& set : builtin_sets()) {
+    if (wanted == set.tfhe_rs_name || wanted == upper_case(set.parameters.name)) return &set;
+  }
+  return nullptr;
+}
+
+std::string_view nearest_builtin(std::string_view name) {
+  Names names;
+  for (const BuiltinSet& set : builtin_sets()) {
+    names.emplace_back(set.parameters.name);
+    if (!set.tfhe_rs_name.empty()) names.emplace_back(set.tfhe_rs_name);
+  }
+  for (const auto& alias : kAliases) names.push_back(alias.first);
+  return nearest(name, names);
+}
+
+}  // namespace fhegpu::io

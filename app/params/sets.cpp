@@ -1,0 +1,127 @@
+#include "app/params/sets.hpp"
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "app/io/json_file.hpp"
+#include "app/model/error.hpp"
+#include "app/params/builtins.hpp"
+#include "app/params/file.hpp"
+#include "app/params/spelling.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_json_extension(const fs::path& file) {
+  const std::string extension = upper_case(file.extension().string());
+  return extension == ".JSON" || extension == ".JSONC";
+}
+
+/// Sorted, and without the hidden files that editors and archivers leave behind.
+std::set<fs::path> json_files_in(const fs::path& folder) {
+  std::set<fs::path> files;
+  try {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      const bool hidden = entry.path().filename().string().starts_with('.');
+      if (!hidden && has_json_extension(entry) && !entry.is_directory()) files.insert(entry);
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(
+        fmt::format("{}: cannot be read: {}", folder.string(), error.code().message()));
+  }
+  if (files.empty()) {
+    throw InputError(fmt::format("{}: the folder has no .json file; subfolders are not searched",
+                                 folder.string()));
+  }
+  return files;
+}
+
+[[noreturn]] void refuse_unknown(const std::string& argument) {
+  const std::string name = upper_case(argument);
+  const bool other_version =
+      (name.starts_with("V0_") || name.starts_with("V1_")) && !name.starts_with("V1_7_");
+  throw InputError(fmt::format(
+      "{} is neither a built-in parameter set nor a file{}; the nearest built-in is {}, and "
+      "`fhegpu params` lists them all",
+      excerpt(argument),
+      other_version ? " (the built-in sets are TFHE-rs 1.7's; other versions' values may differ)"
+                    : "",
+      nearest_builtin(argument)));
+}
+
+/// Gathers sets so that a name means one set: results know a set by its name alone.
+class Selection {
+ public:
+  void add_argument(const std::string& argument) {
+    const fs::path path = argument;
+    std::error_code unreadable;  // Left for the attempt to read the file to report.
+    if (upper_case(argument) == "ALL") {
+      for (const BuiltinSet& builtin : builtin_sets()) add_builtin(builtin);
+    } else if (const BuiltinSet* builtin = find_builtin(argument)) {
+      add_builtin(*builtin);
+    } else if (fs::is_directory(path, unreadable)) {
+      for (const fs::path& file : json_files_in(path)) add_file(file);
+    } else if (fs::exists(path, unreadable) || path.has_parent_path() || has_json_extension(path)) {
+      add_file(path);
+    } else {
+      refuse_unknown(argument);
+    }
+  }
+
+  LoadedSets take() && { return std::move(loaded_); }
+
+ private:
+  struct Origin {
+    size_t index;
+    std::string source;
+  };
+
+  void add_builtin(const BuiltinSet& builtin) {
+    add(builtin.parameters, "the built-in sets");
+    loaded_.arguments.emplace(builtin.parameters.name, builtin.parameters.name);
+  }
+
+  void add_file(const fs::path& file) {
+    LoadedSets found = read_parameter_file(file);
+    loaded_.files.push_back(file);
+    for (const Parameters& set : found.sets) {
+      add(set, file.string());
+      loaded_.arguments.emplace(set.name, file.string());
+    }
+    for (std::string& warning : found.warnings) {
+      if (warned_.insert(warning).second) loaded_.warnings.push_back(std::move(warning));
+    }
+  }
+
+  void add(const Parameters& set, const std::string& source) {
+    const auto [first, is_new] = origins_.emplace(set.name, Origin{loaded_.sets.size(), source});
+    if (is_new) {
+      loaded_.sets.push_back(set);
+    } else if (loaded_.sets[first->second.index] != set) {
+      throw InputError(fmt::format(
+          "two different parameter sets are named {}, one in {} and one in {}; rename the file, "
+          "key or alias of one of them",
+          excerpt(set.name), first->second.source, source));
+    }
+  }
+
+  LoadedSets loaded_;
+  std::map<std::string, Origin> origins_;
+  std::set<std::string> warned_;
+};
+
+}  // namespace
+
+LoadedSets load_parameter_sets(std::span<const std::string> arguments) {
+  Selection selection;
+  for (const std::string& argument : arguments) selection.add_argument(argument);
+  return std::move(selection).take();
+}
+
+}  // namespace fhegpu::io

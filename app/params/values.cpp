@@ -1,0 +1,167 @@
+#include "app/params/values.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace fhegpu::io {
+namespace {
+
+/// A number that a field holds, either as its value or inside its text.
+struct Number {
+  Field field;
+  std::optional<double> value;
+};
+
+Number number_in(const Field& field) { return {field, field.as_number()}; }
+
+Number number_in(const Field& field, std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return {field, std::nullopt};
+  return {field, value};
+}
+
+Gaussian gaussian(const Number& deviation) {
+  if (deviation.value && *deviation.value >= 0 && *deviation.value < 1) return {*deviation.value};
+  deviation.field.expected("a standard deviation of at least 0 and below 1",
+                           "it is a fraction of the torus");
+}
+
+void require_zero_mean(const Number& mean) {
+  if (mean.value != 0.0) mean.field.expected("a mean of 0", "no other is supported");
+}
+
+TUniform t_uniform(const Number& bound, int modulus_bits) {
+  const double value = bound.value.value_or(-1);
+  if (value >= 0 && value <= modulus_bits - 2 && value == std::floor(value)) {
+    return {static_cast<int>(value)};
+  }
+  bound.field.expected(fmt::format("a whole bound_log2 from 0 to {}", modulus_bits - 2),
+                       fmt::format("the modulus is 2^{}", modulus_bits));
+}
+
+/// "TUniform(45)" or "Gaussian(0.000002, 0)", as benchmark records have them.
+NoiseDistribution read_noise_text(const Field& field, int modulus_bits) {
+  const std::string text = field.text();
+  const size_t open = text.find('(');
+  if (open != std::string::npos && text.ends_with(')')) {
+    const std::string inside = text.substr(open + 1, text.size() - open - 2);
+    const size_t comma = inside.find(',');
+    if (text.starts_with("TUniform(")) return t_uniform(number_in(field, inside), modulus_bits);
+    if (text.starts_with("Gaussian(") && comma != std::string::npos) {
+      require_zero_mean(number_in(field, inside.substr(comma + 1)));
+      return gaussian(number_in(field, inside.substr(0, comma)));
+    }
+  }
+  field.expected("\"TUniform(bound_log2)\" or \"Gaussian(std, 0)\"");
+}
+
+NoiseDistribution read_distribution(const Field& field, int modulus_bits) {
+  if (field.is_text()) return read_noise_text(field, modulus_bits);
+  if (!field.is_object() || field.children().size() != 1) {
+    field.expected(R"({"TUniform": {"bound_log2": B}} or {"Gaussian": {"std": S, "mean": 0}})");
+  }
+  field.allow_only({"TUniform", "Gaussian"});
+  const Field inner = field.children().front();
+  if (inner.key() == "TUniform") {
+    inner.allow_only({"bound_log2", "_phantom"});
+    return t_uniform(number_in(inner["bound_log2"]), modulus_bits);
+  }
+  inner.allow_only({"std", "mean"});
+  if (const auto mean = inner.find("mean")) require_zero_mean(number_in(*mean));
+  return gaussian(number_in(inner["std"]));
+}
+
+/// `key` is "lwe" or "glwe". Up to TFHE-rs 0.6 noise was a bare deviation, under two names.
+NoiseDistribution read_noise(const Field& object, const std::string& key, int modulus_bits) {
+  std::optional<Field> given = object.find(key + "_noise_distribution");
+  std::optional<Gaussian> bare;
+  for (const char* suffix : {"_modular_std_dev", "_std_dev"}) {
+    const auto field = object.find(key + suffix);
+    if (!field) continue;
+    if (given) field->fail(fmt::format("{} gives this noise too; keep one", given->key()));
+    given = field;
+    bare = gaussian(number_in(*field));
+  }
+  if (bare) return *bare;
+  return read_distribution(object[key + "_noise_distribution"], modulus_bits);
+}
+
+/// `prefix` is "pbs" or "ks".
+Decomposition read_decomposition(const Field& object, const std::string& prefix, int most_bits) {
+  const std::string rule =
+      fmt::format("{0}_base_log * {0}_level is at most {1}", prefix, most_bits);
+  const auto base_log = object[prefix + "_base_log"].whole_number(1, most_bits, rule);
+  const auto levels = object[prefix + "_level"].whole_number(
+      1, most_bits / base_log, fmt::format("{}, and {}_base_log is {}", rule, prefix, base_log));
+  return {static_cast<int>(base_log), static_cast<int>(levels)};
+}
+
+void read_dimensions(const Field& object, Parameters& set) {
+  set.lwe_dimension = object["lwe_dimension"].whole_number(1, kMaxLweDimension);
+  set.glwe_dimension = object["glwe_dimension"].whole_number(1, kMaxGlweDimension);
+  set.polynomial_size =
+      object["polynomial_size"].power_of_two(kMinPolynomialSize, kMaxPolynomialSize);
+  if (set.lwe_dimension % set.grouping_factor != 0) {
+    object["lwe_dimension"].expected(
+        fmt::format("a multiple of the grouping_factor, {}", set.grouping_factor));
+  }
+  if (set.small_modulus_bits() <= set.degree_bits()) {
+    object["polynomial_size"].expected(
+        fmt::format("at most {}", Word{1} << (set.small_modulus_bits() - 2)),
+        "post_keyswitch_ciphertext_modulus must exceed twice the polynomial_size");
+  }
+}
+
+void read_plaintext_moduli(const Field& object, Parameters& set) {
+  const Word most = set.polynomial_size / 2;
+  constexpr std::string_view kRule =
+      "message_modulus * carry_modulus is at most half the polynomial_size";
+  set.message_modulus = object["message_modulus"].power_of_two(2, most, kRule);
+  set.carry_modulus = object["carry_modulus"].power_of_two(1, most / set.message_modulus, kRule);
+  set.max_noise_level = (set.plaintext_modulus() - 1) / (set.message_modulus - 1);
+}
+
+}  // namespace
+
+Names value_fields_and(const Names& others) {
+  Names names = {"lwe_dimension",
+                 "glwe_dimension",
+                 "polynomial_size",
+                 "lwe_noise_distribution",
+                 "glwe_noise_distribution",
+                 "pbs_base_log",
+                 "pbs_level",
+                 "ks_base_log",
+                 "ks_level",
+                 "message_modulus",
+                 "carry_modulus",
+                 "lwe_modular_std_dev",
+                 "glwe_modular_std_dev",
+                 "lwe_std_dev",
+                 "glwe_std_dev"};
+  for (const std::string_view name : others) names.push_back(name);
+  return names;
+}
+
+void read_values(const Field& object, Parameters& set) {
+  read_dimensions(object, set);
+  set.lwe_noise = read_noise(object, "lwe", set.small_modulus_bits());
+  set.glwe_noise = read_noise(object, "glwe", kWordBits);
+  set.pbs = read_decomposition(object, "pbs", kWordBits - 1);
+  set.keyswitch = read_decomposition(object, "ks", set.keyswitch32_bits.value_or(kWordBits - 1));
+  read_plaintext_moduli(object, set);
+}
+
+void require_native_modulus(const Field& modulus) {
+  constexpr std::string_view kWhy = "only the modulus 2^64, written 0, is supported";
+  if (!modulus.is_object()) modulus.expected(R"({"modulus": 0, "scalar_bits": 64})", kWhy);
+  modulus.allow_only({"modulus", "scalar_bits"});
+  if (modulus["modulus"].as_whole_number() != 0U) modulus["modulus"].expected("0", kWhy);
+  if (modulus["scalar_bits"].as_whole_number() != 64U) modulus["scalar_bits"].expected("64", kWhy);
+}
+
+}  // namespace fhegpu::io

@@ -1,0 +1,47 @@
+#include "app/results/dump.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/io/json_file.hpp"
+#include "app/io/output_file.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+/// A set's name may be any text, so the hash keeps apart those that read alike here.
+std::string folder_name(const CaseKey& key) {
+  constexpr size_t kLongest = 100;
+  const std::string label = key.label();
+  std::string name = label.substr(0, kLongest);
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
+  return fmt::format("{}-{:06x}", name, std::hash<std::string>{}(label) & 0xffffff);
+}
+
+}  // namespace
+
+std::filesystem::path write_dump(const std::filesystem::path& parent, const CaseResult& result,
+                                 const Diff& diff, const std::vector<std::string>& inputs) {
+  std::filesystem::path folder = parent / folder_name(result.key());
+  create_folder(folder);
+  const auto write = [&](const std::string& name, std::string_view contents) {
+    require_writable(folder / name, inputs);
+    write_file(folder / name, contents);
+  };
+  nlohmann::ordered_json index{{"case", result.key().label()},
+                               {"stage", diff.stage},
+                               {"summary", diff.summary},
+                               {"replay", result.replay}};
+  for (const auto& [name, value_bytes, width, bytes] : diff.arrays) {
+    write(name + ".bin", bytes);
+    index["files"][name + ".bin"] = {{"value_bytes", value_bytes},
+                                     {"shape", {bytes.size() / value_bytes / width, width}}};
+  }
+  write("index.json", json_text(index));
+  return folder;
+}
+
+}  // namespace fhegpu::io

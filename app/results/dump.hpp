@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "app/harness/result.hpp"
+
+namespace fhegpu::io {
+
+/// Writes a failed case's arrays to a folder of its own in `parent`, and returns that folder: a
+/// file of little-endian values for each array, and `index.json`, which describes them. Throws
+/// InputError if it cannot, or if a file would replace one of `inputs`.
+std::filesystem::path write_dump(const std::filesystem::path& parent, const CaseResult& result,
+                                 const Diff& diff, const std::vector<std::string>& inputs);
+
+}  // namespace fhegpu::io

@@ -1,0 +1,176 @@
+#include "app/results/report/contents.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "app/io/text.hpp"
+#include "app/model/seed.hpp"
+#include "app/results/report/speed_ups.hpp"
+
+namespace fhegpu::io::report {
+namespace {
+
+std::string subject_of(const CaseResult& result) {
+  return result.requested_variant.empty() ? result.id.subject()
+                                          : result.id.subject() + " " + result.requested_variant;
+}
+
+std::vector<Column> case_columns() { return {{"op"}, {"case"}, {"batch", true}}; }
+
+std::vector<std::string> case_cells(const CaseResult& result) {
+  return {result.id.op, subject_of(result), std::to_string(result.id.batch)};
+}
+
+/// A row for each case that `cells_of` has cells for, after its run's name if there are several.
+template <class CellsOf>
+Table case_table(Runs runs, std::string title, std::initializer_list<Column> columns,
+                 CellsOf cells_of) {
+  Table table{std::move(title), case_columns()};
+  if (runs.size() > 1) table.columns.push_back({"run"});
+  table.columns.insert(table.columns.end(), columns);
+  for (const auto& [name, results] : runs) {
+    for (const CaseResult& result : results.cases) {
+      const std::vector<std::string> cells = cells_of(result);
+      if (cells.empty()) continue;
+      auto& row = table.rows.emplace_back(case_cells(result));
+      if (runs.size() > 1) row.push_back(name);
+      row.insert(row.end(), cells.begin(), cells.end());
+    }
+  }
+  return table;
+}
+
+std::string timing_text(const RunContext& context) {
+  if (!context.gpu) return "host clock";
+  return fmt::format("CUDA events, {} L2, {}",
+                     context.method.cache == Cache::kWarm ? "warm" : "cold",
+                     context.method.host_to_host ? "host to host" : "data on the device");
+}
+
+/// The element that `key` was first seen with, so that order is kept and lookup stays quick.
+template <class Key, class Element>
+Element& element_for(const Key& key, std::map<Key, size_t>& places, std::vector<Element>& elements,
+                     Element fresh) {
+  const auto [place, is_new] = places.try_emplace(key, elements.size());
+  if (is_new) elements.push_back(std::move(fresh));
+  return elements[place->second];
+}
+
+}  // namespace
+
+Table runs_table(Runs runs) {
+  Table table{"Runs",
+              {{"run"}, {"cases"}, {"device"}, {"timed by"}, {"date"}, {"fhegpu"}, {"seed"}}};
+  for (const auto& [name, results] : runs) {
+    const RunContext& context = results.context;
+    table.rows.push_back({name, tally_text(results), context.device(), timing_text(context),
+                          context.date, context.build.version + " " + context.build.commit,
+                          seed_text(context.seed)});
+  }
+  return table;
+}
+
+Table speed_table(Runs runs) {
+  Table table{"Speed", case_columns()};
+  std::map<CaseKey, size_t> places;
+  const std::vector<const NamedRun*> timed = timed_runs(runs);
+  const bool has_room = timed.size() == 1;
+  for (const NamedRun* run : timed) {
+    const auto& [name, results] = *run;
+    const std::string lead = runs.size() > 1 ? name + " " : "";
+    const size_t first = table.columns.size();
+    table.columns.insert(table.columns.end(),
+                         {{lead + "latency", true}, {lead + "throughput", true}});
+    if (has_room) {
+      table.columns.insert(table.columns.end(),
+                           {{"of peak", true}, {"spread", true}, {"samples", true}});
+    }
+    for (const CaseResult& result : results.cases) {
+      if (!result.timing) continue;
+      const Timing& timing = *result.timing;
+      auto& row = element_for(result.key(), places, table.rows, case_cells(result));
+      row.resize(first);
+      row.insert(row.end(), {duration_text(timing.median_ms), throughput_text(timing),
+                             ceiling_text(timing), fmt::format("{:.1f}%", 100 * timing.spread),
+                             std::to_string(timing.samples_ms.size())});
+      row.resize(table.columns.size());
+    }
+  }
+  for (auto& row : table.rows) row.resize(table.columns.size());
+
+  for (size_t i = 1; i < timed.size(); ++i) {
+    table.columns.push_back(
+        {fmt::format("{} speed-up over {}", timed[0]->name, timed[i]->name), true});
+    for (auto& row : table.rows) row.emplace_back();
+    for (const auto& [key, ratio] : speed_ups(timed[0]->results, timed[i]->results)) {
+      table.rows[places.at(key)].back() = ratio_text(ratio);
+    }
+  }
+  return table;
+}
+
+Table noise_table(Runs runs) {
+  return case_table(
+      runs, "Noise, as log2 of the variance",
+      {{"measured", true},
+       {"99% interval", true},
+       {"predicted", true},
+       {"limit", true},
+       {"log2 failure probability", true}},
+      [](const CaseResult& result) -> std::vector<std::string> {
+        if (!result.noise || result.noise->samples < kFewestNoiseSamplesShown) return {};
+        const NoiseResult& noise = *result.noise;
+        const auto& study = noise.study;
+        return {
+            log2_text(noise.variance),
+            study ? log2_text(study->variance_low) + " to " + log2_text(study->variance_high) : "",
+            log2_text(noise.predicted), log2_text(noise.limit),
+            study && study->log2_p_fail ? fmt::format("{:.1f}", *study->log2_p_fail) : ""};
+      });
+}
+
+Table skipped_table(Runs runs) {
+  return case_table(runs, "Skipped", {{"reason"}}, [](const CaseResult& result) {
+    return std::vector<std::string>(result.status == Status::kSkipped ? 1 : 0, result.reason);
+  });
+}
+
+std::vector<Failure> failures(Runs runs) {
+  std::vector<Failure> found;
+  for (const auto& [name, results] : runs) {
+    for (const CaseResult& result : results.cases) {
+      if (result.status != Status::kFail) continue;
+      found.push_back({fmt::format("{}, on {}", result.key().label(), name),
+                       printable(result.reason) + "\n" + failure_details(result)});
+    }
+  }
+  return found;
+}
+
+std::vector<Chart> speed_charts(Runs runs, Quantity quantity) {
+  const bool latency = quantity == Quantity::kLatency;
+  std::vector<Chart> charts;
+  std::map<std::string, size_t> chart_places;
+  std::map<std::string, std::map<std::string, size_t>> series_places;
+  for (const auto& [name, results] : runs) {
+    for (const CaseResult& result : results.cases) {
+      if (!result.timing) continue;
+      const std::string& op = result.id.op;
+      Chart& chart = element_for(op, chart_places, charts,
+                                 {.title = op + (latency ? ": latency" : ": throughput"),
+                                  .y_text = latency ? duration_text : rate_text});
+      const std::string line = subject_of(result) + (runs.size() > 1 ? ", " + name : "");
+      element_for(line, series_places[op], chart.series, {line})
+          .points.emplace(result.id.batch,
+                          latency ? result.timing->median_ms : result.timing->per_second());
+    }
+  }
+  std::erase_if(charts, [](const Chart& chart) {
+    return std::ranges::all_of(chart.series, [](const Series& s) { return s.points.size() < 2; });
+  });
+  return charts;
+}
+
+}  // namespace fhegpu::io::report

@@ -1,0 +1,32 @@
+#pragma once
+
+// What a report says, whatever its format.
+
+#include "app/results/report/chart.hpp"
+#include "app/results/report/formats.hpp"
+#include "app/results/report/table.hpp"
+
+namespace fhegpu::io::report {
+
+/// Where, when and how each run was made, and how it went.
+Table runs_table(Runs runs);
+/// A row for each timed case, with the runs side by side, and then the first run's speed-up over
+/// each of the others.
+Table speed_table(Runs runs);
+/// Measured variances beside theory.
+Table noise_table(Runs runs);
+Table skipped_table(Runs runs);
+
+struct Failure {
+  std::string title;
+  std::string details;  ///< Printable lines.
+};
+
+std::vector<Failure> failures(Runs runs);
+
+enum class Quantity : std::uint8_t { kLatency, kThroughput };
+
+/// A chart against batch size for each operation that was timed at more than one.
+std::vector<Chart> speed_charts(Runs runs, Quantity quantity);
+
+}  // namespace fhegpu::io::report

@@ -1,0 +1,84 @@
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "app/io/text.hpp"
+#include "app/results/report/formats.hpp"
+#include "app/results/report/speed_ups.hpp"
+
+namespace fhegpu::io::report {
+namespace {
+
+/// As RFC 4180 has it. A leading apostrophe keeps a spreadsheet from taking text for a formula.
+std::string text_cell(std::string_view text) {
+  std::string cell = printable(text);
+  if (const size_t first = cell.find_first_not_of(' ');
+      first != cell.npos && cell.find_first_of("=+-@") == first) {
+    cell.insert(cell.begin(), '\'');
+  }
+  if (cell.find_first_of("\",;") == cell.npos) return cell;
+  return '"' + boost::replace_all_copy(cell, "\"", "\"\"") + '"';
+}
+
+template <class Value>
+std::string cell_if(const std::optional<Value>& value) {
+  return value ? fmt::to_string(*value) : "";
+}
+
+std::string timing_cells(const std::optional<Timing>& timing) {
+  if (!timing) return ",,,,,,,";
+  const auto& ceiling = timing->ceiling;
+  return fmt::format(
+      "{:g},{:g},{},{:g},{},{},{}", timing->median_ms, timing->spread, timing->samples_ms.size(),
+      timing->per_second(), text_cell(timing->work.unit),
+      timing->work.bytes > 0 ? fmt::format("{:g}", timing->bytes_per_second()) : "",
+      ceiling ? fmt::format("{},{:g}", resource_name(ceiling->resource), ceiling->share) : ",");
+}
+
+std::string noise_cells(const std::optional<NoiseResult>& noise) {
+  if (!noise) return ",,,";
+  return fmt::format("{},{:g},{:g},{:g}", noise->samples, std::log2(noise->variance),
+                     std::log2(noise->predicted), std::log2(noise->limit));
+}
+
+}  // namespace
+
+std::string csv(Runs runs) {
+  std::string text =
+      "run,device,backend,command,op,params,kind,batch,log_size,element_bytes,in_place,variant,"
+      "status,median_ms,spread,samples,per_second,unit,bytes_per_second,ceiling,"
+      "ceiling_share,noise_samples,log2_variance,log2_predicted,log2_limit,reason";
+  const std::vector<const NamedRun*> timed = timed_runs(runs);
+  const bool has_ratios = timed.size() > 1;
+  text += has_ratios ? ",first_run_speedup\r\n" : "\r\n";
+  for (const auto& [name, results] : runs) {
+    const SpeedUps ratios = has_ratios ? speed_ups(timed[0]->results, results) : SpeedUps{};
+    for (const CaseResult& result : results.cases) {
+      const CaseId& id = result.id;
+      std::vector<std::string> cells{text_cell(name),
+                                     text_cell(results.context.device()),
+                                     text_cell(result.backend),
+                                     command_name(result.purpose),
+                                     text_cell(id.op),
+                                     text_cell(id.params),
+                                     text_cell(id.kind),
+                                     fmt::to_string(id.batch),
+                                     cell_if(id.log_size),
+                                     cell_if(id.element_bytes),
+                                     cell_if(id.in_place),
+                                     text_cell(result.variant),
+                                     status_name(result.status),
+                                     timing_cells(result.timing),
+                                     noise_cells(result.noise),
+                                     text_cell(result.reason)};
+      if (has_ratios) {
+        const auto ratio = ratios.find(result.key());
+        cells.push_back(ratio == ratios.end() ? "" : fmt::format("{:g}", ratio->second));
+      }
+      text += fmt::format("{}\r\n", fmt::join(cells, ","));
+    }
+  }
+  return text;
+}
+
+}  // namespace fhegpu::io::report

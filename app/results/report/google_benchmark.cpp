@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include <nlohmann/json.hpp>
+
+#include "app/io/json_file.hpp"
+#include "app/results/report/formats.hpp"
+
+namespace fhegpu::io::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The tools want a CPU time, and get the one time that there is.
+Json entry(const std::string& name, const Timing& timing, size_t repetitions, double milliseconds,
+           const Json& kind) {
+  Json json{{"name", name}, {"run_name", name}, {"repetitions", repetitions}};
+  json.update(kind);
+  json.update({{"threads", 1},
+               {"iterations", 1},
+               {"real_time", milliseconds},
+               {"cpu_time", milliseconds},
+               {"time_unit", "ms"},
+               {"items_per_second", timing.work.items / milliseconds * 1e3}});
+  return json;
+}
+
+/// `count` of the samples, at evenly spaced ranks so that they keep the distribution, in the order
+/// in which they were taken.
+std::vector<double> thinned(const std::vector<double>& samples, size_t count) {
+  std::vector<size_t> by_rank(samples.size());
+  std::iota(by_rank.begin(), by_rank.end(), size_t{0});
+  std::ranges::sort(by_rank, {}, [&](size_t index) { return samples[index]; });
+  std::vector<size_t> chosen(count);
+  for (size_t i = 0; i < count; ++i)
+    chosen[i] = by_rank[(2 * i + 1) * samples.size() / (2 * count)];
+  std::ranges::sort(chosen);
+  std::vector<double> kept(count);
+  std::ranges::transform(chosen, kept.begin(), [&](size_t index) { return samples[index]; });
+  return kept;
+}
+
+}  // namespace
+
+std::string google_benchmark(const RunResults& run) {
+  // compare.py takes its geometric mean over rows, so a case with more rows would weigh more.
+  size_t repetitions = std::numeric_limits<size_t>::max();
+  for (const CaseResult& result : run.cases) {
+    if (result.timing) repetitions = std::min(repetitions, result.timing->samples_ms.size());
+  }
+  Json benchmarks = Json::array();
+  for (const CaseResult& result : run.cases) {
+    if (!result.timing) continue;
+    const Timing& timing = *result.timing;
+    std::string name = result.key().label();
+    std::ranges::replace(name, ' ', '/');
+    const std::vector<double> samples = thinned(timing.samples_ms, repetitions);
+    for (size_t i = 0; i < repetitions; ++i) {
+      benchmarks.push_back(entry(name, timing, repetitions, samples[i],
+                                 {{"run_type", "iteration"}, {"repetition_index", i}}));
+    }
+    benchmarks.push_back(entry(name, timing, repetitions, timing.median_ms,
+                               {{"name", name + "_median"},
+                                {"run_type", "aggregate"},
+                                {"aggregate_name", "median"},
+                                {"aggregate_unit", "time"}}));
+  }
+  if (benchmarks.empty()) throw InputError("Google Benchmark's format needs a case that was timed");
+  const RunContext& context = run.context;
+  return json_text({{"context",
+                     {{"date", context.date},
+                      {"executable", "fhegpu"},
+                      {"num_cpus", context.threads},
+                      {"backend", context.backend},
+                      {"device", context.device()}}},
+                    {"benchmarks", benchmarks}});
+}
+
+}  // namespace fhegpu::io::report

@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include "app/io/text.hpp"
+#include "app/results/report/contents.hpp"
+
+namespace fhegpu::io::report {
+namespace {
+
+constexpr const char* kHead = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>fhegpu report</title>
+<style>
+:root { color-scheme: light dark; }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 62rem; margin: 0 auto; padding: 1rem; }
+h2 { margin-top: 2rem; }
+h3 { font-size: 1rem; margin-bottom: .3rem; overflow-wrap: anywhere; }
+.scroll { overflow-x: auto; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: .25rem .6rem; text-align: left; border-bottom: 1px solid #8884; }
+th { vertical-align: bottom; }
+tbody tr:hover { background: #8882; }
+.number { text-align: right; }
+td.number, td:first-child { white-space: nowrap; }
+.runs, .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 22rem), 1fr)); gap: 1rem; margin-bottom: 1rem; }
+.runs section { border: 1px solid #8884; border-radius: 6px; padding: 0 1rem; }
+dl { display: grid; grid-template-columns: auto 1fr; gap: .1rem .8rem; margin-top: 0; }
+dt { opacity: .7; white-space: nowrap; }
+dd { margin: 0; overflow-wrap: anywhere; }
+svg { width: 100%; height: auto; max-width: 34rem; }
+pre { margin: 0; padding: .6rem; border-left: 4px solid #d33; background: #d331; white-space: pre-wrap; overflow-wrap: anywhere; }
+</style>
+</head>
+<body>
+<h1>fhegpu report</h1>
+)";
+
+/// With `lead` between its heading and itself. Nothing if it has no rows.
+std::string section(const Table& table, const std::string& lead = {}) {
+  if (table.rows.empty()) return {};
+  const auto cell = [&](const char* tag, size_t column, const std::string& text) {
+    return fmt::format("<{0}{1}>{2}</{0}>", tag,
+                       table.columns[column].numeric ? " class=\"number\"" : "", xml_escaped(text));
+  };
+  std::string html = fmt::format("<h2>{}</h2>\n{}<div class=\"scroll\"><table>\n<thead><tr>",
+                                 xml_escaped(table.title), lead);
+  for (size_t i = 0; i < table.columns.size(); ++i) html += cell("th", i, table.columns[i].title);
+  html += "</tr></thead>\n<tbody>\n";
+  for (const auto& row : table.rows) {
+    html += "<tr>";
+    for (size_t i = 0; i < row.size(); ++i) html += cell("td", i, row[i]);
+    html += "</tr>\n";
+  }
+  return html + "</tbody></table></div>\n";
+}
+
+/// A card for each row, under its first cell. As a table they would be too wide to read.
+std::string cards(const Table& table) {
+  std::string html = fmt::format("<h2>{}</h2>\n<div class=\"runs\">\n", xml_escaped(table.title));
+  for (const auto& row : table.rows) {
+    html += fmt::format("<section><h3>{}</h3><dl>", xml_escaped(row[0]));
+    for (size_t i = 1; i < row.size(); ++i) {
+      html += fmt::format("<dt>{}</dt><dd>{}</dd>", xml_escaped(table.columns[i].title),
+                          xml_escaped(row[i]));
+    }
+    html += "</dl></section>\n";
+  }
+  return html + "</div>\n";
+}
+
+std::string failures_section(Runs runs) {
+  std::string html;
+  for (const auto& [title, details] : failures(runs)) {
+    html += fmt::format("<h3>{}</h3>\n<pre>", xml_escaped(title));
+    for (const std::string& line : lines_of(details)) html += xml_escaped(line) + "\n";
+    html += "</pre>\n";
+  }
+  return html.empty() ? html : "<h2>Failures</h2>\n" + html;
+}
+
+std::string charts(Runs runs) {
+  const std::vector<Chart> latency = speed_charts(runs, Quantity::kLatency);
+  const std::vector<Chart> throughput = speed_charts(runs, Quantity::kThroughput);
+  std::string html =
+      "<p>Latency is the median time of a whole batch, and throughput the batch over "
+      "that time.</p>\n<div class=\"charts\">\n";
+  for (size_t i = 0; i < latency.size(); ++i) {
+    html += charts_svg({&latency[i], 1}) + charts_svg({&throughput[i], 1});
+  }
+  return html + "</div>\n";
+}
+
+}  // namespace
+
+std::string html(Runs runs) {
+  return kHead + cards(runs_table(runs)) + failures_section(runs) +
+         section(speed_table(runs), charts(runs)) + section(noise_table(runs)) +
+         section(skipped_table(runs)) + "</body>\n</html>\n";
+}
+
+std::string svg(Runs runs) {
+  const std::vector<Chart> throughput = speed_charts(runs, Quantity::kThroughput);
+  if (throughput.empty()) throw InputError("nothing to draw: no case was timed at two batch sizes");
+  return charts_svg(throughput);
+}
+
+}  // namespace fhegpu::io::report

@@ -1,0 +1,202 @@
+#include "app/results/result_file.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/io/json_file.hpp"
+#include "app/model/seed.hpp"
+#include "app/params/json.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class Value>
+void set_if(Json& json, const char* key, const std::optional<Value>& value) {
+  if (value) json[key] = *value;
+}
+
+/// Timers resolve far less than a double prints.
+double rounded(double value) { return std::stod(fmt::format("{:.6g}", value)); }
+
+Json json_of(const GpuDescription& gpu) {
+  return {{"index", gpu.index},
+          {"name", gpu.name},
+          {"compute_capability", fmt::format("{:.1f}", gpu.compute_capability / 10.0)},
+          {"multiprocessors", gpu.multiprocessors},
+          {"memory_bytes", gpu.memory_bytes},
+          {"l2_bytes", gpu.l2_bytes},
+          {"shared_bytes_per_block", gpu.shared_bytes_per_block},
+          {"clock_mhz", gpu.clock_mhz},
+          {"memory_clock_mhz", gpu.memory_clock_mhz},
+          {"driver_cuda", gpu.driver},
+          {"toolkit_cuda", gpu.toolkit}};
+}
+
+Json json_of(std::span<const Parameters> sets) {
+  Json json = Json::object();
+  for (const Parameters& set : sets) append_member(json, set.name) = to_json(set);
+  return json;
+}
+
+Json json_of(const Build& build) {
+  return {{"version", build.version},
+          {"commit", build.commit},
+          {"compiler", build.compiler},
+          {"cuda", build.cuda}};
+}
+
+Json json_of(const RunContext& context) {
+  Json json{{"command", context.command},
+            {"date", context.date},
+            {"seed", seed_text(context.seed)},
+            {"backend", context.backend},
+            {"gpu", context.gpu ? json_of(*context.gpu) : Json()},
+            {"cpu", {{"name", context.cpu.name}, {"threads", context.threads}}},
+            {"build", json_of(context.build)},
+            {"warm_cache", context.method.cache == Cache::kWarm},
+            {"host_to_host", context.method.host_to_host},
+            {"params", json_of(context.sets)}};
+  if (!context.cpu.id.empty()) json["cpu"]["id"] = context.cpu.id;
+  if (!context.plugin_digest.empty()) json["plugin_sha256"] = context.plugin_digest;
+  if (!context.keys_digest.empty()) json["keys_sha256"] = context.keys_digest;
+  if (!context.sweep_digest.empty()) json["sweep_sha256"] = context.sweep_digest;
+  if (!context.shard.empty()) json["shard"] = context.shard;
+  if (context.unfinished > 0) json["unfinished"] = context.unfinished;
+  return json;
+}
+
+Json json_of(const CaseId& id) {
+  Json json{{"op", id.op}, {"params", id.params}, {"batch", id.batch}};
+  if (!id.kind.empty()) json["kind"] = id.kind;
+  set_if(json, "log_size", id.log_size);
+  set_if(json, "element_bytes", id.element_bytes);
+  set_if(json, "in_place", id.in_place);
+  return json;
+}
+
+Json json_of(const Diff& diff) {
+  Json first = Json::array();
+  for (const auto& [position, expected, got] : diff.first) {
+    first.push_back({{"position", position}, {"expected", expected}, {"got", got}});
+  }
+  Json json{{"stage", diff.stage},       {"summary", diff.summary}, {"differing", diff.differing},
+            {"compared", diff.compared}, {"first", first},          {"patterns", diff.patterns}};
+  if (!diff.likely_cause.empty()) json["likely_cause"] = diff.likely_cause;
+  return json;
+}
+
+Json json_of(const NoiseResult& noise) {
+  // JSON has no infinity, and a variance can be exactly zero.
+  const auto log2 = [](double variance) {
+    return rounded(std::log2(std::max(variance, 0x1p-256)));
+  };
+  Json json{{"noise_samples", noise.samples},
+            {"log2_variance", log2(noise.variance)},
+            {"log2_predicted", log2(noise.predicted)},
+            {"log2_limit", log2(noise.limit)},
+            {"log2_detectable", log2(noise.detectable)}};
+  if (const auto& study = noise.study) {
+    json["log2_variance_low"] = log2(study->variance_low);
+    json["log2_variance_high"] = log2(study->variance_high);
+    json["log2_floor"] = log2(study->floor);
+    json["bias"] = rounded(study->bias);
+    set_if(json, "log2_p_fail", study->log2_p_fail);
+  }
+  return json;
+}
+
+Json json_of(const Overheads& overheads) {
+  Json json{{"key_setup_ms", rounded(overheads.key_setup_ms)},
+            {"first_call_ms", rounded(overheads.first_call_ms)}};
+  if (overheads.transfers) {
+    json["upload_ms"] = rounded(overheads.transfers->upload_ms);
+    json["download_ms"] = rounded(overheads.transfers->download_ms);
+  }
+  set_if(json, "device_bytes", overheads.device_bytes);
+  return json;
+}
+
+Json json_of(const Timing& timing) {
+  Json json{{"median_ms", rounded(timing.median_ms)},
+            {"spread", rounded(timing.spread)},
+            {"per_second", rounded(timing.per_second())},
+            {"unit", timing.work.unit},
+            {"scratch_bytes", timing.scratch_bytes}};
+  if (timing.throttled_samples > 0) json["throttled_samples"] = timing.throttled_samples;
+  if (timing.overheads) json.update(json_of(*timing.overheads));
+  if (timing.work.bytes > 0) json["bytes_per_second"] = rounded(timing.bytes_per_second());
+  if (const auto& ceiling = timing.ceiling) {
+    json["ceiling"] = {{"resource", resource_name(ceiling->resource)},
+                       {"per_second", rounded(ceiling->per_second)},
+                       {"share", rounded(ceiling->share)}};
+  }
+  if (timing.cpu) {
+    json["cpu_speedup"] = rounded(timing.per_second() / timing.cpu->per_second);
+    json["cpu_baseline"] = json_of(timing.cpu->id);
+    json["cpu_baseline"]["per_second"] = rounded(timing.cpu->per_second);
+  }
+  for (const double sample : timing.samples_ms) json["samples_ms"].push_back(rounded(sample));
+  return json;
+}
+
+Json json_of(const CaseResult& result) {
+  Json json = json_of(result.id);
+  json["command"] = command_name(result.purpose);
+  json["backend"] = result.backend;
+  if (!result.requested_variant.empty()) json["requested_variant"] = result.requested_variant;
+  json["variant"] = result.variant;
+  json["status"] = status_name(result.status);
+  if (result.status != Status::kPass) json["reason"] = result.reason;
+  if (result.refused) json["error"] = true;
+  if (!result.notes.empty()) json["notes"] = result.notes;
+  if (result.diff) json["diff"] = json_of(*result.diff);
+  if (!result.replay.empty()) json["replay"] = result.replay;
+  if (result.noise) json.update(json_of(*result.noise));
+  if (result.timing) json.update(json_of(*result.timing));
+  return json;
+}
+
+}  // namespace
+
+std::string results_json(const RunResults& run) {
+  Json json{{"format", kResultFormat}, {"context", json_of(run.context)}, {"cases", Json::array()}};
+  for (const CaseResult& result : run.cases) json["cases"].push_back(json_of(result));
+  return json_text(json);
+}
+
+std::string case_json(const CaseResult& result) { return json_text(json_of(result)); }
+
+std::string comparison_json(const RunComparison& comparison) {
+  Json json{{"format", kResultFormat},
+            {"threshold", comparison.rules.threshold},
+            {"passed", comparison.passed()}};
+  set_if(json, "memory_threshold", comparison.rules.memory_threshold);
+  if (const size_t unfinished = comparison.current.context.unfinished; unfinished > 0) {
+    json["unfinished"] = unfinished;
+  }
+  json["cases"] = Json::array();
+  for (const Finding& finding : comparison.findings) {
+    Json& entry = json["cases"].emplace_back(json_of(finding.key.id));
+    entry["command"] = command_name(finding.key.purpose);
+    if (!finding.key.requested_variant.empty())
+      entry["requested_variant"] = finding.key.requested_variant;
+    entry["verdict"] = verdict_name(finding.verdict);
+    if (!finding.remarks.empty()) entry["reason"] = finding.reason();
+    set_if(entry, "time_ratio", finding.time_ratio());
+  }
+  return json_text(json);
+}
+
+std::string gpus_json(std::span<const GpuDescription> gpus) {
+  Json json = Json::array();
+  for (const GpuDescription& gpu : gpus) json.push_back(json_of(gpu));
+  return json_text(json);
+}
+
+std::string parameters_json(const Parameters& set) { return json_text(to_json(set)); }
+
+std::string parameters_json(std::span<const Parameters> sets) { return json_text(json_of(sets)); }
+
+}  // namespace fhegpu::io

@@ -1,0 +1,295 @@
+// Only what identifies and judges a case is required, so that another program can write these
+// files.
+
+#include "app/results/result_reader.hpp"
+
+#include <charconv>
+#include <set>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/harness/statistics.hpp"
+#include "app/model/host.hpp"
+#include "app/model/seed.hpp"
+#include "app/params/struct.hpp"
+#include "app/results/result_file.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+/// A run has any number of sets and cases, so only memory limits what is read.
+constexpr size_t kAnyNumber = std::numeric_limits<size_t>::max();
+/// A pipe has no size that could be held against the free memory.
+constexpr size_t kMostPipeBytes = size_t{256} << 20;
+/// Reading a result file takes up to this many times its size in memory.
+constexpr size_t kMemoryPerFileByte = 10;
+constexpr std::uint64_t kLargestCount = std::uint64_t{1} << 53;
+
+/// A figure that can be divided by, and drawn on a logarithmic axis.
+double positive(const Field& field) {
+  const double value = field.number();
+  if (value < 1e-12 || value > 1e18) field.expected("a number from 1e-12 to 1e18");
+  return value;
+}
+
+template <class Value>
+Value value_of(const Field& field) {
+  if constexpr (std::is_same_v<Value, std::string>) {
+    return field.text();
+  } else if constexpr (std::is_same_v<Value, bool>) {
+    return field.boolean();
+  } else if constexpr (std::is_same_v<Value, double>) {
+    return field.number();
+  } else {
+    const auto most = std::min<std::uint64_t>(kLargestCount, std::numeric_limits<Value>::max());
+    return static_cast<Value>(field.whole_number(0, most));
+  }
+}
+
+/// Leaves `value` as it is if the key is absent.
+template <class Value>
+void read(const Field& object, const char* key, Value& value) {
+  if (const auto field = object.find(key)) value = value_of<Value>(*field);
+}
+
+template <class Value>
+void read(const Field& object, const char* key, std::optional<Value>& value) {
+  if (const auto field = object.find(key)) value = value_of<Value>(*field);
+}
+
+std::vector<Field> elements(const Field& array) {
+  if (!array.is_array()) array.expected("an array");
+  return array.children(kAnyNumber);
+}
+
+void read(const Field& object, const char* key, std::vector<std::string>& texts) {
+  if (const auto array = object.find(key)) {
+    for (const Field& element : elements(*array)) texts.push_back(element.text());
+  }
+}
+
+/// The enumerator, of the first three, with the field's text as its name.
+template <class Enum>
+Enum named(const Field& field, const char* (*name_of)(Enum)) {
+  const auto name = [&](int index) { return name_of(static_cast<Enum>(index)); };
+  for (int index = 0; index < 3; ++index) {
+    if (field.is(name(index))) return static_cast<Enum>(index);
+  }
+  field.expected(fmt::format("{}, {} or {}", name(0), name(1), name(2)));
+}
+
+GpuDescription read_gpu(const Field& object) {
+  GpuDescription gpu;
+  gpu.name = object["name"].text();
+  read(object, "index", gpu.index);
+  if (const auto field = object.find("compute_capability")) {
+    std::string digits = field->text();
+    std::erase(digits, '.');
+    std::from_chars(digits.data(), digits.data() + digits.size(), gpu.compute_capability);
+  }
+  read(object, "multiprocessors", gpu.multiprocessors);
+  read(object, "memory_bytes", gpu.memory_bytes);
+  read(object, "l2_bytes", gpu.l2_bytes);
+  read(object, "shared_bytes_per_block", gpu.shared_bytes_per_block);
+  read(object, "clock_mhz", gpu.clock_mhz);
+  read(object, "memory_clock_mhz", gpu.memory_clock_mhz);
+  read(object, "driver_cuda", gpu.driver);
+  read(object, "toolkit_cuda", gpu.toolkit);
+  return gpu;
+}
+
+Seed read_seed(const Field& field) {
+  const std::string text = field.text();
+  try {
+    return parse_seed(text);
+  } catch (const InputError&) {
+    field.expected("up to 128 bits, decimal or 0x");
+  }
+}
+
+RunContext read_context(const Field& object) {
+  RunContext context{};
+  read(object, "command", context.command);
+  read(object, "date", context.date);
+  read(object, "backend", context.backend);
+  if (const auto seed = object.find("seed")) context.seed = read_seed(*seed);
+  if (const auto gpu = object.find("gpu")) context.gpu = read_gpu(*gpu);
+  if (const auto cpu = object.find("cpu")) {
+    read(*cpu, "name", context.cpu.name);
+    read(*cpu, "id", context.cpu.id);
+    read(*cpu, "threads", context.threads);
+  }
+  if (const auto build = object.find("build")) {
+    read(*build, "version", context.build.version);
+    read(*build, "commit", context.build.commit);
+    read(*build, "compiler", context.build.compiler);
+    read(*build, "cuda", context.build.cuda);
+  }
+  bool warm = false;
+  read(object, "warm_cache", warm);
+  context.method.cache = warm ? Cache::kWarm : Cache::kCold;
+  read(object, "host_to_host", context.method.host_to_host);
+  read(object, "plugin_sha256", context.plugin_digest);
+  read(object, "keys_sha256", context.keys_digest);
+  read(object, "sweep_sha256", context.sweep_digest);
+  read(object, "shard", context.shard);
+  read(object, "unfinished", context.unfinished);
+  for (const Field& set : object["params"].children()) {
+    std::vector<std::string> warnings;
+    context.sets.push_back(read_struct(set, warnings));
+    context.sets.back().name = set.key();
+  }
+  return context;
+}
+
+CaseId read_id(const Field& object) {
+  CaseId id{.op = object["op"].text(), .batch = object["batch"].whole_number(1, kLargestCount)};
+  read(object, "params", id.params);
+  read(object, "kind", id.kind);
+  read(object, "log_size", id.log_size);
+  read(object, "element_bytes", id.element_bytes);
+  read(object, "in_place", id.in_place);
+  return id;
+}
+
+Diff read_diff(const Field& object) {
+  Diff diff{.stage = object["stage"].text(), .summary = object["summary"].text()};
+  read(object, "differing", diff.differing);
+  read(object, "compared", diff.compared);
+  read(object, "patterns", diff.patterns);
+  read(object, "likely_cause", diff.likely_cause);
+  for (const Field& first : object["first"].children()) {
+    diff.first.push_back({first["position"].text(), first["expected"].text(), first["got"].text()});
+  }
+  return diff;
+}
+
+NoiseResult read_noise(const Field& object, size_t batch) {
+  const auto variance = [&](const char* key) {
+    const double log2 = object[key].number();
+    if (std::abs(log2) > 256) object[key].expected("a number from -256 to 256");
+    return std::exp2(log2);
+  };
+  const double predicted = variance("log2_predicted");
+  const auto variance_or_predicted = [&](const char* key) {
+    return object.find(key) ? variance(key) : predicted;
+  };
+  NoiseResult noise{.samples = batch,
+                    .variance = variance("log2_variance"),
+                    .predicted = predicted,
+                    .limit = variance_or_predicted("log2_limit"),
+                    .detectable = variance_or_predicted("log2_detectable")};
+  if (const auto samples = object.find("noise_samples")) {
+    noise.samples = samples->whole_number(1, kLargestCount);
+  }
+  if (object.find("log2_variance_low")) {
+    NoiseStudy study{.variance_low = variance("log2_variance_low"),
+                     .variance_high = variance("log2_variance_high"),
+                     .floor = variance("log2_floor"),
+                     .bias = object["bias"].number()};
+    read(object, "log2_p_fail", study.log2_p_fail);
+    noise.study = study;
+  }
+  return noise;
+}
+
+Overheads read_overheads(const Field& object) {
+  Overheads overheads{object["key_setup_ms"].number(), object["first_call_ms"].number()};
+  if (const auto upload = object.find("upload_ms")) {
+    overheads.transfers = {upload->number(), object["download_ms"].number()};
+  }
+  read(object, "device_bytes", overheads.device_bytes);
+  return overheads;
+}
+
+Timing read_timing(const Field& object) {
+  Timing timing{};
+  timing.median_ms = positive(object["median_ms"]);
+  for (const Field& sample : elements(object["samples_ms"])) {
+    timing.samples_ms.push_back(positive(sample));
+  }
+  if (timing.samples_ms.empty()) object["samples_ms"].fail("empty; expected at least one sample");
+  timing.spread = spread_of(timing.samples_ms);
+  read(object, "spread", timing.spread);
+
+  const auto per_run = [&](const Field& rate) { return positive(rate) * timing.median_ms / 1e3; };
+  timing.work.items = per_run(object["per_second"]);
+  if (const auto bytes = object.find("bytes_per_second")) timing.work.bytes = per_run(*bytes);
+  read(object, "unit", timing.work.unit);
+  read(object, "scratch_bytes", timing.scratch_bytes);
+  read(object, "throttled_samples", timing.throttled_samples);
+  if (const auto ceiling = object.find("ceiling")) {
+    timing.ceiling = {named((*ceiling)["resource"], resource_name),
+                      positive((*ceiling)["per_second"]), positive((*ceiling)["share"])};
+  }
+  if (object.find("first_call_ms")) timing.overheads = read_overheads(object);
+  if (const auto cpu = object.find("cpu_baseline")) {
+    timing.cpu = {read_id(*cpu), positive((*cpu)["per_second"])};
+  }
+  return timing;
+}
+
+Purpose read_purpose(const Field& object, const RunContext& context) {
+  if (const auto command = object.find("command")) return named(*command, command_name);
+  if (context.command == command_name(Purpose::kNoise)) return Purpose::kNoise;
+  const bool timed = context.command == command_name(Purpose::kBench) || object.find("median_ms");
+  return timed ? Purpose::kBench : Purpose::kVerify;
+}
+
+/// The most bytes to read from `file`. Throws InputError if the host's memory cannot hold them.
+size_t size_limit(const std::filesystem::path& file) {
+  std::error_code has_no_size;
+  const size_t bytes = std::filesystem::file_size(file, has_no_size);
+  if (has_no_size || bytes <= kMostPipeBytes) return kMostPipeBytes;
+  try {
+    require_host_bytes(kMemoryPerFileByte * bytes, file.string());
+  } catch (const BackendError& error) {
+    throw InputError(error.what());
+  }
+  return bytes;
+}
+
+}  // namespace
+
+CaseResult read_case(const Field& object, const RunContext& context) {
+  CaseResult result{.id = read_id(object),
+                    .purpose = read_purpose(object, context),
+                    .backend = context.backend,
+                    .status = named(object["status"], status_name)};
+  read(object, "backend", result.backend);
+  read(object, "requested_variant", result.requested_variant);
+  read(object, "variant", result.variant);
+  read(object, "reason", result.reason);
+  read(object, "notes", result.notes);
+  read(object, "replay", result.replay);
+  read(object, "error", result.refused);
+  if (const auto diff = object.find("diff")) result.diff = read_diff(*diff);
+  if (object.find("log2_variance")) result.noise = read_noise(object, result.id.batch);
+  if (object.find("median_ms")) result.timing = read_timing(object);
+  return result;
+}
+
+RunResults read_results(const Field& document) {
+  if (!document.is_object() || !document.find("format")) {
+    document.fail("not a result file; expected an object with format, context and cases");
+  }
+  if (document["format"].as_whole_number() != unsigned{kResultFormat}) {
+    document["format"].expected(fmt::to_string(kResultFormat),
+                                "a later format needs a later fhegpu");
+  }
+  RunResults run{read_context(document["context"])};
+  std::set<CaseKey> keys;
+  for (const Field& object : elements(document["cases"])) {
+    const CaseKey key = run.cases.emplace_back(read_case(object, run.context)).key();
+    if (!keys.insert(key).second) object.fail("a second result of " + excerpt(key.label()));
+  }
+  return run;
+}
+
+RunResults read_results(const std::filesystem::path& file) {
+  const nlohmann::ordered_json document = read_json_file(file, size_limit(file), kAnyNumber);
+  return read_results(Field(document, file.string()));
+}
+
+}  // namespace fhegpu::io

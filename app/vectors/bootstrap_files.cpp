@@ -1,0 +1,156 @@
+#include "app/vectors/bootstrap_files.hpp"
+
+#include <fmt/format.h>
+
+#include "app/model/noise_model.hpp"
+#include "app/reference/glwe_key.hpp"
+#include "app/reference/keybundle.hpp"
+#include "app/reference/lwe.hpp"
+#include "app/reference/modulus_switch.hpp"
+#include "app/vectors/scheme.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+class BootstrapFiles {
+ public:
+  BootstrapFiles(VectorJudge& judge, const io::StoredVectors& files, Known known)
+      : judge_(judge), files_(files), set_(files.parameters()), known_(known) {}
+
+  void judge_all() {
+    judge_.judge("keybundle", "keybundle", [&](const JudgedFile& file) { check_keybundle(file); });
+    judge_.judge("lwe_ms", "modulus switch", [&](const JudgedFile& file) {
+      check_on_switched_input([&](const DegreeList& degrees) { check_degrees(file, degrees); });
+    });
+    for (const VectorTable& table : vector_tables(set_)) {
+      judge_table(table, Product::kExact);
+      judge_table(table, Product::kFft);
+    }
+  }
+
+ private:
+  using DegreeCheck = std::function<void(const DegreeList&)>;
+
+  /// Runs `check` on the modulus switch of `lwe_ks`. With no set named, either switch will do.
+  void check_on_switched_input(const DegreeCheck& check) {
+    const LweList input = judge_.input("lwe_ks");
+    try {
+      check(reference::switch_modulus(set_, input));
+    } catch (const WrongResult& with_standard_switch) {
+      if (known_ == Known::kWholeSet || set_.multi_bit()) throw;
+      Parameters centered = set_;
+      centered.modulus_switch = ModulusSwitch::kCentered;
+      try {
+        check(reference::switch_modulus(centered, input));
+      } catch (const WrongResult&) {
+        throw WrongResult(with_standard_switch.diff());
+      }
+      judge_.note("right for the centered modulus switch");
+    }
+  }
+
+  /// Runs `check` on the degrees that the rotation started from: `lwe_ms`, if the folder has it.
+  void check_on_degrees(const DegreeCheck& check) {
+    require_plaintext_modulus(known_);
+    if (!judge_.has("lwe_ms")) return check_on_switched_input(check);
+    const LweList stored = judge_.input("lwe_ms");
+    DegreeList degrees(1, stored.width());
+    std::ranges::transform(stored[0], degrees[0].begin(),
+                           [&](Word word) { return reference::switch_word(set_, word); });
+    check(degrees);
+  }
+
+  void check_keybundle(const JudgedFile& file) const {
+    const DegreeList degrees = reference::switch_modulus(set_, judge_.input("lwe_ks"));
+    const Ggsw bundle = reference::keybundle(set_, reference::step_ggsws(files_, 0, 1), degrees[0]);
+    file.require_equal(
+        bundle.values(),
+        {{"row"}, {"polynomial", set_.glwe_size()}, {"coefficient", set_.polynomial_size}});
+  }
+
+  /// `lwe_ms` holds each degree in the top bits of a word.
+  void check_degrees(const JudgedFile& file, const DegreeList& degrees) const {
+    std::vector<Word> words(degrees.values().begin(), degrees.values().end());
+    for (Word& word : words) word <<= kWordBits - set_.degree_bits();
+    file.require_equal(words);
+  }
+
+  void judge_table(const VectorTable& table, Product product) {
+    const bool exact = product == Product::kExact;
+    const std::string suffix = exact ? "_karatsuba" : "";
+    const std::string glwe_name = fmt::format("glwe_after_{}_br{}", table.name, suffix);
+    const std::string lwe_name = fmt::format("lwe_after_{}_pbs{}", table.name, suffix);
+
+    judge_.judge(glwe_name, "blind rotation", [&](const JudgedFile& file) {
+      check_on_degrees([&](const DegreeList& degrees) {
+        if (exact) return check_exact(file, degrees, table.glwe, Output::kGlwe);
+        check_glwe_phases(file, degrees, table.glwe);
+      });
+    });
+    if (judge_.has(glwe_name)) {
+      return judge_.judge(lwe_name, "extraction", [&](const JudgedFile& file) {
+        file.require_equal(reference::extract(set_, judge_.input<GlweList>(glwe_name))[0]);
+      });
+    }
+    judge_.judge(lwe_name, "bootstrap", [&](const JudgedFile& file) {
+      check_on_degrees([&](const DegreeList& degrees) {
+        if (exact) return check_exact(file, degrees, table.glwe, Output::kExtractedLwe);
+        check_lwe_phase(file, degrees, table.glwe);
+      });
+    });
+  }
+
+  enum class Output : std::uint8_t { kGlwe, kExtractedLwe };
+
+  /// A multi-bit rotation may take its groups forward or backward.
+  void check_exact(const JudgedFile& file, const DegreeList& degrees, const GlweList& table,
+                   Output output) {
+    const auto words_in = [&](GroupOrder order) {
+      const GlweList glwe = reference::blind_rotate(files_, degrees, table, 0, order);
+      const LweList lwe = reference::extract(set_, glwe);
+      const std::span<const Word> words = output == Output::kGlwe ? glwe[0] : lwe[0];
+      return std::vector(words.begin(), words.end());
+    };
+    const std::vector<Word> forward = words_in(GroupOrder::kForward);
+    if (set_.multi_bit() && forward != file.words &&
+        words_in(GroupOrder::kBackward) == file.words) {
+      return judge_.note("the groups were taken backward");
+    }
+    if (output == Output::kExtractedLwe) return file.require_equal(forward);
+    file.require_equal(forward, {{"polynomial"}, {"coefficient", set_.polynomial_size}});
+  }
+
+  void check_glwe_phases(const JudgedFile& file, const DegreeList& degrees,
+                         const GlweList& table) const {
+    std::vector<Word> expected(set_.polynomial_size);
+    reference::add_rotated(expected, table[0].last(expected.size()), expected.size(),
+                           reference::total_rotation(set_, degrees[0], files_.secrets().small));
+    file.require_phases(expected,
+                        reference::GlweKey(set_, files_.secrets().large).phase(file.words),
+                        fft_variance(), {{"phase of coefficient"}});
+  }
+
+  void check_lwe_phase(const JudgedFile& file, const DegreeList& degrees,
+                       const GlweList& table) const {
+    file.require_phases(std::array{reference::noiseless_phase(files_, degrees[0], table[0])},
+                        std::array{reference::phase(file.words, files_.secrets().large)},
+                        fft_variance());
+  }
+
+  [[nodiscard]] double fft_variance() const {
+    return bootstrap_noise_model(files_, {Product::kFft}).tail_variance;
+  }
+
+  VectorJudge& judge_;
+  const io::StoredVectors& files_;
+  const Parameters& set_;
+  Known known_;
+};
+
+}  // namespace
+
+void judge_bootstraps(VectorJudge& judge, const io::StoredVectors& files, Known known) {
+  BootstrapFiles(judge, files, known).judge_all();
+}
+
+}  // namespace fhegpu::ops

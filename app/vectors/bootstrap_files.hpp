@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/vectors/inference.hpp"
+#include "app/vectors/judge.hpp"
+
+namespace fhegpu::ops {
+
+/// Judges the files that bootstrapping `lwe_ks` gives: the modulus switch or the keybundle, and
+/// each table's blind rotation and extraction.
+void judge_bootstraps(VectorJudge& judge, const io::StoredVectors& files, Known known);
+
+}  // namespace fhegpu::ops

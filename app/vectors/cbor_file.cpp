@@ -1,0 +1,156 @@
+#include "app/vectors/cbor_file.hpp"
+
+#include <fstream>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "app/model/error.hpp"
+#include "app/model/host.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr size_t kDeepest = 4;
+constexpr size_t kMostFields = 64;
+/// The parser recurses on a string's nested chunks without reporting them.
+constexpr size_t kLongestItemBytes = 256;
+
+/// Builds no document, which would take several times the memory of a key.
+class Collector final : public nlohmann::json_sax<Json> {
+ public:
+  Collector(const std::filesystem::path& file, std::vector<Word>& data, Json& numbers)
+      : name_(file.string()), stream_(file, std::ios::binary), data_(data), numbers_(numbers) {
+    std::error_code error;
+    bytes_ = std::filesystem::file_size(file, error);
+    if (!error && !stream_) error = {errno, std::generic_category()};
+    if (error) fail("cannot be read: " + error.message());
+  }
+
+  void run() {
+    Json::sax_parse(Bytes{this}, Bytes{}, this, Json::input_format_t::cbor);
+    if (!has_data_) fail("it has no array named data");
+  }
+
+  bool number_unsigned(number_unsigned_t value) override {
+    item_start_ = position_;
+    if (in_data_) {
+      data_.push_back(value);
+    } else {
+      numbers_[fmt::to_string(fmt::join(path_, "."))] = value;
+    }
+    return true;
+  }
+
+  /// A language without unsigned integers writes the same bits as a negative one.
+  bool number_integer(number_integer_t value) override { return number_unsigned(value); }
+
+  bool null() override { return other("null"); }
+  bool boolean(bool) override { return other("a boolean"); }
+  bool number_float(number_float_t, const string_t&) override { return other("a float"); }
+  bool string(string_t&) override { return other("a string"); }
+  bool binary(binary_t&) override { return other("a byte string"); }
+
+  bool start_object(std::size_t) override {
+    other("a map");
+    if (path_.size() == kDeepest) fail(fmt::format("nested deeper than {} levels", kDeepest));
+    path_.emplace_back();
+    return true;
+  }
+
+  bool key(string_t& name) override {
+    item_start_ = position_;
+    if (++fields_ > kMostFields) fail(fmt::format("it has more than {} fields", kMostFields));
+    path_.back() = name;
+    return true;
+  }
+
+  bool end_object() override {
+    path_.pop_back();
+    return true;
+  }
+
+  bool start_array(std::size_t size) override {
+    if (has_data_ || path_.empty() || path_.back() != "data") {
+      fail("expected a map with one array, named data, as TFHE-rs writes");
+    }
+    in_data_ = has_data_ = true;
+    if (size == static_cast<std::size_t>(-1)) return true;  // Of indefinite length.
+    if (size > bytes_) fail(fmt::format("truncated: {} bytes cannot hold {} words", bytes_, size));
+    require_host_bytes(size * sizeof(Word), name_);
+    data_.reserve(size);
+    return true;
+  }
+
+  bool end_array() override {
+    in_data_ = false;
+    return true;
+  }
+
+  bool parse_error(std::size_t at, const std::string&, const Json::exception& error) override {
+    if (at > bytes_) fail(fmt::format("truncated after {} bytes", bytes_));
+    const std::string_view message = error.what();
+    fail(fmt::format("not valid CBOR at byte {}{}", at, message.substr(message.rfind(": "))));
+  }
+
+ private:
+  /// An input iterator over the file. The default one is its end.
+  struct Bytes {
+    using iterator_category = std::input_iterator_tag;
+    using value_type = char;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const char*;
+    using reference = char;
+
+    Collector* collector = nullptr;
+
+    char operator*() const { return static_cast<char>(collector->stream_.rdbuf()->sgetc()); }
+    Bytes& operator++() {
+      collector->advance();
+      return *this;
+    }
+    bool operator==(const Bytes& /*end*/) const {
+      return collector->position_ == collector->bytes_;
+    }
+  };
+
+  void advance() {
+    stream_.rdbuf()->sbumpc();
+    if (++position_ - item_start_ > kLongestItemBytes) {
+      fail(fmt::format("the item at byte {} is longer than {} bytes; expected a TFHE-rs object",
+                       item_start_, kLongestItemBytes));
+    }
+  }
+
+  bool other(std::string_view what) {
+    item_start_ = position_;
+    if (in_data_) fail(fmt::format("data[{}]: found {}; expected an integer", data_.size(), what));
+    return true;
+  }
+
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw InputError(fmt::format("{}: {}", name_, cause));
+  }
+
+  std::string name_;
+  std::ifstream stream_;
+  std::vector<Word>& data_;
+  Json& numbers_;
+  size_t bytes_ = 0;
+  size_t position_ = 0;
+  size_t item_start_ = 0;
+  size_t fields_ = 0;
+  std::vector<std::string> path_;
+  bool in_data_ = false;
+  bool has_data_ = false;
+};
+
+}  // namespace
+
+CborFile::CborFile(const std::filesystem::path& file) : name_(file.string()) {
+  Collector(file, data, numbers_).run();
+}
+
+}  // namespace fhegpu::io

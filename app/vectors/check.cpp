@@ -1,0 +1,146 @@
+#include "app/vectors/check.hpp"
+
+#include <fmt/format.h>
+
+#include "app/checks/bounds.hpp"
+#include "app/model/noise_model.hpp"
+#include "app/model/seed.hpp"
+#include "app/reference/keys.hpp"
+#include "app/reference/keyswitch.hpp"
+#include "app/reference/lwe.hpp"
+#include "app/reference/rand.hpp"
+#include "app/vectors/bootstrap_files.hpp"
+#include "app/vectors/key_noise.hpp"
+#include "app/vectors/scheme.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+/// Judges a folder's files in the order in which they are made. With no set named, it fills in the
+/// values that no file states as it comes to know them.
+class FolderCheck {
+ public:
+  explicit FolderCheck(const VectorsToCheck& request)
+      : request_(request),
+        files_(request.folder, request.set),
+        set_(files_.parameters()),
+        judge_(files_),
+        known_(request.set ? Known::kWholeSet : Known::kShapes) {}
+
+  std::vector<CaseResult> run() {
+    judge_key("ksk", keyswitch_key_noise(files_), set_.lwe_noise, set_.small_modulus_bits(),
+              {{"row"}});
+    judge_key("bsk", bootstrap_key_noise(files_), set_.glwe_noise, kWordBits,
+              {{"GGSW"}, {"row", set_.ggsw_rows()}, {"coefficient", set_.polynomial_size}});
+    if (known_ != Known::kWholeSet) adopt_plaintext_modulus();
+
+    for (const VectorMessage& message : kVectorMessages) {
+      judge_.judge(message.name, "encryption",
+                   [&](const JudgedFile& file) { check_encryption(file, message); });
+    }
+    judge_.judge("lwe_sum", "sum", [&](const JudgedFile& file) {
+      file.require_equal(vector_sum(judge_.input("lwe_a")[0], judge_.input("lwe_b")[0]));
+    });
+    judge_.judge("lwe_prod", "product", [&](const JudgedFile& file) {
+      file.require_equal(vector_product(judge_.input("lwe_a")[0]));
+    });
+    judge_.judge("lwe_ks", "keyswitch", [&](const JudgedFile& file) {
+      file.require_equal(reference::keyswitch(files_, judge_.input("lwe_a"))[0]);
+    });
+    judge_bootstraps(judge_, files_, known_);
+    judge_.judge("lwe_rand", "rand", [&](const JudgedFile& file) { check_rand(file); });
+    return judge_.results();
+  }
+
+ private:
+  /// With no set named, `distribution` becomes the noise that the key has.
+  void judge_key(const std::string& name, const std::vector<Word>& noise,
+                 NoiseDistribution& distribution, int modulus_bits, const std::vector<Axis>& axes) {
+    const double deviation = deviation_of(noise, modulus_bits);
+    const bool declared = known_ == Known::kWholeSet;
+    const bool meant_to_be_wide =
+        declared && !useful_tolerance(noise_variance(distribution, modulus_bits), noise.size());
+    if (deviation > kMismatchedDeviation && !meant_to_be_wide) {
+      throw InputError(fmt::format("{}: it was not made from the secret keys beside it",
+                                   files_.file(name).string()));
+    }
+    if (!declared) distribution = Gaussian{deviation};
+    judge_.judge(name, {"noise of the key", noise}, [&](const JudgedFile& file) {
+      file.require_phases(std::vector<Word>(noise.size()), noise,
+                          noise_variance(distribution, modulus_bits), axes);
+    });
+  }
+
+  void adopt_plaintext_modulus() {
+    const std::optional<Word> modulus = infer_plaintext_modulus(files_);
+    if (modulus) known_ = Known::kPlaintextModulus;
+    // The least modulus keeps the set valid. No check that depends on it runs.
+    set_.message_modulus = modulus.value_or(2);
+    set_.carry_modulus = 1;
+    judge_.note(fmt::format("with no set named: the keys' own noise, and plaintext modulus {}",
+                            modulus ? std::to_string(*modulus) : "unknown"));
+  }
+
+  void check_encryption(const JudgedFile& file, const VectorMessage& message) const {
+    if (known_ == Known::kShapes &&
+        fitting_plaintext_moduli(files_, message.name, message.message).empty()) {
+      throw WrongResult(
+          {file.stage,
+           fmt::format("it does not encrypt {} under any plaintext modulus", message.message)});
+    }
+    require_plaintext_modulus(known_);
+    file.require_phases(std::array{message.message % set_.plaintext_modulus() * set_.delta()},
+                        std::array{reference::phase(file.words, files_.secrets().large)},
+                        noise_variance(set_.glwe_noise, kWordBits));
+  }
+
+  void check_rand(const JudgedFile& file) {
+    require_plaintext_modulus(known_);
+    const Seed seed = request_.seed.value_or(kDefaultSeed);
+    if (!request_.seed && reference::Keys(set_, seed).secrets().large != files_.secrets().large) {
+      throw Unsupported("the keys are not from the default seed; give its seed with --seed");
+    }
+    if (known_ != Known::kWholeSet) set_ = infer_blocks(set_, file.words.size());
+    const RandomIntegers integer = vector_random_integer(set_, seed);
+    const LweList blocks(file.words, lwe_words(set_, set_.key_choice));
+    if (file.words.size() != integer.blocks * blocks.width()) {
+      throw InputError(fmt::format("{}: data has {} words; expected {}",
+                                   files_.file("lwe_rand").string(), file.words.size(),
+                                   integer.blocks * blocks.width()));
+    }
+
+    const bool small = set_.key_choice == KeyChoice::kSmall;
+    BootstrapConditions conditions{Product::kFft};
+    if (small) {
+      conditions.keyswitch_variance = keyswitch_variance(set_, KeyWeights::of(files_.secrets()));
+    }
+    const double variance = bootstrap_noise_model(files_, conditions).tail_variance;
+    // Where phases say nothing, the file can still be the exact result.
+    if (!useful_tolerance(variance, blocks.count()) &&
+        reference::encrypted_rand(files_, integer, GroupOrder::kForward) == blocks) {
+      return;
+    }
+    std::vector<Word> expected = reference::clear_rand(files_, integer);
+    std::vector<Word> phases(expected.size());
+    for (size_t block = 0; block < expected.size(); ++block) {
+      expected[block] *= set_.delta();
+      phases[block] =
+          reference::phase(blocks[block], small ? files_.secrets().small : files_.secrets().large);
+    }
+    file.require_phases(expected, phases, variance, {{"phase of block"}});
+  }
+
+  const VectorsToCheck& request_;
+  io::StoredVectors files_;
+  Parameters& set_;
+  VectorJudge judge_;
+  Known known_;
+};
+
+}  // namespace
+
+std::vector<CaseResult> check_vectors(const VectorsToCheck& request) {
+  return FolderCheck(request).run();
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,51 @@
+#include "app/vectors/judge.hpp"
+
+#include <fmt/format.h>
+
+#include "app/checks/bounds.hpp"
+
+namespace fhegpu::ops {
+
+void JudgedFile::require_equal(std::span<const Word> expected, std::vector<Axis> axes) const {
+  Comparison comparison(stage, std::move(axes));
+  comparison.add(0, expected, words);
+  comparison.conclude();
+}
+
+void JudgedFile::require_phases(std::span<const Word> expected, std::span<const Word> phases,
+                                double variance, std::vector<Axis> axes) const {
+  const std::optional<Word> tolerance = useful_tolerance(variance, expected.size());
+  if (!tolerance) throw Unsupported("the set is too noisy for its phases to be checked");
+  Comparison comparison(stage, std::move(axes), *tolerance);
+  comparison.add(0, expected, phases);
+  comparison.conclude();
+}
+
+void VectorJudge::judge(const std::string& name, const std::string& stage, const Check& check) {
+  if (const std::vector<Word>* words = files_.find(name)) judge(name, {stage, *words}, check);
+}
+
+void VectorJudge::judge(const std::string& name, const JudgedFile& file, const Check& check) {
+  CaseResult& result = results_.emplace_back();
+  result.id = {.op = "vectors", .kind = name};
+  result.backend = "files";
+  try {
+    check(file);
+    result.status = Status::kPass;
+  } catch (const WrongResult& wrong) {
+    result.status = Status::kFail;
+    result.reason = wrong.what();
+    result.diff = wrong.diff();
+  } catch (const Unsupported& error) {
+    result.reason = error.what();
+    result.refused = true;
+  }
+}
+
+const std::vector<Word>& VectorJudge::words_of_input(const std::string& name) const {
+  const std::vector<Word>* const words = files_.find(name);
+  if (words == nullptr) throw Unsupported(fmt::format("its input, {}.cbor, is absent", name));
+  return *words;
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+
+#include "app/model/key_material.hpp"
+
+namespace fhegpu::ops {
+
+/// The keys of `--keys`.
+struct OwnKeys {
+  SharedKeys keys;
+  std::vector<std::string> files;
+  std::string digest;  ///< Of all those files.
+};
+
+/// Reads a folder's keys. A kernel would be blamed for a bad key, so this throws InputError unless
+/// they have the set's shape, and decrypt under the folder's secret keys with the set's noise.
+OwnKeys load_own_keys(const std::filesystem::path& folder, const Parameters& set);
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,116 @@
+#include "app/vectors/stored_keys.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "app/model/error.hpp"
+#include "app/params/values.hpp"
+#include "app/reference/decomposition.hpp"
+#include "app/reference/lwe.hpp"
+#include "app/vectors/file_words.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+std::vector<Word> read_secret(const std::filesystem::path& path, size_t bits) {
+  CborFile file(path);
+  require_words(file, bits);
+  if (std::ranges::max(file.data) > 1) file.root().fail("expected a secret key of zeros and ones");
+  return std::move(file.data);
+}
+
+Decomposition read_decomposition(const CborFile& file, const std::string& prefix, int most_bits) {
+  const auto base_log = file[prefix + "decomp_base_log"].whole_number(1, most_bits);
+  const auto levels = file[prefix + "decomp_level_count"].whole_number(1, most_bits / base_log);
+  return {static_cast<int>(base_log), static_cast<int>(levels)};
+}
+
+}  // namespace
+
+StoredKeys::StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared)
+    : folder_(std::move(folder)) {
+  if (std::error_code ignored; !std::filesystem::is_directory(folder_, ignored)) {
+    throw InputError(fmt::format("{}: not a folder", folder_.string()));
+  }
+  read_keys();
+  if (declared) {
+    require_shape_of(*declared);
+    set_ = *declared;
+  }
+}
+
+void StoredKeys::read_keys() {
+  const std::string list = "ggsw_list.";
+  CborFile bsk(file("bsk"));
+  set_.glwe_dimension = bsk[list + "glwe_size"].whole_number(2, kMaxGlweDimension + 1) - 1;
+  set_.polynomial_size =
+      bsk[list + "polynomial_size"].power_of_two(kMinPolynomialSize, kMaxPolynomialSize);
+  set_.pbs = read_decomposition(bsk, list, kWordBits - 1);
+  if (const auto grouping = bsk.root().find("grouping_factor")) {
+    set_.grouping_factor = grouping->whole_number(kMinGroupingFactor, kMaxGroupingFactor);
+  }
+
+  CborFile ksk(file("ksk"));
+  set_.lwe_dimension = ksk["output_lwe_size"].whole_number(2, kMaxLweDimension + 1) - 1;
+  if (const Modulus modulus = modulus_of(ksk); modulus.scalar_bits != kWordBits) {
+    set_.keyswitch32_bits = modulus.bits;
+  }
+  set_.keyswitch = read_decomposition(ksk, {}, set_.keyswitch32_bits.value_or(kWordBits - 1));
+  if (set_.lwe_dimension % set_.grouping_factor != 0) {
+    ksk["output_lwe_size"].expected("one more than a multiple of the grouping_factor of bsk.cbor");
+  }
+
+  require_words(bsk, set_.ggsw_count() * set_.ggsw_words());
+  require_words(ksk, set_.keyswitch_rows() * (set_.lwe_dimension + 1));
+  bootstrap_key_ = take_words(bsk, {}, list);
+  keyswitch_key_ = take_words(ksk, small_modulus(set_));
+  secrets_ = {read_secret(file("large_lwe_secret_key"), set_.large_dimension()),
+              read_secret(file("small_lwe_secret_key"), set_.lwe_dimension)};
+}
+
+void StoredKeys::require_shape_of(const Parameters& declared) const {
+  const auto require = [&](const char* name, const char* what, auto found, auto wanted) {
+    if (found == wanted) return;
+    throw InputError(fmt::format("{}: its {} is {}, but that of {} is {}", file(name).string(),
+                                 what, found, declared.name, wanted));
+  };
+  require("ksk", "LWE dimension", set_.lwe_dimension, declared.lwe_dimension);
+  require("bsk", "GLWE dimension", set_.glwe_dimension, declared.glwe_dimension);
+  require("bsk", "polynomial size", set_.polynomial_size, declared.polynomial_size);
+  require("bsk", "grouping factor", set_.grouping_factor, declared.grouping_factor);
+  require("bsk", "base log", set_.pbs.base_log, declared.pbs.base_log);
+  require("bsk", "level count", set_.pbs.levels, declared.pbs.levels);
+  require("ksk", "base log", set_.keyswitch.base_log, declared.keyswitch.base_log);
+  require("ksk", "level count", set_.keyswitch.levels, declared.keyswitch.levels);
+  require("ksk", "modulus in bits", set_.small_modulus_bits(), declared.small_modulus_bits());
+}
+
+Ggsw StoredKeys::ggsw(size_t index) const {
+  const auto words =
+      std::span(bootstrap_key_).subspan(index * set_.ggsw_words(), set_.ggsw_words());
+  return {{words.begin(), words.end()}, set_.glwe_words()};
+}
+
+LweList StoredKeys::keyswitch_rows(size_t first, size_t count) const {
+  const size_t width = set_.lwe_dimension + 1;
+  const auto words = std::span(keyswitch_key_).subspan(first * width, count * width);
+  return {{words.begin(), words.end()}, width};
+}
+
+void StoredKeys::keyswitch_noise(size_t first_row, std::span<Word> samples) const {
+  const size_t width = set_.lwe_dimension + 1;
+  const size_t levels = set_.keyswitch.levels;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const size_t row = first_row + i;
+    samples[i] =
+        reference::phase(std::span(keyswitch_key_).subspan(row * width, width), secrets_.small) -
+        secrets_.large[row / levels] * reference::level_weight(set_.keyswitch, row % levels);
+  }
+}
+
+std::filesystem::path StoredKeys::file(const std::string& name) const {
+  return folder_ / (name + ".cbor");
+}
+
+}  // namespace fhegpu::io

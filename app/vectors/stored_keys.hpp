@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+
+#include "app/model/key_material.hpp"
+
+namespace fhegpu::io {
+
+/// The four keys of a folder of TFHE-rs's test vectors, held in host memory.
+class StoredKeys : public KeyMaterial {
+ public:
+  static constexpr std::array kNames{"large_lwe_secret_key", "small_lwe_secret_key", "ksk", "bsk"};
+
+  /// They must fit each other, and `declared` if that is given. Throws InputError.
+  StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared);
+
+  /// For the caller to add what no file states, if no set was declared: the noise, the plaintext
+  /// moduli, the key choice and the kind of modulus switch.
+  [[nodiscard]] Parameters& parameters() { return set_; }
+
+  [[nodiscard]] const Parameters& parameters() const final { return set_; }
+  [[nodiscard]] const SecretKeys& secrets() const final { return secrets_; }
+  [[nodiscard]] Ggsw ggsw(size_t index) const final;
+  [[nodiscard]] LweList keyswitch_rows(size_t first, size_t count) const final;
+  /// Found by decrypting the rows.
+  void keyswitch_noise(size_t first_row, std::span<Word> samples) const final;
+
+  [[nodiscard]] std::filesystem::path file(const std::string& name) const;
+
+ private:
+  void read_keys();
+  void require_shape_of(const Parameters& declared) const;
+
+  std::filesystem::path folder_;
+  Parameters set_;
+  SecretKeys secrets_;
+  std::vector<Word> keyswitch_key_;
+  std::vector<Word> bootstrap_key_;
+};
+
+}  // namespace fhegpu::io

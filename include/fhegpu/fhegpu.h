@@ -1,0 +1,281 @@
+/* libfhegpu: TFHE's keyswitch, bootstrap and related operations, on a GPU or on the host's threads.
+ * docs/library.md is the guide. fhegpu.hpp is the same interface for C++.
+ *
+ *     1. Create a context.
+ *     2. Create each key, and import its words.
+ *     3. Make a plan for an operation and a batch size, and ask for its scratch.
+ *     4. Run the plan any number of times, on your own arrays and stream.
+ *
+ * Arrays have the layouts that plugin.h lists, which are those of TFHE-rs, in words of 64 bits.
+ *
+ * Errors. A function that can fail returns a status. Its message names the argument and the cause,
+ * is never null, and lasts until this thread's next call. A call that is refused has changed
+ * nothing. No function aborts, prints or throws.
+ *
+ * Not checked, since the host cannot see it:
+ * - the values of an index array in GPU memory;
+ * - that an array is as large as you say, and that a stream belongs to the context's GPU;
+ * - that a key's words are a key, and that the ciphertexts are under it;
+ * - a failure of the GPU after a run was queued, which a later call reports.
+ *
+ * Threads. Any number may share a context, a plan and a key that has all its words. Runs that may
+ * overlap in time need scratch and outputs of their own. One thread at a time may import into a
+ * key, and none may use an object while it is destroyed. Every call leaves the thread's current
+ * CUDA device as it was.
+ *
+ * Later versions only add functions, enumerators, and members at the end of a struct that starts
+ * with `struct_size`. Set that to the struct's sizeof, and start the rest from zeros. */
+
+#ifndef FHEGPU_FHEGPU_H
+#define FHEGPU_FHEGPU_H
+
+/* It defines fhegpu_status, so a plugin can return the library's status as its own. */
+#include "plugin.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* The library's version, such as "0.1.0". */
+const char* fhegpu_version(void);
+
+/* ---- Contexts and their memory ---- */
+
+typedef struct fhegpu_context fhegpu_context;
+
+/* `device` counts as in CUDA. Without a driver or a usable GPU this is FHEGPU_UNSUPPORTED. */
+fhegpu_status fhegpu_context_create_gpu(int device, fhegpu_context** context);
+/* 0 threads means OpenMP's default. Operations on the host have finished when they return. */
+fhegpu_status fhegpu_context_create_host(uint32_t threads, fhegpu_context** context);
+/* Its keys and plans stay valid. Like every function that destroys or frees, it accepts null. */
+void fhegpu_context_destroy(fhegpu_context* context);
+
+/* The names of the context's bootstrap variants, from index 0 on; null past the last. Only "exact",
+ * which gives TFHE's result without any FFT error, is sure to keep its name. */
+const char* fhegpu_variant_name(const fhegpu_context* context, size_t index);
+
+/* These four spare a program the CUDA headers. Memory from cudaMalloc, or on the host from malloc,
+ * serves as well. A `stream` is a cudaStream_t, where null is the legacy default stream; a host
+ * context ignores it. */
+fhegpu_status fhegpu_allocate(const fhegpu_context* context, size_t bytes, void** memory);
+void fhegpu_free(const fhegpu_context* context, void* memory);
+/* Copies in either direction behind the stream's earlier work, and waits for the copy. */
+fhegpu_status fhegpu_copy(const fhegpu_context* context, void* target, const void* source,
+                          size_t bytes, void* stream);
+fhegpu_status fhegpu_synchronize(const fhegpu_context* context, void* stream);
+
+/* ---- Parameters ---- */
+
+typedef struct fhegpu_parameter_set {
+  size_t struct_size;
+  uint32_t lwe_dimension;   /* n, up to 16384. */
+  uint32_t glwe_dimension;  /* k, up to 8. */
+  uint32_t polynomial_size; /* N, a power of two from 256 to 65536. */
+  uint32_t pbs_base_log;
+  uint32_t pbs_levels;
+  uint32_t keyswitch_base_log;
+  uint32_t keyswitch_levels;
+  uint32_t message_modulus;
+  uint32_t carry_modulus;
+
+  /* Each of the rest may stay zero. */
+  uint32_t grouping_factor;         /* 2 to 4 for a multi-bit set. */
+  uint32_t centered_modulus_switch; /* 1 for TFHE-rs's CenteredMeanNoiseReduction. */
+  uint32_t small_modulus_bits;      /* Up to 32 for a KeySwitch32 set. */
+  uint32_t small_key_choice;        /* 1 if ciphertexts are under the small key between steps. */
+  /* As a fraction of the torus; TUniform(b) has 2^(b - 64) / sqrt(3). It tells the library how much
+   * FFT error would go unnoticed, so zero can only make it choose a more precise variant. */
+  double glwe_noise_deviation;
+} fhegpu_parameter_set;
+
+/* Writes the GLWE with which a bootstrap turns message m into values[m]. There is a value for each
+ * m below p = message_modulus * carry_modulus, and each is below 2p. Both arrays are host memory,
+ * and `table` holds (k + 1) * N words. */
+fhegpu_status fhegpu_lookup_table(const fhegpu_parameter_set* set, const uint64_t* values,
+                                  size_t value_count, void* table, size_t table_bytes);
+
+/* ---- Keys ---- */
+
+typedef struct fhegpu_key fhegpu_key;
+
+typedef enum fhegpu_key_kind {
+  /* [large key bit][level, least significant first][small LWE] */
+  FHEGPU_KEYSWITCH_KEY = 1,
+  /* [small key bit][GGSW], or [group][term 0 .. 2^g - 1][GGSW]. The library transforms it. */
+  FHEGPU_BOOTSTRAP_KEY = 2,
+  /* The same words, kept as coefficients for fhegpu_keybundle(). */
+  FHEGPU_KEYBUNDLE_KEY = 3
+} fhegpu_key_kind;
+
+/* TFHE-rs's CompressionSeed. The masks are the bytes of AES-128(key, counter), AES-128(key,
+ * counter + 1) and so on, from `first_byte` on. Both arrays are little-endian numbers. */
+typedef struct fhegpu_mask_seed {
+  uint8_t key[16];
+  uint8_t counter[16];
+  uint32_t first_byte; /* Below 16. */
+} fhegpu_mask_seed;
+
+typedef struct fhegpu_key_options {
+  size_t struct_size;
+  /* If set, only the body of each LWE or GLWE is imported, and the masks are drawn from this. */
+  const fhegpu_mask_seed* seed;
+  /* The variant of the plans that a bootstrap key is for. Null serves all that leave it null. */
+  const char* variant;
+  /* The size of an imported word. Zero is TFHE-rs's: 4 for the keyswitch key of a KeySwitch32 set,
+   * and else 8. That key may also come in the top halves of 8-byte words. */
+  size_t word_bytes;
+} fhegpu_key_options;
+
+/* Allocates a key that has no words yet. `options` may be null. */
+fhegpu_status fhegpu_key_create(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                fhegpu_key_kind kind, const fhegpu_key_options* options,
+                                fhegpu_key** key);
+/* Imports the next bytes of the key. A piece may have any size, and may be freed on return. It is
+ * host memory, or memory of the context's GPU that no stream is still writing. */
+fhegpu_status fhegpu_key_import(fhegpu_key* key, const void* piece, size_t bytes);
+/* The bytes still to import. At zero the key is ready for any stream. */
+size_t fhegpu_key_missing_bytes(const fhegpu_key* key);
+/* What the key takes of its context's memory. An import needs some more while it lasts. */
+size_t fhegpu_key_memory_bytes(const fhegpu_key* key);
+/* The work that was queued with it must have finished. */
+void fhegpu_key_destroy(fhegpu_key* key);
+
+/* ---- Plans ---- */
+
+/* The kernels and launch shapes for one operation on `count` items, up to 2^30. A plan holds no
+ * device memory, and runs with any keys of its set. It keeps its scratch to what the GPU's free
+ * memory allows when it is made, so make it after the keys and the arrays. */
+typedef struct fhegpu_plan fhegpu_plan;
+
+/* A null pointer to these means all zeros. */
+typedef struct fhegpu_plan_options {
+  size_t struct_size;
+  /* Null picks the fastest bootstrap whose own error leaves the set's messages readable. */
+  const char* variant;
+} fhegpu_plan_options;
+
+size_t fhegpu_plan_scratch_bytes(const fhegpu_plan* plan);
+/* The name of its main kernel. It lasts as long as the plan. */
+const char* fhegpu_plan_variant(const fhegpu_plan* plan);
+/* Work that was queued with it, and graphs that captured it, stay valid. */
+void fhegpu_plan_destroy(fhegpu_plan* plan);
+
+/* ---- Operations ----
+ *
+ * On a GPU a run only queues work on the stream. It allocates no device memory, never waits for the
+ * device, and can be captured in a CUDA graph. A graph reads the arrays anew at each launch.
+ *
+ * Arrays lie in the context's memory, and are aligned to their words. Item i of a batch is row
+ * indices[i] of an array, or row i if `indices` is null. Several items may read one row, but no two
+ * may write one; rows that no item names stay untouched. What a run writes, scratch included,
+ * overlaps none of its other arrays unless the operation allows it. */
+
+typedef struct fhegpu_input {
+  const void* data;
+  size_t bytes;
+  const uint32_t* indices;
+  size_t index_count;
+} fhegpu_input;
+
+typedef struct fhegpu_output {
+  void* data;
+  size_t bytes;
+  const uint32_t* indices;
+  size_t index_count;
+} fhegpu_output;
+
+typedef struct fhegpu_workspace {
+  void* scratch; /* Aligned to 16 bytes. Its contents matter neither before a run nor after it. */
+  size_t scratch_bytes;
+  void* stream;
+} fhegpu_workspace;
+
+/* Large LWEs to small ones. The result is exact. */
+fhegpu_status fhegpu_plan_keyswitch(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                    size_t count, const fhegpu_plan_options* options,
+                                    fhegpu_plan** plan);
+fhegpu_status fhegpu_keyswitch(const fhegpu_plan* plan, const fhegpu_key* keyswitch_key,
+                               fhegpu_input inputs, fhegpu_output outputs,
+                               fhegpu_workspace workspace);
+
+/* Small LWEs to large ones. A table is any GLWE. Without indices, `tables` holds one for each item,
+ * or exactly one for all. */
+fhegpu_status fhegpu_plan_bootstrap(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                    size_t count, const fhegpu_plan_options* options,
+                                    fhegpu_plan** plan);
+fhegpu_status fhegpu_bootstrap(const fhegpu_plan* plan, const fhegpu_key* bootstrap_key,
+                               fhegpu_input inputs, fhegpu_input tables, fhegpu_output outputs,
+                               fhegpu_workspace workspace);
+
+/* Both: large LWEs to large ones or, with `small_key_choice`, small ones to small ones. The outputs
+ * may overlap the inputs in any way. */
+fhegpu_status fhegpu_plan_keyswitch_bootstrap(const fhegpu_context* context,
+                                              const fhegpu_parameter_set* set, size_t count,
+                                              const fhegpu_plan_options* options,
+                                              fhegpu_plan** plan);
+fhegpu_status fhegpu_keyswitch_bootstrap(const fhegpu_plan* plan, const fhegpu_key* keyswitch_key,
+                                         const fhegpu_key* bootstrap_key, fhegpu_input inputs,
+                                         fhegpu_input tables, fhegpu_output outputs,
+                                         fhegpu_workspace workspace);
+
+/* Small LWEs of a multi-bit set to one exact GGSW for each group. The outputs take no indices. For
+ * the first groups alone, give the plan and the key a set with a smaller lwe_dimension. */
+fhegpu_status fhegpu_plan_keybundle(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                    size_t count, const fhegpu_plan_options* options,
+                                    fhegpu_plan** plan);
+fhegpu_status fhegpu_keybundle(const fhegpu_plan* plan, const fhegpu_key* keybundle_key,
+                               fhegpu_input inputs, fhegpu_output outputs,
+                               fhegpu_workspace workspace);
+
+/* TFHE-rs's oblivious PRF: `count` encrypted integers below 2^random_bits, as [integer][block,
+ * least significant first][large LWE]. The outputs take no indices.
+ *
+ * The seed is public, and in host memory. A run reads it before it returns, so a captured run keeps
+ * its seed: every launch of the graph writes the SAME integers. Capture again for new ones. */
+fhegpu_status fhegpu_plan_encrypted_rand(const fhegpu_context* context,
+                                         const fhegpu_parameter_set* set, size_t count,
+                                         uint32_t blocks, uint32_t random_bits,
+                                         const fhegpu_plan_options* options, fhegpu_plan** plan);
+fhegpu_status fhegpu_encrypted_rand(const fhegpu_plan* plan, const fhegpu_key* bootstrap_key,
+                                    const void* seed, size_t seed_bytes, fhegpu_output outputs,
+                                    fhegpu_workspace workspace);
+
+typedef enum fhegpu_engine { FHEGPU_PHILOX = 0, FHEGPU_MRG32K3A = 1 } fhegpu_engine;
+
+typedef enum fhegpu_distribution {
+  FHEGPU_BITS = 0,    /* In words of 4 bytes. */
+  FHEGPU_UNIFORM = 1, /* On (0, 1]. This and the next two are floats or doubles. */
+  FHEGPU_NORMAL = 2,
+  FHEGPU_LOGNORMAL = 3
+} fhegpu_distribution;
+
+/* Up to 2^40 plain random numbers: subsequence 0 of cuRAND's engine, after `skipped_draws` of its
+ * outputs. They are not fit for keys. The output is aligned to 16 bytes and takes no indices. The
+ * host gives the same bits as a GPU, and other values up to rounding. A captured run keeps its
+ * seed, as above. */
+fhegpu_status fhegpu_plan_random_numbers(const fhegpu_context* context, fhegpu_engine engine,
+                                         fhegpu_distribution distribution, size_t value_bytes,
+                                         size_t count, fhegpu_plan** plan);
+fhegpu_status fhegpu_random_numbers(const fhegpu_plan* plan, uint64_t seed, uint64_t skipped_draws,
+                                    fhegpu_output output, fhegpu_workspace workspace);
+
+/* In each of `count` arrays of 2^log_size elements, up to 2^36, moves element i to the index whose
+ * bits are those of i reversed. Elements have 4, 8, 16, 32 or 48 bytes, and are aligned to their
+ * size or to 16. The output may be the input itself, and neither takes indices.
+ *
+ * A GPU also takes either array from host memory, and then waits unless that is page-locked. An
+ * output there needs scratch as large as itself, rounded up to 256 bytes. */
+fhegpu_status fhegpu_plan_bit_reversal(const fhegpu_context* context, uint32_t log_size,
+                                       size_t element_bytes, size_t count, fhegpu_plan** plan);
+fhegpu_status fhegpu_bit_reverse(const fhegpu_plan* plan, fhegpu_input input, fhegpu_output output,
+                                 fhegpu_workspace workspace);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

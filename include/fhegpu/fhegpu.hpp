@@ -1,0 +1,295 @@
+// fhegpu.h for C++20: objects own their handles, arrays are spans, and a failure throws Error. That
+// header says what each operation does.
+//
+//     const auto context = fhegpu::Context::gpu(0);
+//     fhegpu::Key key(context, set, FHEGPU_KEYSWITCH_KEY);
+//     key.import_piece(words);
+//     const fhegpu::KeyswitchPlan plan(context, set, count);
+//     fhegpu::Buffer<std::byte> scratch(context, plan.scratch_bytes());
+//     plan.run(key, inputs, outputs, {scratch, stream});
+
+#ifndef FHEGPU_FHEGPU_HPP
+#define FHEGPU_FHEGPU_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fhegpu.h"
+
+namespace fhegpu {
+
+class Error : public std::runtime_error {
+ public:
+  explicit Error(fhegpu_status status) : std::runtime_error(status.message), code_(status.code) {}
+
+  [[nodiscard]] fhegpu_code code() const { return code_; }
+
+ private:
+  fhegpu_code code_;
+};
+
+namespace detail {
+
+inline void check(fhegpu_status status) {
+  if (status.code != FHEGPU_OK) throw Error(status);
+}
+
+/// Holds a copy of a C struct with its `struct_size` set, until the end of the expression.
+template <class Struct>
+struct Sized {
+  explicit Sized(const Struct& given) : value(given) { value.struct_size = sizeof(Struct); }
+  operator const Struct*() const { return &value; }
+
+  Struct value;
+};
+
+/// Calls a C function whose last argument receives a new object.
+template <class Handle, class Create, class... Arguments>
+Handle* create(Create function, const Arguments&... arguments) {
+  Handle* handle = nullptr;
+  check(function(arguments..., &handle));
+  return handle;
+}
+
+template <std::ranges::contiguous_range Range>
+size_t bytes_of(const Range& range) {
+  return std::ranges::size(range) * sizeof(std::ranges::range_value_t<Range>);
+}
+
+}  // namespace detail
+
+/// Copies refer to the same context.
+class Context {
+ public:
+  static Context gpu(int device = 0) {
+    return Context(detail::create<fhegpu_context>(fhegpu_context_create_gpu, device));
+  }
+  static Context host(std::uint32_t threads = 0) {
+    return Context(detail::create<fhegpu_context>(fhegpu_context_create_host, threads));
+  }
+
+  [[nodiscard]] std::vector<std::string> variants() const {
+    std::vector<std::string> names;
+    while (const char* name = fhegpu_variant_name(get(), names.size())) names.emplace_back(name);
+    return names;
+  }
+
+  void synchronize(void* stream = nullptr) const {
+    detail::check(fhegpu_synchronize(get(), stream));
+  }
+
+  [[nodiscard]] const fhegpu_context* get() const { return handle_.get(); }
+
+ private:
+  explicit Context(fhegpu_context* handle) : handle_(handle, fhegpu_context_destroy) {}
+
+  std::shared_ptr<fhegpu_context> handle_;
+};
+
+/// An array in a context's memory. The host can dereference it only if that is a host context.
+template <class Value = std::uint64_t>
+class Buffer {
+ public:
+  Buffer(const Context& context, size_t size) : data_(nullptr, Free{context}), size_(size) {
+    if (size > SIZE_MAX / sizeof(Value)) throw std::bad_array_new_length();
+    data_.reset(static_cast<Value*>(
+        detail::create<void>(fhegpu_allocate, context.get(), size * sizeof(Value))));
+  }
+
+  /// A copy of an array on the host.
+  Buffer(const Context& context, std::span<const Value> values) : Buffer(context, values.size()) {
+    copy(data(), values.data(), nullptr);
+  }
+
+  /// Waits for the stream, and returns a copy on the host.
+  [[nodiscard]] std::vector<Value> download(void* stream = nullptr) const {
+    std::vector<Value> values(size());
+    copy(values.data(), data(), stream);
+    return values;
+  }
+
+  [[nodiscard]] Value* data() const { return data_.get(); }
+  [[nodiscard]] size_t size() const { return data_ ? size_ : 0; }
+  [[nodiscard]] Value* begin() const { return data(); }
+  [[nodiscard]] Value* end() const { return data() + size(); }
+
+ private:
+  struct Free {
+    Context context;
+    void operator()(Value* data) const { fhegpu_free(context.get(), data); }
+  };
+
+  void copy(Value* target, const Value* source, void* stream) const {
+    detail::check(fhegpu_copy(data_.get_deleter().context.get(), target, source,
+                              size() * sizeof(Value), stream));
+  }
+
+  std::unique_ptr<Value, Free> data_;
+  size_t size_;
+};
+
+// Each of these three is made from a Buffer, a span or any other contiguous range.
+
+struct Input : fhegpu_input {
+  template <std::ranges::contiguous_range Range>
+  Input(const Range& rows, std::span<const std::uint32_t> row_of_item = {})
+      : fhegpu_input{std::ranges::data(rows), detail::bytes_of(rows),
+                     row_of_item.empty() ? nullptr : row_of_item.data(), row_of_item.size()} {}
+};
+
+struct Output : fhegpu_output {
+  template <std::ranges::contiguous_range Range>
+  Output(Range&& rows, std::span<const std::uint32_t> row_of_item = {})
+      : fhegpu_output{std::ranges::data(rows), detail::bytes_of(rows),
+                      row_of_item.empty() ? nullptr : row_of_item.data(), row_of_item.size()} {}
+};
+
+struct Workspace : fhegpu_workspace {
+  Workspace() : fhegpu_workspace{} {}
+  template <std::ranges::contiguous_range Range>
+  Workspace(Range&& memory, void* cuda_stream = nullptr)
+      : fhegpu_workspace{std::ranges::data(memory), detail::bytes_of(memory), cuda_stream} {}
+};
+
+// From here on, the `struct_size` of every C struct is filled in for you.
+
+/// `function` maps each message below message_modulus * carry_modulus to its result.
+template <class Function>
+std::vector<std::uint64_t> lookup_table(const fhegpu_parameter_set& set, Function function) {
+  std::vector<std::uint64_t> values(size_t{set.message_modulus} * set.carry_modulus);
+  for (std::uint64_t m = 0; m < values.size(); ++m) values[m] = function(m);
+  std::vector<std::uint64_t> table((size_t{set.glwe_dimension} + 1) * set.polynomial_size);
+  detail::check(fhegpu_lookup_table(detail::Sized(set), values.data(), values.size(), table.data(),
+                                    detail::bytes_of(table)));
+  return table;
+}
+
+class Key {
+ public:
+  Key(const Context& context, const fhegpu_parameter_set& set, fhegpu_key_kind kind,
+      const fhegpu_key_options& options = {})
+      : Key(detail::create<fhegpu_key>(fhegpu_key_create, context.get(), detail::Sized(set), kind,
+                                       detail::Sized(options))) {}
+  /// Takes over a key of the C interface.
+  explicit Key(fhegpu_key* handle) : handle_(handle, fhegpu_key_destroy) {}
+
+  template <std::ranges::contiguous_range Range>
+  void import_piece(const Range& piece) {
+    detail::check(
+        fhegpu_key_import(handle_.get(), std::ranges::data(piece), detail::bytes_of(piece)));
+  }
+
+  [[nodiscard]] size_t missing_bytes() const { return fhegpu_key_missing_bytes(get()); }
+  [[nodiscard]] size_t memory_bytes() const { return fhegpu_key_memory_bytes(get()); }
+  [[nodiscard]] const fhegpu_key* get() const { return handle_.get(); }
+
+ private:
+  std::unique_ptr<fhegpu_key, void (*)(fhegpu_key*)> handle_;
+};
+
+/// What the plans of all operations have. Copies refer to the same plan.
+class Plan {
+ public:
+  [[nodiscard]] size_t scratch_bytes() const { return fhegpu_plan_scratch_bytes(get()); }
+  [[nodiscard]] std::string variant() const { return fhegpu_plan_variant(get()); }
+  [[nodiscard]] const fhegpu_plan* get() const { return handle_.get(); }
+
+ protected:
+  template <class Create, class... Arguments>
+  Plan(Create function, const Context& context, const Arguments&... arguments)
+      : handle_(detail::create<fhegpu_plan>(function, context.get(), arguments...),
+                fhegpu_plan_destroy) {}
+
+ private:
+  std::shared_ptr<fhegpu_plan> handle_;
+};
+
+struct KeyswitchPlan : Plan {
+  KeyswitchPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_keyswitch, context, detail::Sized(set), count, detail::Sized(options)) {}
+
+  void run(const Key& keyswitch_key, Input inputs, Output outputs, Workspace workspace) const {
+    detail::check(fhegpu_keyswitch(get(), keyswitch_key.get(), inputs, outputs, workspace));
+  }
+};
+
+struct BootstrapPlan : Plan {
+  BootstrapPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_bootstrap, context, detail::Sized(set), count, detail::Sized(options)) {}
+
+  void run(const Key& bootstrap_key, Input inputs, Input tables, Output outputs,
+           Workspace workspace) const {
+    detail::check(fhegpu_bootstrap(get(), bootstrap_key.get(), inputs, tables, outputs, workspace));
+  }
+};
+
+struct KeyswitchBootstrapPlan : Plan {
+  KeyswitchBootstrapPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                         const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_keyswitch_bootstrap, context, detail::Sized(set), count,
+             detail::Sized(options)) {}
+
+  void run(const Key& keyswitch_key, const Key& bootstrap_key, Input inputs, Input tables,
+           Output outputs, Workspace workspace) const {
+    detail::check(fhegpu_keyswitch_bootstrap(get(), keyswitch_key.get(), bootstrap_key.get(),
+                                             inputs, tables, outputs, workspace));
+  }
+};
+
+struct KeybundlePlan : Plan {
+  KeybundlePlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_keybundle, context, detail::Sized(set), count, detail::Sized(options)) {}
+
+  void run(const Key& keybundle_key, Input inputs, Output outputs, Workspace workspace) const {
+    detail::check(fhegpu_keybundle(get(), keybundle_key.get(), inputs, outputs, workspace));
+  }
+};
+
+struct EncryptedRandPlan : Plan {
+  EncryptedRandPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                    std::uint32_t blocks, std::uint32_t random_bits,
+                    const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_encrypted_rand, context, detail::Sized(set), count, blocks, random_bits,
+             detail::Sized(options)) {}
+
+  void run(const Key& bootstrap_key, std::span<const std::byte> seed, Output outputs,
+           Workspace workspace) const {
+    detail::check(fhegpu_encrypted_rand(get(), bootstrap_key.get(), seed.data(), seed.size(),
+                                        outputs, workspace));
+  }
+};
+
+struct RandomNumbersPlan : Plan {
+  RandomNumbersPlan(const Context& context, fhegpu_engine engine, fhegpu_distribution distribution,
+                    size_t value_bytes, size_t count)
+      : Plan(fhegpu_plan_random_numbers, context, engine, distribution, value_bytes, count) {}
+
+  void run(std::uint64_t seed, std::uint64_t skipped_draws, Output output,
+           Workspace workspace = {}) const {
+    detail::check(fhegpu_random_numbers(get(), seed, skipped_draws, output, workspace));
+  }
+};
+
+struct BitReversalPlan : Plan {
+  BitReversalPlan(const Context& context, std::uint32_t log_size, size_t element_bytes,
+                  size_t count = 1)
+      : Plan(fhegpu_plan_bit_reversal, context, log_size, element_bytes, count) {}
+
+  void run(Input input, Output output, Workspace workspace = {}) const {
+    detail::check(fhegpu_bit_reverse(get(), input, output, workspace));
+  }
+};
+
+}  // namespace fhegpu
+
+#endif

@@ -1,0 +1,52 @@
+// The C interface's functions for contexts and their memory.
+
+#include "kernels/api/context.hpp"
+
+#include "kernels/api/c_calls.hpp"
+
+using namespace fhegpu::kernels;
+
+const char* fhegpu_version() { return FHEGPU_VERSION; }
+
+fhegpu_status fhegpu_context_create_gpu(int device, fhegpu_context** context) {
+  return create(context, "context", [&] { return new fhegpu_context{make_gpu_context(device)}; });
+}
+
+fhegpu_status fhegpu_context_create_host(uint32_t threads, fhegpu_context** context) {
+  return create(context, "context", [&] {
+    // OpenMP ends the process if it cannot start a thread.
+    require_range("threads", threads, 0, 4096);
+    return new fhegpu_context{make_host_context(threads)};
+  });
+}
+
+void fhegpu_context_destroy(fhegpu_context* context) { delete context; }
+
+const char* fhegpu_variant_name(const fhegpu_context* context, size_t index) {
+  if (context == nullptr) return nullptr;
+  const auto names = context->context->variants();
+  return index < names.size() ? names[index] : nullptr;
+}
+
+fhegpu_status fhegpu_allocate(const fhegpu_context* context, size_t bytes, void** memory) {
+  return create(memory, "memory", [&] { return context_of(context)->allocate(bytes, "a buffer"); });
+}
+
+void fhegpu_free(const fhegpu_context* context, void* memory) {
+  if (context != nullptr) context->context->release(memory);
+}
+
+fhegpu_status fhegpu_copy(const fhegpu_context* context, void* target, const void* source,
+                          size_t bytes, void* stream) {
+  return status_of([&] {
+    if (bytes > 0) {
+      require_not_null(target, "target");
+      require_not_null(source, "source");
+    }
+    context_of(context)->copy(target, source, bytes, stream);
+  });
+}
+
+fhegpu_status fhegpu_synchronize(const fhegpu_context* context, void* stream) {
+  return status_of([&] { context_of(context)->synchronize(stream); });
+}

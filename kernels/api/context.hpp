@@ -1,0 +1,118 @@
+#pragma once
+
+// What the C interface runs on: a GPU, or the host's threads. Every argument has been checked
+// before it gets here. A `stream` is a cudaStream_t, which the host ignores.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/bit_reverse/shape.hpp"
+#include "kernels/bootstrap/arguments.hpp"
+#include "kernels/core/degrees.hpp"
+#include "kernels/core/key_encoding.hpp"
+#include "kernels/core/scratch.hpp"
+#include "kernels/fft/precise_fft.hpp"
+#include "kernels/keyswitch/key.hpp"
+#include "kernels/rand/random_integers.hpp"
+#include "kernels/rng/request.hpp"
+
+namespace fhegpu::kernels {
+
+/// An operation whose kernels have been chosen and loaded.
+template <class... Operands>
+struct Planned {
+  const char* variant;
+  size_t scratch_bytes;
+  std::function<void(const Operands&..., Scratch, void* stream)> run;
+};
+
+using PlannedKeyswitch = Planned<KeyswitchKey, LweInputs, LweOutputs>;
+using PlannedModulusSwitch = Planned<LweInputs, Degrees>;
+using PlannedBootstrap = Planned<BootstrapKey, BootstrapInputs, BootstrapOutputs>;
+/// The last operand of both is the keybundles, as [ciphertext][step][GGSW].
+using PlannedKeybundle = Planned<const u64* /*key*/, LweInputs, u64*>;
+using PlannedFourierKeybundle = Planned<BootstrapKey, LweInputs, u64*>;
+using PlannedRand = Planned<BootstrapKey, AesStream /*masks*/, u64* /*outputs*/>;
+using PlannedRandomNumbers = Planned<u64 /*seed*/, u64 /*skipped draws*/, void* /*values*/>;
+using PlannedBitReversal = Planned<const void* /*input*/, void* /*output*/>;
+
+class Context {
+ public:
+  virtual ~Context() = default;
+
+  /// The GPU's index; empty for the host.
+  [[nodiscard]] virtual std::optional<int> gpu() const = 0;
+
+  /// Null for no bytes. Throws OutOfMemory, which names `purpose`.
+  [[nodiscard]] virtual void* allocate(size_t bytes, const std::string& purpose) const = 0;
+  virtual void release(void* memory) const noexcept = 0;
+  /// Waits for the stream and for the copy. Either side may be host memory.
+  virtual void copy(void* target, const void* source, size_t bytes, void* stream) const = 0;
+  virtual void synchronize(void* stream) const = 0;
+  /// Throws InvalidArgument, which starts with `name`, if kernels cannot access that memory.
+  virtual void require_accessible(const void* memory, const char* name) const = 0;
+
+  // The steps of a key's import. They queue their work on the import stream.
+
+  [[nodiscard]] virtual void* import_stream() const = 0;
+  virtual void expand(const StoredRows& stored, u64* rows) const = 0;
+  [[nodiscard]] virtual size_t keyswitch_key_bytes(const KeyswitchShape& shape) const = 0;
+  virtual void store(const KeyswitchShape& shape, const KeyswitchRows& rows,
+                     KeyswitchKey key) const = 0;
+  [[nodiscard]] virtual size_t transform_scratch_bytes(const FourierGgsws& key,
+                                                       size_t count) const = 0;
+  virtual void transform(const CoefficientGgsws<const u64>& source, size_t count,
+                         const FourierGgsws& target, const FixedTwiddle* twiddles,
+                         Scratch scratch) const = 0;
+
+  // An empty `variant` is the fastest FFT one. All throw NoKernel.
+
+  [[nodiscard]] virtual std::span<const char* const> variants() const = 0;
+  [[nodiscard]] virtual KeyForm key_form(const BootstrapShape& shape,
+                                         std::string_view variant) const = 0;
+  /// The form that FFT variants read, whether or not they can take the shape's digits.
+  [[nodiscard]] virtual KeyForm fft_key_form(const BootstrapShape& shape) const = 0;
+
+  [[nodiscard]] virtual PlannedKeyswitch keyswitch(const KeyswitchShape& shape,
+                                                   size_t count) const = 0;
+  [[nodiscard]] virtual PlannedModulusSwitch modulus_switch(const BootstrapShape& shape,
+                                                            ModulusSwitch kind,
+                                                            size_t count) const = 0;
+  [[nodiscard]] virtual PlannedBootstrap bootstrap(const BootstrapShape& shape, size_t count,
+                                                   std::string_view variant) const = 0;
+  [[nodiscard]] virtual PlannedKeybundle keybundle(const BootstrapShape& shape,
+                                                   size_t count) const = 0;
+  /// Forms keybundles as a bootstrap does, from a key in fft_key_form(), and transforms them back.
+  [[nodiscard]] virtual PlannedFourierKeybundle fourier_keybundle(const BootstrapShape& shape,
+                                                                  size_t count) const = 0;
+  [[nodiscard]] virtual PlannedRand rand(const BootstrapShape& shape,
+                                         const RandomIntegers& integers,
+                                         std::string_view variant) const = 0;
+  /// The request's seed and skipped draws are replaced at each run.
+  [[nodiscard]] virtual PlannedRandomNumbers random_numbers(const RngRequest& request) const = 0;
+  [[nodiscard]] virtual PlannedBitReversal bit_reversal(const BitReversalShape& shape) const = 0;
+};
+
+using SharedContext = std::shared_ptr<const Context>;
+
+/// Throws NoKernel if the machine or the build has no usable GPU.
+SharedContext make_gpu_context(int device);
+/// 0 threads means OpenMP's default.
+SharedContext make_host_context(u32 threads);
+
+/// An array in a context's memory, which keeps that context alive.
+template <class T>
+std::shared_ptr<T> allocate_in(const SharedContext& context, size_t count,
+                               const std::string& purpose) {
+  return {static_cast<T*>(context->allocate(count * sizeof(T), purpose)),
+          [context](T* array) { context->release(array); }};
+}
+
+}  // namespace fhegpu::kernels
+
+struct fhegpu_context {  // NOLINT(readability-identifier-naming): the C interface names it.
+  fhegpu::kernels::SharedContext context;
+};

@@ -1,0 +1,248 @@
+#include "kernels/api/context.hpp"
+#include "kernels/bit_reverse/bit_reverse.hpp"
+#include "kernels/bootstrap/bootstrap.hpp"
+#include "kernels/bootstrap/modulus_switch.hpp"
+#include "kernels/fft/key_transform.hpp"
+#include "kernels/keybundle/keybundle.hpp"
+#include "kernels/keybundle/round_trip.hpp"
+#include "kernels/keygen/expand.hpp"
+#include "kernels/keyswitch/keyswitch.hpp"
+#include "kernels/rand/rand.hpp"
+#include "kernels/rng/rng.hpp"
+#include "kernels/runtime/buffer.hpp"
+#include "kernels/runtime/device.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr int kOldestComputeCapability = 80;
+
+/// An address for the operands of a dry run, which accesses none of them.
+template <class T>
+T* placeholder() {
+  return Scratch::placeholder().take<T>(0);
+}
+
+BootstrapKey placeholder_key(const BootstrapShape& shape, KeyForm form) {
+  return {FourierGgsws::key(placeholder<Complex>(), shape, form),
+          FourierTables(placeholder<Complex>(), shape.polynomial_size)};
+}
+
+class GpuContext final : public Context {
+ public:
+  /// The GPU must be the calling thread's.
+  explicit GpuContext(const DeviceInfo& device) : index_(device.index), limits_(device.limits) {
+    for (const Variant& variant : bootstrap_variants()) variants_.push_back(variant.name);
+  }
+
+  [[nodiscard]] std::optional<int> gpu() const override { return index_; }
+
+  [[nodiscard]] void* allocate(size_t bytes, const std::string& purpose) const override {
+    const DeviceScope scope(index_);
+    return allocate_device_bytes(bytes, purpose);
+  }
+
+  void release(void* memory) const noexcept override { cudaFree(memory); }
+
+  void copy(void* target, const void* source, size_t bytes, void* stream) const override {
+    const DeviceScope scope(index_);
+    copy_async(static_cast<std::byte*>(target), static_cast<const std::byte*>(source), bytes,
+               StreamView(stream));
+    StreamView(stream).synchronize();
+  }
+
+  void synchronize(void* stream) const override {
+    const DeviceScope scope(index_);
+    StreamView(stream).synchronize();
+  }
+
+  void require_accessible(const void* memory, const char* name) const override {
+    const DeviceScope scope(index_);
+    const cudaPointerAttributes found = attributes_of(memory);
+    if (found.type == cudaMemoryTypeUnregistered) {
+      throw InvalidArgument(name, ": is in the host's memory, not in that of GPU ", index_);
+    }
+    if (found.type == cudaMemoryTypeDevice && found.device != index_) {
+      throw InvalidArgument(name, ": is on GPU ", found.device, ", but the plan is for GPU ",
+                            index_);
+    }
+  }
+
+  [[nodiscard]] void* import_stream() const override { return StreamView(stream_).handle(); }
+
+  void expand(const StoredRows& stored, u64* rows) const override {
+    const DeviceScope scope(index_);
+    expand_rows(stored, rows, stream_);
+  }
+
+  [[nodiscard]] size_t keyswitch_key_bytes(const KeyswitchShape& shape) const override {
+    return KeyswitchLayout{shape}.key_bytes();
+  }
+
+  void store(const KeyswitchShape& shape, const KeyswitchRows& rows,
+             KeyswitchKey key) const override {
+    const DeviceScope scope(index_);
+    pack_keyswitch_key(shape, rows, key, stream_);
+  }
+
+  [[nodiscard]] size_t transform_scratch_bytes(const FourierGgsws& key,
+                                               size_t count) const override {
+    return to_fourier_scratch_bytes(key, count);
+  }
+
+  void transform(const CoefficientGgsws<const u64>& source, size_t count,
+                 const FourierGgsws& target, const FixedTwiddle* twiddles,
+                 Scratch scratch) const override {
+    const DeviceScope scope(index_);
+    to_fourier(source, count, target, twiddles, scratch, stream_);
+  }
+
+  [[nodiscard]] std::span<const char* const> variants() const override { return variants_; }
+
+  [[nodiscard]] KeyForm key_form(const BootstrapShape& shape,
+                                 std::string_view variant) const override {
+    return plan_bootstrap(shape, 1, limits_, variant).key;
+  }
+
+  [[nodiscard]] KeyForm fft_key_form(const BootstrapShape& shape) const override {
+    return {.limbs = {}, .interleaved = interleaves_key(shape, limits_)};
+  }
+
+  [[nodiscard]] PlannedKeyswitch keyswitch(const KeyswitchShape& shape,
+                                           size_t count) const override {
+    const KeyswitchPlan plan = plan_keyswitch(shape, count, limits_now());
+    return loaded(
+        "int8", plan.scratch_bytes,
+        [plan](const auto&... operands) { kernels::keyswitch(plan, operands...); }, KeyswitchKey{},
+        LweInputs{}, LweOutputs{});
+  }
+
+  [[nodiscard]] PlannedModulusSwitch modulus_switch(const BootstrapShape& shape, ModulusSwitch kind,
+                                                    size_t count) const override {
+    const auto launch = [=](LweInputs inputs, const Degrees& degrees, Scratch, StreamView stream) {
+      switch_modulus(shape, kind, inputs, count, degrees, nullptr, stream);
+    };
+    return loaded("direct", 0, launch, LweInputs{}, Degrees{});
+  }
+
+  [[nodiscard]] PlannedBootstrap bootstrap(const BootstrapShape& shape, size_t count,
+                                           std::string_view variant) const override {
+    const BootstrapPlan plan = plan_bootstrap(shape, count, limits_now(), variant);
+    return loaded(
+        plan.variant, plan.scratch_bytes(),
+        [plan](const auto&... operands) { kernels::bootstrap(plan, operands...); },
+        placeholder_key(shape, plan.key), BootstrapInputs{}, BootstrapOutputs(LweOutputs{}));
+  }
+
+  [[nodiscard]] PlannedKeybundle keybundle(const BootstrapShape& shape,
+                                           size_t count) const override {
+    const size_t degree_count = count * Degrees::per_ciphertext(shape);
+    const auto launch = [=, device = limits_](const u64* key, LweInputs inputs, u64* bundles,
+                                              Scratch scratch, StreamView stream) {
+      const Degrees degrees(scratch.take<u32>(degree_count), shape);
+      switch_modulus(shape, {}, inputs, count, degrees, nullptr, stream);
+      keybundles({key, shape}, degrees, static_cast<u32>(count), {bundles, shape}, device, stream);
+    };
+    return loaded("direct", Scratch::bytes_for<u32>(degree_count), launch, placeholder<const u64>(),
+                  LweInputs{}, placeholder<u64>());
+  }
+
+  [[nodiscard]] PlannedFourierKeybundle fourier_keybundle(const BootstrapShape& shape,
+                                                          size_t count) const override {
+    const KeybundleRoundTrip trip{shape, static_cast<u32>(count), limits_.multiprocessors};
+    return loaded(
+        "fourier", trip.scratch_bytes(), [trip](const auto&... operands) { trip.run(operands...); },
+        placeholder_key(shape, fft_key_form(shape)), LweInputs{}, placeholder<u64>());
+  }
+
+  [[nodiscard]] PlannedRand rand(const BootstrapShape& shape, const RandomIntegers& integers,
+                                 std::string_view variant) const override {
+    const RandPlan plan{integers,
+                        plan_bootstrap(shape, integers.bootstraps(), limits_now(), variant)};
+    return loaded(
+        plan.bootstrap.variant, plan.scratch_bytes(),
+        [plan](const auto&... operands) { encrypted_rand(plan, operands...); },
+        placeholder_key(shape, plan.bootstrap.key), AesStream(0), placeholder<u64>());
+  }
+
+  [[nodiscard]] PlannedRandomNumbers random_numbers(const RngRequest& request) const override {
+    const auto launch = [request](u64 seed, u64 skipped, void* values, Scratch, StreamView stream) {
+      generate_random(request.starting_at(seed, skipped), values, stream);
+    };
+    // Philox has a second kernel for draws that start within one of its blocks.
+    void* const values = placeholder<std::byte>();
+    load(launch, u64{0}, u64{1}, values);
+    return loaded("curand", 0, launch, u64{0}, u64{0}, values);
+  }
+
+  [[nodiscard]] PlannedBitReversal bit_reversal(const BitReversalShape& shape) const override {
+    const auto on_device = [shape](const void* input, void* output, Scratch, StreamView stream) {
+      bit_reverse(shape, input, output, stream);
+    };
+    void* const array = placeholder<std::byte>();
+    load(on_device, array, array);
+    load(on_device, nullptr, array);
+    return {"tiles", 0, on_stream<const void*, void*>([shape](const auto&... operands) {
+              bit_reverse_anywhere(shape, operands...);
+            })};
+  }
+
+ private:
+  /// With the memory that is free now.
+  [[nodiscard]] DeviceLimits limits_now() const {
+    const DeviceScope scope(index_);
+    DeviceLimits now = limits_;
+    now.free_bytes = free_device_bytes();
+    return now;
+  }
+
+  // Below, `launch` is called with an operation's operands, its Scratch and a StreamView.
+
+  /// Loads every kernel that `launch` starts, so that no run has to.
+  template <class Launch, class... Operands>
+  void load(const Launch& launch, const Operands&... placeholders) const {
+    const DeviceScope scope(index_);
+    launch(placeholders..., Scratch::placeholder(), StreamView::dry_run());
+  }
+
+  template <class... Operands, class Launch>
+  [[nodiscard]] decltype(Planned<Operands...>::run) on_stream(const Launch& launch) const {
+    return [launch, index = index_](const Operands&... operands, Scratch scratch, void* stream) {
+      const DeviceScope scope(index);
+      launch(operands..., scratch, StreamView(stream));
+    };
+  }
+
+  template <class Launch, class... Operands>
+  [[nodiscard]] Planned<Operands...> loaded(const char* variant, size_t scratch_bytes,
+                                            const Launch& launch,
+                                            const Operands&... placeholders) const {
+    load(launch, placeholders...);
+    return {variant, scratch_bytes, on_stream<Operands...>(launch)};
+  }
+
+  int index_;
+  DeviceLimits limits_;
+  Stream stream_;
+  std::vector<const char*> variants_;
+};
+
+}  // namespace
+
+SharedContext make_gpu_context(int device) {
+  const DeviceList list = list_devices();
+  if (list.devices.empty()) throw NoKernel("no GPU: ", list.why_none);
+  if (device < 0 || device >= std::ssize(list.devices)) {
+    throw InvalidArgument("device: is ", device, "; expected 0 to ", list.devices.size() - 1);
+  }
+  const DeviceInfo& found = list.devices[device];
+  if (const int capability = found.limits.compute_capability;
+      capability < kOldestComputeCapability) {
+    throw NoKernel("no usable GPU: ", found.name, " has compute capability ", capability / 10, ".",
+                   capability % 10, ", and fhegpu needs 8.0 or later");
+  }
+  const DeviceScope scope(device);
+  return std::make_shared<GpuContext>(found);
+}
+
+}  // namespace fhegpu::kernels

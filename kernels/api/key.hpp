@@ -1,0 +1,73 @@
+#pragma once
+
+#include "fhegpu/fhegpu.h"
+#include "kernels/api/context.hpp"
+#include "kernels/core/parameter_set.hpp"
+
+namespace fhegpu::kernels {
+
+/// A key in a context's memory, in the form that its kernels read.
+///
+/// It is imported a chunk of rows at a time. The caller's pieces collect in a buffer; a full one is
+/// expanded to whole rows of 64-bit words, and these are transformed or packed into the key.
+class Key {
+ public:
+  /// `form` matters only for a bootstrap key.
+  Key(SharedContext context, const ParameterSet& set, fhegpu_key_kind kind, KeyForm form,
+      const KeyEncoding& encoding);
+
+  /// Whole rows of 64-bit words.
+  static KeyEncoding plain_encoding(const ParameterSet& set, fhegpu_key_kind kind);
+
+  void import_piece(std::span<const std::byte> piece);
+  [[nodiscard]] size_t missing_bytes() const { return rows() * stored_row_bytes() - imported_; }
+  [[nodiscard]] size_t memory_bytes() const;
+
+  /// Throws InvalidArgument, which starts with `name`, unless a plan with these values can use it.
+  void require_fit(const char* name, const Context& context, const ParameterSet& set,
+                   fhegpu_key_kind kind, KeyForm form) const;
+
+  // Each of these is for one kind of key.
+  [[nodiscard]] KeyswitchKey keyswitch_key() const { return {memory_.get()}; }
+  [[nodiscard]] BootstrapKey bootstrap_key() const { return {ggsws(), fourier_tables_}; }
+  [[nodiscard]] const u64* keybundle_key() const { return reinterpret_cast<u64*>(memory_.get()); }
+
+ private:
+  /// The memory that is needed only until the key is complete.
+  struct ImportBuffers {
+    std::shared_ptr<std::byte> stored;
+    std::shared_ptr<u64> expanded;
+    std::shared_ptr<FixedTwiddle> twiddles;
+    std::shared_ptr<std::byte> scratch;
+    size_t scratch_bytes = 0;
+  };
+
+  [[nodiscard]] size_t rows() const;
+  [[nodiscard]] size_t stored_row_bytes() const {
+    return encoding_.stored_row_words() * encoding_.word_bytes;
+  }
+  [[nodiscard]] size_t chunk_rows() const;
+  [[nodiscard]] FourierGgsws ggsws() const;
+  [[nodiscard]] ImportBuffers allocate_buffers() const;
+  void convert_chunk(size_t first_row, size_t count) const;
+
+  template <class T>
+  [[nodiscard]] std::shared_ptr<T> uploaded(const std::vector<T>& values) const;
+
+  SharedContext context_;
+  ParameterSet set_;
+  fhegpu_key_kind kind_;
+  KeyForm form_;
+  KeyEncoding encoding_;
+  std::shared_ptr<std::byte> memory_;
+  std::shared_ptr<Complex> fourier_table_values_;
+  FourierTables fourier_tables_;
+  size_t imported_ = 0;  ///< Bytes.
+  ImportBuffers buffers_;
+};
+
+}  // namespace fhegpu::kernels
+
+struct fhegpu_key {  // NOLINT(readability-identifier-naming): the C interface names it.
+  fhegpu::kernels::Key key;
+};

@@ -1,0 +1,39 @@
+#include <algorithm>
+
+#include "kernels/api/array_checks.hpp"
+#include "kernels/api/parameter_set.hpp"
+
+using namespace fhegpu::kernels;
+
+fhegpu_status fhegpu_lookup_table(const fhegpu_parameter_set* set, const uint64_t* values,
+                                  size_t value_count, void* table, size_t table_bytes) {
+  return status_of([&] {
+    const ParameterSet checked = checked_set(set);
+    const BootstrapShape& shape = checked.bootstrap;
+    const u32 messages = 1U << (checked.plaintext_bits - 1);
+    if (value_count != messages) {
+      throw InvalidArgument("value_count: is ", value_count,
+                            "; expected message_modulus * carry_modulus, ", messages);
+    }
+    const SharedContext host = make_host_context(1);
+    ArrayChecks arrays(*host, 1);
+    arrays.whole("values", fhegpu_input{values, messages * sizeof(u64), nullptr, 0},
+                 messages * sizeof(u64));
+    auto* const words = static_cast<u64*>(arrays.whole(
+        "table", fhegpu_output{table, table_bytes, nullptr, 0}, shape.glwe_words() * sizeof(u64)));
+    for (const u64 value : std::span(values, messages)) {
+      require_range("values", value, 0, 2 * messages - 1, "a value has only the padding bit more");
+    }
+
+    // Each message has a box of coefficients, centred on the rotation that it has without noise.
+    // The first half of box 0 therefore wraps around, where X^N = -1 negates it.
+    const u32 size = shape.polynomial_size;
+    const u32 box = size / messages;
+    std::fill_n(words, shape.large_dimension(), 0);
+    for (u32 i = 0; i < size; ++i) {
+      const u32 position = i + box / 2;
+      const u64 word = values[position % size / box] << (64 - checked.plaintext_bits);
+      words[shape.large_dimension() + i] = position < size ? word : -word;
+    }
+  });
+}

@@ -1,0 +1,40 @@
+#include "kernels/api/plan.hpp"
+
+using namespace fhegpu::kernels;
+
+using Plan = PlanOf<KeyedPlan, PlannedKeybundle>;
+
+namespace {
+
+size_t output_bytes(const Plan& plan) {
+  const BootstrapShape& shape = plan.set.bootstrap;
+  return total_bytes("count", plan.count, shape.steps() * shape.ggsw_words() * sizeof(u64));
+}
+
+}  // namespace
+
+fhegpu_status fhegpu_plan_keybundle(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                    size_t count, const fhegpu_plan_options* options,
+                                    fhegpu_plan** plan) {
+  return create(plan, "plan", [&] {
+    auto made = std::make_unique<Plan>(context, set, count, options);
+    require_range("set.grouping_factor", made->set.bootstrap.grouping, 2, 4,
+                  "only a multi-bit set has keybundles");
+    made->planned = made->context->keybundle(made->set.bootstrap, count);
+    return made.release();
+  });
+}
+
+fhegpu_status fhegpu_keybundle(const fhegpu_plan* plan, const fhegpu_key* keybundle_key,
+                               fhegpu_input inputs, fhegpu_output outputs,
+                               fhegpu_workspace workspace) {
+  return status_of([&] {
+    const auto& own = plan_from<Plan>("fhegpu_plan_keybundle", plan);
+    const u64* const key = own.keybundle_key(keybundle_key);
+    ArrayChecks arrays(*own.context, own.count);
+    const LweInputs small = arrays.inputs(inputs, own.set.small_words());
+    auto* const bundles = static_cast<u64*>(arrays.whole("outputs", outputs, output_bytes(own)));
+    own.planned.run(key, small, bundles, arrays.scratch(workspace, own.scratch_bytes()),
+                    workspace.stream);
+  });
+}

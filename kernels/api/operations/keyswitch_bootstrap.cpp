@@ -1,0 +1,78 @@
+#include <algorithm>
+
+#include "kernels/api/plan.hpp"
+
+using namespace fhegpu::kernels;
+
+namespace {
+
+struct Plan final : KeyedPlan {
+  using KeyedPlan::KeyedPlan;
+
+  /// The words of an input and of an output.
+  [[nodiscard]] size_t outer_words() const {
+    return set.keyswitch_first ? set.large_words() : set.small_words();
+  }
+
+  /// The ciphertexts between the two operations. Each then uses the rest of the scratch in turn.
+  LweOutputs take_intermediates(Scratch& scratch) const {
+    const size_t words = set.keyswitch_first ? set.small_words() : set.large_words();
+    return {scratch.take<u64>(count * words), words};
+  }
+
+  [[nodiscard]] const char* variant() const override { return bootstrap.variant; }
+  [[nodiscard]] size_t scratch_bytes() const override {
+    return Scratch::measure([&](Scratch& scratch) { take_intermediates(scratch); }) +
+           std::max(keyswitch.scratch_bytes, bootstrap.scratch_bytes);
+  }
+
+  PlannedKeyswitch keyswitch{};
+  PlannedBootstrap bootstrap{};
+};
+
+}  // namespace
+
+fhegpu_status fhegpu_plan_keyswitch_bootstrap(const fhegpu_context* context,
+                                              const fhegpu_parameter_set* set, size_t count,
+                                              const fhegpu_plan_options* options,
+                                              fhegpu_plan** plan) {
+  return create(plan, "plan", [&] {
+    auto made = std::make_unique<Plan>(context, set, count, options);
+    made->bootstrap = made->context->bootstrap(made->set.bootstrap, count, made->choose_variant());
+    made->keyswitch = made->context->keyswitch(made->set.keyswitch, count);
+    return made.release();
+  });
+}
+
+fhegpu_status fhegpu_keyswitch_bootstrap(const fhegpu_plan* plan, const fhegpu_key* keyswitch_key,
+                                         const fhegpu_key* bootstrap_key, fhegpu_input inputs,
+                                         fhegpu_input tables, fhegpu_output outputs,
+                                         fhegpu_workspace workspace) {
+  return status_of([&] {
+    const auto& own = plan_from<Plan>("fhegpu_plan_keyswitch_bootstrap", plan);
+    const KeyswitchKey switching = own.keyswitch_key(keyswitch_key);
+    const BootstrapKey rotating = own.bootstrap_key(bootstrap_key);
+    ArrayChecks arrays(*own.context, own.count);
+    arrays.allow_outputs_over_inputs();
+    const LweInputs first = arrays.inputs(inputs, own.outer_words());
+    const GlweInputs glwes = arrays.tables(tables, own.set.bootstrap.glwe_words());
+    const LweOutputs last = arrays.outputs(outputs, own.outer_words());
+    Scratch scratch = arrays.scratch(workspace, own.scratch_bytes());
+    const LweOutputs between = own.take_intermediates(scratch);
+
+    const auto keyswitch = [&](LweInputs from, LweOutputs to) {
+      own.keyswitch.run(switching, from, to, scratch, workspace.stream);
+    };
+    const auto bootstrap = [&](LweInputs from, LweOutputs to) {
+      own.bootstrap.run(rotating, {from, glwes, own.set.modulus_switch}, to, scratch,
+                        workspace.stream);
+    };
+    if (own.set.keyswitch_first) {
+      keyswitch(first, between);
+      bootstrap(between.as_inputs(), last);
+    } else {
+      bootstrap(first, between);
+      keyswitch(between.as_inputs(), last);
+    }
+  });
+}

@@ -1,0 +1,100 @@
+#include "kernels/api/parameter_set.hpp"
+
+#include <algorithm>
+
+#include "kernels/api/c_calls.hpp"
+#include "kernels/bootstrap/precision.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr size_t kFirstSetBytes = 72;
+
+void check_dimensions(const fhegpu_parameter_set& set) {
+  require_range("set.lwe_dimension", set.lwe_dimension, 1, 16384);
+  require_range("set.glwe_dimension", set.glwe_dimension, 1, 8);
+  require_power_of_two("set.polynomial_size", set.polynomial_size, 256, 65536);
+  require_range("set.grouping_factor", set.grouping_factor, 1, 4);
+  if (set.lwe_dimension % set.grouping_factor != 0) {
+    throw InvalidArgument("set.lwe_dimension: is ", set.lwe_dimension,
+                          "; expected a multiple of the grouping_factor, ", set.grouping_factor);
+  }
+  if (set.small_modulus_bits != 64) {
+    require_range("set.small_modulus_bits", set.small_modulus_bits,
+                  exact_log2(set.polynomial_size) + 2, 32,
+                  "a KeySwitch32 modulus exceeds 2N and fits in 32 bits");
+  }
+}
+
+void check_decompositions(const fhegpu_parameter_set& set) {
+  require_range("set.pbs_base_log", set.pbs_base_log, 1, 63);
+  require_range("set.pbs_levels", set.pbs_levels, 1, 63 / set.pbs_base_log,
+                "all digits together have at most 63 bits");
+  const u32 bits = std::min(set.small_modulus_bits, 63U);
+  require_range("set.keyswitch_base_log", set.keyswitch_base_log, 1, bits);
+  require_range("set.keyswitch_levels", set.keyswitch_levels, 1, bits / set.keyswitch_base_log,
+                "all digits together have at most 63 bits, and fit in the small modulus");
+}
+
+void check_encoding(const fhegpu_parameter_set& set) {
+  constexpr const char* kWhy = "message_modulus * carry_modulus is at most N / 2";
+  const u32 most = set.polynomial_size / 2;
+  require_power_of_two("set.message_modulus", set.message_modulus, 2, most, kWhy);
+  require_power_of_two("set.carry_modulus", set.carry_modulus, 1, most / set.message_modulus, kWhy);
+  require_range("set.small_key_choice", set.small_key_choice, 0, 1);
+  require_range("set.centered_modulus_switch", set.centered_modulus_switch, 0,
+                set.grouping_factor == 1 ? 1 : 0, "it is a flag, and only for classic sets");
+  const bool is_fraction = set.glwe_noise_deviation >= 0 && set.glwe_noise_deviation < 1;
+  if (!is_fraction) {
+    throw InvalidArgument("set.glwe_noise_deviation: is ", set.glwe_noise_deviation,
+                          "; expected a fraction of the torus, at least 0 and below 1");
+  }
+}
+
+}  // namespace
+
+ParameterSet checked_set(const fhegpu_parameter_set* given) {
+  require_not_null(given, "set");
+  fhegpu_parameter_set set = read_sized(given, "set", kFirstSetBytes);
+  if (set.grouping_factor == 0) set.grouping_factor = 1;
+  if (set.small_modulus_bits == 0) set.small_modulus_bits = 64;
+  check_dimensions(set);
+  check_decompositions(set);
+  check_encoding(set);
+
+  const auto gadget = [](u32 base_log, u32 levels) {
+    return Gadget{static_cast<int>(base_log), static_cast<int>(levels)};
+  };
+  const KeyswitchShape keyswitch{.input_dimension = set.glwe_dimension * set.polynomial_size,
+                                 .output_dimension = set.lwe_dimension,
+                                 .gadget = gadget(set.keyswitch_base_log, set.keyswitch_levels),
+                                 .modulus_bits = static_cast<int>(set.small_modulus_bits)};
+  return {.bootstrap = {.lwe_dimension = set.lwe_dimension,
+                        .glwe_size = set.glwe_dimension + 1,
+                        .polynomial_size = set.polynomial_size,
+                        .gadget = gadget(set.pbs_base_log, set.pbs_levels),
+                        .grouping = set.grouping_factor},
+          .keyswitch = keyswitch,
+          .modulus_switch = {.centered = set.centered_modulus_switch == 1,
+                             .word_bits = keyswitch.word_bits()},
+          .keyswitch_first = set.small_key_choice == 0,
+          .message_bits = exact_log2(set.message_modulus),
+          .plaintext_bits = exact_log2(set.message_modulus * set.carry_modulus) + 1,
+          .glwe_noise_deviation = set.glwe_noise_deviation};
+}
+
+std::string_view safe_variant(const Context& context, const ParameterSet& set,
+                              const char* requested) {
+  if (requested == nullptr) return fft_can_carry(set) ? "" : "exact";
+  const std::string_view name = requested;
+  if (std::ranges::count(context.variants(), name) == 0) {
+    std::string known;
+    for (const char* variant : context.variants()) known.append(" ").append(variant);
+    throw InvalidArgument("options.variant: is \"", name, "\"; this context has", known);
+  }
+  if (name.starts_with("exact") || fft_can_carry(set)) return name;
+  throw NoKernel("an FFT in doubles cannot carry this set's digits of ",
+                 set.bootstrap.gadget.base_log, " bits; use the variant exact");
+}
+
+}  // namespace fhegpu::kernels

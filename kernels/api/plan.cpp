@@ -1,0 +1,59 @@
+#include "kernels/api/plan.hpp"
+
+#include "kernels/api/parameter_set.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr size_t kFirstPlanOptionsBytes = 16;
+/// Indices have 32 bits.
+constexpr size_t kMostItems = size_t{1} << 30;
+
+}  // namespace
+
+KeyedPlan::KeyedPlan(const fhegpu_context* owner, const fhegpu_parameter_set* given_set,
+                     size_t items, const fhegpu_plan_options* options)
+    : set(checked_set(given_set)), count(items) {
+  context = context_of(owner);
+  require_range("count", count, 0, kMostItems);
+  const fhegpu_plan_options chosen = read_sized(options, "options", kFirstPlanOptionsBytes);
+  if (chosen.variant != nullptr) requested_variant_ = chosen.variant;
+}
+
+std::string_view KeyedPlan::choose_variant() {
+  const std::string_view name =
+      safe_variant(*context, set, requested_variant_ ? requested_variant_->c_str() : nullptr);
+  bootstrap_key_form_ = context->key_form(set.bootstrap, name);
+  return name;
+}
+
+const Key& KeyedPlan::fitting(const fhegpu_key* key, const char* name, fhegpu_key_kind kind,
+                              KeyForm form) const {
+  require_not_null(key, name);
+  key->key.require_fit(name, *context, set, kind, form);
+  return key->key;
+}
+
+KeyswitchKey KeyedPlan::keyswitch_key(const fhegpu_key* key) const {
+  return fitting(key, "keyswitch_key", FHEGPU_KEYSWITCH_KEY).keyswitch_key();
+}
+
+BootstrapKey KeyedPlan::bootstrap_key(const fhegpu_key* key) const {
+  return fitting(key, "bootstrap_key", FHEGPU_BOOTSTRAP_KEY, bootstrap_key_form_).bootstrap_key();
+}
+
+const u64* KeyedPlan::keybundle_key(const fhegpu_key* key) const {
+  return fitting(key, "keybundle_key", FHEGPU_KEYBUNDLE_KEY).keybundle_key();
+}
+
+}  // namespace fhegpu::kernels
+
+size_t fhegpu_plan_scratch_bytes(const fhegpu_plan* plan) {
+  return plan == nullptr ? 0 : plan->scratch_bytes();
+}
+
+const char* fhegpu_plan_variant(const fhegpu_plan* plan) {
+  return plan == nullptr ? "" : plan->variant();
+}
+
+void fhegpu_plan_destroy(fhegpu_plan* plan) { delete plan; }

@@ -1,0 +1,65 @@
+#pragma once
+
+// What the plans of all operations share. Each operation derives a type of its own, and has a file
+// with its two functions: one that makes the plan, and one that runs it.
+
+#include "kernels/api/array_checks.hpp"
+#include "kernels/api/key.hpp"
+
+struct fhegpu_plan {  // NOLINT(readability-identifier-naming): the C interface names it.
+  virtual ~fhegpu_plan() = default;
+
+  [[nodiscard]] virtual const char* variant() const = 0;
+  [[nodiscard]] virtual size_t scratch_bytes() const = 0;
+
+  fhegpu::kernels::SharedContext context;
+};
+
+namespace fhegpu::kernels {
+
+/// The plan as the type that the function `maker` returns. Throws InvalidArgument if it is not.
+template <class SpecificPlan>
+const SpecificPlan& plan_from(const char* maker, const fhegpu_plan* plan) {
+  require_not_null(plan, "plan");
+  const auto* const specific = dynamic_cast<const SpecificPlan*>(plan);
+  if (specific == nullptr) throw InvalidArgument("plan: was not made by ", maker, "()");
+  return *specific;
+}
+
+/// A plan for `count` items of an operation that takes keys.
+struct KeyedPlan : fhegpu_plan {
+  /// Checks the arguments that all such plans have.
+  KeyedPlan(const fhegpu_context* owner, const fhegpu_parameter_set* given_set, size_t items,
+            const fhegpu_plan_options* options);
+
+  /// The variant to plan a bootstrap with. It also sets the form that its key must have.
+  std::string_view choose_variant();
+
+  // Each throws InvalidArgument unless the key is complete and fits the plan.
+  [[nodiscard]] KeyswitchKey keyswitch_key(const fhegpu_key* key) const;
+  [[nodiscard]] BootstrapKey bootstrap_key(const fhegpu_key* key) const;
+  [[nodiscard]] const u64* keybundle_key(const fhegpu_key* key) const;
+
+  ParameterSet set;
+  size_t count;
+
+ private:
+  [[nodiscard]] const Key& fitting(const fhegpu_key* key, const char* name, fhegpu_key_kind kind,
+                                   KeyForm form = {}) const;
+
+  std::optional<std::string> requested_variant_;
+  KeyForm bootstrap_key_form_;
+};
+
+/// Adds the kernels of an operation that is a single call of its context.
+template <class Base, class PlannedOperation>
+struct PlanOf : Base {
+  using Base::Base;
+
+  [[nodiscard]] const char* variant() const final { return planned.variant; }
+  [[nodiscard]] size_t scratch_bytes() const final { return planned.scratch_bytes; }
+
+  PlannedOperation planned{};
+};
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,32 @@
+#pragma once
+
+// What a bootstrap reads and writes, on a GPU and on the host alike.
+
+#include "kernels/core/ciphertexts.hpp"
+#include "kernels/core/ggsws.hpp"
+#include "kernels/core/modulus_switch.hpp"
+#include "kernels/fft/fourier_tables.hpp"
+
+namespace fhegpu::kernels {
+
+struct BootstrapKey {
+  FourierGgsws ggsws;
+  FourierTables fourier;
+};
+
+struct BootstrapInputs {
+  LweInputs ciphertexts;
+  GlweInputs tables;  ///< Any GLWE will do; a lookup table has a zero mask.
+  ModulusSwitch modulus_switch;
+};
+
+/// LWEs receive the extracted sample, and GLWEs the whole rotated accumulator.
+struct BootstrapOutputs {
+  BootstrapOutputs(LweOutputs lwes) : rows{lwes.words, lwes.stride, lwes.indices}, extract(true) {}
+  BootstrapOutputs(GlweOutputs glwes) : rows(glwes), extract(false) {}
+
+  GlweOutputs rows;
+  bool extract;
+};
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,63 @@
+#pragma once
+
+// The launcher of each kernel, and what it is given.
+
+#include "kernels/bootstrap/modulus_switch.hpp"
+#include "kernels/bootstrap/plan.hpp"
+#include "kernels/keybundle/keybundle.hpp"
+
+namespace fhegpu::kernels {
+
+/// A part of a batch whose modulus switch has yet to be queued.
+struct Chunk {
+  Rotation rotation;
+  LweInputs inputs;
+  ModulusSwitch modulus_switch;
+  SplitTail tail;  ///< It has no ciphertexts unless this chunk is the batch's split tail.
+  GlweOutputs saved_accumulators;
+
+  /// Writes the rotation's degrees, and zeroes `step_counters` unless that is null.
+  void switch_inputs(StreamView stream, u32* step_counters = nullptr) const {
+    switch_modulus(rotation.shape, modulus_switch, inputs, rotation.count, rotation.degrees,
+                   step_counters, stream);
+  }
+
+  /// Calls `launch_wave` for each launch of a kernel that rotates `subbatch_size` ciphertexts in a
+  /// block or a cluster.
+  template <class LaunchWave>
+  void for_each_wave(u32 subbatch_size, LaunchWave launch_wave) const {
+    if (tail.count == 0) {
+      const auto subbatches = static_cast<u32>(ceil_div(rotation.count, subbatch_size));
+      return launch_wave(Wave::whole(subbatches, rotation.shape.steps()));
+    }
+    for (u32 index = 0; index < tail.waves(); ++index) {
+      launch_wave(tail.wave(index, saved_accumulators));
+    }
+  }
+
+  /// The work of writing the keybundles of some steps to `bundles`.
+  [[nodiscard]] FourierBundling bundling(u32 first_step, u32 steps, Complex* bundles) const {
+    return {.key = rotation.key.from(size_t{first_step} * rotation.shape.terms()),
+            .tables = rotation.fourier,
+            .degrees = rotation.degrees.from_step(first_step),
+            .count = rotation.count,
+            .steps = steps,
+            .bundles = rotation.key.bundles(bundles)};
+  }
+
+  /// The rotation that reads those keybundles in place of the key. Its steps count from their
+  /// first.
+  [[nodiscard]] Rotation rotation_by(const FourierBundling& work) const {
+    Rotation bundled = rotation;
+    bundled.key = work.bundles;
+    bundled.ggsws_per_ciphertext = work.steps;
+    return bundled;
+  }
+};
+
+void rotate(const WidePlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
+void rotate(const NarrowPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
+void rotate(const ResidentPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
+void rotate(const StagedPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,59 @@
+#include "kernels/bootstrap/modulus_switch.hpp"
+#include "kernels/ptx/memory.cuh"
+#include "kernels/runtime/launch.cuh"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr u32 kThreads = 512;
+
+/// One warp sums the mask.
+FHEGPU_DEVICE u64 centering_correction(const u64* mask, u32 dimension, int degree_bits,
+                                       int word_bits) {
+  Centering sum;
+  for (u32 i = threadIdx.x; i < dimension; i += kWarpSize) {
+    sum = sum + Centering::of(mask[i], degree_bits, word_bits);
+  }
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    sum = sum + Centering{__shfl_xor_sync(~0U, sum.half_errors, distance),
+                          __shfl_xor_sync(~0U, sum.dropped_by_halving, distance)};
+  }
+  return sum.correction(degree_bits, word_bits);
+}
+
+/// A block switches one ciphertext.
+__global__ __launch_bounds__(kThreads) void switch_ciphertexts(BootstrapShape shape,
+                                                               int degree_bits, ModulusSwitch kind,
+                                                               LweInputs inputs, Degrees degrees,
+                                                               u32* step_counters) {
+  const u64* input = inputs[blockIdx.x];
+  // Without this, each pass of the loop over degrees would wait for memory in turn.
+  for (u32 i = threadIdx.x; i <= shape.lwe_dimension; i += kThreads) ptx::prefetch_line(input + i);
+  if (step_counters != nullptr && blockIdx.x == 0) {
+    for (u32 step = threadIdx.x; step < shape.steps(); step += kThreads) step_counters[step] = 0;
+  }
+  for (u32 item = threadIdx.x; item < shape.steps() * shape.terms(); item += kThreads) {
+    const u32 step = item / shape.terms();
+    const u32 term = item % shape.terms();
+    degrees.of_step(blockIdx.x, step)[term] =
+        term_degree(input + step * shape.grouping, shape.grouping, term, degree_bits);
+  }
+  if (threadIdx.x >= kWarpSize) return;
+  u64 body = input[shape.lwe_dimension];
+  if (kind.centered) {
+    body += centering_correction(input, shape.lwe_dimension, degree_bits, kind.word_bits);
+  }
+  if (threadIdx.x == 0) {
+    degrees.of_body(blockIdx.x) = static_cast<u32>(round_to_bits(body, degree_bits));
+  }
+}
+
+}  // namespace
+
+void switch_modulus(const BootstrapShape& shape, ModulusSwitch kind, LweInputs inputs, size_t count,
+                    const Degrees& degrees, u32* step_counters, StreamView stream) {
+  launch(switch_ciphertexts, {count, kThreads}, stream, shape, shape.degree_bits(), kind, inputs,
+         degrees, step_counters);
+}
+
+}  // namespace fhegpu::kernels

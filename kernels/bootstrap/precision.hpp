@@ -1,0 +1,34 @@
+#pragma once
+
+// What doubles and 32-bit words can carry, for each shape of bootstrap.
+
+#include "kernels/core/limbs.hpp"
+#include "kernels/core/parameter_set.hpp"
+
+namespace fhegpu::kernels {
+
+/// SymmetricDigits are 32-bit integers.
+inline constexpr int kWidestFftDigit = 31;
+
+/// Whether an accumulator may keep only its top 32 bits. With one digit of at most 24 bits, that
+/// adds 2^-16 of the decomposition's own rounding variance. A product must also stay below the 2^31
+/// turns that scaled_to_half_word() takes, which is then over 12 standard deviations.
+constexpr bool half_words_suffice(const BootstrapShape& shape) {
+  const int base_log = shape.gadget.base_log;
+  const size_t products = size_t{shape.rows()} * shape.terms() * shape.polynomial_size;
+  return shape.gadget.levels == 1 && base_log <= 24 && products <= u64{1} << (60 - 2 * base_log);
+}
+
+/// An upper bound on the standard deviation of the FFT's error in a product with one key limb,
+/// whatever the digits.
+double limb_product_error(const BootstrapShape& shape, Limbs limbs);
+
+/// One limb or, if `exact`, the fewest that keep that error 16 standard deviations from 1/2. Throws
+/// NoKernel if the digits are too wide.
+Limbs key_limbs(const BootstrapShape& shape, bool exact);
+
+/// Whether an FFT in doubles takes the set's digits, and leaves its messages as readable as the
+/// set's own noise does.
+bool fft_can_carry(const ParameterSet& set);
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,52 @@
+#include "kernels/bootstrap/schedule.hpp"
+
+#include <algorithm>
+
+namespace fhegpu::kernels {
+namespace {
+
+/// A chunk's switched inputs stay below this, unless one wave's are larger.
+constexpr size_t kDegreeBytes = 64'000'000;
+
+/// The most ciphertexts that one launch rotates within a second, which any watchdog allows.
+size_t most_under_watchdog(const RotationProblem& problem) {
+  // A display's GPU does 2 FP64 multiply-adds a cycle on each multiprocessor. This is a quarter of
+  // that at 1 GHz.
+  constexpr size_t kPerMultiprocessor = 500'000'000;
+  const BootstrapShape& shape = problem.shape;
+  const size_t products = size_t{shape.glwe_size} * problem.key.limbs.count;
+  // For each slot, an FFT stage takes 3 multiply-adds, and a product with a key value takes 4.
+  const size_t per_slot = 3 * (shape.rows() + products) * exact_log2(shape.slots()) +
+                          4 * products * shape.rows() * shape.terms();
+  return kPerMultiprocessor * problem.device.multiprocessors /
+         (per_slot * shape.slots() * shape.steps());
+}
+
+}  // namespace
+
+Schedule Schedule::of_waves(const RotationProblem& problem, size_t wave, size_t state_bytes) {
+  const size_t degree_bytes = Degrees::per_ciphertext(problem.shape) * sizeof(u32);
+  const size_t room = problem.device.free_bytes / 2 / (state_bytes + degree_bytes);
+  size_t chunk = std::min(room, std::max(wave, kDegreeBytes / degree_bytes));
+  // State in global memory is kept to one wave, and to what 32-bit indices reach.
+  if (state_bytes > 0) chunk = std::min({chunk, wave, (sizeof(Complex) << 31) / state_bytes});
+  const bool low_on_memory =
+      state_bytes > 0 && std::max<size_t>(1, chunk) < std::min(wave, problem.count);
+  if (problem.device.has_watchdog) chunk = std::min(chunk, most_under_watchdog(problem));
+  if (chunk > wave) chunk -= chunk % wave;
+  return {.chunk = static_cast<u32>(std::max<size_t>(1, std::min(chunk, problem.count))),
+          .low_on_memory = low_on_memory};
+}
+
+Schedule Schedule::with_split_tail(const RotationProblem& problem, u32 subbatch_size,
+                                   u32 wave_subbatches) {
+  Schedule schedule = of_waves(problem, size_t{subbatch_size} * wave_subbatches, 0);
+  const SplitTail tail = split_tail(problem.count, subbatch_size, wave_subbatches,
+                                    problem.shape.steps(), problem.tuning().launch_steps);
+  const size_t tail_bytes = Scratch::measure(
+      [&](Scratch& scratch) { return ChunkArrays(problem.shape, tail.count, true, scratch); });
+  if (tail_bytes <= problem.device.free_bytes / 2) schedule.tail = tail;
+  return schedule;
+}
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,31 @@
+#include "kernels/bootstrap/tuning.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+/// From an H100 with 132 multiprocessors.
+constexpr Tuning kSm90{
+    // A split tail keeps each kernel ahead until a whole wave of the next one is as fast.
+    .classic_before_wide = {.cluster = {7, 12}, .narrow = {23, 8}},
+    .classic_before_resident = {.cluster = {7, 12}, .narrow = {2}},
+    // One launch of `cluster`; and five of `narrow` take as long as a wave of `wide`.
+    .multi_bit_before_wide = {.cluster = {8, 33}, .narrow = {8, 3}},
+    .multi_bit_before_resident = {.cluster = {1, 2}, .narrow = {1}},
+    .streaming = {.single_blocks = {11, 20},
+                  // Clusters need spare multiprocessors, as both blocks must fit in one GPC.
+                  .cluster_blocks = {1, 2},
+                  .writers_for_clusters = {87, 200},
+                  // These just keep up: a keybundle written too early leaves L2 before it is read.
+                  .writers_per_eight = 10,
+                  // An odd total deals every writer the larger and the smaller parts in turn.
+                  .extra_writers = 3},
+    .launch_steps = 2,
+    .ciphertexts_per_block = 4,
+    .log_tile_slots = 9};
+
+}  // namespace
+
+// No other architecture has been timed, so all take these figures.
+const Tuning& tuning_for(const DeviceLimits& /*device*/) { return kSm90; }
+
+}  // namespace fhegpu::kernels

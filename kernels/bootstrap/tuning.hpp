@@ -1,0 +1,54 @@
+#pragma once
+
+// The figures by which the planners choose. They were found by timing, and none decides a result.
+
+#include "kernels/core/device_limits.hpp"
+
+namespace fhegpu::kernels {
+
+/// An amount that grows with the GPU's multiprocessors.
+struct PerMultiprocessor {
+  u32 numerator;
+  u32 denominator = 1;
+
+  [[nodiscard]] constexpr u32 on(u32 multiprocessors) const {
+    return multiprocessors * numerator / denominator;
+  }
+};
+
+/// The largest batches at which each kernel for small batches is the fastest.
+struct SmallBatchLimits {
+  PerMultiprocessor cluster;  ///< Also that of `resident-bundled`, where `cluster` cannot run.
+  PerMultiprocessor narrow;
+};
+
+/// How the narrow kernel and the kernel that streams its keybundles divide the GPU.
+struct StreamingTuning {
+  /// The most blocks that rotate, with a block for each ciphertext or with a cluster of two.
+  PerMultiprocessor single_blocks;
+  PerMultiprocessor cluster_blocks;
+  /// The blocks that write keybundles for clusters.
+  PerMultiprocessor writers_for_clusters;
+  /// Single blocks get this many writers for every eight ciphertexts, and the extra ones.
+  u32 writers_per_eight;
+  u32 extra_writers;
+};
+
+struct Tuning {
+  /// The limits depend on which kernel takes over: `wide` where it can run, and else `resident`.
+  SmallBatchLimits classic_before_wide;
+  SmallBatchLimits classic_before_resident;
+  SmallBatchLimits multi_bit_before_wide;
+  SmallBatchLimits multi_bit_before_resident;
+  StreamingTuning streaming;
+  /// The steps that take as long as a launch that saves and restores its accumulators.
+  u32 launch_steps;
+  /// The most ciphertexts that share each load of the key in `resident` and `staged`.
+  u32 ciphertexts_per_block;
+  /// log2 of the most slots in a tile of `staged`.
+  int log_tile_slots;
+};
+
+const Tuning& tuning_for(const DeviceLimits& device);
+
+}  // namespace fhegpu::kernels

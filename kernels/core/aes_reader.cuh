@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kernels/core/aes.hpp"
+
+namespace fhegpu::kernels {
+
+static __device__ const AesTable kDeviceAesTable = kAesTable;
+
+/// The low `bits` bits of the ceil(bits / 8) bytes at `position` of the stream.
+FHEGPU_DEVICE u64 read_bits(const AesStream& stream, u64 position, int bits) {
+  return stream.read(kDeviceAesTable, position, bits);
+}
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "kernels/core/bits.hpp"
+
+namespace fhegpu::kernels {
+
+/// A signed decomposition. Level 0 is the least significant, as in keys.
+struct Gadget {
+  int base_log;
+  int levels;
+
+  [[nodiscard]] FHEGPU_HOST_DEVICE constexpr int bits() const { return base_log * levels; }
+  /// log2 of the weight of a digit.
+  [[nodiscard]] FHEGPU_HOST_DEVICE constexpr int shift(int level) const {
+    return 64 - bits() + base_log * level;
+  }
+};
+
+/// TFHE-rs's digits, ties and all, for results that must be exact.
+class BalancedDigits {
+ public:
+  BalancedDigits() = default;
+
+  FHEGPU_HOST_DEVICE BalancedDigits(u64 word, Gadget gadget) {
+    const int bits = gadget.bits();
+    const u64 with_rounding_bit = word >> (63 - bits);
+    const u64 rounded = low_bits((with_rounding_bit + 1) >> 1, bits);
+    const bool negative = rounded + (with_rounding_bit & 1) > u64{1} << (bits - 1);
+    state_ = static_cast<i64>(rounded - (static_cast<u64>(negative) << bits));
+  }
+
+  FHEGPU_HOST_DEVICE i64 next(int base_log) {
+    const u64 digit = low_bits(static_cast<u64>(state_), base_log);
+    state_ >>= base_log;
+    // Set for a digit above half the base, and at half if the next digit is in the upper half.
+    const u64 carry = (((digit - 1) | static_cast<u64>(state_)) & digit) >> (base_log - 1);
+    state_ += static_cast<i64>(carry);
+    return static_cast<i64>(digit - (carry << base_log));
+  }
+
+ private:
+  i64 state_;
+};
+
+/// Digits of up to 31 bits for FFT bootstraps, any level in constant time.
+///
+/// An FFT's outputs end in zeros, so ties are common, and rounding them all upward would add a bias
+/// that the secret key amplifies. Decomposing the magnitude treats both signs alike.
+class SymmetricDigits {
+ public:
+  FHEGPU_HOST_DEVICE explicit SymmetricDigits(Gadget gadget)
+      : gadget_(gadget), offset_(u64{1} << (gadget.shift(0) - 1)) {
+    // Half a base added to every digit settles all carries in one addition.
+    for (int level = 0; level < gadget.levels; ++level) {
+      offset_ += u64{1} << (gadget.shift(level + 1) - 1);
+    }
+  }
+
+  FHEGPU_HOST_DEVICE i32 operator()(u64 word, int level) const {
+    const i32 sign = static_cast<i32>(word >> 32) >> 31;
+    const auto sign_mask = static_cast<u64>(i64{sign});
+    const u64 shifted = ((word ^ sign_mask) - sign_mask + offset_) >> gadget_.shift(level);
+    const i32 digit = static_cast<i32>(low_bits(static_cast<u32>(shifted), gadget_.base_log)) -
+                      (1 << (gadget_.base_log - 1));
+    return digit * (sign | 1);
+  }
+
+ private:
+  Gadget gadget_;
+  u64 offset_;
+};
+
+/// The one digit of a 32-bit word. Ties go up at even coefficients and down at odd ones, which
+/// cancels their bias at no cost.
+class HalfWordDigit {
+ public:
+  FHEGPU_HOST_DEVICE HalfWordDigit(int base_log, u32 coefficient)
+      : shift_(32 - base_log), offset_((1U << (31 - base_log)) - coefficient % 2) {}
+
+  FHEGPU_HOST_DEVICE i32 operator()(u32 word) const {
+    return static_cast<i32>(word + offset_) >> shift_;
+  }
+
+ private:
+  int shift_;
+  u32 offset_;
+};
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,93 @@
+#include "kernels/fft/transform.hpp"
+#include "kernels/runtime/launch.cuh"
+
+namespace fhegpu::kernels {
+namespace {
+
+constexpr u32 kPassThreads = 128;
+
+template <Direction Way>
+__global__ __launch_bounds__(kPassThreads) void global_pass(Complex* values, u32 size, FftPass pass,
+                                                            FourierTables tables) {
+  run_pass<Way>(OrderedArray<Complex, LinearOrder>{values}, size, {1, tables.log_slots()}, pass,
+                tables, grid_share());
+}
+
+template <Direction Way>
+void run_passes(std::span<Complex> values, const FourierTables& tables, StreamView stream) {
+  for_each_pass(Way, tables.log_slots(), [&](FftPass pass) {
+    launch(global_pass<Way>, thread_per_item(values.size() >> pass.bits, kPassThreads), stream,
+           values.data(), static_cast<u32>(values.size()), pass, tables);
+  });
+}
+
+/// The index of the low coefficient of a cell; cells count through all polynomials.
+FHEGPU_DEVICE size_t low_coefficient(size_t cell, int log_slots) {
+  return cell + (cell >> log_slots << log_slots);
+}
+
+FHEGPU_DEVICE size_t limb_value(size_t cell, u32 limb, Limbs limbs, int log_slots) {
+  return (((cell >> log_slots) * limbs.count + limb) << log_slots) + low_bits(cell, log_slots);
+}
+
+__global__ void fold(const u64* words, size_t cells, Limbs limbs, int log_slots, Complex* values) {
+  const size_t cell = grid_thread();
+  if (cell >= cells) return;
+  const u32 slots = 1U << log_slots;
+  const u64* low = words + low_coefficient(cell, log_slots);
+  for (u32 limb = 0; limb < limbs.count; ++limb) {
+    values[limb_value(cell, limb, limbs, log_slots)] =
+        Complex{static_cast<double>(limbs.limb(low[0], limb)),
+                static_cast<double>(limbs.limb(low[slots], limb))} *
+        limbs.scale(slots);
+  }
+}
+
+__global__ void unfold(const Complex* values, size_t cells, Limbs limbs, int log_slots,
+                       u64* words) {
+  const size_t cell = grid_thread();
+  if (cell >= cells) return;
+  u64 low = 0;
+  u64 high = 0;
+  for (u32 limb = 0; limb < limbs.count; ++limb) {
+    const Complex value = values[limb_value(cell, limb, limbs, log_slots)];
+    low += limbs.exact() ? limbs.share(value.re, limb) : scaled_to_word(value.re);
+    high += limbs.exact() ? limbs.share(value.im, limb) : scaled_to_word(value.im);
+  }
+  words[low_coefficient(cell, log_slots)] = low;
+  words[low_coefficient(cell, log_slots) + (1U << log_slots)] = high;
+}
+
+__global__ void gather(FourierGgsws ggsws, size_t size, Complex* spectra) {
+  const size_t index = grid_thread();
+  if (index < size) spectra[index] = ggsws.in_coefficient_order(index);
+}
+
+}  // namespace
+
+void forward_transform(std::span<const u64> polynomials, Limbs limbs, const FourierTables& tables,
+                       Complex* spectra, StreamView stream) {
+  const size_t cells = polynomials.size() / 2;
+  launch(fold, thread_per_item(cells), stream, polynomials.data(), cells, limbs, tables.log_slots(),
+         spectra);
+  run_passes<Direction::kForward>({spectra, cells * limbs.count}, tables, stream);
+}
+
+void inverse_transform(Complex* spectra, Limbs limbs, const FourierTables& tables,
+                       std::span<u64> polynomials, StreamView stream) {
+  const size_t cells = polynomials.size() / 2;
+  run_passes<Direction::kInverse>({spectra, cells * limbs.count}, tables, stream);
+  launch(unfold, thread_per_item(cells), stream, spectra, cells, limbs, tables.log_slots(),
+         polynomials.data());
+}
+
+void from_fourier(const FourierGgsws& source, size_t count, const CoefficientGgsws<u64>& target,
+                  const FourierTables& tables, Scratch scratch, StreamView stream) {
+  const size_t size = count * source.ggsw_size();
+  Complex* const spectra = scratch.take<Complex>(size);
+  launch(gather, thread_per_item(size), stream, source, size, spectra);
+  inverse_transform(spectra, source.limbs, tables,
+                    {target.words, count * target.shape.ggsw_words()}, stream);
+}
+
+}  // namespace fhegpu::kernels

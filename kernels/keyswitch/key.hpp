@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kernels/core/portable.hpp"
+
+namespace fhegpu::kernels {
+
+/// A keyswitch key in the form of its context: in the order of KeyswitchLayout on a GPU, and as
+/// TFHE-rs's words on the host.
+struct KeyswitchKey {
+  std::byte* bytes;
+};
+
+/// The part of a key in TFHE-rs's layout, [input][level][output word], for `inputs` input words
+/// from `first_input` on.
+struct KeyswitchRows {
+  u64* words;
+  u32 first_input;
+  u32 inputs;
+};
+
+}  // namespace fhegpu::kernels

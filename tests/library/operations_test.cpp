@@ -1,0 +1,97 @@
+// The operations' results are checked by the cpu backend's tests. These cover what it does not use.
+
+#include <future>
+
+#include "app/model/noise_model.hpp"
+#include "app/reference/bootstrap.hpp"
+#include "kernels/bootstrap/precision.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/library.hpp"
+#include "tests/support/random_sets.hpp"
+#include "tests/support/sets.hpp"
+
+namespace fhegpu {
+
+TEST_CASE("keys import whole or seeded, in pieces of any size", "[library]") {
+  // The keys of 2_2 take several chunks.
+  for (const char* name : {"toy", "multi-bit-3", "keyswitch32", "keyswitch32-21-bits", "2_2"}) {
+    test::check_key_imports(Context::host(), name);
+  }
+}
+
+TEST_CASE("a keyswitch and a bootstrap may write over their inputs", "[library]") {
+  for (const char* name : {"toy", "small-key-choice"}) {
+    test::check_bootstrap_in_place(Context::host(1), name);
+  }
+}
+
+TEST_CASE("the lookup table equals the reference's", "[library]") {
+  for (const Parameters& set : test::sets_in(test::kOddShapes)) {
+    const auto function = [&](Word m) { return (5 * m + 3) % (2 * set.plaintext_modulus()); };
+    CHECK(lookup_table(library_set(set), function) == reference::lookup_table(set, function));
+  }
+}
+
+TEST_CASE("threads share a plan and a key that have outlived their context", "[library]") {
+  const SharedKeys keys = test::keys_of("toy");
+  const fhegpu_parameter_set set = library_set(keys->parameters());
+  const Key key = test::imported_key(Context::host(), *keys, FHEGPU_BOOTSTRAP_KEY);
+  const EncryptedRandPlan plan(Context::host(2), set, 5, 4, 7);
+  const auto draw = [&](int seed) {
+    std::vector<Word> blocks(5 * 4 * (keys->parameters().large_dimension() + 1));
+    plan.run(key, std::as_bytes(std::span(&seed, 1)), blocks, {});
+    return blocks;
+  };
+  auto first = std::async(std::launch::async, draw, 1);
+  auto second = std::async(std::launch::async, draw, 2);
+  CHECK(std::ranges::equal(first.get(), draw(1)));
+  CHECK(std::ranges::equal(second.get(), draw(2)));
+  CHECK_FALSE(std::ranges::equal(draw(1), draw(2)));
+}
+
+TEST_CASE("an empty batch needs no arrays", "[library]") {
+  const Context host = Context::host();
+  const SharedKeys keys = test::keys_of("toy");
+  const fhegpu_parameter_set set = library_set(keys->parameters());
+  const Key key = test::imported_key(host, *keys, FHEGPU_BOOTSTRAP_KEY);
+  std::vector<Word> none;
+  CHECK_NOTHROW(BootstrapPlan(host, set, 0).run(key, none, none, none, {}));
+  CHECK_NOTHROW(BitReversalPlan(host, 3, 8, 0).run(none, none));
+}
+
+TEST_CASE("an FFT is chosen for every built-in set, even if its noise is not given", "[library]") {
+  for (const Parameters& set : test::sets_in("all")) {
+    fhegpu_parameter_set values = library_set(set);
+    values.glwe_noise_deviation = 0;
+    INFO(set.name);
+    CHECK(BootstrapPlan(Context::host(), values, 1).variant() == "fft");
+  }
+}
+
+TEST_CASE("the choice between an FFT and the exact variant follows the noise model", "[library]") {
+  size_t ffts = 0;
+  size_t exact_ones = 0;
+  for (size_t index = 0; index < 1000; ++index) {
+    const Parameters set = test::random_set(index);
+    if (set.pbs.base_log > 31) continue;
+    const double with_fft = bootstrap_noise_model(set, Product::kFft).limit;
+    const double without = bootstrap_noise_model(set, Product::kExact).limit;
+    const double deviations =
+        0.25 / static_cast<double>(set.plaintext_modulus()) / std::sqrt(with_fft);
+    INFO(set.name << ": " << deviations << " deviations, " << with_fft / without << " times");
+    // The library derives its estimate and the model uses TFHE-rs's fit, so each side of the limit
+    // of 8 deviations gets a factor of 2, and the upper one the 2.5 by which the rule is stricter
+    // for the smallest moduli.
+    if (kernels::fft_can_carry(kernel_set(set))) {
+      ++ffts;
+      CHECK((deviations > 4 || with_fft < 8 * without));
+    } else {
+      ++exact_ones;
+      CHECK(deviations < 40);
+    }
+  }
+  CHECK(ffts > 100);
+  CHECK(exact_ones > 10);
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,144 @@
+#include "tests/support/library.hpp"
+
+#include <cstring>
+
+#include "app/backends/tasks.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/reference/keys.hpp"
+#include "app/reference/keyswitch.hpp"
+#include "app/reference/lwe.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sets.hpp"
+
+namespace fhegpu::test {
+namespace {
+
+std::vector<Word> words_of(const KeyMaterial& source, fhegpu_key_kind kind) {
+  const Parameters& set = source.parameters();
+  return kind == FHEGPU_KEYSWITCH_KEY ? keyswitch_key_words(source, 0, set.large_dimension())
+                                      : bootstrap_key_words(source, 0, set.ggsw_count());
+}
+
+/// A key as TFHE-rs stores it: whole or only its bodies, and in 32-bit words for KeySwitch32.
+std::vector<std::byte> stored_bytes(const KeyMaterial& source, fhegpu_key_kind kind, bool seeded) {
+  const Parameters& set = source.parameters();
+  const bool switches = kind == FHEGPU_KEYSWITCH_KEY;
+  const size_t mask = switches ? set.lwe_dimension : set.large_dimension();
+  const size_t row = mask + (switches ? 1 : set.polynomial_size);
+  const size_t word_bytes = switches && set.keyswitch32_bits ? 4 : 8;
+  const std::vector<Word> words = words_of(source, kind);
+  std::vector<std::byte> bytes;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (seeded && i % row < mask) continue;
+    const auto top = std::as_bytes(std::span(&words[i], 1)).last(word_bytes);
+    bytes.insert(bytes.end(), top.begin(), top.end());
+  }
+  return bytes;
+}
+
+Key imported_in_odd_pieces(const Context& context, const SeededKeys& source, fhegpu_key_kind kind,
+                           bool seeded) {
+  const Seed key_seed = source.seed();
+  const std::uint64_t position = kind == FHEGPU_KEYSWITCH_KEY ? source.keyswitch_key_origin().mask
+                                                              : source.bootstrap_key_origin().mask;
+  const Seed counter = position / 16;
+  fhegpu_mask_seed seed{};
+  std::memcpy(seed.key, &key_seed, sizeof(seed.key));
+  std::memcpy(seed.counter, &counter, sizeof(seed.counter));
+  seed.first_byte = position % 16;
+  fhegpu_key_options options{};
+  if (seeded) options.seed = &seed;
+
+  Key key(context, library_set(source.parameters()), kind, options);
+  const std::vector<std::byte> bytes = stored_bytes(source, kind, seeded);
+  REQUIRE(key.missing_bytes() == bytes.size());
+  std::span rest(bytes);
+  for (size_t piece = 1; !rest.empty(); piece *= 7) {
+    key.import_piece(rest.first(std::min(piece, rest.size())));
+    rest = rest.subspan(std::min(piece, rest.size()));
+  }
+  CHECK(key.missing_bytes() == 0);
+  return key;
+}
+
+/// Encryptions of 0, 1, 2 and so on.
+LweList counting(const KeyMaterial& keys, KeyChoice key, size_t count) {
+  const Parameters& set = keys.parameters();
+  LweList lwes = ops::Inputs(1, {"library"}).uniform_ciphertexts(set, key, count);
+  const auto& secret = key == KeyChoice::kBig ? keys.secrets().large : keys.secrets().small;
+  for (size_t m = 0; m < count; ++m) reference::set_phase(lwes[m], secret, m * set.delta());
+  return lwes;
+}
+
+std::vector<Word> decrypted(const KeyMaterial& keys, KeyChoice key, std::vector<Word> words) {
+  const auto& secret = key == KeyChoice::kBig ? keys.secrets().large : keys.secrets().small;
+  const LweList lwes(std::move(words), secret.size() + 1);
+  std::vector<Word> messages(lwes.count());
+  for (size_t i = 0; i < lwes.count(); ++i) {
+    messages[i] = reference::decode(keys.parameters(), reference::phase(lwes[i], secret));
+  }
+  return messages;
+}
+
+Word successor(Word message) { return (message + 1) % 4; }
+
+}  // namespace
+
+Key imported_key(const Context& context, const KeyMaterial& source, fhegpu_key_kind kind,
+                 const char* variant) {
+  Key key(context, library_set(source.parameters()), kind,
+          {.struct_size = 0, .seed = nullptr, .variant = variant, .word_bytes = sizeof(Word)});
+  key.import_piece(words_of(source, kind));
+  return key;
+}
+
+void check_key_imports(const Context& context, const std::string& set_name) {
+  INFO(set_name);
+  constexpr size_t kCount = 3;
+  const reference::Keys keys(set_named(set_name), 5);
+  const fhegpu_parameter_set set = library_set(keys.parameters());
+  const LweList inputs = counting(keys, KeyChoice::kBig, kCount);
+  const Buffer<Word> large(context, inputs.values());
+  const Buffer<Word> table(context, lookup_table(set, successor));
+  Buffer<Word> small(context, kCount * (set.lwe_dimension + 1));
+  Buffer<Word> outputs(context, large.size());
+  const KeyswitchPlan keyswitch(context, set, kCount);
+  const BootstrapPlan bootstrap(context, set, kCount);
+  Buffer<std::byte> scratch(context,
+                            std::max(keyswitch.scratch_bytes(), bootstrap.scratch_bytes()));
+
+  std::vector<std::vector<Word>> results;
+  for (const bool seeded : {false, true}) {
+    const Key switching = imported_in_odd_pieces(context, keys, FHEGPU_KEYSWITCH_KEY, seeded);
+    const Key rotating = imported_in_odd_pieces(context, keys, FHEGPU_BOOTSTRAP_KEY, seeded);
+    keyswitch.run(switching, large, small, scratch);
+    CHECK(std::ranges::equal(small.download(), reference::keyswitch(keys, inputs).values()));
+    bootstrap.run(rotating, small, table, outputs, scratch);
+    results.push_back(outputs.download());
+    CHECK(decrypted(keys, KeyChoice::kBig, results.back()) == std::vector<Word>{1, 2, 3});
+  }
+  CHECK(std::ranges::equal(results[0], results[1]));
+}
+
+void check_bootstrap_in_place(const Context& context, const std::string& set_name) {
+  INFO(set_name);
+  const SharedKeys keys = keys_of(set_name);
+  const KeyChoice choice = keys->parameters().key_choice;
+  const fhegpu_parameter_set set = library_set(keys->parameters());
+  const Key switching = imported_key(context, *keys, FHEGPU_KEYSWITCH_KEY);
+  const Key rotating = imported_key(context, *keys, FHEGPU_BOOTSTRAP_KEY);
+  Buffer<Word> rows(context, counting(*keys, choice, 4).values());
+  const Buffer<Word> table(context, lookup_table(set, successor));
+  const Buffer<std::uint32_t> from(context, std::vector<std::uint32_t>{2, 0});
+  const Buffer<std::uint32_t> to(context, std::vector<std::uint32_t>{0, 2});
+  const KeyswitchBootstrapPlan plan(context, set, 2);
+  Buffer<std::byte> scratch(context, plan.scratch_bytes());
+
+  // Rows 0 and 2 swap and count up, and the others stay.
+  plan.run(switching, rotating, {rows, from}, table, {rows, to}, scratch);
+  CHECK(decrypted(*keys, choice, rows.download()) == std::vector<Word>{3, 1, 1, 3});
+  plan.run(switching, rotating, rows, table, rows, scratch);
+  CHECK(decrypted(*keys, choice, rows.download()) == std::vector<Word>{0, 2, 1, 3});
+}
+
+}  // namespace fhegpu::test
