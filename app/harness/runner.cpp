@@ -26,9 +26,10 @@ void check_enough_outputs(const PlannedCase& planned, Seed seed, const Call& fir
   // The first two seeds are those of the calls that are timed.
   for (size_t draw = 2; inspection.checked_bits() < kFewestCheckedBits; ++draw) {
     if (draw == kMostExtraCalls) {
-      throw Unsupported(inspection.checked_bits() == 0
-                            ? "zeros would pass for every output under these keys"
-                            : "the set is too noisy for a wrong output to show");
+      throw Unsupported(
+          inspection.checked_bits() == 0
+              ? "zeros would pass for every output: the set is too noisy, or its key is zero"
+              : "the set is too noisy for a wrong output to show");
     }
     make_later_call(kOtherInputsCall, planned.make(seed + draw),
                     first.job->arrays().at_same_addresses(), first, inspection);

@@ -54,7 +54,7 @@ TEST_CASE("a folder's keys are the ones that run, in a replay too", "[cli]") {
   const KeyFolder folder;
   const std::string noise = "noise --op keyswitch --batch 64 --json - ";
   const auto predicted = [&](const std::string& options) {
-    return test::fhegpu(noise + options).json()["cases"][0]["noise"]["predicted"];
+    return test::fhegpu(noise + options).json()["cases"][0]["log2_predicted"].get<double>();
   };
   CHECK(predicted(folder.options(folder.set)) ==
         predicted(folder.params(folder.set) + " --seed 99"));

@@ -121,8 +121,11 @@ TEST_CASE("consecutive samples have other inputs", "[harness]") {
       Runner(backend, {Purpose::kBench, 1})
           .run({&ops::kKeyswitch, {"keyswitch"}, test::keys_of("toy"), {}, true, {}});
   REQUIRE(result.timing.has_value());
-  CHECK(first_words.size() > result.timing.value_or(Timing{}).samples_ms.size());
-  CHECK(std::ranges::adjacent_find(first_words) == first_words.end());
+  const size_t samples = result.timing.value_or(Timing{}).samples_ms.size();
+  REQUIRE(first_words.size() > samples);
+  // The run before the first sample counts too.
+  const auto timed = std::span(first_words).last(samples + 1);
+  CHECK(std::ranges::adjacent_find(timed) == timed.end());
 }
 
 TEST_CASE("a bit reversal that does nothing fails", "[harness]") {

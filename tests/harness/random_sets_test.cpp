@@ -88,15 +88,18 @@ class Sweep {
   void judge(const KeyMaterial& keys, const CaseResult& result) {
     INFO(command_name(result.purpose) << " " << result.key().label() << ": " << result.reason);
     CHECK(result.status != Status::kFail);
-    const bool too_noisy = result.reason.find("too noisy") != std::string::npos ||
-                           std::ranges::count(result.notes, "phases not checked") > 0;
+    const bool is_rand_of_zeros = result.id.op == "rand" &&
+                                  KeyWeights::of(keys.secrets()).small == 0 &&
+                                  result.reason.starts_with("zeros would pass");
+    const bool too_noisy =
+        !is_rand_of_zeros && (result.reason.find("too noisy") != std::string::npos ||
+                              std::ranges::count(result.notes, "phases not checked") > 0);
     if (decrypts(keys.parameters())) CHECK_FALSE(too_noisy);
     if (result.status != Status::kSkipped) {
       ++tally_[result.status == Status::kPass ? kPassed : "cases failed"];
     } else if (too_noisy) {
       ++tally_["cases skipped: the set is too noisy"];
-    } else if (result.id.op == "rand" && KeyWeights::of(keys.secrets()).small == 0) {
-      CHECK_THAT(result.reason, mentions("zeros would pass") || mentions("bits are too wide"));
+    } else if (is_rand_of_zeros) {
       ++tally_["cases skipped: rand under a key of zeros"];
     } else {
       CHECK_THAT(result.reason, mentions("bits are too wide"));

@@ -71,7 +71,7 @@ TEST_CASE("an FFT is chosen for every built-in set, even if its noise is not giv
 TEST_CASE("the choice between an FFT and the exact variant follows the noise model", "[library]") {
   size_t ffts = 0;
   size_t exact_ones = 0;
-  for (size_t index = 0; index < 1000; ++index) {
+  for (size_t index = 0; index < 4000; ++index) {
     const Parameters set = test::random_set(index);
     if (set.pbs.base_log > 31) continue;
     const double with_fft = bootstrap_noise_model(set, Product::kFft).limit;

@@ -136,8 +136,8 @@ TEST_CASE("a wrong result stays a failure when the search for its cause goes wro
 
 TEST_CASE("a plugin that goes wrong after its first call gets no time", "[plugin]") {
   const auto [fault, op, stage] = GENERATE(table<std::string, std::string, std::string>({
-      {"works-only-once", "keyswitch", kOtherInputs},
-      {"strays-later", "keyswitch", kOtherInputs},
+      {"works-only-once", "keyswitch", "second run on the same input"},
+      {"strays-later", "keyswitch", "second run on the same input"},
       {"returns-its-last-output", "pbs", kOtherInputs},
       {"wrong-in-one-call-of-seven", "pbs", "timed run"},
   }));
