@@ -16,12 +16,6 @@ FHEGPU_DEVICE void sync_roles(u32 barrier) {
   asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
 }
 
-/// Counts towards such a barrier, and does not wait.
-template <int Threads>
-FHEGPU_DEVICE void arrive_at(u32 barrier) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
-}
-
 /// Ends a basic block, which the compiler schedules on its own. The loop is never entered: as
 /// grids are one-dimensional its operand is 1, but the compiler cannot know that.
 FHEGPU_DEVICE void scheduling_fence() {

@@ -44,6 +44,8 @@ class RowExchange {
     ptx::TransactionBarrier twins_have_read[kPairs];
     ptx::TransactionBarrier spectra_arrived;
     ptx::TransactionBarrier products_arrived[kPairs];
+    /// Named barriers would do, but racecheck reports false races across their bar.arrive.
+    ptx::TransactionBarrier products_sent[kPairs - 1];
 
     /// One thread calls this; a cluster barrier must follow.
     FHEGPU_DEVICE void initialize() {
@@ -53,6 +55,7 @@ class RowExchange {
       }
       spectra_arrived.initialize(kPairs * Fft::kThreads);
       for (ptx::TransactionBarrier& barrier : products_arrived) barrier.initialize(Fft::kThreads);
+      for (ptx::TransactionBarrier& barrier : products_sent) barrier.initialize(Fft::kThreads);
       ptx::publish_barriers();
     }
 
@@ -96,10 +99,10 @@ class RowExchange {
   FHEGPU_DEVICE void fetch(Fft::Values& x, u32 step) const {
     __syncthreads();
     // Pairs send in turn, so that one's transfer overlaps another's FFT.
-    if (Fft::pair() > 0) ptx::sync_threads<2 * Fft::kThreads>(turn_of(Fft::pair()));
+    if (Fft::pair() > 0) storage_.products_sent[Fft::pair() - 1].await(step);
     const Complex* const of_twin = first_slot(storage_, ciphertext() ^ 1);
     send_to_twin(of_twin);
-    if (Fft::pair() + 1 < kPairs) ptx::arrive_at<2 * Fft::kThreads>(turn_of(Fft::pair() + 1));
+    if (Fft::pair() + 1 < kPairs) storage_.products_sent[Fft::pair()].arrive();
 
     // The twin has written the other half of this thread's row over what was just sent to it.
     storage_.products_arrived[Fft::pair()].await_cluster(step);
@@ -128,9 +131,6 @@ class RowExchange {
   FHEGPU_DEVICE static Complex* first_slot(Storage& storage, u32 ciphertext) {
     return &storage.of(ciphertext).slots[0].rows[Fft::row_index()][Fft::slot_polynomial()];
   }
-
-  /// The named barriers after the FFT's.
-  FHEGPU_DEVICE static u32 turn_of(u32 pair) { return Fft::kFirstBarrier + kPairs + pair; }
 
   [[nodiscard]] FHEGPU_DEVICE ptx::TransactionBarrier& have_read() const {
     return storage_.twins_have_read[Fft::pair()];
