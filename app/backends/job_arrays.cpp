@@ -157,9 +157,9 @@ bool JobArrays::is_poisoned(const std::byte* guard_zone) const {
 std::optional<std::string> JobArrays::stray_writes() const {
   for (const auto& [name, array] : arrays_) {
     const std::span<std::byte> memory = array.memory;
-    const std::string what = name == kOutputArray ? "the output"
-                             : array.read_only    ? "an input"
-                                                  : "a working buffer";
+    std::string what = name == kOutputArray ? "the output"
+                       : array.read_only    ? "an input"
+                                            : "a working buffer";
     if (array.digest && array.digest != device_.digest(memory)) return what;
     if (!array.guarded) continue;
     if (!is_poisoned(memory.data() - kGuardBytes)) return "memory before " + what;

@@ -18,7 +18,7 @@ kernels::ParameterSet kernel_set(const Parameters& set);
 
 /// Runs `call`, turning the errors of either into the application's.
 template <class Call>
-auto translated(Call call) {
+auto translated(const Call& call) {
   try {
     return call();
   } catch (const Error& error) {

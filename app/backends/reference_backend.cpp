@@ -42,7 +42,7 @@ class HostRows {
 
 /// `compute` turns the items' inputs into their outputs.
 template <class Compute>
-Device::Enqueue mapping(const CiphertextStage& stage, JobArrays& arrays, Compute compute) {
+Device::Enqueue mapping(const CiphertextStage& stage, JobArrays& arrays, const Compute& compute) {
   return [compute, count = stage.count, inputs = HostRows(stage.inputs, arrays),
           outputs = HostRows(stage.outputs, arrays)] {
     outputs.scatter(compute(inputs.gather<LweList>(count)));

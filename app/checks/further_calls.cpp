@@ -116,7 +116,7 @@ std::vector<FurtherCall> calls_with_edited_tasks(const CaseId& id, const SharedK
                                                  CaseOfTask<SpecificTask> make) {
   std::vector<FurtherCall> calls;
   const auto add = [&](const char* name,
-                       std::function<void(SpecificTask&, Inputs&)> edit) -> FurtherCall& {
+                       const std::function<void(SpecificTask&, Inputs&)>& edit) -> FurtherCall& {
     // Inputs are drawn from the seed and the case, so the name gives each call its own.
     CaseId named = id;
     named.kind = name;

@@ -9,6 +9,7 @@
 #include "app/checks/bootstrap_sample.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/lwe.hpp"
+#include "app/reference/modulus_switch.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -34,14 +35,15 @@ bool first_outputs_match(const KeyswitchTask& task, const Job& job, Matches matc
   });
 }
 
-/// Whether the job's first outputs have the right phases once `change` has edited the degrees.
+/// Whether the job's first outputs have the right phases once `change` has edited the sample's
+/// degrees.
 template <class Change>
 bool first_phases_match(const BootstrapTask& task, const Job& job, Change change) {
   BootstrapSample sample(task, first_items(task));
   const auto tolerance =
       phase_tolerance(*task.keys, sample.output_key(), job.product(), sample.items.size());
   if (!tolerance) return false;
-  change(sample.degrees);
+  change(sample);
   const SecretKeys& secrets = task.keys->secrets();
   const size_t width = task.output_words();
   return std::ranges::all_of(sample.phases(), [&](const ExpectedPhase& expected) {
@@ -58,7 +60,7 @@ bool explains(const KeyswitchTask& task, const Job& job) {
 }
 
 bool explains(const BootstrapTask& task, const Job& job) {
-  return first_phases_match(task, job, [](DegreeList& /*unchanged*/) {});
+  return first_phases_match(task, job, [](BootstrapSample& /*unchanged*/) {});
 }
 
 /// Tries the task without each combination of its index arrays.
@@ -129,19 +131,30 @@ std::string find_wrong_arithmetic(const KeyswitchTask& task, const Job& job) {
 std::string find_wrong_arithmetic(const BootstrapTask& task, const Job& job) {
   const auto period = static_cast<Degree>(2 * task.keys->parameters().polynomial_size);
   const auto add_to_bodies = [period](Degree offset) {
-    return [=](DegreeList& degrees) {
+    return [=](BootstrapSample& sample) {
+      DegreeList& degrees = sample.degrees;
       for (size_t c = 0; c < degrees.count(); ++c) {
         degrees[c].back() = (degrees[c].back() + offset) % period;
       }
     };
   };
-  const auto negate_all = [period](DegreeList& degrees) {
-    for (Degree& degree : degrees.values()) degree = (period - degree) % period;
+  const auto negate_all = [period](BootstrapSample& sample) {
+    for (Degree& degree : sample.degrees.values()) degree = (period - degree) % period;
+  };
+  const auto truncate = [](BootstrapSample& sample) {
+    const Parameters& set = sample.task.keys->parameters();
+    const Word half_step = Word{1} << (kWordBits - set.degree_bits() - 1);
+    for (Word& word : sample.small.values()) word -= half_step;
+    sample.degrees = reference::switch_modulus(set, sample.small);
   };
   if (first_phases_match(task, job, add_to_bodies(period / 2)))
     return "a wrong sign: the outputs are negated";
   if (first_phases_match(task, job, negate_all))
     return "a wrong sign: the table is rotated the other way";
+  // With a short key, truncation can move a few outputs by just one coefficient, so it comes first.
+  if (first_phases_match(task, job, truncate)) {
+    return "the modulus switch truncates, where it should round";
+  }
   if (first_phases_match(task, job, add_to_bodies(1))) {
     return "off by one: each output is the table's next coefficient";
   }

@@ -102,7 +102,7 @@ Ending supervise(std::optional<double> time_limit,
     return Ending{cause, ExitCode::kBackendFailed, std::move(description), interrupted};
   };
   if (shared->code) return {Ending::Cause::kReturned, *shared->code, {}, interrupted};
-  if (timed_out) {
+  if (timed_out && time_limit) {
     return died(Ending::Cause::kTimeLimit,
                 fmt::format("reached the time limit of {} s", *time_limit));
   }

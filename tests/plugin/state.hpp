@@ -45,7 +45,7 @@ inline size_t large_words(const fhegpu_parameters& set) {
   return size_t{set.glwe_dimension} * set.polynomial_size + 1;
 }
 
-fhegpu_status run_keyswitch(void* state, const fhegpu_batch* batch);
-fhegpu_status run_bootstrap(void* state, const fhegpu_batch* batch);
+fhegpu_status run_keyswitch(void* handle, const fhegpu_batch* batch);
+fhegpu_status run_bootstrap(void* handle, const fhegpu_batch* batch);
 
 }  // namespace fhegpu::test::plugin

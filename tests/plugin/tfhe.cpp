@@ -82,7 +82,7 @@ void keyswitch(const fhegpu_parameters& set, const Words& key, const Word* input
 std::vector<std::uint32_t> switch_modulus(const fhegpu_parameters& set, size_t steps,
                                           const Word* input) {
   const int shift = 64 - std::countr_zero(2 * set.polynomial_size);
-  const Word half_step = Word{1} << (shift - 1);
+  const Word half_step = has("switch-truncates") ? 0 : Word{1} << (shift - 1);
   const bool through_double = has("switch-through-double");
   const auto degree = [&](Word word) {
     const Word rounded = through_double
