@@ -40,12 +40,14 @@ class Mailbox {
     uint4 parts[kParts];
     FHEGPU_UNROLL
     for (u32 i = 0; i < kParts; ++i) parts[i] = parts_[round % 2][i][threadIdx.x];
-    __syncwarp();
-    ptx::release_own_shared();
     Message message;
     memcpy(&message, parts, sizeof(parts));
     return message;
   }
+
+  /// Lets the next send() free the buffer that was just read. A barrier must come between receive()
+  /// and this, whose fence then has no access left to wait for.
+  FHEGPU_DEVICE static void release() { ptx::release_own_shared(); }
 
  private:
   static constexpr u32 kParts = sizeof(Message) / sizeof(uint4);

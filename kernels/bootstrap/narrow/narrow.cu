@@ -91,7 +91,10 @@ FHEGPU_DEVICE void rotate_polynomials(const Rotation& rotation, const BlockWork&
           digits[p].convert(spectra[p]);
         }
       };
-      fft.forward(spectra, convert, KeyRing<Columns>::hand_over);
+      fft.forward(spectra, convert, [&] {
+        KeyRing<Columns>::hand_over();
+        if constexpr (kInCluster) shared.mailbox.release();
+      });
       const auto& key = shared.key.take(stage);
       FHEGPU_UNROLL
       for (int c = 0; c < Columns; ++c) {
