@@ -33,7 +33,7 @@ size_t total_bytes(const char* name, size_t count, size_t item_bytes);
 template <class Object, class Make>
 fhegpu_status create(Object** result, const char* name, Make make) noexcept {
   return status_of([&] {
-    require_not_null(result, name);
+    require_not_null(static_cast<const void*>(result), name);
     *result = nullptr;
     *result = make();
   });

@@ -6,7 +6,8 @@ namespace fhegpu::kernels::host {
 
 /// An index is (row, middle, column). One middle's elements, and its reversal's, lie in few enough
 /// cache lines to be swapped together.
-void bit_reverse(Threads threads, const BitReversalShape& shape, const u32* input, u32* output) {
+void bit_reverse([[maybe_unused]] Threads threads, const BitReversalShape& shape, const u32* input,
+                 u32* output) {
   const int side_bits = std::min(shape.log_size / 2, 3);
   const int middle_bits = shape.log_size - 2 * side_bits;
   const size_t words = shape.element_bytes / sizeof(u32);

@@ -119,7 +119,8 @@ TEST_CASE("every set gets lookup tables as well as random ones", "[harness]") {
 TEST_CASE("too much noise fails even if only lookup tables have it", "[harness]") {
   const SharedKeys keys = test::keys_of("toy");
   // Each error stays within the tolerance of a single output.
-  const Word error = ops::phase_tolerance(*keys, KeyChoice::kBig, Product::kFft, 1).value() / 2;
+  const Word error = ops::phase_tolerance(*keys, KeyChoice::kBig, Product::kFft, 1).value_or(0) / 2;
+  REQUIRE(error > 0);
   test::SpoiledBackend<BootstrapTask> backend(
       [&](const BootstrapTask& task, std::span<Word> words) {
         for (size_t item = 0; item < task.inputs.count(); ++item) {

@@ -140,6 +140,7 @@ TEST_CASE("mistakes in keys, plans and tables are refused by name", "[library]")
   const std::vector<std::byte> too_many(key.missing_bytes() + 1);
   CHECK_THROWS_WITH(key.import_piece(too_many), mentions("lacks only 22528 of its 22528"));
   CHECK(key.missing_bytes() == 22528);
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): that is the mistake.
   CHECK_THROWS_WITH(Key(host, toy(), fhegpu_key_kind{}), mentions("kind: is 0"));
   CHECK_THROWS_WITH(Key(host, toy(), FHEGPU_BOOTSTRAP_KEY, {0, nullptr, nullptr, 4}),
                     mentions("options.word_bytes"));

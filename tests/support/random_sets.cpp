@@ -83,8 +83,8 @@ bool is_valid(const Parameters& set) {
          set.small_modulus_bits() > set.degree_bits() &&
          set.keyswitch.bits() <= set.small_modulus_bits() &&
          (lwe_noise == nullptr || lwe_noise->bound_log2 <= set.small_modulus_bits() - 2) &&
-         !(set.keyswitch32_bits && (set.multi_bit() || set.key_choice == KeyChoice::kSmall)) &&
-         !(set.multi_bit() && set.modulus_switch == ModulusSwitch::kCentered);
+         (!set.keyswitch32_bits || (!set.multi_bit() && set.key_choice == KeyChoice::kBig)) &&
+         (!set.multi_bit() || set.modulus_switch != ModulusSwitch::kCentered);
 }
 
 template <class Field, class Value>
