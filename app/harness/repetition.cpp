@@ -15,6 +15,7 @@ void KnownOutput::check(const std::string& stage, const Job& job) const {
   Comparison comparison(stage, {{"32-bit word"}});
   comparison.add(0, first_words_, job.read<std::uint32_t>(0, first_words_.size()));
   comparison.conclude();
+  // That has thrown unless the difference lies past the words that were kept.
   throw WrongResult({stage, "the output differs from the one verified for the same inputs"});
 }
 
@@ -45,7 +46,8 @@ void Alternation::run(const std::string& stage) {
 
 double Alternation::time(TimingMethod method) {
   const auto sample = [&](HeadStart head_start) {
-    const TimedRun run = call(turn_).job->time(method, head_start, *call(turn_ + 1).job);
+    const TimedRun run =
+        call(turn_).job->time(method, head_start, /*warm_up=*/*call(turn_ + 1).job);
     end_turn("timed run");
     return run;
   };

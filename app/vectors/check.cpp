@@ -100,7 +100,7 @@ class FolderCheck {
     if (!request_.seed && reference::Keys(set_, seed).secrets().large != files_.secrets().large) {
       throw Unsupported("the keys are not from the default seed; give its seed with --seed");
     }
-    if (known_ != Known::kWholeSet) set_ = infer_blocks(set_, file.words.size());
+    if (known_ != Known::kWholeSet) set_ = with_inferred_encoding(set_, file.words.size());
     const RandomIntegers integer = vector_random_integer(set_, seed);
     const LweList blocks(file.words, lwe_words(set_, set_.key_choice));
     if (file.words.size() != integer.blocks * blocks.width()) {

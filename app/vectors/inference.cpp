@@ -24,7 +24,7 @@ std::vector<Word> fitting_plaintext_moduli(const io::StoredVectors& files, const
   if (lwe == nullptr) return {};
   const Parameters& set = files.parameters();
   const Word phase = reference::phase(*lwe, files.secrets().large);
-  const Word tolerance = tolerance_for(noise_variance(set.glwe_noise, kWordBits), 1);
+  const Word tolerance = tolerance_for(noise_variance(set.glwe_noise, kWordBits), /*count=*/1);
   std::vector<Word> moduli;
   for (Word p = 2; p < set.polynomial_size; p *= 2) {
     if (distance(phase, message % p * ((Word{1} << 63) / p)) <= tolerance) moduli.push_back(p);
@@ -45,7 +45,7 @@ std::optional<Word> infer_plaintext_modulus(const io::StoredVectors& files) {
   return fits.begin()->first;
 }
 
-Parameters infer_blocks(const Parameters& set, size_t rand_words) {
+Parameters with_inferred_encoding(const Parameters& set, size_t rand_words) {
   std::vector<Parameters> fitting;
   for (Word message = 2; message <= set.plaintext_modulus(); message *= 2) {
     for (const KeyChoice key : {KeyChoice::kBig, KeyChoice::kSmall}) {
@@ -53,14 +53,14 @@ Parameters infer_blocks(const Parameters& set, size_t rand_words) {
       trial.message_modulus = message;
       trial.carry_modulus = set.plaintext_modulus() / message;
       trial.key_choice = key;
-      if (vector_random_integer(trial, 0).blocks * lwe_words(trial, key) == rand_words) {
+      if (vector_random_integer(trial, /*seed=*/0).blocks * lwe_words(trial, key) == rand_words) {
         fitting.push_back(trial);
       }
     }
   }
   if (fitting.size() != 1) {
     throw Unsupported(
-        "its size does not tell how many bits a block has; give the set with --params");
+        "the file's size does not tell how many bits a block has; give the set with --params");
   }
   return fitting[0];
 }

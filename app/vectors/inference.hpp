@@ -23,6 +23,6 @@ std::optional<Word> infer_plaintext_modulus(const io::StoredVectors& files);
 
 /// `set` with the message modulus and the key choice that give `lwe_rand` this many words. Throws
 /// Unsupported unless exactly one pair does.
-Parameters infer_blocks(const Parameters& set, size_t rand_words);
+Parameters with_inferred_encoding(const Parameters& set, size_t rand_words);
 
 }  // namespace fhegpu::ops

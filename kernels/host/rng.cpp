@@ -32,6 +32,7 @@ class Philox {
   double uniform() {
     const u64 low = bits();
     if (!doubles_) return (static_cast<double>(low) + 0.5) * 0x1p-32;
+    // cuRAND makes 53 bits from two words that overlap.
     return static_cast<double>(low ^ u64{bits()} << 21) * 0x1p-53 + 0x1p-54;
   }
 
@@ -114,27 +115,29 @@ class Mrg {
     return static_cast<u32>(std::min(draw() * 1.000000048662, 4294967295.0));
   }
 
-  double uniform() { return draw() / kFirst; }
+  double uniform() { return draw() / kFirstModulus; }
 
  private:
-  static constexpr u64 kFirst = 4294967087;
-  static constexpr u64 kSecond = 4294944443;
+  static constexpr u64 kFirstModulus = 4294967087;
+  static constexpr u64 kSecondModulus = 4294944443;
 
   Mrg(u64 low, u64 high, u64 skipped)
       : first_({low, high, low}, skipped), second_({high, low, high}, skipped) {}
 
-  /// How cuRAND turns each half of a seed into words of the state.
+  /// cuRAND starts every word of the state at 12345, and multiplies it by a masked half of the seed
+  /// unless the seed is zero.
   static u64 state_word(u64 seed, int shift, u32 mask) {
     return u64{12345} * (seed == 0 ? 1 : static_cast<u32>(seed >> shift) ^ mask);
   }
 
-  /// From 1 to kFirst.
+  /// From 1 to kFirstModulus.
   double draw() {
-    return static_cast<double>((first_.next() + kFirst - 1 - second_.next()) % kFirst + 1);
+    return static_cast<double>(
+        (first_.next() + kFirstModulus - 1 - second_.next()) % kFirstModulus + 1);
   }
 
-  Recurrence<kFirst, kFirst - 810728, 1403580, 0> first_;
-  Recurrence<kSecond, kSecond - 1370589, 0, 527612> second_;
+  Recurrence<kFirstModulus, kFirstModulus - 810728, 1403580, 0> first_;
+  Recurrence<kSecondModulus, kSecondModulus - 1370589, 0, 527612> second_;
 };
 
 template <class Engine, class Real>

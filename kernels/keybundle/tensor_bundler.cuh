@@ -26,6 +26,8 @@ class TensorBundler {
     /// Does nothing unless `wanted`, and takes no branch for that.
     FHEGPU_DEVICE void load(const Complex* step_key, u32 first_slot, bool wanted = true) {
       constexpr u32 kSlotSize = kSpectra * kInterleavedGgsws;
+      // mma gives four neighbouring lanes one column of its right matrix, each with other terms.
+      // Columns 2s and 2s + 1 are the real and imaginary parts of spectrum s.
       const u32 column = lane() / 4;
       const double* const part =
           &step_key[first_slot * kSlotSize + column / 2 * kInterleavedGgsws + lane() % 4].re +
@@ -45,7 +47,7 @@ class TensorBundler {
     double parts_[kRunSlots][kLaneTerms];
   };
 
-  /// Among the eight.
+  /// Which of the warp's eight ciphertexts this lane has.
   FHEGPU_DEVICE static u32 ciphertext() { return lane() / 4; }
   FHEGPU_DEVICE static u32 spectrum() { return lane() % 4; }
 
@@ -69,13 +71,16 @@ class TensorBundler {
     return monomials;
   }
 
-  /// A run's slots are z, -z, iz and -iz, so signs and swaps give the other three's monomials.
+  /// A run's slots are the values at four roots z, -z, iz and -iz. So signs and swaps turn the
+  /// monomials z^degree into those of the other three.
   FHEGPU_DEVICE void bundle(Run& bundles, const Monomials& first, const KeyRun& key) const {
     Monomials at[2] = {first, first};
     FHEGPU_UNROLL
     for (u32 i = 0; i < kLaneTerms; ++i) {
       at[1].of_term[i] = times_power_of_i(first.of_term[i], degrees_[i]);
     }
+    // This order alternates between the two sets of monomials, so one is negated while the tensor
+    // cores read the other.
     FHEGPU_UNROLL
     for (const u32 s : {0, 2, 1, 3}) {
       Complex by_part[2];
@@ -83,6 +88,7 @@ class TensorBundler {
       bundles[s] = by_part[0] + times_i(by_part[1]);
       FHEGPU_UNROLL
       for (u32 i = 0; i < kLaneTerms; ++i) {
+        // An odd degree changes the sign, and negated_if() looks at the top bit.
         at[s / 2].of_term[i] = negated_if(at[s / 2].of_term[i], degrees_[i] << 31);
       }
     }
@@ -91,6 +97,7 @@ class TensorBundler {
  private:
   FHEGPU_DEVICE static Complex times_power_of_i(Complex value, u32 power) {
     const Complex swapped = power % 2 == 0 ? value : Complex{value.im, value.re};
+    // The real part is negated for powers 1 and 2 modulo 4, and the imaginary for 2 and 3.
     return {negated_if(swapped.re, (power + 1) << 30), negated_if(swapped.im, power << 30)};
   }
 

@@ -12,7 +12,7 @@ FHEGPU_DEVICE void sync_threads(u32 barrier) {
 
 /// The same among warps that reach it from different code.
 template <int Threads>
-FHEGPU_DEVICE void sync_roles(u32 barrier) {
+FHEGPU_DEVICE void sync_threads_unaligned(u32 barrier) {
   asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");
 }
 

@@ -19,8 +19,11 @@ class KeyRing {
   static constexpr u32 kThreads = QuadFft::kThreads + kWarpSize;
   using Piece = Complex[Columns][tuned::kGlweSize][tuned::kSlots];
 
-  /// All threads meet here once for each piece: it has arrived, and the one before it is free.
-  FHEGPU_DEVICE static void hand_over() { ptx::sync_roles<kThreads>(QuadFft::kBarrier + 1); }
+  /// All threads meet here once for each piece: it has arrived, and the one before it is free. The
+  /// FFT uses no named barrier above its own.
+  FHEGPU_DEVICE static void hand_over() {
+    ptx::sync_threads_unaligned<kThreads>(QuadFft::kBarrier + 1);
+  }
 
   /// The piece just handed over. `stage` starts at 0.
   FHEGPU_DEVICE const Piece& take(u32& stage) const {
@@ -50,14 +53,15 @@ class KeyRing {
       }
       if (next + 1 <= kAhead) continue;
       const u32 piece = next - kAhead;
-      loaded_[piece % kStages].await(piece / kStages);
+      loaded_[piece % kStages].await(/*phase=*/piece / kStages);
       hand_over();
     }
   }
 
  private:
   static constexpr u32 kStages = Columns == 1 ? 3 : 2;
-  /// Pieces fetched beyond the one being handed over. The one before that is still in use.
+  /// Pieces fetched beyond the next one to hand over. That one's copy already overlaps the
+  /// arithmetic on the piece before it, which holds the remaining stage.
   static constexpr u32 kAhead = kStages - 2;
   static constexpr u32 kColumnSize = tuned::kGlweSize * tuned::kSlots;
 
@@ -71,11 +75,12 @@ class KeyRing {
     return __clz(static_cast<int>(__brev(unfinished)));
   }
 
-  /// `index` counts in levels of a column.
+  /// Starts a piece's copies. One level of one column has kColumnSize values, and the piece starts
+  /// `index` of those after `first`.
   FHEGPU_DEVICE void fetch(const Complex* first, u32 index, u32 levels, u32 stage) {
     ptx::fence_shared_for_bulk_copies();  // The copy overwrites a piece that was just read.
     loaded_[stage].arrive_expecting(sizeof(Piece));
-    // Unrolled, this loses the top half of an address in CUDA 13.0.
+    // CUDA 13.0 miscompiles the unrolled loop: it drops the top half of an address.
 #pragma unroll 1
     for (u32 column = 0; column < Columns; ++column) {
       ptx::copy_bulk(pieces_[stage][column][0],
