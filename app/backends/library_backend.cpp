@@ -14,8 +14,9 @@ fhegpu_plan_options options_for(const std::string& variant) {
 /// An operand as an Input or an Output.
 template <class Array>
 Array array_of(const Operand& operand, JobArrays& arrays) {
-  return {std::span(arrays.words(operand), operand.rows * operand.width),
-          {arrays.indices(operand), operand.indices.size()}};
+  const std::span rows(arrays.words(operand), operand.rows * operand.width);
+  if (operand.indices.empty()) return Array(rows);
+  return {rows, {arrays.indices(operand), operand.indices.size()}};
 }
 
 /// Work that reports the library's errors as the application's.

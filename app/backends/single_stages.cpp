@@ -12,10 +12,8 @@ size_t number_of(kernels::KeyForm form) {
   return 2 * form.limbs.count + (form.interleaved ? 1 : 0);
 }
 
-std::string_view safe_variant(const Context& context, const Parameters& set,
-                              const std::string& variant) {
-  return kernels::safe_variant(*internal(context), kernel_set(set),
-                               variant.empty() ? nullptr : variant.c_str());
+std::string_view safe_variant(const Parameters& set, const std::string& variant) {
+  return kernels::safe_variant(kernel_set(set), variant.empty() ? nullptr : variant.c_str());
 }
 
 /// For only as many steps as the masks of the stage's inputs are long.
@@ -34,8 +32,8 @@ View view_of(const Operand& operand, JobArrays& arrays) {
 }  // namespace
 
 size_t SingleStages::key_form(const Parameters& set, const std::string& variant) const {
-  return number_of(internal(context_)->key_form(kernel_set(set).bootstrap,
-                                                safe_variant(context_, set, variant)));
+  return number_of(
+      internal(context_)->key_form(kernel_set(set).bootstrap, safe_variant(set, variant)));
 }
 
 size_t SingleStages::fft_key_form(const Parameters& set) const {
@@ -65,7 +63,7 @@ Launch SingleStages::rotation(const RotationStage& stage, const std::string& var
                                         kernel_set(stage.set()).modulus_switch};
   const auto outputs = view_of<kernels::GlweOutputs>(stage.outputs, arrays);
   const auto planned = internal(context_)->bootstrap(shape_of(stage), stage.count,
-                                                     safe_variant(context_, stage.set(), variant));
+                                                     safe_variant(stage.set(), variant));
   const kernels::Scratch scratch(arrays.scratch(planned.scratch_bytes));
   const size_t first_ggsw = stage.first_step * stage.set().ggsws_per_step();
   return {planned.variant, [=, stream = stream_] {

@@ -10,18 +10,22 @@
  *
  * Errors. A function that can fail returns a status. Its message names the argument and the cause,
  * is never null, and lasts until this thread's next call. A call that is refused has changed
- * nothing. No function aborts, prints or throws.
+ * nothing, except that one which creates an object stores null for it. No function aborts, prints
+ * or throws, with the exception that the host context names.
  *
  * Not checked, since the host cannot see it:
  * - the values of an index array in GPU memory;
  * - that an array is as large as you say, and that a stream belongs to the context's GPU;
+ * - that the arrays of a bit reversal are not on another GPU;
+ * - that the threads of a host context round to nearest, as they do by default;
  * - that a key's words are a key, and that the ciphertexts are under it;
  * - a failure of the GPU after a run was queued, which a later call reports.
  *
  * Threads. Any number may share a context, a plan and a key that has all its words. Runs that may
  * overlap in time need scratch and outputs of their own. One thread at a time may import into a
  * key, and none may use an object while it is destroyed. Every call leaves the thread's current
- * CUDA device as it was.
+ * CUDA device as it was. That is device 0 until you choose another, so call cudaSetDevice() first
+ * on each thread if device 0 must stay unused.
  *
  * Later versions only add functions, enumerators, and members at the end of a struct that starts
  * with `struct_size`. Set that to the struct's sizeof, and start the rest from zeros. */
@@ -47,9 +51,12 @@ typedef struct fhegpu_context fhegpu_context;
 
 /* `device` counts as in CUDA. Without a driver or a usable GPU this is FHEGPU_UNSUPPORTED. */
 fhegpu_status fhegpu_context_create_gpu(int device, fhegpu_context** context);
-/* 0 threads means OpenMP's default. Operations on the host have finished when they return. */
+/* 0 threads means OpenMP's default. Operations on the host have finished when they return. OpenMP
+ * ends the process if the system refuses it a thread, and hangs in the child of a fork() if the
+ * parent has used several. A context of one thread does neither. */
 fhegpu_status fhegpu_context_create_host(uint32_t threads, fhegpu_context** context);
-/* Its keys and plans stay valid. Like every function that destroys or frees, it accepts null. */
+/* Its keys and plans stay valid, but free its memory first. Like every function that destroys or
+ * frees, it accepts null. */
 void fhegpu_context_destroy(fhegpu_context* context);
 
 /* The names of the context's bootstrap variants, from index 0 on; null past the last. Only "exact",
@@ -152,7 +159,8 @@ typedef struct fhegpu_plan fhegpu_plan;
 /* A null pointer to these means all zeros. */
 typedef struct fhegpu_plan_options {
   size_t struct_size;
-  /* Null picks the fastest bootstrap whose own error leaves the set's messages readable. */
+  /* The bootstrap's variant; an operation without a bootstrap only checks the name. Null picks the
+   * fastest whose own error keeps the set's failure probability. */
   const char* variant;
 } fhegpu_plan_options;
 
@@ -221,7 +229,8 @@ fhegpu_status fhegpu_keyswitch_bootstrap(const fhegpu_plan* plan, const fhegpu_k
                                          fhegpu_workspace workspace);
 
 /* Small LWEs of a multi-bit set to one exact GGSW for each group. The outputs take no indices. For
- * the first groups alone, give the plan and the key a set with a smaller lwe_dimension. */
+ * the first groups alone, give the plan and the key a set with a smaller lwe_dimension, and pack
+ * the inputs as LWEs of that dimension. */
 fhegpu_status fhegpu_plan_keybundle(const fhegpu_context* context, const fhegpu_parameter_set* set,
                                     size_t count, const fhegpu_plan_options* options,
                                     fhegpu_plan** plan);
@@ -232,8 +241,9 @@ fhegpu_status fhegpu_keybundle(const fhegpu_plan* plan, const fhegpu_key* keybun
 /* TFHE-rs's oblivious PRF: `count` encrypted integers below 2^random_bits, as [integer][block,
  * least significant first][large LWE]. The outputs take no indices.
  *
- * The seed is public, and in host memory. A run reads it before it returns, so a captured run keeps
- * its seed: every launch of the graph writes the SAME integers. Capture again for new ones. */
+ * The seed is public, in host memory, and of 1 to 2^20 bytes. A run reads it before it returns, so
+ * a captured run keeps its seed: every launch of the graph writes the SAME integers. Capture again
+ * for new ones. */
 fhegpu_status fhegpu_plan_encrypted_rand(const fhegpu_context* context,
                                          const fhegpu_parameter_set* set, size_t count,
                                          uint32_t blocks, uint32_t random_bits,

@@ -63,6 +63,12 @@ size_t bytes_of(const Range& range) {
   return std::ranges::size(range) * sizeof(std::ranges::range_value_t<Range>);
 }
 
+/// Null would mean "no indices", so that an empty array would pass for one of any length.
+inline const std::uint32_t* never_null(std::span<const std::uint32_t> indices) {
+  static constexpr std::uint32_t kUnread = 0;
+  return indices.empty() ? &kUnread : indices.data();
+}
+
 }  // namespace detail
 
 /// Copies refer to the same context.
@@ -139,19 +145,27 @@ class Buffer {
 
 struct Input : fhegpu_input {
   template <std::ranges::contiguous_range Range>
-  Input(const Range& rows, std::span<const std::uint32_t> row_of_item = {})
+  Input(const Range& rows)
+      : fhegpu_input{std::ranges::data(rows), detail::bytes_of(rows), nullptr, 0} {}
+  template <std::ranges::contiguous_range Range>
+  Input(const Range& rows, std::span<const std::uint32_t> row_of_item)
       : fhegpu_input{std::ranges::data(rows), detail::bytes_of(rows),
-                     row_of_item.empty() ? nullptr : row_of_item.data(), row_of_item.size()} {}
+                     detail::never_null(row_of_item), row_of_item.size()} {}
 };
 
 struct Output : fhegpu_output {
   template <std::ranges::contiguous_range Range>
-  Output(Range&& rows, std::span<const std::uint32_t> row_of_item = {})
+  Output(Range&& rows)
+      : fhegpu_output{std::ranges::data(rows), detail::bytes_of(rows), nullptr, 0} {}
+  template <std::ranges::contiguous_range Range>
+  Output(Range&& rows, std::span<const std::uint32_t> row_of_item)
       : fhegpu_output{std::ranges::data(rows), detail::bytes_of(rows),
-                      row_of_item.empty() ? nullptr : row_of_item.data(), row_of_item.size()} {}
+                      detail::never_null(row_of_item), row_of_item.size()} {}
 };
 
 struct Workspace : fhegpu_workspace {
+  /// For an operation that needs no scratch.
+  explicit Workspace(void* cuda_stream) : fhegpu_workspace{nullptr, 0, cuda_stream} {}
   Workspace() : fhegpu_workspace{} {}
   template <std::ranges::contiguous_range Range>
   Workspace(Range&& memory, void* cuda_stream = nullptr)

@@ -45,9 +45,10 @@ fhegpu_status fhegpu_key_create(const fhegpu_context* context, const fhegpu_para
     const ParameterSet checked = checked_set(set);
     require_range("kind", kind, FHEGPU_KEYSWITCH_KEY, FHEGPU_KEYBUNDLE_KEY);
     const fhegpu_key_options chosen = read_sized(options, "options", kFirstKeyOptionsBytes);
+    require_known_variant(*owner, chosen.variant);
     KeyForm form;
     if (kind == FHEGPU_BOOTSTRAP_KEY) {
-      form = owner->key_form(checked.bootstrap, safe_variant(*owner, checked, chosen.variant));
+      form = owner->key_form(checked.bootstrap, safe_variant(checked, chosen.variant));
     }
     return new fhegpu_key{Key(owner, checked, kind, form, encoding_of(checked, kind, chosen))};
   });

@@ -83,15 +83,17 @@ ParameterSet checked_set(const fhegpu_parameter_set* given) {
           .glwe_noise_deviation = set.glwe_noise_deviation};
 }
 
-std::string_view safe_variant(const Context& context, const ParameterSet& set,
-                              const char* requested) {
-  if (requested == nullptr) return fft_can_carry(set) ? "" : "exact";
+void require_known_variant(const Context& context, const char* requested) {
+  if (requested == nullptr) return;
+  if (std::ranges::count(context.variants(), std::string_view(requested)) > 0) return;
+  std::string known;
+  for (const char* variant : context.variants()) known.append(" ").append(variant);
+  throw InvalidArgument("options.variant: is \"", requested, "\"; this context has", known);
+}
+
+std::string_view safe_variant(const ParameterSet& set, const char* requested) {
+  if (requested == nullptr) return fft_is_harmless(set) ? "" : "exact";
   const std::string_view name = requested;
-  if (std::ranges::count(context.variants(), name) == 0) {
-    std::string known;
-    for (const char* variant : context.variants()) known.append(" ").append(variant);
-    throw InvalidArgument("options.variant: is \"", name, "\"; this context has", known);
-  }
   if (name.starts_with("exact") || fft_can_carry(set)) return name;
   throw NoKernel("an FFT in doubles cannot carry this set's digits of ",
                  set.bootstrap.gadget.base_log, " bits; use the variant exact");

@@ -11,9 +11,11 @@ namespace fhegpu::kernels {
 /// Throws InvalidArgument, which names the first member that is out of its range.
 ParameterSet checked_set(const fhegpu_parameter_set* given);
 
+/// Throws unless `requested` is null or a variant of the context.
+void require_known_variant(const Context& context, const char* requested);
+
 /// The variant to ask the context for: `requested` if that is given, else "exact" for a set that an
-/// FFT cannot carry, else an empty name. Throws if `requested` is unknown, or is such an FFT.
-std::string_view safe_variant(const Context& context, const ParameterSet& set,
-                              const char* requested);
+/// FFT would harm, else an empty name. Throws if `requested` is an FFT that cannot carry the set.
+std::string_view safe_variant(const ParameterSet& set, const char* requested);
 
 }  // namespace fhegpu::kernels

@@ -17,12 +17,13 @@ KeyedPlan::KeyedPlan(const fhegpu_context* owner, const fhegpu_parameter_set* gi
   context = context_of(owner);
   require_range("count", count, 0, kMostItems);
   const fhegpu_plan_options chosen = read_sized(options, "options", kFirstPlanOptionsBytes);
+  require_known_variant(*context, chosen.variant);
   if (chosen.variant != nullptr) requested_variant_ = chosen.variant;
 }
 
 std::string_view KeyedPlan::choose_variant() {
   const std::string_view name =
-      safe_variant(*context, set, requested_variant_ ? requested_variant_->c_str() : nullptr);
+      safe_variant(set, requested_variant_ ? requested_variant_->c_str() : nullptr);
   bootstrap_key_form_ = context->key_form(set.bootstrap, name);
   return name;
 }

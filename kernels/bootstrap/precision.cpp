@@ -19,6 +19,39 @@ double relative_fft_variance(const BootstrapShape& shape) {
   return 0x1p-106 * (3.0 * exact_log2(shape.slots()) + shape.rows() + shape.terms() + 4);
 }
 
+double digit_squares_per_step(const BootstrapShape& shape) {
+  return products_per_step(shape) * std::ldexp(1.0, 2 * shape.gadget.base_log) / 12;
+}
+
+/// How much a key with as many ones as zeros multiplies the variance of an error in every word.
+double key_gain(const BootstrapShape& shape) { return 1 + shape.large_dimension() / 2.0; }
+
+/// The variance of an output's phase on the torus, if every product is exact.
+double own_variance(const ParameterSet& set) {
+  const BootstrapShape& shape = set.bootstrap;
+  // A classic step's rounding reaches the phase only if its key bit is set.
+  const double rounding = (shape.multi_bit() ? 1 : 0.5) * key_gain(shape) *
+                          std::ldexp(1.0, -2 * shape.gadget.bits()) / 12;
+  return shape.steps() *
+         (digit_squares_per_step(shape) * std::pow(set.glwe_noise_deviation, 2) + rounding);
+}
+
+/// What an FFT in doubles adds to that variance.
+double fft_variance(const BootstrapShape& shape) {
+  // A stage rounds twice, and a rounding has on average 0.18 of the variance that bounds a stage.
+  constexpr double kMeanShareOfBound = 2 * 0.18;
+  const double per_step = kMeanShareOfBound * relative_fft_variance(shape) *
+                          digit_squares_per_step(shape) / 12 * key_gain(shape);
+  // The first step multiplies a lookup table. Its digits fill one polynomial with up to three times
+  // the usual variance, at low frequencies, where a binary key amplifies errors N / 6 times more.
+  const double first_step_gain = 3.0 / shape.glwe_size * shape.polynomial_size / 6;
+  return (shape.steps() + first_step_gain) * per_step;
+}
+
+double half_plaintext_step(const ParameterSet& set) {
+  return std::ldexp(1.0, -set.plaintext_bits - 1);
+}
+
 }  // namespace
 
 double limb_product_error(const BootstrapShape& shape, Limbs limbs) {
@@ -40,37 +73,26 @@ Limbs key_limbs(const BootstrapShape& shape, bool exact) {
                  exact ? "an exact product" : "an FFT", " in doubles");
 }
 
-// All variances are those of an output's phase, on the torus, under a key with as many ones as
-// zeros.
 bool fft_can_carry(const ParameterSet& set) {
-  const BootstrapShape& shape = set.bootstrap;
-  if (shape.gadget.base_log > kWidestFftDigit) return false;
-  const double steps = shape.steps();
-  const double key_gain = 1 + shape.large_dimension() / 2.0;
-  const double digit_squares =
-      products_per_step(shape) * std::ldexp(1.0, 2 * shape.gadget.base_log) / 12;
-
-  // A classic step's rounding reaches the phase only if its key bit is set.
-  const double rounding =
-      (shape.multi_bit() ? 1 : 0.5) * key_gain * std::ldexp(1.0, -2 * shape.gadget.bits()) / 12;
-  const double own_noise =
-      steps * (digit_squares * std::pow(set.glwe_noise_deviation, 2) + rounding);
-
-  // A stage rounds twice, and a rounding has on average 0.18 of the variance that bounds a stage.
-  constexpr double kMeanShareOfBound = 2 * 0.18;
-  const double fft_per_step =
-      kMeanShareOfBound * relative_fft_variance(shape) * digit_squares / 12 * key_gain;
-  // The first step multiplies a lookup table. Its digits fill one polynomial with up to three times
-  // the usual variance, at low frequencies, where a binary key amplifies errors N / 6 times more.
-  const double first_step_gain = 3.0 / shape.glwe_size * shape.polynomial_size / 6;
-  const double fft_noise = (steps + first_step_gain) * fft_per_step;
-  if (fft_noise <= own_noise) return true;
-
-  // An output must stay within half a plaintext step. That first error is also a product of only a
-  // few random values, so under one key in 10^9 it is 5 times as large, and must not wrap around.
+  if (set.bootstrap.gadget.base_log > kWidestFftDigit) return false;
+  const double error = fft_variance(set.bootstrap);
+  if (error <= own_variance(set)) return true;
+  // The first step's error is a product of only a few random values, so under one key in 10^9 it is
+  // 5 times as large. It must not wrap around even then.
   constexpr double kSafeDeviations = 8;
-  const double distance = std::min(std::ldexp(1.0, -set.plaintext_bits - 1), 0.25 / 5);
-  return kSafeDeviations * std::sqrt(fft_noise + own_noise) <= distance;
+  return kSafeDeviations * std::sqrt(error) <= std::min(half_plaintext_step(set), 0.25 / 5);
+}
+
+bool fft_is_harmless(const ParameterSet& set) {
+  if (!fft_can_carry(set)) return false;
+  const double error = fft_variance(set.bootstrap);
+  if (error <= own_variance(set)) return true;
+  // Outputs are summed before the next bootstrap, with at most this 2-norm in TFHE-rs.
+  const double norm =
+      (std::ldexp(1.0, set.plaintext_bits - 1) - 1) / (std::ldexp(1.0, set.message_bits) - 1);
+  // A failure probability of 2^-128 is 13 deviations, so the FFT gets a quarter of that variance.
+  constexpr double kHarmlessDeviations = 2 * 13;
+  return kHarmlessDeviations * norm * std::sqrt(error) <= half_plaintext_step(set);
 }
 
 }  // namespace fhegpu::kernels

@@ -31,4 +31,8 @@ Limbs key_limbs(const BootstrapShape& shape, bool exact);
 /// set's own noise does.
 bool fft_can_carry(const ParameterSet& set);
 
+/// Whether its error also leaves the set's failure probability about as it is, when outputs are
+/// summed and bootstrapped again.
+bool fft_is_harmless(const ParameterSet& set);
+
 }  // namespace fhegpu::kernels

@@ -76,6 +76,7 @@ TEST_CASE("a mistake in a run is refused by name", "[library]") {
       {[&](Call& c) { c.outputs = Output(tables); }, "outputs: overlaps tables"},
       {[&](Call& c) { c.inputs = Input(inputs, past_the_end); }, "inputs.indices[1]: is 3, but"},
       {[&](Call& c) { c.inputs = Input(inputs, {repeated.data(), 2}); }, "indices: has 2 values"},
+      {[&](Call& c) { c.outputs = Output(outputs, {}); }, "outputs.indices: has 0 values"},
       {[&](Call& c) { c.outputs = Output(outputs, repeated); }, "two items write row 1"},
       {[](Call& c) { c.tables.index_count = kCount; }, "tables.indices: is null"},
       {[](Call& c) { c.workspace.scratch_bytes = 8; }, "workspace.scratch: has 8 bytes"},

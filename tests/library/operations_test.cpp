@@ -68,6 +68,20 @@ TEST_CASE("an FFT is chosen for every built-in set, even if its noise is not giv
   }
 }
 
+TEST_CASE("an FFT whose error would grow too large in sums runs only if asked for", "[library]") {
+  fhegpu_parameter_set set = library_set(test::sets_in("2_2").at(0));
+  set.polynomial_size = 4096;
+  set.pbs_base_log = 27;
+  set.pbs_levels = 2;
+  set.glwe_noise_deviation = 0;
+  CHECK(BootstrapPlan(Context::host(), set, 1).variant() == "exact");
+  CHECK(BootstrapPlan(Context::host(), set, 1, {.struct_size = 0, .variant = "fft"}).variant() ==
+        "fft");
+  CHECK_THROWS_WITH(
+      KeyswitchPlan(Context::host(), set, 1, {.struct_size = 0, .variant = "fastest"}),
+      Catch::Matchers::StartsWith("options.variant"));
+}
+
 TEST_CASE("the choice between an FFT and the exact variant follows the noise model", "[library]") {
   size_t ffts = 0;
   size_t exact_ones = 0;
