@@ -36,8 +36,9 @@ double own_variance(const ParameterSet& set) {
          (digit_squares_per_step(shape) * std::pow(set.glwe_noise_deviation, 2) + rounding);
 }
 
-/// What an FFT in doubles adds to that variance.
-double fft_variance(const BootstrapShape& shape) {
+/// What an FFT in doubles adds to that variance, under a key that multiplies the deviation of the
+/// first step's error by `key_factor`.
+double fft_variance(const BootstrapShape& shape, double key_factor = 1) {
   // A stage rounds twice, and a rounding has on average 0.18 of the variance that bounds a stage.
   constexpr double kMeanShareOfBound = 2 * 0.18;
   const double per_step = kMeanShareOfBound * relative_fft_variance(shape) *
@@ -45,7 +46,7 @@ double fft_variance(const BootstrapShape& shape) {
   // The first step multiplies a lookup table. Its digits fill one polynomial with up to three times
   // the usual variance, at low frequencies, where a binary key amplifies errors N / 6 times more.
   const double first_step_gain = 3.0 / shape.glwe_size * shape.polynomial_size / 6;
-  return (shape.steps() + first_step_gain) * per_step;
+  return (shape.steps() + first_step_gain * key_factor * key_factor) * per_step;
 }
 
 double half_plaintext_step(const ParameterSet& set) {
@@ -75,12 +76,13 @@ Limbs key_limbs(const BootstrapShape& shape, bool exact) {
 
 bool fft_can_carry(const ParameterSet& set) {
   if (set.bootstrap.gadget.base_log > kWidestFftDigit) return false;
-  const double error = fft_variance(set.bootstrap);
-  if (error <= own_variance(set)) return true;
+  if (fft_variance(set.bootstrap) <= own_variance(set)) return true;
   // The first step's error is a product of only a few random values, so under one key in 10^9 it is
-  // 5 times as large. It must not wrap around even then.
+  // 5 times as large. An output must decrypt even then.
+  constexpr double kRareKeyFactor = 5;
   constexpr double kSafeDeviations = 8;
-  return kSafeDeviations * std::sqrt(error) <= std::min(half_plaintext_step(set), 0.25 / 5);
+  return kSafeDeviations * std::sqrt(fft_variance(set.bootstrap, kRareKeyFactor)) <=
+         half_plaintext_step(set);
 }
 
 bool fft_is_harmless(const ParameterSet& set) {

@@ -71,7 +71,7 @@ TEST_CASE("an FFT is chosen for every built-in set, even if its noise is not giv
 TEST_CASE("an FFT whose error would grow too large in sums runs only if asked for", "[library]") {
   fhegpu_parameter_set set = library_set(test::sets_in("2_2").at(0));
   set.polynomial_size = 4096;
-  set.pbs_base_log = 27;
+  set.pbs_base_log = 25;
   set.pbs_levels = 2;
   set.glwe_noise_deviation = 0;
   CHECK(BootstrapPlan(Context::host(), set, 1).variant() == "exact");
@@ -94,14 +94,14 @@ TEST_CASE("the choice between an FFT and the exact variant follows the noise mod
         0.25 / static_cast<double>(set.plaintext_modulus()) / std::sqrt(with_fft);
     INFO(set.name << ": " << deviations << " deviations, " << with_fft / without << " times");
     // The library derives its estimate and the model uses TFHE-rs's fit, so each side of the limit
-    // of 8 deviations gets a factor of 2, and the upper one the 2.5 by which the rule is stricter
-    // for the smallest moduli.
+    // of 8 deviations gets a factor of 2, and the upper one the 5 that the rule allows for a
+    // rare key.
     if (kernels::fft_can_carry(kernel_set(set))) {
       ++ffts;
       CHECK((deviations > 4 || with_fft < 8 * without));
     } else {
       ++exact_ones;
-      CHECK(deviations < 40);
+      CHECK(deviations < 80);
     }
   }
   CHECK(ffts > 100);
