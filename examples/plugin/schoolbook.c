@@ -86,12 +86,12 @@ static size_t degree_of(uint64_t word, size_t size) {
   return (word + step / 2) / step;
 }
 
-/* sum += factor * polynomial * X^degree, modulo X^size + 1. */
+/* sum += factor * polynomial * X^degree, modulo X^size + 1. The size is a power of two. */
 static void add_term(uint64_t* sum, uint64_t factor, const uint64_t* polynomial, size_t degree,
                      size_t size) {
   for (size_t i = 0; i < size; ++i) {
-    const size_t power = (i + degree) % (2 * size);
-    sum[power % size] += (power < size ? factor : -factor) * polynomial[i];
+    const size_t power = (i + degree) & (2 * size - 1);
+    sum[power & (size - 1)] += (power < size ? factor : -factor) * polynomial[i];
   }
 }
 
