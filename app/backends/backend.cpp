@@ -9,7 +9,7 @@ std::unique_ptr<Job> Backend::prepare(const Task& task, const std::string& varia
   key_setup_ms_ = 0;
   std::vector<Launch> launches;
   size_t naming_stage = 0;
-  for (const Stage& stage : stages_of(task)) {
+  for (const Stage& stage : stages_for(task)) {
     // A job with a keyswitch and a bootstrap takes the bootstrap's name.
     if (!std::holds_alternative<KeyswitchStage>(stage)) naming_stage = launches.size();
     launches.push_back(plan(stage, variant, arrays));

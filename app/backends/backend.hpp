@@ -62,6 +62,10 @@ class Backend {
   }
 
  protected:
+  [[nodiscard]] virtual std::vector<Stage> stages_for(const Task& task) const {
+    return stages_of(task);
+  }
+
   /// Makes the stage's keys ready, and asks `arrays` for its memory.
   virtual Launch plan(const Stage& stage, const std::string& variant, JobArrays& arrays) = 0;
 

@@ -19,12 +19,6 @@ Array array_of(const Operand& operand, JobArrays& arrays) {
   return {rows, {arrays.indices(operand), operand.indices.size()}};
 }
 
-/// Work that reports the library's errors as the application's.
-Launch reporting_errors(Launch launch) {
-  launch.enqueue = [enqueue = std::move(launch.enqueue)] { translated(enqueue); };
-  return launch;
-}
-
 }  // namespace
 
 std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) const {
@@ -40,26 +34,20 @@ std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) con
   return names;
 }
 
-std::unique_ptr<Job> LibraryBackend::prepare(const Task& task, const std::string& variant,
-                                             JobArrays arrays) {
+std::vector<Stage> LibraryBackend::stages_for(const Task& task) const {
+  // The library has one function for a keyswitch with a bootstrap, and that is the one to check.
   const auto* const bootstrap = std::get_if<BootstrapTask>(&task);
-  if (bootstrap == nullptr || !bootstrap->with_keyswitch) {
-    return Backend::prepare(task, variant, std::move(arrays));
-  }
-  // The library has one function for both stages, and that is the one to check.
-  key_setup_ms_ = 0;
-  Launch launch = reporting_errors(
-      translated([&] { return launch_with_keyswitch(as_one_stage(*bootstrap), variant, arrays); }));
-  auto job = std::make_unique<Job>(std::move(arrays), launch.variant);
-  job->append(std::move(launch.enqueue));
-  return job;
+  if (bootstrap == nullptr) return stages_of(task);
+  return {as_one_stage(*bootstrap)};
 }
 
 Launch LibraryBackend::plan(const Stage& stage, const std::string& variant, JobArrays& arrays) {
   const auto plan_specific = [&](const auto& specific) {
     return launch_of(specific, variant, arrays);
   };
-  return reporting_errors(translated([&] { return std::visit(plan_specific, stage); }));
+  Launch launch = translated([&] { return std::visit(plan_specific, stage); });
+  launch.enqueue = [enqueue = std::move(launch.enqueue)] { translated(enqueue); };
+  return launch;
 }
 
 Workspace LibraryBackend::workspace_of(const Plan& plan, JobArrays& arrays) const {
@@ -80,26 +68,20 @@ Launch LibraryBackend::launch_of(const KeyswitchStage& stage, const std::string&
 Launch LibraryBackend::launch_of(const BootstrapStage& stage, const std::string& variant,
                                  JobArrays& arrays) {
   const SharedKey key = bootstrap_key(stage.keys, variant);
+  const SharedKey switching = stage.with_keyswitch ? keyswitch_key(stage.keys) : nullptr;
   const auto inputs = array_of<Input>(stage.inputs, arrays);
   const auto tables = array_of<Input>(stage.tables, arrays);
   const auto outputs = array_of<Output>(stage.outputs, arrays);
+  if (switching) {
+    const KeyswitchBootstrapPlan plan(context_, library_set(stage.set()), stage.count,
+                                      options_for(variant));
+    const Workspace workspace = workspace_of(plan, arrays);
+    return {plan.variant(),
+            [=] { plan.run(*switching, *key, inputs, tables, outputs, workspace); }};
+  }
   const BootstrapPlan plan(context_, library_set(stage.set()), stage.count, options_for(variant));
   const Workspace workspace = workspace_of(plan, arrays);
   return {plan.variant(), [=] { plan.run(*key, inputs, tables, outputs, workspace); }};
-}
-
-Launch LibraryBackend::launch_with_keyswitch(const BootstrapStage& stage,
-                                             const std::string& variant, JobArrays& arrays) {
-  const SharedKey rotating = bootstrap_key(stage.keys, variant);
-  const SharedKey switching = keyswitch_key(stage.keys);
-  const auto inputs = array_of<Input>(stage.inputs, arrays);
-  const auto tables = array_of<Input>(stage.tables, arrays);
-  const auto outputs = array_of<Output>(stage.outputs, arrays);
-  const KeyswitchBootstrapPlan plan(context_, library_set(stage.set()), stage.count,
-                                    options_for(variant));
-  const Workspace workspace = workspace_of(plan, arrays);
-  return {plan.variant(),
-          [=] { plan.run(*switching, *rotating, inputs, tables, outputs, workspace); }};
 }
 
 Launch LibraryBackend::launch_of(const KeybundleStage& stage, const std::string& /*variant*/,

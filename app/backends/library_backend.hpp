@@ -14,10 +14,6 @@ class LibraryBackend : public Backend {
   [[nodiscard]] std::vector<std::string> variants() const final { return context_.variants(); }
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& set) const final;
 
-  using Backend::prepare;
-  std::unique_ptr<Job> prepare(const Task& task, const std::string& variant,
-                               JobArrays arrays) final;
-
  protected:
   explicit LibraryBackend(Context context) : context_(std::move(context)) {}
 
@@ -37,6 +33,7 @@ class LibraryBackend : public Backend {
  private:
   using SharedKey = std::shared_ptr<const Key>;
 
+  [[nodiscard]] std::vector<Stage> stages_for(const Task& task) const final;
   Launch plan(const Stage& stage, const std::string& variant, JobArrays& arrays) final;
   Launch launch_of(const KeyswitchStage& stage, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const ModulusSwitchStage& stage, const std::string& variant, JobArrays& arrays);
@@ -47,9 +44,6 @@ class LibraryBackend : public Backend {
   Launch launch_of(const KeygenTask& task, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const RngTask& task, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const BitReverseTask& task, const std::string& variant, JobArrays& arrays);
-  /// `stage` has the inputs of the first of the two operations, and the outputs of the second.
-  Launch launch_with_keyswitch(const BootstrapStage& stage, const std::string& variant,
-                               JobArrays& arrays);
 
   [[nodiscard]] Workspace workspace_of(const Plan& plan, JobArrays& arrays) const;
 

@@ -45,6 +45,8 @@ struct RotationStage : CiphertextStage {
 
 struct BootstrapStage : CiphertextStage {
   Operand tables;
+  /// Only as_one_stage() sets this. The inputs and the outputs are then those of the whole task.
+  bool with_keyswitch = false;
 };
 
 /// Each output is one GGSW for each step.
