@@ -2,7 +2,7 @@
 
 #include <exception>
 
-#include "kernels/core/portable.hpp"
+#include "kernels/core/bits.hpp"
 
 namespace fhegpu::kernels::host {
 
@@ -32,7 +32,7 @@ struct Threads {
   /// run.
   template <class Body>
   void for_each_run(size_t items, size_t run, const Body& body) const {
-    for_each((items + run - 1) / run, [&](size_t index) {
+    for_each(ceil_div(items, run), [&](size_t index) {
       const size_t first = index * run;
       body(first, items - first < run ? items : first + run);
     });
