@@ -73,7 +73,7 @@ LweList Inputs::uniform_ciphertexts(const Parameters& set, KeyChoice key, size_t
 LweList Inputs::ciphertexts(const KeyMaterial& keys, KeyChoice key, size_t count) {
   const Parameters& set = keys.parameters();
   const bool large = key == KeyChoice::kBig;
-  const std::vector<Word>& secret = large ? keys.secrets().large : keys.secrets().small;
+  const std::vector<Word>& secret = keys.secrets().of(key);
   const std::vector<Word> edges =
       large ? decomposition_edges(set.keyswitch) : modulus_switch_edges(set);
   const int bits = large ? kWordBits : set.small_modulus_bits();

@@ -44,11 +44,10 @@ bool first_phases_match(const BootstrapTask& task, const Job& job, Change change
       phase_tolerance(*task.keys, sample.output_key(), job.product(), sample.items.size());
   if (!tolerance) return false;
   change(sample);
-  const SecretKeys& secrets = task.keys->secrets();
+  const std::vector<Word>& secret = task.keys->secrets().of(sample.output_key());
   const size_t width = task.output_words();
   return std::ranges::all_of(sample.phases(), [&](const ExpectedPhase& expected) {
-    const Word phase = reference::phase(job.read(expected.ciphertext * width, width),
-                                        task.keyswitches_last() ? secrets.small : secrets.large);
+    const Word phase = reference::phase(job.read(expected.ciphertext * width, width), secret);
     return distance(phase, expected.phase) <= *tolerance;
   });
 }

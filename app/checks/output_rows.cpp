@@ -48,8 +48,7 @@ bool check_bootstrapped(const Job& job, const KeyMaterial& keys, KeyChoice key,
   const std::optional<Word> tolerance = phase_tolerance(keys, key, job.product(), expected.size());
   if (inspection.is_brief()) {
     if (!tolerance) return false;
-    compare_each_phase(job, key == KeyChoice::kSmall ? keys.secrets().small : keys.secrets().large,
-                       expected, *tolerance);
+    compare_each_phase(job, keys.secrets().of(key), expected, *tolerance);
   } else if (!check_phases(job, keys, key, expected, inspection, largest_table_value) ||
              !tolerance) {
     return false;

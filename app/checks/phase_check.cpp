@@ -76,8 +76,7 @@ std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
 bool check_phases(const Job& job, const KeyMaterial& keys, KeyChoice key,
                   std::span<const ExpectedPhase> expected, Inspection& inspection,
                   double largest_table_value) {
-  const std::vector<Word> phases =
-      read_phases(job, key == KeyChoice::kSmall ? keys.secrets().small : keys.secrets().large);
+  const std::vector<Word> phases = read_phases(job, keys.secrets().of(key));
 
   BootstrapConditions conditions = conditions_of(keys, key, job.product());
   const NoiseModel any_table = bootstrap_noise_model(keys, conditions);

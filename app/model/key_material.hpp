@@ -11,6 +11,10 @@ namespace fhegpu {
 struct SecretKeys {
   std::vector<Word> large;
   std::vector<Word> small;
+
+  [[nodiscard]] const std::vector<Word>& of(KeyChoice key) const {
+    return key == KeyChoice::kBig ? large : small;
+  }
 };
 
 /// Where a key starts in the mask and the noise stream of its seed, in bytes.

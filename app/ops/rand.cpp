@@ -108,8 +108,7 @@ class RandCase final : public CaseOf<RandTask> {
         phase_tolerance(*keys, set.key_choice, job.product(), integers.count * integers.blocks);
     if (!tolerance || *tolerance >= set.delta() / 2) return;  // Right blocks may not decrypt.
 
-    const std::vector<Word> phases = read_phases(
-        job, set.key_choice == KeyChoice::kSmall ? keys->secrets().small : keys->secrets().large);
+    const std::vector<Word> phases = read_phases(job, keys->secrets().of(set.key_choice));
     std::vector<double> counts(size_t{1} << integers.bits_of(0));
     for (size_t i = 0; i < phases.size(); ++i) {
       if (integers.bits_of(i % integers.blocks) != integers.bits_of(0)) continue;

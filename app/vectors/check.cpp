@@ -124,8 +124,7 @@ class FolderCheck {
     std::vector<Word> phases(expected.size());
     for (size_t block = 0; block < expected.size(); ++block) {
       expected[block] *= set_.delta();
-      phases[block] =
-          reference::phase(blocks[block], small ? files_.secrets().small : files_.secrets().large);
+      phases[block] = reference::phase(blocks[block], files_.secrets().of(set_.key_choice));
     }
     file.require_phases(expected, phases, variance, {{"phase of block"}});
   }

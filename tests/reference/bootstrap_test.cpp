@@ -41,8 +41,7 @@ TEST_CASE("random blocks decrypt to the values computed in clear", "[reference]"
   const Parameters& set = keys->parameters();
   const auto integers = RandomIntegers::bounded(set, 9, 6, 4, Signedness::kSigned, 3);
   const LweList blocks = encrypted_rand(*keys, integers);
-  const auto& secret =
-      set.key_choice == KeyChoice::kBig ? keys->secrets().large : keys->secrets().small;
+  const auto& secret = keys->secrets().of(set.key_choice);
 
   std::vector<Word> decrypted(blocks.count());
   for (size_t i = 0; i < blocks.count(); ++i) {

@@ -65,13 +65,13 @@ Key imported_in_odd_pieces(const Context& context, const SeededKeys& source, fhe
 LweList counting(const KeyMaterial& keys, KeyChoice key, size_t count) {
   const Parameters& set = keys.parameters();
   LweList lwes = ops::Inputs(1, {"library"}).uniform_ciphertexts(set, key, count);
-  const auto& secret = key == KeyChoice::kBig ? keys.secrets().large : keys.secrets().small;
+  const auto& secret = keys.secrets().of(key);
   for (size_t m = 0; m < count; ++m) reference::set_phase(lwes[m], secret, m * set.delta());
   return lwes;
 }
 
 std::vector<Word> decrypted(const KeyMaterial& keys, KeyChoice key, std::vector<Word> words) {
-  const auto& secret = key == KeyChoice::kBig ? keys.secrets().large : keys.secrets().small;
+  const auto& secret = keys.secrets().of(key);
   const LweList lwes(std::move(words), secret.size() + 1);
   std::vector<Word> messages(lwes.count());
   for (size_t i = 0; i < lwes.count(); ++i) {
