@@ -21,6 +21,7 @@ add_library(fhegpu_objects OBJECT
   api/operations/random_numbers.cpp
   api/parameter_set.cpp
   api/plan.cpp
+  bootstrap/fixed_shape/plan.cpp
   bootstrap/narrow/plan.cpp
   bootstrap/plan.cpp
   bootstrap/precision.cpp
@@ -41,6 +42,7 @@ add_library(fhegpu_objects OBJECT
   host/rng.cpp
   host/transform.cpp
   keyswitch/plan.cpp
+  ntt/tables.cpp
   rand/random_integers.cpp)
 set(object_libraries fhegpu_objects)
 set(dependencies OpenMP::OpenMP_CXX OpenSSL::Crypto)
@@ -51,6 +53,9 @@ if(FHEGPU_HAS_CUDA)
     bit_reverse/bit_reverse.cu
     bit_reverse/host_arrays.cpp
     bootstrap/bootstrap.cpp
+    bootstrap/fixed_shape/instances/fft.cu
+    bootstrap/fixed_shape/instances/ntt.cu
+    bootstrap/fixed_shape/launch.cpp
     bootstrap/modulus_switch.cu
     bootstrap/resident/resident.cu
     bootstrap/staged/staged.cu
@@ -59,21 +64,25 @@ if(FHEGPU_HAS_CUDA)
     fft/transform.cu
     keybundle/exact.cu
     keybundle/fourier.cu
+    keybundle/integer.cu
     keybundle/round_trip.cpp
     keygen/expand.cu
     keyswitch/keyswitch.cu
     keyswitch/pack.cu
+    ntt/key_transform.cu
     rand/rand.cu
     rng/rng.cu
     runtime/buffer.cpp
     runtime/device.cpp)
   # The planner picks these only at compute capability 9.0.
   add_library(fhegpu_hopper_objects OBJECT
+    bootstrap/fixed_shape/instances/cluster.cu
     bootstrap/narrow/narrow.cu
     bootstrap/wide/classic.cu
     bootstrap/wide/multi_bit.cu
-    keybundle/streamed.cu)
-  set_target_properties(fhegpu_hopper_objects PROPERTIES CUDA_ARCHITECTURES 90-real)
+    keybundle/streamed.cu
+    keyswitch/warpgroup_product.cu)
+  set_target_properties(fhegpu_hopper_objects PROPERTIES CUDA_ARCHITECTURES 90a-real)
   list(APPEND object_libraries fhegpu_hopper_objects)
   list(APPEND dependencies CUDA::cudart_static)
 else()

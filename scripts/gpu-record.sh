@@ -2,7 +2,7 @@
 # Runs everything that needs a GPU, and writes the record of it to a folder under results/.
 #
 # Usage: scripts/gpu-record.sh [STEP...]
-#   Steps: tests, sanitizer, verify, thorough, noise, bench, sweep, shapes, all-sets. By default, all.
+#   Steps: tests, sanitizer, verify, thorough, noise, bench, sweep, shapes, plans, all-sets. By default, all.
 #   BUILD    a folder with built executables; by default this builds build/default
 #   RECORD   where the record goes; by default results/<the GPU's name>
 set -euo pipefail
@@ -20,15 +20,17 @@ trap 'rm -rf "$draft"' EXIT
 step_tests() { "$BUILD/fhegpu_gpu_tests" | tee "$draft/tests.txt"; }
 
 step_sanitizer() {
-  local tool sanitize
+  local tool sanitizer sanitize
   for tool in memcheck racecheck initcheck synccheck; do
     echo "$tool"
     # read_zeros only keeps the stream busy, and would take most of the time.
-    sanitize=(compute-sanitizer --tool "$tool" --error-exitcode 1 --kernel-name-exclude kns=read_zeros
-      "$fhegpu" verify --backend cuda)
+    sanitizer=(compute-sanitizer --tool "$tool" --error-exitcode 1 --kernel-name-exclude kns=read_zeros)
+    sanitize=("${sanitizer[@]}" "$fhegpu" verify --backend cuda)
+    "${sanitizer[@]}" "$BUILD/fhegpu_gpu_tests" '[instances]' | summarize
     "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 \
       --op keygen,keyswitch,keybundle,pbs | summarize
     "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,133,529 --op pbs | summarize
+    "${sanitize[@]}" --params toy --op keyswitch --batch 700 | summarize
     "${sanitize[@]}" --params toy --op keyswitch,rand,rng,bit-reverse --batch 65 --log-size 12 | summarize
     "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 3,14 --in-place | summarize
     "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 19 --element-bytes 8 | summarize
@@ -57,16 +59,28 @@ step_shapes() {
   "${bench[@]}" --params 1_1 --params 2_2-mb3 --params 2_2-mb2 --params 3_3 --params 3_3-mb4 \
     --op pbs,keyswitch --batch 1,32,1024 --json "$draft/shapes.json"
   "${bench[@]}" --params 2_2 --params 2_2-mb4 --op pbs --variant exact --batch 1,1056 --json "$draft/exact.json"
+  "${bench[@]}" --params 1_1-mb2 --params 1_1-mb3 --params 1_1-mb3-cpu --params 3_3-mb2 --params 3_3-mb3 \
+    --params tests/data/k2_1024.json --op pbs --batch 1,1024 --json "$draft/more-shapes.json"
   "${bench[@]}" --params 4_4-mb3 --op keygen,pbs --batch 1 --json "$draft/largest.json"
   "$fhegpu" noise --backend cuda --params 2_2-hpu --params 1_1 --params 2_2-mb3 --params 2_2-mb2 \
     --params 3_3 --params 3_3-mb4 --params 4_4 --json "$draft/shapes-noise.json"
+}
+
+# Plans for other cards, run on this one.
+step_plans() {
+  local options=(--backend cuda --op pbs --params 2_2 --params 2_2-mb4)
+  local more=(--params 1_1 --params 1_1-mb2 --params 1_1-mb3 --params 1_1-mb3-cpu --params 2_2-mb2 --params 2_2-mb3)
+  "$fhegpu" bench "${options[@]}" --no-cpu-baseline --plan-for sm_80 --batch 1,4224 --json "$draft/sm_80.json"
+  "$fhegpu" bench "${options[@]}" "${more[@]}" --no-cpu-baseline --plan-for sm_89 --batch 1,4224 --json "$draft/sm_89.json"
+  "$fhegpu" noise "${options[@]}" --plan-for sm_80 --json "$draft/sm_80-noise.json"
+  "$fhegpu" noise "${options[@]}" "${more[@]}" --plan-for sm_89 --json "$draft/sm_89-noise.json"
 }
 
 step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | tee "$draft/all-sets.txt" | grep -Ev '^(pass| )'
 }
 
-(($# > 0)) || set -- tests sanitizer verify thorough noise bench sweep shapes all-sets
+(($# > 0)) || set -- tests sanitizer verify thorough noise bench sweep shapes plans all-sets
 for step in "$@"; do
   if ! declare -F "step_$step" >/dev/null; then
     echo "unknown step $step; see the top of $0" >&2

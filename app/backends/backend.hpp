@@ -22,6 +22,8 @@ struct GpuDescription {
   int memory_clock_mhz = 0;
   std::string driver;  ///< The newest CUDA that it supports.
   std::string toolkit;
+  /// The architecture that `--plan-for` named, such as "sm_80"; empty without it.
+  std::string planned_for{};
 };
 
 class Backend {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -22,10 +23,13 @@ struct TimedRun {
 };
 
 /// What can bound a kernel. Memory counts bytes read plus written, and the others multiply-adds.
-enum class Resource : std::uint8_t { kMemory, kFp64, kInt8 };
+enum class Resource : std::uint8_t { kMemory, kFp64, kInt8, kInt32 };
+
+inline constexpr int kResourceCount = 4;
 
 inline const char* resource_name(Resource resource) {
-  return resource == Resource::kMemory ? "copy" : resource == Resource::kFp64 ? "fp64" : "int8";
+  constexpr std::array<const char*, kResourceCount> kNames{"copy", "fp64", "int8", "int32"};
+  return kNames.at(static_cast<size_t>(resource));
 }
 
 /// Where a job's arrays lie, and the queue on which its work runs. Everything throws BackendError.

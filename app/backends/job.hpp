@@ -7,6 +7,8 @@ namespace fhegpu {
 
 /// The variant whose bootstraps equal the reference's word for word.
 inline constexpr std::string_view kExactVariant = "exact";
+/// The variant that uses no floating point.
+inline constexpr std::string_view kIntegerVariant = "integer";
 /// The name of the FFT bootstrap of a backend that has only one.
 inline constexpr std::string_view kFftVariant = "fft";
 
@@ -55,6 +57,7 @@ class Job {
   [[nodiscard]] const JobArrays& arrays() const { return arrays_; }
   [[nodiscard]] const std::string& variant() const { return variant_; }
   [[nodiscard]] Product product() const {
+    if (variant_.starts_with(kIntegerVariant)) return Product::kInteger;
     return variant_.starts_with(kExactVariant) ? Product::kExact : Product::kFft;
   }
 

@@ -1,14 +1,31 @@
 #include "app/backends/registry.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "app/model/error.hpp"
+#include "kernels/core/architectures.hpp"
 
 namespace fhegpu {
 namespace {
 
 constexpr int kOldestComputeCapability = 80;
+
+void check_plan_for(const std::string& architecture, const std::string& backend) {
+  std::vector<std::string> known;
+  known.reserve(kernels::kArchitectures.size());
+  for (const kernels::Architecture& other : kernels::kArchitectures) {
+    known.push_back(fmt::format("sm_{}", other.compute_capability));
+  }
+  if (std::ranges::count(known, architecture) == 0) {
+    throw InputError(
+        fmt::format("--plan-for {}: expected one of {}", architecture, fmt::join(known, ", ")));
+  }
+  if (backend != "auto" && backend != "cuda") {
+    throw InputError("--plan-for is for the cuda backend, whose planner it limits");
+  }
+}
 
 }  // namespace
 
@@ -32,7 +49,9 @@ GpuDescription usable_gpu(int device) {
 
 bool names_a_plugin(std::string_view name) { return name.find_first_of("/.") != name.npos; }
 
-std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int> device) {
+std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int> device,
+                                      const std::string& plan_for) {
+  if (!plan_for.empty()) check_plan_for(plan_for, name);
   if (names_a_plugin(name)) return make_plugin_backend(name, device);
   if (device && (name == "cpu" || name == "reference")) {
     throw InputError(fmt::format("--device names a GPU, which the {} backend does not use", name));
@@ -49,10 +68,11 @@ std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int
   try {
     gpu = usable_gpu(device.value_or(0));
   } catch (const BackendError& absent) {
-    if (name == "cuda" || device) throw;
+    if (name == "cuda" || device || !plan_for.empty()) throw;
     spdlog::warn("{}; running on the cpu backend", absent.what());
     return make_cpu_backend();
   }
+  gpu.planned_for = plan_for;
   return make_cuda_backend(gpu);
 }
 

@@ -31,6 +31,7 @@ bool names_a_plugin(std::string_view name);
 
 /// Opens `auto`, `cuda`, `cpu`, `reference` or a plugin. Only `auto` falls back, and only if no
 /// device is named. Throws InputError or BackendError.
-std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int> device);
+std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int> device,
+                                      const std::string& plan_for = {});
 
 }  // namespace fhegpu

@@ -9,7 +9,8 @@ namespace {
 const kernels::SharedContext& internal(const Context& context) { return context.get()->context; }
 
 size_t number_of(kernels::KeyForm form) {
-  return 2 * form.limbs.count + (form.interleaved ? 1 : 0);
+  return 2 * ((kernels::ntt::kMostPrimes + 1) * form.limbs.count + form.primes) +
+         (form.interleaved ? 1 : 0);
 }
 
 std::string_view safe_variant(const Parameters& set, const std::string& variant) {
@@ -67,8 +68,8 @@ Launch SingleStages::rotation(const RotationStage& stage, const std::string& var
   const kernels::Scratch scratch(arrays.scratch(planned.scratch_bytes));
   const size_t first_ggsw = stage.first_step * stage.set().ggsws_per_step();
   return {planned.variant, [=, stream = stream_] {
-            const auto [ggsws, fourier] = key->get()->key.bootstrap_key();
-            planned.run({ggsws.from(first_ggsw), fourier}, inputs, outputs, scratch, stream);
+            planned.run(key->get()->key.bootstrap_key().from(first_ggsw), inputs, outputs, scratch,
+                        stream);
           }};
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/model/false_alarms.hpp"
-#include "app/model/noise.hpp"
+#include "app/model/step_noise.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -32,14 +32,20 @@ std::optional<Word> useful_tolerance(double variance, size_t count) {
   return tolerance;
 }
 
-Word step_tolerance(const Parameters& set, size_t count) {
+Word step_tolerance(const Parameters& set, Product product, size_t count) {
+  if (product == Product::kExact) return 0;
   const size_t terms = set.ggsws_per_step();
   const auto products = static_cast<double>(terms * set.ggsw_rows() * set.polynomial_size);
   const double digit_variance = std::ldexp(1.0, 2 * set.pbs.base_log) / 12;
   const double product_variance = products * digit_variance * kWordVariance;
-  // An accumulator of 32 bits loses up to one unit of the input, and one of the product.
-  const Word truncation = half_words_are_enough(set) ? Word{2} << 32 : 0;
-  return truncation +
+  // An accumulator loses up to one of its units of the input, and one for each rounded product.
+  const Word unit = half_words_are_enough(set) ? Word{1} << 32 : 1;
+  if (product == Product::kInteger) {
+    const size_t primes = integer_primes(set);
+    return (1 + primes) * unit +
+           tolerance_for(product_variance / std::pow(integer_modulus(primes), 2), count);
+  }
+  return 2 * unit +
          tolerance_for(product_variance * relative_variance(set, 3, set.ggsw_rows() + terms),
                        count);
 }

@@ -1,13 +1,13 @@
 #pragma once
 
-// How far values with noise, or with the errors of an FFT in doubles, may lie from exact ones.
+// How far values with noise, or with the errors of an inexact product, may lie from exact ones.
 
-#include "app/model/parameters.hpp"
+#include "app/model/noise.hpp"
 
 namespace fhegpu::ops {
 
 /// For every one of `count` coefficients of one external product.
-Word step_tolerance(const Parameters& set, size_t count);
+Word step_tolerance(const Parameters& set, Product product, size_t count);
 
 /// For every one of `count` coefficients of a keybundle that was formed as spectra.
 Word fourier_bundle_tolerance(const Parameters& set, size_t count);

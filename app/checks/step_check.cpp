@@ -12,8 +12,9 @@ namespace {
 
 constexpr size_t kAccumulators = 4;
 
-/// An FFT bootstrap may round a tie either way, and one other digit adds a whole row of the key. So
-/// these words, and the differences of any two, have no tie in their rounding or in any digit.
+/// An inexact bootstrap may round a tie either way, and one other digit adds a whole row of the
+/// key. So these words, and the differences of any two, have no tie in their rounding or in any
+/// digit.
 Word word_clear_of_ties(const Parameters& set, Inputs& inputs) {
   const Word below_half_base = (Word{1} << (set.pbs.base_log - 1)) - 1;
   const Word largest_digit = set.multi_bit() ? below_half_base : below_half_base / 2;
@@ -28,7 +29,7 @@ Word word_clear_of_ties(const Parameters& set, Inputs& inputs) {
 
 GlweList make_accumulators(const Parameters& set, Product product, Inputs& inputs) {
   GlweList accumulators(kAccumulators, set.glwe_words());
-  if (product == Product::kFft) {
+  if (product != Product::kExact) {
     for (Word& word : accumulators.values()) word = word_clear_of_ties(set, inputs);
     return accumulators;
   }
@@ -78,7 +79,7 @@ bool check_step(const StepCheck& check, Inputs& inputs, Inspection& inspection) 
   Comparison comparison(
       stage,
       {{"ciphertext"}, {"polynomial", set.glwe_size()}, {"coefficient", set.polynomial_size}},
-      product == Product::kExact ? 0 : step_tolerance(set, expected.values().size()));
+      step_tolerance(set, product, expected.values().size()));
   for (size_t i = 0; i < items.size(); ++i) {
     comparison.add(items[i] * width, expected[i], job->read(items[i] * width, width));
   }

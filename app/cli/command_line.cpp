@@ -170,6 +170,10 @@ CLI::App& add_run_command(CLI::App& app, Purpose purpose, const char* help, Acti
   add_backend_options(command, options.backend,
                       "auto (the default), cuda, cpu, reference, or a plugin's path");
   command
+      .add_option("--plan-for", options.backend.plan_for,
+                  "Plan with only what this architecture has, and run on the GPU at hand")
+      ->type_name("sm_NN");
+  command
       .add_option("--variant", options.variant,
                   "One bootstrap kernel, such as exact, or all; the planner picks by default")
       ->type_name("NAME");

@@ -25,6 +25,7 @@ struct BackendOptions {
   std::string name = "auto";
   std::optional<int> device;
   std::string seed = seed_text(kDefaultSeed);
+  std::string plan_for{};
 };
 
 /// Where machine-readable results go. Empty is nowhere.

@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kIndent = "      ";
 /// Only the rare "resident-bundled" is longer, and 100 columns are tight.
-constexpr size_t kPlannedVariantWidth = 12;
+constexpr size_t kPlannedVariantWidth = 13;
 
 bool colour_is_allowed() {
   const char* no_color = std::getenv("NO_COLOR");

@@ -54,11 +54,12 @@ bool fail_alike(const CaseResult& a, const CaseResult& b) {
 }  // namespace
 
 std::string execution_options(const RunOptions& options, const std::string& backend) {
-  const auto& [name, device, seed] = options.backend;
+  const auto& [name, device, seed, plan_for] = options.backend;
   std::string text =
       fmt::format("--backend {} --seed {}", shell_word(names_a_plugin(name) ? name : backend),
                   seed_text(parse_seed(seed)));
   if (device) text += fmt::format(" --device {}", *device);
+  if (!plan_for.empty()) text += " --plan-for " + shell_word(plan_for);
   if (options.method.cache == Cache::kWarm) text += " --warm-cache";
   if (options.method.host_to_host) text += " --host-to-host";
   if (options.no_cpu_baseline) text += " --no-cpu-baseline";

@@ -65,7 +65,8 @@ class Sweep {
     std::ranges::for_each(sets.sets,
                           purpose_ == Purpose::kNoise ? warn_about : warn_about_failures);
 
-    backend_ = open_backend(options_.backend.name, options_.backend.device);
+    backend_ =
+        open_backend(options_.backend.name, options_.backend.device, options_.backend.plan_for);
     timer_.stop();
     options_.selection.on_gpu = backend_->gpu().has_value();
     if (!options_.selection.on_gpu && options_.method != TimingMethod{}) {

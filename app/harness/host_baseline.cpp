@@ -24,7 +24,8 @@ double HostBaseline::measure_speed(const PlannedCase& planned, Seed seed) const 
   first.job->run();
   first.subject->check(*first.job, inspection);
   Alternation calls(first, planned.make(seed + 1), inspection);
-  return measure([&] { return calls.time({}); }, host_device(), first.subject->work(), kSampling)
+  return measure([&] { return calls.time({}); }, host_device(), first.subject->work(*first.job),
+                 kSampling)
       .per_second();
 }
 

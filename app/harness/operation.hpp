@@ -12,7 +12,7 @@ class Case {
   virtual ~Case() = default;
 
   [[nodiscard]] virtual const Task& task() const = 0;
-  [[nodiscard]] virtual Work work() const = 0;
+  [[nodiscard]] virtual Work work(const Job& job) const = 0;
   /// Judges a job that has run the task. Throws WrongResult, or Unsupported if no output can be
   /// compared. It tells the inspection how many bits it has checked.
   virtual void check(const Job& job, Inspection& inspection) = 0;

@@ -23,7 +23,9 @@ RunContext RunContext::now(std::string command, const Backend& backend, Seed see
 }
 
 std::string RunContext::device() const {
-  return gpu ? gpu->name : fmt::format("{} ({} threads)", cpu.name, threads);
+  if (!gpu) return fmt::format("{} ({} threads)", cpu.name, threads);
+  return gpu->planned_for.empty() ? gpu->name
+                                  : fmt::format("{} (planned for {})", gpu->name, gpu->planned_for);
 }
 
 }  // namespace fhegpu

@@ -44,7 +44,7 @@ bool may_be_one_model(const CpuModel& a, const CpuModel& b) {
 }
 
 std::optional<std::string> why_another_device(const RunContext& a, const RunContext& b) {
-  if (a.gpu && b.gpu && a.gpu->name == b.gpu->name) return why_another_gpu(*a.gpu, *b.gpu);
+  if (a.gpu && b.gpu && a.device() == b.device()) return why_another_gpu(*a.gpu, *b.gpu);
   if (!a.gpu && !b.gpu && a.threads == b.threads) {
     if (may_be_one_model(a.cpu, b.cpu)) return {};
     if (a.cpu.name == b.cpu.name) return differ("devices", a.cpu.name + " " + a.cpu.id, b.cpu.id);

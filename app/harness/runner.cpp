@@ -143,7 +143,7 @@ Timing Runner::time(const PlannedCase& planned, const Call& first, Overheads ove
   Alternation calls(first, planned.make(settings_.seed + 1), inspection);
   check_enough_outputs(planned, settings_.seed, first, inspection);
   Timing timing = measure([&] { return calls.time(settings_.method); }, backend_.device(),
-                          first.subject->work());
+                          first.subject->work(*first.job));
   timing.scratch_bytes = first.job->arrays().scratch_bytes();
   overheads.transfers = first.job->time_transfers();
   timing.overheads = overheads;

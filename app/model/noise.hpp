@@ -18,7 +18,8 @@ struct KeyWeights {
 /// Real kernels measure up to 10% over the formulas.
 inline constexpr double kFormulaSlack = 1.15;
 
-enum class Product : std::uint8_t { kExact, kFft };
+/// How a bootstrap multiplies polynomials. An integer product is exact, but of a rounded key.
+enum class Product : std::uint8_t { kExact, kFft, kInteger };
 
 double noise_variance(const NoiseDistribution& noise, int modulus_bits);
 

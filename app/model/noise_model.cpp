@@ -56,7 +56,7 @@ class BootstrapModel {
         predicted_(StepVariances::expected(set, weights, conditions.product).total(set, weights)),
         variance_(step_.total(set, weights)) {
     add_ties(squared_runs);
-    if (conditions.product == Product::kFft) add_fft();
+    if (conditions.product != Product::kExact) add_inexact_product();
     add_shared_first_step(step_.key_noise + (rounded_steps(set, weights) > 0 ? step_.rounding : 0));
     if (conditions.largest_table_value) add_lookup_table(*conditions.largest_table_value);
     if (conditions.keyswitch_variance) add_keyswitch(*conditions.keyswitch_variance);
@@ -78,9 +78,9 @@ class BootstrapModel {
     excess_ = std::hypot(excess_, variance * largest_excess(count));
   }
 
-  /// The same for FFT errors. They are products of those values and of roundings, so even a single
-  /// error has heavier tails than a normal one.
-  void add_fft_excess(double variance, size_t count) {
+  /// The same for a product's errors. They are products of those values and of roundings, so even a
+  /// single error has heavier tails than a normal one.
+  void add_product_excess(double variance, size_t count) {
     add_excess(variance, count);
     tail_excess_ += variance * largest_excess(count);
   }
@@ -102,14 +102,17 @@ class BootstrapModel {
     largest_shift_ += (1 + steps) * tie_shift(weights_, set_.pbs, 2 * kUnit);
   }
 
-  void add_fft() {
+  void add_inexact_product() {
     // A binary key has 4 / pi^2 of its energy at the lowest frequency. All errors there but those
-    // of the inverse transform grow with one complex value of each GGSW row.
-    constexpr double kLowestFrequencyShare = 0.405 * 2 / 3;
-    add_fft_excess(kLowestFrequencyShare * static_cast<double>(set_.steps()) * step_.fft,
-                   2 * set_.ggsw_rows() * set_.steps());
-    if (half_words_are_enough(set_))
-      variance_ += kFormulaSlack * half_word_variance(set_, weights_);
+    // of an inverse FFT grow with one complex value of each GGSW row.
+    const bool is_fft = conditions_.product == Product::kFft;
+    const double lowest_frequency_share = 0.405 * (is_fft ? 2.0 / 3 : 1);
+    add_product_excess(lowest_frequency_share * static_cast<double>(set_.steps()) * step_.product,
+                       2 * set_.ggsw_rows() * set_.steps());
+    if (!half_words_are_enough(set_)) return;
+    // Each prime's share of a product is rounded on its own.
+    const double roundings = is_fft ? 1 : static_cast<double>(integer_primes(set_));
+    variance_ += kFormulaSlack * roundings * half_word_variance(set_, weights_);
   }
 
   /// The first step's digits are a table's, so outputs that read the same coefficient of a table
@@ -136,13 +139,13 @@ class BootstrapModel {
     variance_ += std::max(0.0, share - 1) * step_.key_noise;
     add_excess(share * step_.key_noise, 1);
 
-    // The FFT's errors then lie at that frequency too, where a binary key is largest. A constant
-    // error of 1 in a polynomial with w ones of the key has a mean square of w^2 / 3 in the phase,
-    // and independent ones have w.
-    const double fft =
-        share * step_.fft * weights_.large / 3 / static_cast<double>(set_.glwe_dimension);
-    variance_ += fft;
-    add_fft_excess(fft, 2);
+    // The product's errors then lie at that frequency too, where a binary key is largest. A
+    // constant error of 1 in a polynomial with w ones of the key has a mean square of w^2 / 3 in
+    // the phase, and independent ones have w.
+    const double product =
+        share * step_.product * weights_.large / 3 / static_cast<double>(set_.glwe_dimension);
+    variance_ += product;
+    add_product_excess(product, 2);
 
     add_shift(tie_shift(weights_, set_.pbs, grain_after_lookup_table()));
   }
@@ -177,7 +180,7 @@ class BootstrapModel {
     if (set_.steps() == 1 && !set_.multi_bit()) add_shared_first_step(limit);
   }
 
-  /// Leaves out the first step, whose error is the table's, and the FFT, which may be exact.
+  /// Leaves out the first step, whose error is the table's, and the product, which may be exact.
   [[nodiscard]] double floor() const {
     // A Gaussian narrower than a unit may round to zero in every sample.
     const bool rounds_away = std::holds_alternative<Gaussian>(set_.glwe_noise) &&

@@ -42,12 +42,32 @@ double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) 
 /// at most as often as the rest of the step.
 StepVariances from_classic_fit(const Parameters& set, KeyWeights weights) {
   StepVariances step = StepVariances::formula(set, weights, Product::kExact);
-  step.fft = 2 * static_cast<double>(set.ggsws_per_step()) * fft_variance(set, weights, 1);
+  step.product = 2 * static_cast<double>(set.ggsws_per_step()) * fft_variance(set, weights, 1);
   return step;
 }
 
+/// What switching the key to the product of some primes adds to one step. Every word is rounded,
+/// so the secret key amplifies the errors of the masks.
+double key_rounding(const Parameters& set, KeyWeights weights, size_t primes) {
+  const double modulus = integer_modulus(primes);
+  const size_t products = set.ggsws_per_step() * set.ggsw_rows() * set.polynomial_size;
+  return static_cast<double>(products) * digit_variance(set.pbs) * (1 + weights.large) /
+         (12 * modulus * modulus);
+}
+
+/// The most that two primes may add to one step.
+double allowed_key_rounding(const Parameters& set, KeyWeights weights) {
+  return StepVariances::formula(set, weights, Product::kExact).total(set, weights) /
+         static_cast<double>(16 * set.steps());
+}
+
+double product_variance(const Parameters& set, KeyWeights weights, Product product) {
+  if (product == Product::kInteger) return key_rounding(set, weights, integer_primes(set));
+  return product == Product::kFft ? fft_variance(set, weights, set.grouping_factor) : 0;
+}
+
 StepVariances times(double factor, const StepVariances& step) {
-  return {factor * step.key_noise, factor * step.rounding, factor * step.fft};
+  return {factor * step.key_noise, factor * step.rounding, factor * step.product};
 }
 
 }  // namespace
@@ -57,26 +77,37 @@ StepVariances StepVariances::formula(const Parameters& set, KeyWeights weights, 
   return {.key_noise = static_cast<double>(noise_samples) *
                        noise_variance(set.glwe_noise, kWordBits) * digit_variance(set.pbs),
           .rounding = mask_rounding(set, set.pbs, weights) + rounding_variance(set.pbs),
-          .fft = product == Product::kFft ? fft_variance(set, weights, set.grouping_factor) : 0};
+          .product = product_variance(set, weights, product)};
 }
 
 StepVariances StepVariances::expected(const Parameters& set, KeyWeights weights, Product product) {
   StepVariances step = formula(set, weights, product);
-  if (set.multi_bit()) step.fft = std::min(step.fft, from_classic_fit(set, weights).fft);
+  if (set.multi_bit() && product == Product::kFft)
+    step.product = std::min(step.product, from_classic_fit(set, weights).product);
   return step;
 }
 
 StepVariances StepVariances::limit(const Parameters& set, KeyWeights weights, Product product) {
   constexpr double kMultiBitSlack = 1.5;
   const StepVariances by_formula = times(kFormulaSlack, formula(set, weights, product));
-  if (!set.multi_bit() || product == Product::kExact) return by_formula;
+  if (!set.multi_bit() || product != Product::kFft) return by_formula;
   return std::ranges::min(by_formula, times(kMultiBitSlack, from_classic_fit(set, weights)), {},
                           [&](const StepVariances& step) { return step.total(set, weights); });
 }
 
 double StepVariances::total(const Parameters& set, KeyWeights weights) const {
-  return static_cast<double>(set.steps()) * (key_noise + fft) +
+  return static_cast<double>(set.steps()) * (key_noise + product) +
          rounded_steps(set, weights) * rounding;
+}
+
+double integer_modulus(size_t primes) {
+  // Each prime is within 0.2% of 2^27.
+  return std::pow(0.998 * 0x1p27, primes);
+}
+
+size_t integer_primes(const Parameters& set) {
+  const KeyWeights weights = KeyWeights::average(set);
+  return key_rounding(set, weights, 2) <= allowed_key_rounding(set, weights) ? 2 : 3;
 }
 
 double rounded_steps(const Parameters& set, KeyWeights weights) {

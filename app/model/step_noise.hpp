@@ -10,7 +10,7 @@ namespace fhegpu {
 struct StepVariances {
   double key_noise;  ///< The digits times the noise of the step's GGSWs.
   double rounding;   ///< Of the accumulator to the bits that its digits keep.
-  double fft;
+  double product;    ///< An FFT's error, or the digits times the rounding of an integer key.
 
   /// TFHE-rs's formulas, which take the digits as uniform.
   static StepVariances formula(const Parameters& set, KeyWeights weights, Product product);
@@ -22,6 +22,12 @@ struct StepVariances {
   /// The variance of a whole bootstrap's output.
   [[nodiscard]] double total(const Parameters& set, KeyWeights weights) const;
 };
+
+/// The 27-bit primes to whose product an integer bootstrap switches the key: two, unless that adds
+/// more than a sixteenth to the variance.
+size_t integer_primes(const Parameters& set);
+/// A lower bound on that product.
+double integer_modulus(size_t primes);
 
 /// The steps whose rounding reaches the phase. A classic step's is multiplied by its key bit.
 double rounded_steps(const Parameters& set, KeyWeights weights);

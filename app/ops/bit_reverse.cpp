@@ -33,7 +33,7 @@ class BitReverseCase final : public CaseOf<BitReverseTask> {
               }};
   }
 
-  [[nodiscard]] Work work() const override {
+  [[nodiscard]] Work work(const Job& /*job*/) const override {
     return {"elements", static_cast<double>(elements()), 2 * static_cast<double>(spec().bytes())};
   }
 

@@ -29,7 +29,7 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
     }
   }
 
-  [[nodiscard]] Work work() const override {
+  [[nodiscard]] Work work(const Job& /*job*/) const override {
     const size_t bundles = spec().inputs.count() * spec().steps();
     const size_t terms = spec().steps() * set_.ggsws_per_step();
     return {"bundles", static_cast<double>(bundles),

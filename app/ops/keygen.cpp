@@ -33,7 +33,7 @@ class KeygenCase final : public CaseOf<KeygenTask> {
     spec() = {std::make_shared<reference::Keys>(keys->parameters(), seed)};
   }
 
-  [[nodiscard]] Work work() const override { return {"key sets", 1}; }
+  [[nodiscard]] Work work(const Job& /*job*/) const override { return {"key sets", 1}; }
 
   void check(const Job& job, Inspection& inspection) override {
     const KeyMaterial& keys = *spec().keys;

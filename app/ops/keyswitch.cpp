@@ -25,7 +25,7 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
     spec() = std::move(task);
   }
 
-  [[nodiscard]] Work work() const override {
+  [[nodiscard]] Work work(const Job& /*job*/) const override {
     const size_t batch = spec().count();
     return {.unit = "keyswitches",
             .items = static_cast<double>(batch),

@@ -25,7 +25,9 @@ class NoiseCase : public CaseOf<StageTask> {
     this->spec().inputs = inputs_.uniform_ciphertexts(set_, input_key, id.batch);
   }
 
-  [[nodiscard]] Work work() const final { return {"samples", static_cast<double>(count())}; }
+  [[nodiscard]] Work work(const Job& /*job*/) const final {
+    return {"samples", static_cast<double>(count())};
+  }
 
  protected:
   [[nodiscard]] size_t count() const { return this->spec().inputs.count(); }

@@ -45,10 +45,10 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
     spec() = std::move(task);
   }
 
-  [[nodiscard]] Work work() const override {
+  [[nodiscard]] Work work(const Job& job) const override {
     return {.unit = "bootstraps",
             .items = static_cast<double>(spec().count()),
-            .demands = bootstrap_demands(set_, spec().count())};
+            .demands = bootstrap_demands(set_, spec().count(), job.product())};
   }
 
   void check(const Job& job, Inspection& inspection) override {

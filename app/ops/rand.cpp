@@ -45,12 +45,12 @@ class RandCase final : public CaseOf<RandTask> {
     spec() = {keys, request_for(id, keys->parameters(), Seed{inputs.word()} << kWordBits | seed)};
   }
 
-  [[nodiscard]] Work work() const override {
+  [[nodiscard]] Work work(const Job& job) const override {
     const auto& [keys, integers] = spec();
     return {.unit = "integers",
             .items = static_cast<double>(integers.count),
-            .demands =
-                bootstrap_demands(keys->parameters(), integers.count * integers.random_blocks())};
+            .demands = bootstrap_demands(keys->parameters(),
+                                         integers.count * integers.random_blocks(), job.product())};
   }
 
   void check(const Job& job, Inspection& inspection) override {

@@ -35,7 +35,7 @@ class RngCase final : public CaseOf<RngTask> {
                       .count = id.batch << id.log_size.value_or(0)};
   }
 
-  [[nodiscard]] Work work() const override {
+  [[nodiscard]] Work work(const Job& /*job*/) const override {
     const RandomNumbers& request = spec().request;
     return {"values", static_cast<double>(request.count),
             static_cast<double>(request.count * request.value_bytes)};

@@ -21,17 +21,19 @@ void set_if(Json& json, const char* key, const std::optional<Value>& value) {
 double rounded(double value) { return std::stod(fmt::format("{:.6g}", value)); }
 
 Json json_of(const GpuDescription& gpu) {
-  return {{"index", gpu.index},
-          {"name", gpu.name},
-          {"compute_capability", fmt::format("{:.1f}", gpu.compute_capability / 10.0)},
-          {"multiprocessors", gpu.multiprocessors},
-          {"memory_bytes", gpu.memory_bytes},
-          {"l2_bytes", gpu.l2_bytes},
-          {"shared_bytes_per_block", gpu.shared_bytes_per_block},
-          {"clock_mhz", gpu.clock_mhz},
-          {"memory_clock_mhz", gpu.memory_clock_mhz},
-          {"driver_cuda", gpu.driver},
-          {"toolkit_cuda", gpu.toolkit}};
+  Json json{{"index", gpu.index},
+            {"name", gpu.name},
+            {"compute_capability", fmt::format("{:.1f}", gpu.compute_capability / 10.0)},
+            {"multiprocessors", gpu.multiprocessors},
+            {"memory_bytes", gpu.memory_bytes},
+            {"l2_bytes", gpu.l2_bytes},
+            {"shared_bytes_per_block", gpu.shared_bytes_per_block},
+            {"clock_mhz", gpu.clock_mhz},
+            {"memory_clock_mhz", gpu.memory_clock_mhz},
+            {"driver_cuda", gpu.driver},
+            {"toolkit_cuda", gpu.toolkit}};
+  if (!gpu.planned_for.empty()) json["planned_for"] = gpu.planned_for;
+  return json;
 }
 
 Json json_of(std::span<const Parameters> sets) {

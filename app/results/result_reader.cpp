@@ -69,14 +69,16 @@ void read(const Field& object, const char* key, std::vector<std::string>& texts)
   }
 }
 
-/// The enumerator, of the first three, with the field's text as its name.
+/// The enumerator, of the first `count`, with the field's text as its name.
 template <class Enum>
-Enum named(const Field& field, const char* (*name_of)(Enum)) {
-  const auto name = [&](int index) { return name_of(static_cast<Enum>(index)); };
-  for (int index = 0; index < 3; ++index) {
-    if (field.is(name(index))) return static_cast<Enum>(index);
+Enum named(const Field& field, const char* (*name_of)(Enum), int count = 3) {
+  std::vector<const char*> names;
+  for (int index = 0; index < count; ++index) {
+    names.push_back(name_of(static_cast<Enum>(index)));
+    if (field.is(names.back())) return static_cast<Enum>(index);
   }
-  field.expected(fmt::format("{}, {} or {}", name(0), name(1), name(2)));
+  field.expected(
+      fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
 }
 
 GpuDescription read_gpu(const Field& object) {
@@ -96,6 +98,7 @@ GpuDescription read_gpu(const Field& object) {
   read(object, "memory_clock_mhz", gpu.memory_clock_mhz);
   read(object, "driver_cuda", gpu.driver);
   read(object, "toolkit_cuda", gpu.toolkit);
+  read(object, "planned_for", gpu.planned_for);
   return gpu;
 }
 
@@ -220,7 +223,7 @@ Timing read_timing(const Field& object) {
   read(object, "scratch_bytes", timing.scratch_bytes);
   read(object, "throttled_samples", timing.throttled_samples);
   if (const auto ceiling = object.find("ceiling")) {
-    timing.ceiling = {named((*ceiling)["resource"], resource_name),
+    timing.ceiling = {named((*ceiling)["resource"], resource_name, kResourceCount),
                       positive((*ceiling)["per_second"]), positive((*ceiling)["share"])};
   }
   if (object.find("first_call_ms")) timing.overheads = read_overheads(object);

@@ -51,6 +51,10 @@ typedef struct fhegpu_context fhegpu_context;
 
 /* `device` counts as in CUDA. Without a driver or a usable GPU this is FHEGPU_UNSUPPORTED. */
 fhegpu_status fhegpu_context_create_gpu(int device, fhegpu_context** context);
+/* The same, but its plans use only what another architecture has: 80 for sm_80, and so on. They run
+ * on `device`, which is FHEGPU_UNSUPPORTED if it lacks any of that. */
+fhegpu_status fhegpu_context_create_gpu_planning_for(int device, int compute_capability,
+                                                     fhegpu_context** context);
 /* 0 threads means OpenMP's default. Operations on the host have finished when they return. OpenMP
  * ends the process if the system refuses it a thread, and hangs in the child of a fork() if the
  * parent has used several. A context of one thread does neither. */
@@ -59,8 +63,9 @@ fhegpu_status fhegpu_context_create_host(uint32_t threads, fhegpu_context** cont
  * frees, it accepts null. */
 void fhegpu_context_destroy(fhegpu_context* context);
 
-/* The names of the context's bootstrap variants, from index 0 on; null past the last. Only "exact",
- * which gives TFHE's result without any FFT error, is sure to keep its name. */
+/* The names of the context's bootstrap variants, from index 0 on; null past the last. Only two are
+ * sure to keep their names: "exact" gives TFHE's result without any FFT error, and a GPU's
+ * "integer" uses no floating point. */
 const char* fhegpu_variant_name(const fhegpu_context* context, size_t index);
 
 /* These four spare a program the CUDA headers. Memory from cudaMalloc, or on the host from malloc,

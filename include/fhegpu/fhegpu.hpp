@@ -77,6 +77,10 @@ class Context {
   static Context gpu(int device = 0) {
     return Context(detail::create<fhegpu_context>(fhegpu_context_create_gpu, device));
   }
+  static Context gpu_planning_for(int device, int compute_capability) {
+    return Context(detail::create<fhegpu_context>(fhegpu_context_create_gpu_planning_for, device,
+                                                  compute_capability));
+  }
   static Context host(std::uint32_t threads = 0) {
     return Context(detail::create<fhegpu_context>(fhegpu_context_create_host, threads));
   }

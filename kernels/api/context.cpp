@@ -12,6 +12,12 @@ fhegpu_status fhegpu_context_create_gpu(int device, fhegpu_context** context) {
   return create(context, "context", [&] { return new fhegpu_context{make_gpu_context(device)}; });
 }
 
+fhegpu_status fhegpu_context_create_gpu_planning_for(int device, int compute_capability,
+                                                     fhegpu_context** context) {
+  return create(context, "context",
+                [&] { return new fhegpu_context{make_gpu_context(device, compute_capability)}; });
+}
+
 fhegpu_status fhegpu_context_create_host(uint32_t threads, fhegpu_context** context) {
   return create(context, "context", [&] {
     // OpenMP ends the process if it cannot start a thread.

@@ -67,8 +67,10 @@ class Context {
   virtual void transform(const CoefficientGgsws<const u64>& source, size_t count,
                          const FourierGgsws& target, const FixedTwiddle* twiddles,
                          Scratch scratch) const = 0;
+  virtual void transform(const CoefficientGgsws<const u64>& source, size_t count,
+                         const ntt::Ggsws& target, const ntt::Tables& tables) const = 0;
 
-  // An empty `variant` is the fastest FFT one. All throw NoKernel.
+  // An empty `variant` is the fastest that is not exact. All throw NoKernel.
 
   [[nodiscard]] virtual std::span<const char* const> variants() const = 0;
   [[nodiscard]] virtual KeyForm key_form(const BootstrapShape& shape,
@@ -98,8 +100,9 @@ class Context {
 
 using SharedContext = std::shared_ptr<const Context>;
 
-/// Throws NoKernel if the machine or the build has no usable GPU.
-SharedContext make_gpu_context(int device);
+/// Plans for the GPU's own compute capability, unless given another. Throws NoKernel if the machine
+/// or the build has no usable GPU.
+SharedContext make_gpu_context(int device, std::optional<int> plan_for = {});
 /// 0 threads means OpenMP's default.
 SharedContext make_host_context(u32 threads);
 

@@ -2,11 +2,13 @@
 #include "kernels/bit_reverse/bit_reverse.hpp"
 #include "kernels/bootstrap/bootstrap.hpp"
 #include "kernels/bootstrap/modulus_switch.hpp"
+#include "kernels/core/architectures.hpp"
 #include "kernels/fft/key_transform.hpp"
 #include "kernels/keybundle/keybundle.hpp"
 #include "kernels/keybundle/round_trip.hpp"
 #include "kernels/keygen/expand.hpp"
 #include "kernels/keyswitch/keyswitch.hpp"
+#include "kernels/ntt/key_transform.hpp"
 #include "kernels/rand/rand.hpp"
 #include "kernels/rng/rng.hpp"
 #include "kernels/runtime/buffer.hpp"
@@ -25,7 +27,8 @@ T* placeholder() {
 
 BootstrapKey placeholder_key(const BootstrapShape& shape, KeyForm form) {
   return {FourierGgsws::key(placeholder<Complex>(), shape, form),
-          FourierTables(placeholder<Complex>(), shape.polynomial_size)};
+          FourierTables(placeholder<Complex>(), shape.polynomial_size),
+          ntt::Ggsws::of(placeholder<ntt::Cell>(), shape, form.primes)};
 }
 
 class GpuContext final : public Context {
@@ -95,6 +98,12 @@ class GpuContext final : public Context {
                  Scratch scratch) const override {
     const DeviceScope scope(index_);
     to_fourier(source, count, target, twiddles, scratch, stream_);
+  }
+
+  void transform(const CoefficientGgsws<const u64>& source, size_t count, const ntt::Ggsws& target,
+                 const ntt::Tables& tables) const override {
+    const DeviceScope scope(index_);
+    ntt::transform_key(source, count, target, tables, stream_);
   }
 
   [[nodiscard]] std::span<const char* const> variants() const override { return variants_; }
@@ -229,18 +238,19 @@ class GpuContext final : public Context {
 
 }  // namespace
 
-SharedContext make_gpu_context(int device) {
+SharedContext make_gpu_context(int device, std::optional<int> plan_for) {
   const DeviceList list = list_devices();
   if (list.devices.empty()) throw NoKernel("no GPU: ", list.why_none);
   if (device < 0 || device >= std::ssize(list.devices)) {
     throw InvalidArgument("device: is ", device, "; expected 0 to ", list.devices.size() - 1);
   }
-  const DeviceInfo& found = list.devices[device];
+  DeviceInfo found = list.devices[device];
   if (const int capability = found.limits.compute_capability;
       capability < kOldestComputeCapability) {
     throw NoKernel("no usable GPU: ", found.name, " has compute capability ", capability / 10, ".",
                    capability % 10, ", and fhegpu needs 8.0 or later");
   }
+  if (plan_for) found.limits = planned_for(found.limits, *plan_for);
   const DeviceScope scope(device);
   return std::make_shared<GpuContext>(found);
 }

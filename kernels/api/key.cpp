@@ -44,7 +44,7 @@ std::array<NamedValue, 6> shape_of(const ParameterSet& set, fhegpu_key_kind kind
 
 template <class T>
 std::shared_ptr<T> Key::uploaded(const std::vector<T>& values) const {
-  std::shared_ptr<T> array = allocate_in<T>(context_, values.size(), "the FFT's constants");
+  std::shared_ptr<T> array = allocate_in<T>(context_, values.size(), "a transform's constants");
   context_->copy(array.get(), values.data(), values.size() * sizeof(T), context_->import_stream());
   return array;
 }
@@ -57,8 +57,21 @@ Key::Key(SharedContext context, const ParameterSet& set, fhegpu_key_kind kind, K
   memory_ = allocate_in<std::byte>(context_, memory_bytes(), purpose);
   if (kind != FHEGPU_BOOTSTRAP_KEY) return;
   const u32 size = set.bootstrap.polynomial_size;
-  fourier_table_values_ = uploaded(FourierTables::compute(size));
-  fourier_tables_ = FourierTables(fourier_table_values_.get(), size);
+  if (form.primes > 0) {
+    const std::shared_ptr<ntt::Factor> values = uploaded(ntt::Tables::compute(size));
+    ntt_tables_ = ntt::Tables(values.get(), size);
+    table_values_ = values;
+  } else {
+    const std::shared_ptr<Complex> values = uploaded(FourierTables::compute(size));
+    fourier_tables_ = FourierTables(values.get(), size);
+    table_values_ = values;
+  }
+}
+
+BootstrapKey Key::bootstrap_key() const {
+  if (form_.primes == 0) return {ggsws(), fourier_tables_};
+  auto* const cells = reinterpret_cast<ntt::Cell*>(memory_.get());
+  return {{}, {}, ntt::Ggsws::of(cells, set_.bootstrap, form_.primes), ntt_tables_};
 }
 
 KeyEncoding Key::plain_encoding(const ParameterSet& set, fhegpu_key_kind kind) {
@@ -78,8 +91,7 @@ size_t Key::rows() const {
 
 size_t Key::memory_bytes() const {
   if (kind_ == FHEGPU_KEYSWITCH_KEY) return context_->keyswitch_key_bytes(set_.keyswitch);
-  // A spectrum takes as many bytes as the coefficients that it comes from.
-  return rows() * encoding_.row_words() * sizeof(u64) * form_.limbs.count;
+  return set_.bootstrap.ggsws() * form_.ggsw_bytes(set_.bootstrap);
 }
 
 size_t Key::chunk_rows() const {
@@ -101,7 +113,7 @@ Key::ImportBuffers Key::allocate_buffers() const {
   buffers.stored = allocate_in<std::byte>(context_, chunk_rows() * stored_row_bytes(), purpose);
   if (kind_ == FHEGPU_KEYBUNDLE_KEY) return buffers;
   buffers.expanded = allocate_in<u64>(context_, chunk_rows() * encoding_.row_words(), purpose);
-  if (kind_ == FHEGPU_KEYSWITCH_KEY) return buffers;
+  if (kind_ == FHEGPU_KEYSWITCH_KEY || form_.primes > 0) return buffers;
   buffers.twiddles = uploaded(FixedTwiddle::table(set_.bootstrap.polynomial_size));
   buffers.scratch_bytes =
       context_->transform_scratch_bytes(ggsws(), chunk_rows() / set_.bootstrap.rows());
@@ -125,8 +137,13 @@ void Key::convert_chunk(size_t first_row, size_t count) const {
         keyswitch_key());
   }
   const size_t ggsw_rows = set_.bootstrap.rows();
-  context_->transform({expanded, set_.bootstrap}, count / ggsw_rows,
-                      ggsws().from(first_row / ggsw_rows), buffers_.twiddles.get(),
+  const BootstrapKey target = bootstrap_key().from(first_row / ggsw_rows);
+  if (form_.primes > 0) {
+    return context_->transform({expanded, set_.bootstrap}, count / ggsw_rows, target.ntt_ggsws,
+                               target.ntt_tables);
+  }
+  context_->transform({expanded, set_.bootstrap}, count / ggsw_rows, target.ggsws,
+                      buffers_.twiddles.get(),
                       Scratch({buffers_.scratch.get(), buffers_.scratch_bytes}));
 }
 

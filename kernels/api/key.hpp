@@ -29,7 +29,7 @@ class Key {
 
   // Each of these is for one kind of key.
   [[nodiscard]] KeyswitchKey keyswitch_key() const { return {memory_.get()}; }
-  [[nodiscard]] BootstrapKey bootstrap_key() const { return {ggsws(), fourier_tables_}; }
+  [[nodiscard]] BootstrapKey bootstrap_key() const;
   [[nodiscard]] const u64* keybundle_key() const { return reinterpret_cast<u64*>(memory_.get()); }
 
  private:
@@ -60,8 +60,9 @@ class Key {
   KeyForm form_;
   KeyEncoding encoding_;
   std::shared_ptr<std::byte> memory_;
-  std::shared_ptr<Complex> fourier_table_values_;
+  std::shared_ptr<void> table_values_;
   FourierTables fourier_tables_;
+  ntt::Tables ntt_tables_;
   size_t imported_ = 0;  ///< Bytes.
   ImportBuffers buffers_;
 };

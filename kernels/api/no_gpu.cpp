@@ -4,7 +4,7 @@
 
 namespace fhegpu::kernels {
 
-SharedContext make_gpu_context(int /*device*/) {
+SharedContext make_gpu_context(int /*device*/, std::optional<int> /*plan_for*/) {
   throw NoKernel("no GPU: this fhegpu was built without the CUDA Toolkit");
 }
 

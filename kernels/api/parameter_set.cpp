@@ -69,18 +69,20 @@ ParameterSet checked_set(const fhegpu_parameter_set* given) {
                                  .output_dimension = set.lwe_dimension,
                                  .gadget = gadget(set.keyswitch_base_log, set.keyswitch_levels),
                                  .modulus_bits = static_cast<int>(set.small_modulus_bits)};
-  return {.bootstrap = {.lwe_dimension = set.lwe_dimension,
-                        .glwe_size = set.glwe_dimension + 1,
-                        .polynomial_size = set.polynomial_size,
-                        .gadget = gadget(set.pbs_base_log, set.pbs_levels),
-                        .grouping = set.grouping_factor},
-          .keyswitch = keyswitch,
-          .modulus_switch = {.centered = set.centered_modulus_switch == 1,
-                             .word_bits = keyswitch.word_bits()},
-          .keyswitch_first = set.small_key_choice == 0,
-          .message_bits = exact_log2(set.message_modulus),
-          .plaintext_bits = exact_log2(set.message_modulus * set.carry_modulus) + 1,
-          .glwe_noise_deviation = set.glwe_noise_deviation};
+  ParameterSet checked{.bootstrap = {.lwe_dimension = set.lwe_dimension,
+                                     .glwe_size = set.glwe_dimension + 1,
+                                     .polynomial_size = set.polynomial_size,
+                                     .gadget = gadget(set.pbs_base_log, set.pbs_levels),
+                                     .grouping = set.grouping_factor},
+                       .keyswitch = keyswitch,
+                       .modulus_switch = {.centered = set.centered_modulus_switch == 1,
+                                          .word_bits = keyswitch.word_bits()},
+                       .keyswitch_first = set.small_key_choice == 0,
+                       .message_bits = exact_log2(set.message_modulus),
+                       .plaintext_bits = exact_log2(set.message_modulus * set.carry_modulus) + 1,
+                       .glwe_noise_deviation = set.glwe_noise_deviation};
+  checked.bootstrap.primes = integer_primes(checked);
+  return checked;
 }
 
 void require_known_variant(const Context& context, const char* requested) {
@@ -94,7 +96,7 @@ void require_known_variant(const Context& context, const char* requested) {
 std::string_view safe_variant(const ParameterSet& set, const char* requested) {
   if (requested == nullptr) return fft_is_harmless(set) ? "" : "exact";
   const std::string_view name = requested;
-  if (name.starts_with("exact") || fft_can_carry(set)) return name;
+  if (name.starts_with("exact") || name.starts_with("integer") || fft_can_carry(set)) return name;
   throw NoKernel("an FFT in doubles cannot carry this set's digits of ",
                  set.bootstrap.gadget.base_log, " bits; use the variant exact");
 }

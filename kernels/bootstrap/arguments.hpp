@@ -6,12 +6,22 @@
 #include "kernels/core/ggsws.hpp"
 #include "kernels/core/modulus_switch.hpp"
 #include "kernels/fft/fourier_tables.hpp"
+#include "kernels/ntt/ggsws.hpp"
+#include "kernels/ntt/tables.hpp"
 
 namespace fhegpu::kernels {
 
+/// It has either the first two members or the last two, as its KeyForm says.
 struct BootstrapKey {
   FourierGgsws ggsws;
   FourierTables fourier;
+  ntt::Ggsws ntt_ggsws{};
+  ntt::Tables ntt_tables{};
+
+  /// The same key from GGSW `first` on.
+  [[nodiscard]] BootstrapKey from(size_t first) const {
+    return {ggsws.from(first), fourier, ntt_ggsws.from(first), ntt_tables};
+  }
 };
 
 struct BootstrapInputs {

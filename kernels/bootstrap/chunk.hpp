@@ -57,6 +57,7 @@ struct Chunk {
 
 void rotate(const WidePlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
 void rotate(const NarrowPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
+void rotate(const FixedPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
 void rotate(const ResidentPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
 void rotate(const StagedPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream);
 

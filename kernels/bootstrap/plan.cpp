@@ -9,11 +9,15 @@
 namespace fhegpu::kernels {
 namespace {
 
+using fixed::Role;
+
 KeyForm fft_key(const BootstrapShape& shape) { return {key_limbs(shape, /*exact=*/false)}; }
 KeyForm exact_key(const BootstrapShape& shape) { return {key_limbs(shape, /*exact=*/true)}; }
 KeyForm tuned_key(const BootstrapShape& shape) {
   return {.limbs = fft_key(shape).limbs, .interleaved = tensor_cores_bundle(shape)};
 }
+
+KeyForm integer_key(const BootstrapShape& shape) { return {.limbs = {}, .primes = shape.primes}; }
 
 template <auto Planner>
 KernelPlan plan_with(const RotationProblem& problem) {
@@ -32,11 +36,40 @@ KernelPlan plan_exact(const RotationProblem& problem) {
   return StagedPlan::of(problem);
 }
 
+template <Role... Roles>
+bool has_instance(const RotationProblem& problem) {
+  return (FixedPlan::with_role(Roles, problem).has_value() || ...);
+}
+
+/// A plan whose keybundles do not fit in memory comes last.
+bool is_faster(const FixedPlan& a, const FixedPlan& b) {
+  return std::pair(a.schedule.low_on_memory, a.microseconds) <
+         std::pair(b.schedule.low_on_memory, b.microseconds);
+}
+
+template <Role... Roles>
+KernelPlan plan_instance(const RotationProblem& problem) {
+  std::vector<FixedPlan> plans;
+  for (const Role role : {Roles...}) {
+    if (const auto plan = FixedPlan::with_role(role, problem)) plans.push_back(*plan);
+  }
+  return std::ranges::min(plans, is_faster);
+}
+
+/// The fastest instance of the fixed-shape kernel with one of those roles.
+template <Role... Roles>
+constexpr Variant fixed_variant(const char* name, KeyForm (*key_form)(const BootstrapShape&)) {
+  return {name, key_form, has_instance<Roles...>, plan_instance<Roles...>};
+}
+
 constexpr Variant kWide{"wide", tuned_key, WidePlan::supports, plan_with<WidePlan::of>};
 constexpr Variant kNarrow{"narrow", tuned_key, NarrowPlan::supports,
                           plan_with<NarrowPlan::in_single_blocks>};
 constexpr Variant kCluster{"cluster", tuned_key, NarrowPlan::supports,
                            plan_with<NarrowPlan::in_clusters>};
+constexpr Variant kFixedWide = fixed_variant<Role::kWide>("fixed-wide", fft_key);
+constexpr Variant kFixedNarrow = fixed_variant<Role::kNarrow>("fixed-narrow", fft_key);
+constexpr Variant kFixedCluster = fixed_variant<Role::kCluster>("fixed-cluster", fft_key);
 constexpr Variant kResident{"resident", fft_key, ResidentPlan::supports,
                             plan_with<ResidentPlan::of>};
 constexpr Variant kResidentBundled{"resident-bundled", fft_key,
@@ -48,9 +81,14 @@ constexpr Variant kExactResident{"exact-resident", exact_key, ResidentPlan::supp
                                  plan_with<ResidentPlan::of>};
 constexpr Variant kExactStaged{"exact-staged", exact_key, StagedPlan::supports,
                                plan_with<StagedPlan::of>};
+constexpr Variant kInteger = fixed_variant<Role::kWide, Role::kNarrow>("integer", integer_key);
+constexpr Variant kIntegerWide = fixed_variant<Role::kWide>("integer-wide", integer_key);
+constexpr Variant kIntegerNarrow = fixed_variant<Role::kNarrow>("integer-narrow", integer_key);
 
-constexpr std::array kVariants{kWide,   kNarrow, kCluster,       kResident,   kResidentBundled,
-                               kStaged, kExact,  kExactResident, kExactStaged};
+constexpr std::array kVariants{kWide,        kNarrow,       kCluster,       kFixedWide,
+                               kFixedNarrow, kFixedCluster, kResident,      kResidentBundled,
+                               kStaged,      kExact,        kExactResident, kExactStaged,
+                               kInteger,     kIntegerWide,  kIntegerNarrow};
 
 const Variant& variant_named(std::string_view name) {
   const auto found = std::ranges::find(kVariants, name, &Variant::name);
@@ -58,8 +96,32 @@ const Variant& variant_named(std::string_view name) {
   return *found;
 }
 
-/// The FFT variants, from the fastest to the slowest at this many ciphertexts.
-std::vector<Variant> fastest_first(const RotationProblem& problem) {
+/// The FFT instances of the fixed-shape kernel that beat the general kernels, the fastest first.
+std::vector<Variant> fixed_shape_variants(const RotationProblem& problem) {
+  std::vector<std::pair<FixedPlan, Variant>> found;
+  for (const Variant& variant : {kFixedWide, kFixedNarrow, kFixedCluster}) {
+    if (variant.supports(problem)) {
+      found.emplace_back(std::get<FixedPlan>(variant.plan(problem)), variant);
+    }
+  }
+  // Where a shape lacks instances for large batches or for small ones, the general kernels take
+  // those.
+  const bool has_large = kFixedWide.supports(problem);
+  const bool has_small = found.size() > (has_large ? 1 : 0);
+  std::erase_if(found, [&](const auto& candidate) {
+    const FixedPlan& plan = candidate.first;
+    if (!has_large) return problem.count > plan.wave;
+    return !has_small && problem.count <= plan.wave / plan.instance->config.ciphertexts;
+  });
+  std::ranges::sort(found, is_faster, &std::pair<FixedPlan, Variant>::first);
+  std::vector<Variant> variants;
+  std::ranges::transform(found, std::back_inserter(variants),
+                         &std::pair<FixedPlan, Variant>::second);
+  return variants;
+}
+
+/// The other FFT variants, from the fastest to the slowest at this many ciphertexts.
+std::vector<Variant> other_fft_variants(const RotationProblem& problem) {
   const Tuning& tuning = problem.tuning();
   const bool has_wide = WidePlan::supports(problem);
   const SmallBatchLimits& limits =
@@ -74,6 +136,17 @@ std::vector<Variant> fastest_first(const RotationProblem& problem) {
     return {kNarrow, kWide, kResident, kStaged};
   }
   return {kWide, kResident, kStaged};
+}
+
+/// Those that can run read the same form of the key, whatever the count.
+std::vector<Variant> fastest_first(const RotationProblem& problem) {
+  const RotationProblem as_integer{problem.shape, integer_key(problem.shape), problem.count,
+                                   problem.device};
+  if (problem.device.has_little_fp64 && kInteger.supports(as_integer)) return {kInteger};
+  std::vector<Variant> variants;
+  if (!WidePlan::supports(problem)) variants = fixed_shape_variants(problem);
+  std::ranges::copy(other_fft_variants(problem), std::back_inserter(variants));
+  return variants;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <variant>
 
+#include "kernels/bootstrap/fixed_shape/plan.hpp"
 #include "kernels/bootstrap/narrow/plan.hpp"
 #include "kernels/bootstrap/resident/plan.hpp"
 #include "kernels/bootstrap/staged/plan.hpp"
@@ -12,7 +13,7 @@
 namespace fhegpu::kernels {
 
 /// Each has a `schedule`, a take_arrays() for its scratch, and a rotate() in chunk.hpp.
-using KernelPlan = std::variant<WidePlan, NarrowPlan, ResidentPlan, StagedPlan>;
+using KernelPlan = std::variant<WidePlan, NarrowPlan, FixedPlan, ResidentPlan, StagedPlan>;
 
 /// One way to run a bootstrap, which users can ask for by name.
 struct Variant {
@@ -37,11 +38,12 @@ struct BootstrapPlan {
   [[nodiscard]] size_t scratch_bytes() const;
 };
 
-/// Plans the variant of that name or, if it is empty, the fastest FFT one. Throws NoKernel.
+/// Plans the variant of that name or, if it is empty, the fastest that is not exact. Throws
+/// NoKernel.
 BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t count, const DeviceLimits& device,
                              std::string_view variant = {});
 
-/// Whether the plans that name no variant read an interleaved key.
+/// Whether the fastest FFT variants read an interleaved key.
 bool interleaves_key(const BootstrapShape& shape, const DeviceLimits& device);
 
 }  // namespace fhegpu::kernels

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/core/error.hpp"
+#include "kernels/ntt/tables.hpp"
 
 namespace fhegpu::kernels {
 namespace {
@@ -95,6 +96,15 @@ bool fft_is_harmless(const ParameterSet& set) {
   // A failure probability of 2^-128 is 13 deviations, so the FFT gets a quarter of that variance.
   constexpr double kHarmlessDeviations = 2 * 13;
   return kHarmlessDeviations * norm * std::sqrt(error) <= half_plaintext_step(set);
+}
+
+u32 integer_primes(const ParameterSet& set) {
+  const BootstrapShape& shape = set.bootstrap;
+  const double modulus = static_cast<double>(ntt::kPrimes[0]) * ntt::kPrimes[1];
+  // Every word of the key is rounded, so the secret key amplifies the errors of its masks.
+  const double rounding =
+      shape.steps() * digit_squares_per_step(shape) * key_gain(shape) / (12 * modulus * modulus);
+  return rounding <= own_variance(set) / 16 ? 2 : ntt::kMostPrimes;
 }
 
 }  // namespace fhegpu::kernels

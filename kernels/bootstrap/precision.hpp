@@ -1,6 +1,6 @@
 #pragma once
 
-// What doubles and 32-bit words can carry, for each shape of bootstrap.
+// What doubles, primes and 32-bit words can carry, for each shape of bootstrap.
 
 #include "kernels/core/limbs.hpp"
 #include "kernels/core/parameter_set.hpp"
@@ -10,13 +10,17 @@ namespace fhegpu::kernels {
 /// SymmetricDigits are 32-bit integers.
 inline constexpr int kWidestFftDigit = 31;
 
-/// Whether an accumulator may keep only its top 32 bits. With one digit of at most 24 bits, that
-/// adds 2^-16 of the decomposition's own rounding variance. A product must also stay below the 2^31
-/// turns that scaled_to_half_word() takes, which is then over 12 standard deviations.
+/// With one digit of at most 24 bits, an accumulator that keeps only its top 32 bits adds 2^-16 of
+/// the decomposition's own rounding variance.
+constexpr bool has_one_narrow_digit(const BootstrapShape& shape) {
+  return shape.gadget.levels == 1 && shape.gadget.base_log <= 24;
+}
+
+/// Whether an FFT's accumulator may do so. A product must also stay below the 2^31 turns that
+/// scaled_to_half_word() takes, which is then over 12 standard deviations.
 constexpr bool half_words_suffice(const BootstrapShape& shape) {
-  const int base_log = shape.gadget.base_log;
   const size_t products = size_t{shape.rows()} * shape.terms() * shape.polynomial_size;
-  return shape.gadget.levels == 1 && base_log <= 24 && products <= u64{1} << (60 - 2 * base_log);
+  return has_one_narrow_digit(shape) && products <= u64{1} << (60 - 2 * shape.gadget.base_log);
 }
 
 /// An upper bound on the standard deviation of the FFT's error in a product with one key limb,
@@ -34,5 +38,10 @@ bool fft_can_carry(const ParameterSet& set);
 /// Whether its error also leaves the set's failure probability about as it is, when outputs are
 /// summed and bootstrapped again.
 bool fft_is_harmless(const ParameterSet& set);
+
+/// The fewest primes to whose product an integer bootstrap can switch the key, if rounding the key
+/// is to add at most a sixteenth to the set's own variance. It is never one: 27 bits are coarser
+/// than the noise of any real key. Three make the rounding finer than a word.
+u32 integer_primes(const ParameterSet& set);
 
 }  // namespace fhegpu::kernels

@@ -4,6 +4,8 @@
 #include "kernels/core/degrees.hpp"
 #include "kernels/core/ggsws.hpp"
 #include "kernels/fft/fourier_tables.hpp"
+#include "kernels/ntt/ggsws.hpp"
+#include "kernels/ntt/tables.hpp"
 
 namespace fhegpu::kernels {
 
@@ -19,6 +21,9 @@ struct Rotation {
   /// GGSWs from one ciphertext's part of `key` to the next: 0 unless it holds keybundles.
   u32 ggsws_per_ciphertext;
   FourierTables fourier;
+  /// The integer variant has these in place of `key` and `fourier`.
+  ntt::Ggsws ntt_key{};
+  ntt::Tables ntt_tables{};
 
   /// The GGSWs of `key` that one step combines.
   [[nodiscard]] FHEGPU_HOST_DEVICE u32 terms() const {

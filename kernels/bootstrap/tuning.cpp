@@ -21,7 +21,9 @@ constexpr Tuning kSm90{
                   .extra_writers = 3},
     .launch_steps = 2,
     .ciphertexts_per_block = 4,
-    .log_tile_slots = 9};
+    .log_tile_slots = 9,
+    .in_large_clusters = {10, 11},
+    .bytes_per_microsecond = 2.5e6};
 
 }  // namespace
 

@@ -47,6 +47,11 @@ struct Tuning {
   u32 ciphertexts_per_block;
   /// log2 of the most slots in a tile of `staged`.
   int log_tile_slots;
+  /// The multiprocessors that clusters of more than two blocks can fill, as each must fit in one
+  /// GPC.
+  PerMultiprocessor in_large_clusters;
+  /// The rate of device memory, on the scale of fixed::Instance::step_microseconds.
+  double bytes_per_microsecond;
 };
 
 const Tuning& tuning_for(const DeviceLimits& device);

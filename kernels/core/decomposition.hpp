@@ -86,4 +86,37 @@ class HalfWordDigit {
   u32 offset_;
 };
 
+/// All digits of a word in the top bits of one 32-bit integer, where they have room there. Ties go
+/// as for HalfWordDigit.
+template <class Word>
+class PackedDigits {
+ public:
+  FHEGPU_HOST_DEVICE PackedDigits(Gadget gadget, u32 coefficient) : gadget_(gadget) {
+    // Half a base added to each lower digit settles all carries. Flipping that bit takes it away
+    // again, in two's complement.
+    u64 halves = 0;
+    for (int level = 1; level < gadget.levels; ++level)
+      halves |= u64{1} << (gadget.shift(level) - 1);
+    halves_ = static_cast<u32>(halves >> 32);
+    const u64 offset = halves + (u64{1} << (gadget.shift(0) - 1));
+    offset_ = static_cast<Word>(offset >> (64 - kWordBits)) - coefficient % 2;
+  }
+
+  [[nodiscard]] FHEGPU_HOST_DEVICE u32 pack(Word word) const {
+    return static_cast<u32>((word + offset_) >> (kWordBits - 32)) ^ halves_;
+  }
+
+  [[nodiscard]] FHEGPU_HOST_DEVICE i32 digit(u32 packed, int level) const {
+    const int above = gadget_.base_log * (gadget_.levels - 1 - level);
+    return static_cast<i32>(packed << above) >> (32 - gadget_.base_log);
+  }
+
+ private:
+  static constexpr int kWordBits = 8 * sizeof(Word);
+
+  Gadget gadget_;
+  u32 halves_;
+  Word offset_;
+};
+
 }  // namespace fhegpu::kernels

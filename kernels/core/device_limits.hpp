@@ -13,6 +13,8 @@ struct DeviceLimits {
   size_t free_bytes;  ///< Memory that scratch may take.
   /// The GPU drives a display, whose watchdog ends any kernel that runs for some seconds.
   bool has_watchdog = false;
+  /// Its FP64 units are so few that an integer bootstrap is the faster.
+  bool has_little_fp64 = false;
 };
 
 }  // namespace fhegpu::kernels

@@ -40,8 +40,14 @@ inline constexpr u32 kInterleavedGgsws = 4;
 struct KeyForm {
   Limbs limbs;
   bool interleaved = false;
+  u32 primes = 0;  ///< If not 0, it is ntt::Ggsws modulo this many, and not FourierGgsws.
 
   bool operator==(const KeyForm&) const = default;
+
+  [[nodiscard]] constexpr size_t ggsw_bytes(const BootstrapShape& shape) const {
+    // A spectrum of doubles takes as many bytes as the words that it comes from.
+    return shape.ggsw_words() * (primes > 0 ? primes * sizeof(i32) : limbs.count * sizeof(u64));
+  }
 };
 
 /// GGSWs as spectra, scaled to cancel the factor that the inverse FFT leaves. Unless interleaved,

@@ -11,6 +11,8 @@ struct BootstrapShape {
   u32 polynomial_size;  ///< N
   Gadget gadget;
   u32 grouping;  ///< Key bits a step; 1 is the classic bootstrap.
+  /// What an integer bootstrap needs for the set's noise; see integer_primes().
+  u32 primes = 2;
 
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr bool multi_bit() const { return grouping > 1; }
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr u32 steps() const { return lwe_dimension / grouping; }

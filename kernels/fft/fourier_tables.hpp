@@ -27,7 +27,7 @@ class FourierTables {
   /// Those of node 1. As part of a kernel's parameters they cost neither loads nor registers.
   [[nodiscard]] FHEGPU_HOST_DEVICE const auto& top_twiddles() const { return top_; }
 
-  /// For any node with at least four slots below it.
+  /// For any node above the slots.
   [[nodiscard]] FHEGPU_HOST_DEVICE SubtreeTwiddles twiddles(u32 node) const {
     return {reinterpret_cast<const Twiddle*>(array_ + root_count() + kCoarseRoots) + node,
             node_count()};
@@ -58,7 +58,7 @@ class FourierTables {
   static constexpr u32 kCoarseRoots = 1 << kCoarseBits;
 
   [[nodiscard]] FHEGPU_HOST_DEVICE u32 root_count() const { return 4U << log_slots_; }
-  [[nodiscard]] FHEGPU_HOST_DEVICE u32 node_count() const { return 1U << (log_slots_ - 1); }
+  [[nodiscard]] FHEGPU_HOST_DEVICE u32 node_count() const { return 1U << log_slots_; }
 
   const Complex* array_ = nullptr;
   int log_slots_ = 0;

@@ -82,8 +82,8 @@ class WarpPairFft {
   FHEGPU_DEVICE static u32 slot_polynomial() { return threadIdx.x % 2; }
   FHEGPU_DEVICE static u32 row_index() { return threadIdx.x % kThreads / 2; }
 
-  // A transform is forward_columns(), read_row() and forward_row(); its inverse is inverse_row(),
-  // write_row() and inverse_columns().
+  // A transform is forward_columns(), read_row(), start_row() and finish_slots(); its inverse is
+  // inverse_row(), write_row() and inverse_columns().
 
   /// Calls `midway` where the values fall into independent parts.
   template <class Midway>
@@ -106,11 +106,24 @@ class WarpPairFft {
     for (int j = 0; j < kRadix; ++j) x[j] = row_[j];
   }
 
-  FHEGPU_DEVICE void forward_row(Values& x) const { split(x, row_split()); }
+  /// The stages that involve all of a row's values.
+  FHEGPU_DEVICE void start_row(Values& x) const { split_into_parts(x, row_split()); }
+
+  /// The other stages of `count` slots from `first` on. Calls take(j) as each x[j] is ready.
+  template <class Take>
+  FHEGPU_DEVICE void finish_slots(Values& x, int first, int count, Take take) const {
+    FHEGPU_UNROLL
+    for (int part = first; part < first + count; part += kPart) {
+      split_part(x, row_split(), part);
+      FHEGPU_UNROLL
+      for (int j = part; j < part + kPart; ++j) take(j);
+    }
+  }
+
   FHEGPU_DEVICE void inverse_row(Values& x) const { inverse_dft(x, uniform_.dft); }
 
-  /// forward_row(), x[j] = product(j, x[j]), and inverse_row(). It goes part by part, so that the
-  /// products' loads lie among butterflies: alone they would leave the FP64 pipe idle.
+  /// The row's transform, x[j] = product(j, x[j]), and inverse_row(). It goes part by part, so that
+  /// the products' loads lie among butterflies: alone they would leave the FP64 pipe idle.
   template <class Product>
   FHEGPU_DEVICE void multiply_row(Values& x, Product product) const {
     split_into_parts(x, row_split());

@@ -73,6 +73,11 @@ class HostContext final : public Context {
     host::to_fourier(threads_, source, count, target, twiddles);
   }
 
+  void transform(const CoefficientGgsws<const u64>& /*source*/, size_t /*count*/,
+                 const ntt::Ggsws& /*target*/, const ntt::Tables& /*tables*/) const override {
+    throw NoKernel("only a GPU has the integer bootstrap");
+  }
+
   [[nodiscard]] std::span<const char* const> variants() const override { return kVariants; }
 
   [[nodiscard]] KeyForm key_form(const BootstrapShape& shape,

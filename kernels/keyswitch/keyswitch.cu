@@ -2,9 +2,10 @@
 
 #include "kernels/core/dispatch.hpp"
 #include "kernels/core/warp.cuh"
-#include "kernels/keyswitch/keyswitch.hpp"
+#include "kernels/keyswitch/chunk.cuh"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/ptx/mma.cuh"
+#include "kernels/ptx/wgmma.cuh"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels {
@@ -15,15 +16,6 @@ using Layout = KeyswitchLayout;
 constexpr u32 kWordsPerThread = sizeof(u32);
 constexpr u32 kThreadsPerSlice = Layout::kSliceDepth / kWordsPerThread;
 constexpr u32 kThreadsPerHalf = kThreadsPerSlice / 2;
-
-struct KeyswitchChunk {
-  Layout layout;
-  u32 count;
-  u32 tile_ciphertexts;
-  LweInputs inputs;
-  LweOutputs outputs;
-  u32* digits;  ///< Bytes, as [tile][slice][half of its depth][ciphertext][input word].
-};
 
 /// Starts an output as (0, .., 0, body), to which the products are added.
 FHEGPU_DEVICE void start_output(const KeyswitchShape& shape, const u64* input, u64* output,
@@ -56,8 +48,13 @@ __global__ void decompose_inputs(KeyswitchChunk chunk) {
   const u32 tile = chunk.tile_ciphertexts;
   const size_t slice = size_t{ciphertext / tile} * layout.slices() + layout.slice(first_word, 0);
   const size_t half = 2 * slice + thread / kThreadsPerHalf % 2;
-  u32* plane =
-      chunk.digits + (half * tile + ciphertext % tile) * kThreadsPerHalf + thread % kThreadsPerHalf;
+  // A thread of mma.sync takes 8 neighbouring bytes. wgmma takes the same two words from two rows
+  // of 16 bytes.
+  const u32 in_half = thread % kThreadsPerHalf;
+  const u32 position = tile == ptx::kWarpgroupColumns
+                           ? (in_half % 2 * tile + ciphertext % tile) * 4 + in_half / 2
+                           : ciphertext % tile * kThreadsPerHalf + in_half;
+  u32* plane = chunk.digits + half * tile * kThreadsPerHalf + position;
   for (int level = 0; level < gadget.levels; ++level) {
     i64 rest[kWordsPerThread];
     FHEGPU_UNROLL
@@ -80,14 +77,11 @@ struct Tiling {
   static constexpr u32 kWarpCiphertexts = Ciphertexts < 64 ? Ciphertexts : 64;
   static constexpr u32 kThreads =
       Layout::kWarpsPerTile * Ciphertexts / kWarpCiphertexts * kWarpSize;
-  static constexpr u32 kRowOperands = Layout::kWarpRows / 16;
+  static constexpr u32 kRowOperands = KeySlice::kRowOperands;
   static constexpr u32 kColumnOperands = kWarpCiphertexts / 8;
   /// Slices in shared memory; they take at most the 99 KB that the smallest GPUs allow.
   static constexpr u32 kStages = 4;
 
-  struct KeySlice {
-    uint4 operands[Layout::kWarpsPerTile][2][kRowOperands][kWarpSize];
-  };
   struct alignas(16) DigitSlice {
     uint2 operands[2][Ciphertexts / kWarpCiphertexts][kColumnOperands][kWarpSize];
   };
@@ -147,12 +141,6 @@ FHEGPU_DEVICE void subtract(const KeyswitchShape& shape, u64* output, u32 word, 
   }
 }
 
-/// The value of four bytes' sums, in one of a lane's two columns.
-FHEGPU_DEVICE u64 join_bytes(const i32 (&low)[4], const i32 (&high)[4], u32 column) {
-  return i64{low[column]} + i64{low[2 + column]} * (1 << 8) + i64{high[column]} * (1 << 16) +
-         i64{high[2 + column]} * (1 << 24);
-}
-
 template <class Tile>
 FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const typename Tile::Sums& sums,
                                  u32 key_tile, u32 first_ciphertext) {
@@ -182,17 +170,13 @@ __global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads,
                              1) void multiply_tiles(const __grid_constant__ KeyswitchChunk chunk,
                                                     KeyswitchKey key, u32 slices_per_block) {
   using Tile = Tiling<Ciphertexts>;
-  // Blocks that run together take the same slices of the key, and find them in L2.
   const Layout& layout = chunk.layout;
-  const auto batch_tiles = static_cast<u32>(ceil_div(chunk.count, Ciphertexts));
-  const u32 batch_tile = blockIdx.x % batch_tiles;
-  const u32 key_tile = blockIdx.x / batch_tiles % layout.key_tiles();
-  const u32 first = blockIdx.x / batch_tiles / layout.key_tiles() * slices_per_block;
-  const u32 slices = min(slices_per_block, layout.slices() - first);
-  const auto* key_slices = reinterpret_cast<const typename Tile::KeySlice*>(key.bytes) +
-                           size_t{key_tile} * layout.slices() + first;
+  const ProductPart part(layout, blockIdx.x, static_cast<u32>(ceil_div(chunk.count, Ciphertexts)),
+                         slices_per_block);
+  const u32 slices = part.slices;
+  const KeySlice* key_slices = part.key_slices(layout, key);
   const auto* digit_slices = reinterpret_cast<const typename Tile::DigitSlice*>(chunk.digits) +
-                             size_t{batch_tile} * layout.slices() + first;
+                             size_t{part.batch_tile} * layout.slices() + part.first_slice;
 
   auto* const stages = dynamic_shared<typename Tile::Stage>();
   const auto fetch = [&](u32 slice) {
@@ -221,18 +205,17 @@ __global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads,
     halves[1].add_products(sums);
   }
   ptx::await_copies<0>();
-  subtract_sums<Tile>(chunk, sums, key_tile, batch_tile * Ciphertexts);
+  subtract_sums<Tile>(chunk, sums, part.key_tile, part.batch_tile * Ciphertexts);
 }
 
 template <u32 Ciphertexts>
 void launch_product(const KeyswitchPlan& plan, const KeyswitchChunk& chunk, KeyswitchKey key,
                     StreamView stream) {
   using Tile = Tiling<Ciphertexts>;
-  const size_t blocks = ceil_div(chunk.count, Ciphertexts) * chunk.layout.key_tiles() *
-                        ceil_div(chunk.layout.slices(), plan.slices_per_block);
   launch(multiply_tiles<Ciphertexts>,
-         {blocks, Tile::kThreads, Tile::kStages * sizeof(typename Tile::Stage)}, stream, chunk, key,
-         plan.slices_per_block);
+         {plan.product_blocks(chunk.count), Tile::kThreads,
+          Tile::kStages * sizeof(typename Tile::Stage)},
+         stream, chunk, key, plan.slices_per_block);
 }
 
 }  // namespace
@@ -250,12 +233,16 @@ void keyswitch(const KeyswitchPlan& plan, KeyswitchKey key, LweInputs inputs, Lw
         .outputs = outputs.from(first),
         .digits = digits};
     // A tile has at least 8 ciphertexts of at least 16 threads, so no block is part full.
-    const size_t threads = round_up(chunk.count, kKeyswitchTiles[plan.tile]) *
+    const size_t threads = round_up(chunk.count, plan.cluster_ciphertexts()) *
                            plan.shape.input_dimension / kWordsPerThread;
     launch(decompose_inputs, thread_per_item(threads, 8 * kThreadsPerSlice), stream, chunk);
-    with_constant<0, std::size(kKeyswitchTiles) - 1>(plan.tile, [&](auto tile) {
-      launch_product<kKeyswitchTiles[tile]>(plan, chunk, key, stream);
-    });
+    if (plan.tile == kWarpgroupTile) {
+      launch_warpgroup_product(plan, chunk, key, stream);
+    } else {
+      with_constant<0, kWarpgroupTile - 1>(plan.tile, [&](auto tile) {
+        launch_product<kKeyswitchTiles[tile]>(plan, chunk, key, stream);
+      });
+    }
   }
 }
 

@@ -34,26 +34,34 @@ u32 best_slices_per_block(const KeyswitchLayout& layout, size_t tiles, size_t wa
   return static_cast<u32>(best);
 }
 
+int fastest_tile(size_t batch, const DeviceLimits& device) {
+  const auto [small, medium, large, of_warpgroups] = kKeyswitchTiles;
+  if (batch <= small) return 0;
+  if (batch <= size_t{2} * medium) return 1;
+  // wgmma takes about two thirds of the time for each ciphertext, but fills up larger tiles.
+  const bool gains = 2 * round_up(batch, size_t{of_warpgroups} * kWarpgroupTileBlocks) <
+                     3 * round_up(batch, large);
+  return device.compute_capability == 90 && gains ? kWarpgroupTile : 2;
+}
+
 }  // namespace
 
 KeyswitchPlan plan_keyswitch(const KeyswitchShape& shape, size_t batch,
                              const DeviceLimits& device) {
   const KeyswitchLayout layout{shape};
-  const auto [small, medium, large] = kKeyswitchTiles;
-  const int index = batch <= small ? 0 : batch <= 2 * medium ? 1 : 2;
-  const u32 tile = kKeyswitchTiles[index];
+  KeyswitchPlan plan{.shape = shape, .batch = batch, .tile = fastest_tile(batch, device)};
+  const u32 tile = plan.cluster_ciphertexts();
 
   const size_t digit_bytes = size_t{layout.slices()} * KeyswitchLayout::kSliceDepth;
   const size_t room = std::min(kMostDigitBytes, device.free_bytes / 2) / digit_bytes / tile;
   const size_t batch_tiles = std::max<size_t>(1, std::min(room, ceil_div(batch, tile)));
-  // Two blocks of the smaller kernels share a multiprocessor.
-  const size_t wave = size_t{device.multiprocessors} * (tile == large ? 1 : 2);
-  return {.shape = shape,
-          .batch = batch,
-          .chunk = static_cast<u32>(batch_tiles * tile),
-          .tile = index,
-          .slices_per_block = best_slices_per_block(layout, batch_tiles * layout.key_tiles(), wave),
-          .scratch_bytes = Scratch::bytes_for<u8>(batch_tiles * tile * digit_bytes)};
+  // Two blocks of the two smallest kernels share a multiprocessor.
+  const size_t wave = std::max<size_t>(
+      1, size_t{device.multiprocessors} * (plan.tile < 2 ? 2 : 1) / plan.cluster_blocks());
+  plan.chunk = static_cast<u32>(batch_tiles * tile);
+  plan.slices_per_block = best_slices_per_block(layout, batch_tiles * layout.key_tiles(), wave);
+  plan.scratch_bytes = Scratch::bytes_for<u8>(batch_tiles * tile * digit_bytes);
+  return plan;
 }
 
 }  // namespace fhegpu::kernels

@@ -28,6 +28,24 @@ __global__ void chain_fp64(u32* counts, double one) {
   counts[grid_thread()] = count;
 }
 
+/// Each sum is a factor of the next, or the compiler would do all rounds with one product.
+__global__ void chain_int32(u32* counts, u32 one, u32 another_one) {
+  u32 sums[kChains];
+  FHEGPU_UNROLL
+  for (u32 chain = 0; chain < kChains; ++chain) sums[chain] = chain + threadIdx.x;
+#pragma unroll 32
+  for (u32 round = 0; round < kRounds; ++round) {
+    FHEGPU_UNROLL
+    for (u32& sum : sums) {
+      asm volatile("mad.lo.u32 %0, %0, %1, %2;" : "+r"(sum) : "r"(one), "r"(another_one));
+    }
+  }
+  u32 count = 0;
+  FHEGPU_UNROLL
+  for (u32 chain = 0; chain < kChains; ++chain) count += sums[chain] - chain - threadIdx.x;
+  counts[grid_thread()] = count;
+}
+
 __global__ void chain_int8(u32* counts, u32 ones) {
   i32 sums[kChains][4];
   FHEGPU_UNROLL
@@ -57,6 +75,11 @@ size_t peak_threads(const DeviceLimits& device) {
 
 double saturate_fp64(std::span<u32> counts, StreamView stream) {
   launch(chain_fp64, thread_per_item(counts.size()), stream, counts.data(), 1.0);
+  return static_cast<double>(counts.size()) * kRounds * kChains;
+}
+
+double saturate_int32(std::span<u32> counts, StreamView stream) {
+  launch(chain_int32, thread_per_item(counts.size()), stream, counts.data(), 1U, 1U);
   return static_cast<double>(counts.size()) * kRounds * kChains;
 }
 

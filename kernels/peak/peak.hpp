@@ -12,10 +12,11 @@ namespace fhegpu::kernels {
 /// The size of `counts` below.
 size_t peak_threads(const DeviceLimits& device);
 
-// Each returns the multiply-adds that it queued. They all add 1 * 1, so the sum of `counts` comes
+// Each returns the multiply-adds that it queued. Each adds 1, so the sum of `counts` comes
 // out as the number that was really done.
 
 double saturate_fp64(std::span<u32> counts, StreamView stream);
+double saturate_int32(std::span<u32> counts, StreamView stream);
 /// On the tensor cores, through the instruction that every supported GPU has.
 double saturate_int8(std::span<u32> counts, StreamView stream);
 

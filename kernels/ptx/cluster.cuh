@@ -14,6 +14,13 @@ FHEGPU_DEVICE u32 address_in_block(const void* shared, u32 rank) {
   return address;
 }
 
+/// The same for ordinary loads.
+template <class T>
+FHEGPU_DEVICE const T* pointer_in_block(const T* shared, u32 rank) {
+  asm("mapa.u64 %0, %0, %1;" : "+l"(shared) : "r"(rank));
+  return shared;
+}
+
 // The addresses below come from address_in_block().
 
 /// A store whose bytes count towards a TransactionBarrier of the same block.
@@ -30,6 +37,22 @@ FHEGPU_DEVICE void send(u32 target, Complex value, u32 barrier) {
       "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.f64 [%0], {%1, %2}, [%3];" ::
           "r"(target),
       "d"(value.re), "d"(value.im), "r"(barrier)
+      : "memory");
+}
+
+FHEGPU_DEVICE void send(u32 target, u32 value, u32 barrier) {
+  asm volatile(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(
+          target),
+      "r"(value), "r"(barrier)
+      : "memory");
+}
+
+FHEGPU_DEVICE void send(u32 target, u64 value, u32 barrier) {
+  asm volatile(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(
+          target),
+      "l"(value), "r"(barrier)
       : "memory");
 }
 
@@ -59,6 +82,11 @@ FHEGPU_DEVICE void sync_cluster() {
   release_own_shared();
   asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::
                    : "memory");
+}
+
+/// The same for all of a thread's accesses, loads from other blocks included. It is far slower.
+FHEGPU_DEVICE void sync_cluster_after_remote_loads() {
+  asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory");
 }
 
 }  // namespace fhegpu::kernels::ptx

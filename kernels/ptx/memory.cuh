@@ -19,7 +19,7 @@ FHEGPU_DEVICE void store_streaming(u64* global, u64 word) {
   asm volatile("st.global.cs.u64 [%0], %1;" ::"l"(global), "l"(word));
 }
 
-// These two are predicated, as the compiler cannot mix instructions across a branch.
+// These three are predicated, as the compiler cannot mix instructions across a branch.
 
 FHEGPU_DEVICE void load_once_if(bool wanted, double& value, const double* global) {
   asm volatile(
@@ -35,9 +35,23 @@ FHEGPU_DEVICE void store_once_if(bool wanted, Complex* global, Complex value) {
       "d"(value.re), "d"(value.im), "r"(static_cast<u32>(wanted)));
 }
 
+FHEGPU_DEVICE void add_atomically_if(bool wanted, u64* global, u64 word) {
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %2, 0; @wanted red.global.add.u64 [%0], %1; }" ::
+          "l"(global),
+      "l"(word), "r"(static_cast<u32>(wanted)));
+}
+
 /// Brings the 128 bytes around `global` into L2.
 FHEGPU_DEVICE void prefetch_line(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
+FHEGPU_DEVICE void prefetch_line_if(bool wanted, const void* global) {
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %1, 0; @wanted prefetch.global.L2 [%0]; }" ::"l"(
+          global),
+      "r"(static_cast<u32>(wanted)));
 }
 
 /// Starts a copy of 16 bytes that passes through neither registers nor L1.

@@ -25,4 +25,21 @@ FHEGPU_DEVICE void scheduling_fence() {
       : "memory");
 }
 
+/// The same value, of which the compiler then knows nothing.
+FHEGPU_DEVICE u32 opaque(u32 value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+/// The same, and what follows from it is not moved out of a loop.
+FHEGPU_DEVICE u32 opaque_here(u32 value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+FHEGPU_DEVICE u64 opaque(u64 value) {
+  asm("" : "+l"(value));
+  return value;
+}
+
 }  // namespace fhegpu::kernels::ptx

@@ -59,12 +59,24 @@ class TransactionBarrier {
 
 /// Has the tensor memory accelerator (TMA) move `count` values, whose bytes count towards
 /// `barrier`.
-FHEGPU_DEVICE void copy_bulk(Complex* shared, const Complex* global, u32 count,
-                             TransactionBarrier& barrier) {
+template <class T>
+FHEGPU_DEVICE void copy_bulk(T* shared, const T* global, u32 count, TransactionBarrier& barrier) {
   asm volatile(
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
           "r"(shared_address(shared)),
-      "l"(global), "r"(count * static_cast<u32>(sizeof(Complex))), "r"(shared_address(&barrier))
+      "l"(global), "r"(count * static_cast<u32>(sizeof(T))), "r"(shared_address(&barrier))
+      : "memory");
+}
+
+/// The same to that place, and towards that barrier, in each of a cluster's `Blocks` blocks.
+template <u32 Blocks, class T>
+FHEGPU_DEVICE void multicast_bulk(T* shared, const T* global, u32 count,
+                                  TransactionBarrier& barrier) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
+      "[%0], [%1], %2, [%3], %4;" ::"r"(shared_address(shared)),
+      "l"(global), "r"(count * static_cast<u32>(sizeof(T))), "r"(shared_address(&barrier)),
+      "h"(static_cast<unsigned short>((1U << Blocks) - 1))
       : "memory");
 }
 
@@ -81,7 +93,8 @@ FHEGPU_DEVICE void fence_global_for_bulk_copies() {
   asm volatile("fence.proxy.async.global;" ::: "memory");
 }
 
-/// Puts the reads of shared memory that this thread has waited for before its later bulk copies.
+/// Puts the reads of shared memory that this thread has made or waited for before the bulk copies
+/// that it starts or releases later.
 FHEGPU_DEVICE void fence_shared_for_bulk_copies() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }

@@ -36,7 +36,10 @@ DeviceInfo describe(int index) {
                      .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
                      .l2_bytes = static_cast<size_t>(properties.l2CacheSize),
                      .free_bytes = properties.totalGlobalMem,
-                     .has_watchdog = attribute(cudaDevAttrKernelExecTimeout, index) != 0}};
+                     .has_watchdog = attribute(cudaDevAttrKernelExecTimeout, index) != 0,
+                     // The ratio is 2 on cards for computing, and 32 or 64 on the others.
+                     .has_little_fp64 =
+                         attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, index) > 4}};
 }
 
 std::string explain_absence(cudaError_t status) {

@@ -81,6 +81,8 @@ TEST_CASE("bad usage and input exit with 2 and name the cause", "[cli]") {
       {"verify --op pbs --kind bool", "--kind bool"},
       {"verify --only 3_3", "--only"},
       {"verify --backend cpu --device 0", "--device"},
+      {"verify --backend cpu --plan-for sm_80", "for the cuda backend"},
+      {"bench --plan-for sm_75", "sm_80, sm_86"},
       {"vectors write /tmp --params all", "one set"},
       {"vectors check /absent", "/absent"},
       {"verify --shard 0/2", "from 1 to N"},
@@ -112,6 +114,7 @@ TEST_CASE("what was asked for and cannot run exits with 4", "[cli]") {
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
       {"verify --backend cuda", "no GPU"},
       {"bench --device 1", "no GPU"},
+      {"bench --plan-for sm_89", "no GPU"},
       {"verify --params tests/data/odd_shapes.json --only wide-digits --variant fft",
        "--only wide-digits --batch 1"},
       {"verify --params toy --op pbs,keygen", "takes its keys from the reference"},

@@ -256,6 +256,13 @@ TEST_CASE("a GPU of the same name and another size is another device", "[compare
   CHECK(compare(card(132, 80), card(132, 40)).exit_code == 2);
   CHECK(compare(card(132, 80), card(132, 79)).exit_code == 0);
   CHECK(compare(card(0, 0), card(132, 80)).exit_code == 0);
+
+  RunResults planned = card(132, 80);
+  GpuDescription as_ampere = planned.context.gpu.value_or(GpuDescription{});
+  as_ampere.planned_for = "sm_80";
+  planned.context.gpu = as_ampere;
+  CHECK_THAT(compare(card(132, 80), planned).err, mentions("Some GPU (planned for sm_80)"));
+  CHECK(compare(planned, planned).exit_code == 0);
 }
 
 TEST_CASE("CPUs are told apart by their makers' numbers, where a file has them", "[compare]") {

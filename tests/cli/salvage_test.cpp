@@ -45,14 +45,15 @@ TEST_CASE("a case that was proven wrong before its process died stays a failure"
 
 TEST_CASE("a replay carries the options that decide how a case runs", "[cli][replay]") {
   RunOptions options;
-  options.backend = {.name = "auto", .device = 1, .seed = "17"};
+  options.backend = {.name = "auto", .device = 1, .seed = "17", .plan_for = "sm_89"};
   options.method.cache = Cache::kWarm;
   options.method.host_to_host = true;
   options.no_cpu_baseline = true;
   options.profile = true;
   options.time_limit = 2.5;
   CHECK(execution_options(options, "cuda") ==
-        "--backend cuda --seed 0x11 --device 1 --warm-cache --host-to-host --no-cpu-baseline "
+        "--backend cuda --seed 0x11 --device 1 --plan-for sm_89 --warm-cache --host-to-host "
+        "--no-cpu-baseline "
         "--profile --time-limit 2.5");
 }
 

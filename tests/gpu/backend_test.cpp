@@ -1,4 +1,5 @@
 #include "app/backends/registry.hpp"
+#include "app/reference/keys.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/ntt_order.hpp"
 #include "tests/support/sets.hpp"
@@ -13,7 +14,46 @@ void check_passes(Backend& backend, const CaseId& id, const SharedKeys& keys,
   CHECK(result.status == Status::kPass);
 }
 
+/// Runs each instance of the fixed-shape kernel that the GPU can, at the batch for its variant.
+void check_fixed_shapes(size_t wide_batch, size_t narrow_batch) {
+  const auto backend = test::gpu_or_skip();
+  for (const Parameters& set : test::sets_in(test::kFixedShapes)) {
+    const SharedKeys keys = std::make_shared<reference::Keys>(set, 1);
+    for (const std::string& variant : backend->variants_for(set)) {
+      if (!variant.starts_with("fixed-") && !variant.starts_with("integer-")) continue;
+      const size_t batch = variant.ends_with("wide") ? wide_batch : narrow_batch;
+      check_passes(*backend, {.op = "pbs", .params = set.name, .batch = batch}, keys, variant);
+    }
+  }
+}
+
 }  // namespace
+
+TEST_CASE("every instance of the fixed-shape kernel passes", "[gpu][instances]") {
+  check_fixed_shapes(/*wide_batch=*/9, /*narrow_batch=*/2);
+}
+
+TEST_CASE("every instance of the fixed-shape kernel passes beyond one wave", "[gpu]") {
+  check_fixed_shapes(/*wide_batch=*/811, /*narrow_batch=*/139);
+}
+
+TEST_CASE("every operation passes when planned for a card with little FP64", "[gpu]") {
+  test::gpu_or_skip();
+  const auto backend = open_backend("cuda", {}, "sm_89");
+  for (const char* name : {"tuned", "tuned-mb4"}) {
+    CHECK_THAT(test::failures_of(*backend, test::set_named(name), 5), Catch::Matchers::Equals(""));
+    CHECK(test::verify(*backend, {.op = "ks-pbs", .batch = 600}, test::keys_of(name)).variant ==
+          "integer");
+  }
+}
+
+TEST_CASE("keyswitches of several large tiles pass at every odd shape", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  for (const Parameters& set : test::sets_in(test::kOddShapes)) {
+    check_passes(*backend, {.op = "keyswitch", .params = set.name, .batch = 701},
+                 test::keys_of(set.name));
+  }
+}
 
 TEST_CASE("every variant passes at every odd shape", "[gpu]") {
   const auto backend = test::gpu_or_skip();

@@ -13,7 +13,7 @@ TEST_CASE("the kernels behind the ceilings do as many operations as they claim",
   test::gpu_or_skip();
   const Stream stream;
   const DeviceBuffer<u32> counts(peak_threads(list_devices().devices.at(0).limits));
-  for (const auto saturate : {saturate_fp64, saturate_int8}) {
+  for (const auto saturate : {saturate_fp64, saturate_int32, saturate_int8}) {
     const double claimed = saturate(counts.span(), stream);
     std::vector<u32> done(counts.size());
     copy_async(done.data(), counts.data(), done.size(), stream);

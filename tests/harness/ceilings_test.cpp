@@ -26,10 +26,15 @@ TEST_CASE("a case is held to the ceiling that it comes nearest to", "[harness]")
 
 TEST_CASE("the work of the default sets is as counted by hand", "[harness]") {
   // A step has 4 FFTs of 5120 butterflies, and 4096 complex products for each GGSW.
-  CHECK(ops::bootstrap_demands(test::set_named("2_2"), 3).at(Resource::kFp64) ==
+  CHECK(ops::bootstrap_demands(test::set_named("2_2"), 3, Product::kFft).at(Resource::kFp64) ==
         3.0 * 918 * (4 * 5120 * 6 + 4096 * 4));
-  CHECK(ops::bootstrap_demands(test::set_named("2_2-mb4"), 1).at(Resource::kFp64) ==
-        230.0 * (4 * 5120 * 6 + 16 * 4096 * 4));
+  CHECK(
+      ops::bootstrap_demands(test::set_named("2_2-mb4"), 1, Product::kExact).at(Resource::kFp64) ==
+      230.0 * (4 * 5120 * 6 + 16 * 4096 * 4));
+  // Each of two primes has 4 NTTs of 11264 butterflies, 8192 wide products and 8192 reductions.
+  const Demands integer = ops::bootstrap_demands(test::set_named("2_2"), 1, Product::kInteger);
+  CHECK(integer.at(Resource::kInt32) == 918.0 * 2 * (4 * 11264 * 4 + 8192 * 2 + 8192 * 3));
+  CHECK_FALSE(integer.contains(Resource::kFp64));
   CHECK(ops::keyswitch_demands(test::set_named("2_2"), 3).at(Resource::kInt8) ==
         3.0 * 2048 * 4 * 919 * 8);
 }
@@ -37,13 +42,15 @@ TEST_CASE("the work of the default sets is as counted by hand", "[harness]") {
 TEST_CASE("a share of a ceiling reaches the reports", "[report]") {
   CaseResult result = test::timed_case("toy", 1, 2);
   Timing timing = result.timing.value_or(Timing{});
-  timing.ceiling = {Resource::kFp64, 1.5e13, 0.614};
+  const Resource resource = GENERATE(Resource::kFp64, Resource::kInt32);
+  const std::string name = resource_name(resource);
+  timing.ceiling = {resource, 1.5e13, 0.614};
   result.timing = timing;
   const test::TemporaryDirectory directory;
   const std::string report =
       "report " + test::save(directory, "r.json", test::made_up_run({result})) + " --format ";
-  CHECK_THAT(test::fhegpu(report + "markdown").out, mentions("| 61% fp64 |"));
-  CHECK_THAT(test::fhegpu(report + "csv").out, mentions(",fp64,0.614,"));
+  CHECK_THAT(test::fhegpu(report + "markdown").out, mentions("| 61% " + name + " |"));
+  CHECK_THAT(test::fhegpu(report + "csv").out, mentions(name + ",0.614,"));
 }
 
 }  // namespace fhegpu

@@ -5,15 +5,16 @@
 #include "kernels/core/error.hpp"
 #include "kernels/keyswitch/plan.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/sets.hpp"
 
 namespace fhegpu::kernels {
 namespace {
 
-constexpr size_t kGiB = size_t{1} << 30;
-constexpr DeviceLimits kA100{80, 108, 166912, 40 << 20, 38 * kGiB};
-constexpr DeviceLimits kRtx4090{89, 128, 101376, 72 << 20, 22 * kGiB};
-constexpr DeviceLimits kH100{90, 132, 232448, 50 << 20, 78 * kGiB};
+using test::kA100;
+using test::kGiB;
+using test::kH100;
+using test::kRtx4090;
 
 BootstrapShape bootstrap_shape(const Parameters& set) { return kernel_set(set).bootstrap; }
 KeyswitchShape keyswitch_shape(const Parameters& set) { return kernel_set(set).keyswitch; }
@@ -40,6 +41,9 @@ void check_fits(const BootstrapPlan& plan, size_t batch, const DeviceLimits& dev
     // All blocks of a cooperative grid must fit at once.
     CHECK(staged->blocks / device.multiprocessors * staged->shared_bytes <=
           device.shared_bytes_per_block);
+  } else if (const auto* fixed = std::get_if<FixedPlan>(&plan.kernel)) {
+    CHECK(fixed->instance->config.shared_bytes() <= device.shared_bytes_per_block);
+    CHECK((fixed->instance->config.cluster_blocks == 1 || device.compute_capability == 90));
   } else {
     CHECK(device.compute_capability == 90);
   }
@@ -74,30 +78,35 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
   CHECK(variant("2_2-mb4", 33, kH100) == "narrow");
   CHECK(variant("2_2-mb4", 352, kH100) == "narrow");
   CHECK(variant("2_2-mb4", 353, kH100) == "wide");
-  CHECK(variant("2_2", 4096, kA100) == "resident");
-  CHECK(variant("2_2-mb2", 4096, kH100) == "resident");
-  CHECK(variant("2_2-mb2", 4096, kRtx4090) == "staged");
-  CHECK(variant("3_3", 1, kH100) == "staged");
+  CHECK(variant("2_2", 1, kA100) == "fixed-narrow");
+  CHECK(variant("2_2", 4096, kA100) == "fixed-wide");
+  CHECK(variant("2_2-mb2", 1, kH100) == "fixed-cluster");
+  CHECK(variant("2_2-mb2", 4096, kH100) == "fixed-wide");
+  CHECK(variant("2_2-mb2", 4096, kRtx4090) == "integer");
+  CHECK(variant("3_3", 1, kH100) == "fixed-cluster");
+  CHECK(variant("3_3", 1, kA100) == "staged");
+  CHECK(variant("toy", 1, kH100) == "resident");
+  CHECK(variant("4_4", 1, kH100) == "staged");
   DeviceLimits later = kH100;
   later.compute_capability = 100;
-  CHECK(variant("2_2", 4096, later) == "resident");
+  CHECK(variant("2_2", 4096, later) == "fixed-wide");
   CHECK_THROWS_AS(plan_bootstrap(shape_of("2_2"), 1, kA100, "wide"), NoKernel);
   CHECK_THROWS_WITH(plan_bootstrap(shape_of("wide-digits"), 1, kH100), mentions("36 bits"));
 }
 
 TEST_CASE("one key serves every batch however little memory is free", "[kernels]") {
+  DeviceLimits device = GENERATE(kA100, kRtx4090, kH100);
   for (const Parameters& set : every_set()) {
-    const auto plan = [&](size_t batch, const DeviceLimits& device) {
-      return plan_bootstrap(bootstrap_shape(set), batch, device, default_variant(set));
-    };
-    const KeyForm form = plan(1, kH100).key;
-    CHECK(form.interleaved == interleaves_key(bootstrap_shape(set), kH100));
-    for (const size_t free_bytes : {size_t{8} << 20, kGiB, 78 * kGiB}) {
-      DeviceLimits device = kH100;
+    const auto form_at = [&](size_t batch, size_t free_bytes) {
       device.free_bytes = free_bytes;
+      return plan_bootstrap(bootstrap_shape(set), batch, device, default_variant(set)).key;
+    };
+    const KeyForm form = form_at(1, 78 * kGiB);
+    CHECK(form.interleaved == interleaves_key(bootstrap_shape(set), device));
+    for (const size_t free_bytes : {size_t{8} << 20, kGiB, 78 * kGiB}) {
       for (const size_t batch : {0, 1, 33, 133, 529, 700, 4096}) {
         INFO(set.name << " at " << batch << " with " << free_bytes);
-        CHECK(plan(batch, device).key == form);
+        CHECK(form_at(batch, free_bytes) == form);
       }
     }
   }

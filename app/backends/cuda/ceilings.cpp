@@ -37,8 +37,9 @@ double copy_rate(const CudaDevice& device) {
 
 double measure_ceiling(const CudaDevice& device, Resource resource) {
   if (resource == Resource::kMemory) return copy_rate(device);
-  const auto saturate =
-      resource == Resource::kFp64 ? kernels::saturate_fp64 : kernels::saturate_int8;
+  const auto saturate = resource == Resource::kFp64    ? kernels::saturate_fp64
+                        : resource == Resource::kInt32 ? kernels::saturate_int32
+                                                       : kernels::saturate_int8;
   const kernels::DeviceBuffer<kernels::u32> counts(kernels::peak_threads(device.limits()));
   return median_rate(device, [&] { return saturate(counts.span(), device.stream()); });
 }

@@ -9,13 +9,17 @@
 namespace fhegpu {
 namespace {
 
+Context context_for(const GpuDescription& gpu) {
+  if (gpu.planned_for.empty()) return Context::gpu(gpu.index);
+  const std::string digits = gpu.planned_for.substr(std::string_view("sm_").size());
+  return Context::gpu_planning_for(gpu.index, std::stoi(digits));
+}
+
 /// Keys from a seed are made on the GPU, and imported from there.
 class CudaBackend final : public LibraryBackend {
  public:
   explicit CudaBackend(GpuDescription gpu)
-      : LibraryBackend(Context::gpu(gpu.index)),
-        gpu_(std::move(gpu)),
-        device_(gpu_.index, stream_) {}
+      : LibraryBackend(context_for(gpu)), gpu_(std::move(gpu)), device_(gpu_.index, stream_) {}
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::optional<GpuDescription> gpu() const override { return gpu_; }

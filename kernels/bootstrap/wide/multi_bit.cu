@@ -124,8 +124,8 @@ __global__ __launch_bounds__(kThreads, 1) void wide_multi_bit(
     fft.forward_columns(x, [] {});
     fft.read_row(x);
     exchange.release();
-    fft.forward_row(x);
-    exchange.send(x);
+    fft.start_row(x);
+    exchange.send(fft, x);
     multiply_by_bundles(shared, exchange, bundler, step_key, step);
     exchange.fetch(x, step);
     fft.inverse_row(x);

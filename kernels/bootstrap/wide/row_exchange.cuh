@@ -81,14 +81,14 @@ class RowExchange {
     __syncwarp();
   }
 
-  /// Writes half of this thread's row to each block.
-  FHEGPU_DEVICE void send(const Fft::Values& x) const {
+  /// Finishes the transform of this thread's row, and writes half of it to each block.
+  FHEGPU_DEVICE void send(const Fft& fft, Fft::Values& x) const {
     have_read().await_cluster(kTilesRead);
     // Registers cannot be indexed by the rank.
     if (rank() == 0) {
-      send_from<0>(x);
+      send_from<0>(fft, x);
     } else {
-      send_from<1>(x);
+      send_from<1>(fft, x);
     }
     storage_.spectra_arrived.arrive_expecting(sizeof(x) / kBlocks);
   }
@@ -136,15 +136,16 @@ class RowExchange {
     return storage_.twins_have_read[Fft::pair()];
   }
 
-  template <u32 Rank>
-  FHEGPU_DEVICE void send_from(const Fft::Values& x) const {
+  /// The other block's half comes first, so that it travels while this block's is computed.
+  template <int Rank>
+  FHEGPU_DEVICE void send_from(const Fft& fft, Fft::Values& x) const {
     const u32 remote = ptx::address_in_block(first_, 1 - Rank);
     const u32 arrived = ptx::address_in_block(&storage_.spectra_arrived, 1 - Rank);
-    FHEGPU_UNROLL
-    for (u32 j = 0; j < kBlockSlots; ++j) {
-      ptx::send(remote + j * sizeof(Slot), x[(1 - Rank) * kBlockSlots + j], arrived);
-      first_[j * kSlotPitch] = x[Rank * kBlockSlots + j];
-    }
+    fft.finish_slots(x, (1 - Rank) * kBlockSlots, kBlockSlots, [&](int j) {
+      ptx::send(remote + j % kBlockSlots * sizeof(Slot), x[j], arrived);
+    });
+    fft.finish_slots(x, Rank * kBlockSlots, kBlockSlots,
+                     [&](int j) { first_[j % kBlockSlots * kSlotPitch] = x[j]; });
   }
 
   /// Sends this block's half of the twin's row, once the twin has read what it will overwrite.

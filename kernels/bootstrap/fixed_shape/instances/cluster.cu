@@ -1,0 +1,21 @@
+#include "kernels/bootstrap/fixed_shape/instances/cluster.hpp"
+#include "kernels/bootstrap/fixed_shape/instances/launchers.hpp"
+#include "kernels/bootstrap/fixed_shape/kernel.cuh"
+#include "kernels/core/dispatch.hpp"
+
+namespace fhegpu::kernels::fixed {
+
+template <int Index>
+struct ClusterInstance {
+  static constexpr Config kConfig = kClusterInstances[Index].config;
+};
+
+void launch_cluster(const Instance& instance, const Rotation& rotation, const Wave& wave,
+                    StreamView stream) {
+  with_constant<0, std::size(kClusterInstances) - 1>(
+      static_cast<int>(&instance - kClusterInstances), [&](auto index) {
+        launch_fixed_shape<Layout<ClusterInstance<index>>>(rotation, wave, stream);
+      });
+}
+
+}  // namespace fhegpu::kernels::fixed

@@ -1,0 +1,41 @@
+#include "kernels/bootstrap/chunk.hpp"
+#include "kernels/bootstrap/fixed_shape/instances/launchers.hpp"
+#include "kernels/keybundle/integer.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+/// Queues the chunk's keybundles, and returns the rotation that reads them.
+Rotation with_bundles(const Chunk& chunk, std::byte* bundles, StreamView stream) {
+  Rotation rotation = chunk.rotation;
+  const u32 steps = rotation.shape.steps();
+  if (rotation.ntt_key.primes == 0) {
+    const FourierBundling work = chunk.bundling(0, steps, reinterpret_cast<Complex*>(bundles));
+    fourier_keybundles(work, stream);
+    return chunk.rotation_by(work);
+  }
+  auto* const cells = reinterpret_cast<ntt::Cell*>(bundles);
+  integer_keybundles(
+      {rotation.ntt_key, rotation.ntt_tables, rotation.degrees, rotation.count, steps, cells},
+      stream);
+  rotation.ntt_key.cells = cells;
+  rotation.ggsws_per_ciphertext = steps;
+  return rotation;
+}
+
+}  // namespace
+
+void rotate(const FixedPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream) {
+  const fixed::Config& config = plan.instance->config;
+  chunk.switch_inputs(stream);
+  const Rotation rotation =
+      config.shape.reads_bundles
+          ? with_bundles(chunk, plan.take_arrays(chunk.rotation.count, scratch), stream)
+          : chunk.rotation;
+  const auto launch_of_fft = config.cluster_blocks > 1 ? fixed::launch_cluster : fixed::launch_fft;
+  const auto launch = config.shape.is_fft() ? launch_of_fft : fixed::launch_ntt;
+  chunk.for_each_wave(config.ciphertexts,
+                      [&](const Wave& wave) { launch(*plan.instance, rotation, wave, stream); });
+}
+
+}  // namespace fhegpu::kernels

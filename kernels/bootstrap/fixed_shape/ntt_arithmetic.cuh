@@ -1,0 +1,173 @@
+#pragma once
+
+// What the fixed-shape kernel does with cells that are four residues modulo one prime.
+// fft_arithmetic.cuh has the same members for complex values.
+
+#include <type_traits>
+
+#include "kernels/bootstrap/rotation.hpp"
+#include "kernels/ntt/cell_sum.hpp"
+#include "kernels/ptx/memory.cuh"
+
+namespace fhegpu::kernels::fixed {
+
+struct NttConstants {
+  ntt::UniformConstants of_prime[ntt::kMostPrimes];
+
+  NttConstants() {
+    for (u32 i = 0; i < ntt::kMostPrimes; ++i) of_prime[i] = ntt::UniformConstants::of_prime(i);
+  }
+};
+
+template <class L>
+class NttArithmetic {
+ public:
+  static_assert(L::kSize <= ntt::kLargestSize && L::kRows <= ntt::kMostRows,
+                "a lazy sum could overflow");
+  static_assert(L::kBlocks == 1, "a node's mirror image must be in the same block");
+  static_assert(L::kColumnRadix <= ntt::UniformConstants::kTopNodes);
+
+  using Cell = ntt::Cell;
+  using Point = i32;
+  using Sum = ntt::CellSum;
+  using StoredTwiddle = ntt::Factor;
+  using Constants = NttConstants;
+  using Word = typename L::Word;
+
+  /// Those of one prime.
+  struct Roots {
+    Cell cells[L::kCells];
+  };
+
+  FHEGPU_DEVICE static u32 moduli(const Rotation& rotation) {
+    constexpr u32 kPrimes = L::kConfig.primes;
+    return kPrimes > 0 ? kPrimes : rotation.ntt_key.primes;
+  }
+
+  FHEGPU_DEVICE NttArithmetic(const Rotation& rotation, const Constants& constants, u32 prime)
+      : rotation_(rotation), constants_(constants.of_prime[prime]), index_(prime) {}
+
+  [[nodiscard]] FHEGPU_DEVICE const Cell* ggsw(size_t index) const {
+    return rotation_.ntt_key.cells + index * ggsw_pitch() + index_ * kPrimeCells;
+  }
+  [[nodiscard]] FHEGPU_DEVICE u32 ggsw_pitch() const { return moduli(rotation_) * kPrimeCells; }
+
+  /// Index 0 is the node's own.
+  [[nodiscard]] FHEGPU_DEVICE ntt::Factor subtree_twiddle(u32 node, u32 index) const {
+    const int depth = 31 - __clz(static_cast<int>(index + 1));
+    return twiddles()[(node << depth) + low_bits(index + 1, depth)];
+  }
+
+  /// The whole block calls this; ptx::await_copies() and a barrier must follow.
+  FHEGPU_DEVICE void load(Roots& roots) const {
+    const auto* const cells = reinterpret_cast<const Cell*>(rotation_.ntt_tables.roots(index_));
+    for (u32 i = threadIdx.x; i < L::kCells; i += L::kThreads) {
+      ptx::copy_async(&roots.cells[i], cells + i);
+    }
+    ptx::commit_copies();
+  }
+
+  /// The column pass over the words `digit(r)`.
+  template <class Digit>
+  FHEGPU_DEVICE void split_column(Point (&x)[L::kColumnRadix], Digit digit) const {
+    FHEGPU_UNROLL
+    for (int r = 0; r < L::kColumnRadix; ++r) x[r] = digit(r);
+    ntt::split(x, constants_.top, prime());
+  }
+
+  /// Its inverse, which adds this prime's share of the product to `words`.
+  FHEGPU_DEVICE void merge_column(Point (&x)[L::kColumnRadix],
+                                  Word (&words)[L::kColumnWords]) const {
+    ntt::merge_root(x, constants_.top, prime());
+    FHEGPU_UNROLL
+    for (int r = 0; r < L::kColumnRadix; ++r) {
+      const int half = 2 * r / L::kColumnRadix;
+      if constexpr (std::is_same_v<Word, u32>) {
+        words[r] += constants_.to_half_words[half].times(x[r]);
+      } else {
+        words[r] += constants_.to_whole_words[half].times(x[r]);
+      }
+    }
+  }
+
+  /// Each prime's share is rounded down, by a half on average. Where that leaves a half over, odd
+  /// columns make up for even ones.
+  FHEGPU_DEVICE static Word rounding_offset(u32 primes, u32 column) {
+    return (primes + column % 2) / 2;
+  }
+
+  // `table` has the twiddles of a pass with `Nodes` nodes.
+
+  template <u32 Nodes, int Radix>
+  FHEGPU_DEVICE void split(Cell (&x)[Radix], const ntt::Factor* table, u32 node) const {
+    ntt::split(x, Subtree<Nodes>{table + node}, prime());
+  }
+
+  template <u32 Nodes, int Radix>
+  FHEGPU_DEVICE void merge(Cell (&x)[Radix], const ntt::Factor* table, u32 node) const {
+    ntt::merge(x, Subtree<Nodes>{table + (Nodes - 1 - node)}, prime());
+  }
+
+  /// The last two stages. Their twiddles are as many as a spectrum's values, so they stay in global
+  /// memory.
+  class WithinCell {
+   public:
+    FHEGPU_DEVICE WithinCell(const ntt::Factor* twiddles, u32 cell, const ntt::Prime& prime)
+        : prime_(prime) {
+      load(own_, twiddles, L::kCells + cell);
+      load(mirrored_, twiddles, 2 * L::kCells - 1 - cell);
+    }
+
+    FHEGPU_DEVICE void split(Cell& cell) const { ntt::split(cell.residues, own_, prime_); }
+    FHEGPU_DEVICE void merge(Cell& cell) const {
+      ntt::merge<ntt::kProductDoublings>(cell.residues, mirrored_, prime_);
+    }
+
+   private:
+    using Twiddles = ntt::Factor[Cell::kResidues];
+
+    FHEGPU_DEVICE static void load(Twiddles& subtree, const ntt::Factor* twiddles, u32 node) {
+      const int2 parent = __ldg(reinterpret_cast<const int2*>(twiddles) + node);
+      const int4 children = __ldg(reinterpret_cast<const int4*>(twiddles) + node);
+      subtree[1] = {parent.x, parent.y};
+      subtree[2] = {children.x, children.y};
+      subtree[3] = {children.z, children.w};
+    }
+
+    Twiddles own_;
+    Twiddles mirrored_;
+    const ntt::Prime& prime_;
+  };
+  [[nodiscard]] FHEGPU_DEVICE WithinCell within(u32 cell) const {
+    return {twiddles(), cell, prime()};
+  }
+
+  FHEGPU_DEVICE static Cell monomial(const Roots& roots, u32 cell, u32 degree) {
+    return ntt::monomial(roots.cells[0].residues, kLog2<L::kSize>, cell, degree);
+  }
+
+  FHEGPU_DEVICE static Sum sum_of(Cell cell) { return Sum::of(cell); }
+  FHEGPU_DEVICE static Sum add_product(Sum sum, Cell a, Cell b) { return sum.plus_product(a, b); }
+  [[nodiscard]] FHEGPU_DEVICE Cell cell_of(Sum sum) const { return sum.reduced(prime()); }
+
+ private:
+  static constexpr u32 kPrimeCells = L::kRows * L::kGlweSize * L::kCells;
+
+  template <u32 Nodes>
+  struct Subtree {
+    const ntt::Factor* first;
+
+    FHEGPU_DEVICE ntt::Factor operator[](int index) const { return first[(index - 1) * Nodes]; }
+  };
+
+  [[nodiscard]] FHEGPU_DEVICE const ntt::Prime& prime() const { return constants_.prime; }
+  [[nodiscard]] FHEGPU_DEVICE const ntt::Factor* twiddles() const {
+    return rotation_.ntt_tables.twiddles(index_);
+  }
+
+  const Rotation& rotation_;
+  const ntt::UniformConstants& constants_;
+  u32 index_;
+};
+
+}  // namespace fhegpu::kernels::fixed

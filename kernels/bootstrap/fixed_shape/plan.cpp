@@ -1,0 +1,100 @@
+#include "kernels/bootstrap/fixed_shape/plan.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "kernels/bootstrap/any_shape/footprint.hpp"
+#include "kernels/bootstrap/fixed_shape/instances/cluster.hpp"
+#include "kernels/bootstrap/fixed_shape/instances/fft.hpp"
+#include "kernels/bootstrap/fixed_shape/instances/ntt.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+using fixed::Config;
+using fixed::Instance;
+
+bool computes(const Config& config, const RotationProblem& problem) {
+  const BootstrapShape& shape = problem.shape;
+  const fixed::Shape& built = config.shape;
+  const bool is_fft = problem.key.primes == 0;
+  const bool has_terms = built.reads_bundles ? shape.multi_bit() : built.terms == shape.terms();
+  const bool has_primes = config.primes == 0 || config.primes == problem.key.primes;
+  const bool one_digit_fits = is_fft ? half_words_suffice(shape) : has_one_narrow_digit(shape);
+  // All digits of a word are packed in 32 bits.
+  const bool digits_fit = built.levels == 1 ? one_digit_fits : shape.gadget.bits() <= 32;
+  return built.is_fft() == is_fft && built.glwe_size == shape.glwe_size &&
+         built.polynomial_size == shape.polynomial_size &&
+         static_cast<int>(built.levels) == shape.gadget.levels && has_terms && has_primes &&
+         digits_fit;
+}
+
+bool fits(const Config& config, const DeviceLimits& device) {
+  const bool has_clusters = device.compute_capability == 90;
+  return (config.cluster_blocks == 1 || has_clusters) &&
+         config.blocks_per_multiprocessor * (config.shared_bytes() + kReservedSharedBytes) <=
+             device.shared_bytes_per_block + kReservedSharedBytes;
+}
+
+/// The blocks, or clusters, that the GPU runs at once.
+u32 wave_subbatches(const Config& config, const RotationProblem& problem) {
+  const u32 all = problem.device.multiprocessors;
+  const u32 usable = config.cluster_blocks > 2 ? problem.tuning().in_large_clusters.on(all) : all;
+  return std::max(1U, usable * config.blocks_per_multiprocessor / config.cluster_blocks);
+}
+
+FixedPlan plan_with_key(const Instance& instance, const RotationProblem& problem) {
+  const u32 subbatches = wave_subbatches(instance.config, problem);
+  const u32 wave = subbatches * instance.config.ciphertexts;
+  // A split tail makes a part of a wave cost only its share.
+  const double waves = std::max(1.0, static_cast<double>(problem.count) / wave);
+  return {.schedule = Schedule::with_split_tail(problem, instance.config.ciphertexts, subbatches),
+          .instance = &instance,
+          .bundle_bytes = 0,
+          .wave = wave,
+          .microseconds = waves * problem.shape.steps() * instance.step_microseconds};
+}
+
+FixedPlan plan_with_bundles(const Instance& instance, const RotationProblem& problem) {
+  const BootstrapShape& shape = problem.shape;
+  const u32 wave = wave_subbatches(instance.config, problem);
+  const size_t bundle_bytes = shape.steps() * problem.key.ggsw_bytes(shape);
+  const auto moving = [&](size_t bundles) {
+    return static_cast<double>(bundles * bundle_bytes) / problem.tuning().bytes_per_microsecond;
+  };
+  // Each wave reads the whole key and writes its keybundles, which the rotation then reads.
+  const auto of_wave = [&](size_t count) {
+    if (count == 0) return 0.0;
+    return moving(shape.terms() + count) +
+           std::max(moving(count), shape.steps() * instance.step_microseconds);
+  };
+  const size_t full_waves = problem.count / wave;
+  return {.schedule = Schedule::of_waves(problem, wave, bundle_bytes),
+          .instance = &instance,
+          .bundle_bytes = bundle_bytes,
+          .wave = wave,
+          .microseconds =
+              static_cast<double>(full_waves) * of_wave(wave) + of_wave(problem.count % wave)};
+}
+
+}  // namespace
+
+std::optional<FixedPlan> FixedPlan::with_role(fixed::Role role, const RotationProblem& problem) {
+  using Table = std::span<const Instance>;
+  std::optional<FixedPlan> fastest;
+  for (const Table table : {Table(fixed::kFftInstances), Table(fixed::kClusterInstances),
+                            Table(fixed::kNttInstances)}) {
+    for (const Instance& instance : table) {
+      const Config& config = instance.config;
+      if (instance.role != role || !computes(config, problem) || !fits(config, problem.device)) {
+        continue;
+      }
+      const FixedPlan plan = config.shape.reads_bundles ? plan_with_bundles(instance, problem)
+                                                        : plan_with_key(instance, problem);
+      if (!fastest || plan.microseconds < fastest->microseconds) fastest = plan;
+    }
+  }
+  return fastest;
+}
+
+}  // namespace fhegpu::kernels

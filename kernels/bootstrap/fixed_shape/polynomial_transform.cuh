@@ -1,0 +1,175 @@
+#pragma once
+
+#include "kernels/bootstrap/fixed_shape/shared.cuh"
+#include "kernels/fft/fft_pass.hpp"
+
+namespace fhegpu::kernels::fixed {
+
+/// Ends a part of a classic step. With a whole step to schedule at once, the compiler moves so many
+/// constants out of the loop that it spills accumulators.
+template <class L>
+FHEGPU_DEVICE void end_part() {
+  if constexpr (!L::kHasProductWarps && !L::kMultiBit) ptx::scheduling_fence();
+}
+
+/// Copies the twiddles of this block's nodes to shared memory, from pass `Index` to the product.
+template <class L, int Index = 0, class Arithmetic>
+FHEGPU_DEVICE void load_twiddles(const Arithmetic& arithmetic,
+                                 typename Arithmetic::StoredTwiddle* twiddles) {
+  using P = PassLayout<L, Index>;
+  if constexpr (P::kRadix > 1) {
+    const u32 first_node = (L::kBlocks + ColumnThread<L>::rank()) * P::kNodes;
+    for (u32 i = threadIdx.x; i < P::kTwiddlesPerNode * P::kNodes; i += L::kThreads) {
+      twiddles[P::kFirstTwiddle + i] =
+          arithmetic.subtree_twiddle(first_node + i % P::kNodes, i / P::kNodes);
+    }
+  }
+  if constexpr (Index < L::kMiddlePasses) load_twiddles<L, Index + 1>(arithmetic, twiddles);
+}
+
+/// One thread's part of the column pass and the middle passes of its polynomial. The middle passes
+/// work in place, and the polynomial's threads wait only for each other.
+template <class L>
+class PolynomialTransform {
+ public:
+  using Arithmetic = ArithmeticOf<L>;
+  using Exchange = ExchangeOf<L>;
+
+  /// The twiddles must be in shared memory.
+  FHEGPU_DEVICE explicit PolynomialTransform(Shared<L>& shared)
+      : shared_(shared), exchange_(shared.exchange, spectra(0)) {
+    if constexpr (kHoldsTwiddles) hold_twiddles<0>();
+  }
+
+  [[nodiscard]] FHEGPU_DEVICE const Exchange& exchange() const { return exchange_; }
+
+  /// Transforms every level of the words `digit(r, level)`, as far as the product's stages.
+  template <class Digit>
+  FHEGPU_DEVICE void forward(const Arithmetic& arithmetic, u32 modulus, u32 step,
+                             Digit digit) const {
+    if (Thread::has_column()) {
+#pragma unroll kUnrolledLevels
+      for (int level = 0; level < kLevels; ++level) {
+        Point x[L::kColumnRadix];
+        arithmetic.split_column(x, [&](int r) { return digit(r, level); });
+        exchange_.store_column(x, spectra(modulus) + level * L::kLevelPitch);
+      }
+    }
+    end_part<L>();
+    exchange_.await_columns(step);
+    split_from<0>(arithmetic, modulus);
+  }
+
+  /// Transforms the polynomial of the product back, and adds it to `words`. It calls `when_loaded`
+  /// after its last access to shared memory.
+  template <class WhenLoaded>
+  FHEGPU_DEVICE void add_inverse(const Arithmetic& arithmetic, u32 modulus,
+                                 typename L::Word (&words)[L::kColumnWords],
+                                 WhenLoaded when_loaded) const {
+    merge_from<L::kMiddlePasses - 1>(arithmetic, modulus);
+    end_part<L>();
+    exchange_.await_product();
+    if (!Thread::has_column()) return;
+    Point x[L::kColumnRadix];
+    exchange_.load_column(x, spectra(modulus));
+    when_loaded();
+    arithmetic.merge_column(x, words);
+  }
+
+ private:
+  using Thread = ColumnThread<L>;
+  using Cell = typename Arithmetic::Cell;
+  using Point = typename Arithmetic::Point;
+  using StoredTwiddle = typename Arithmetic::StoredTwiddle;
+
+  static constexpr int kLevels = L::kLevels;
+  /// Where a multiprocessor has few warps, one level's arithmetic hides another's loads.
+  static constexpr int kUnrolledLevels = L::kHasProductWarps ? kLevels : 1;
+  /// Threads that leave the product to others have registers to spare.
+  static constexpr bool kHoldsTwiddles = L::kHasProductWarps && L::kIsFft;
+
+  [[nodiscard]] FHEGPU_DEVICE Cell* spectra(u32 modulus) const {
+    return shared_.spectra_of(modulus) + Thread::polynomial() * L::kPolynomialPitch;
+  }
+
+  /// The node of this thread's item number `item` in a pass.
+  template <class P>
+  FHEGPU_DEVICE static u32 node_of(u32 item) {
+    return (P::first_cell(Thread::index()) >> P::kLogSpan) +
+           (P::first_cell(item * L::kPolynomialThreads) >> P::kLogSpan);
+  }
+
+  template <int Index>
+  FHEGPU_DEVICE void hold_twiddles() {
+    using P = PassLayout<L, Index>;
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < L::kColumnRadix / 2; ++i) {
+      held_[Index][i] = shared_.twiddles[0][P::kFirstTwiddle + i % P::kTwiddlesPerNode * P::kNodes +
+                                            node_of<P>(i / P::kTwiddlesPerNode)];
+    }
+    if constexpr (Index + 1 < L::kMiddlePasses) hold_twiddles<Index + 1>();
+  }
+
+  /// This thread's items of one pass, over the first `Levels` spectra.
+  template <Direction Way, int Index, int Levels>
+  FHEGPU_DEVICE void run_pass(const Arithmetic& arithmetic, u32 modulus) const {
+    using P = PassLayout<L, Index>;
+    static_assert(P::kItems >= L::kPolynomialThreads, "some threads would have no item");
+    if (!Thread::has_column()) return;
+    Cell* const own = spectra(modulus) + L::place(P::first_cell(Thread::index()));
+#pragma unroll kUnrolledLevels
+    for (int level = 0; level < Levels; ++level) {
+      FHEGPU_UNROLL
+      for (u32 item = 0; item < P::kItems / L::kPolynomialThreads; ++item) {
+        Cell* const first =
+            own + level * L::kLevelPitch + L::place(P::first_cell(item * L::kPolynomialThreads));
+        Cell x[P::kRadix];
+        FHEGPU_UNROLL
+        for (u32 r = 0; r < P::kRadix; ++r) x[r] = first[L::place(r * P::kPartCells)];
+        if constexpr (kHoldsTwiddles) {
+          transform<Way, 1>(arithmetic, x, held_[Index] + item * P::kTwiddlesPerNode, 0);
+        } else {
+          transform<Way, P::kNodes>(arithmetic, x, shared_.twiddles[modulus] + P::kFirstTwiddle,
+                                    node_of<P>(item));
+        }
+        FHEGPU_UNROLL
+        for (u32 r = 0; r < P::kRadix; ++r) first[L::place(r * P::kPartCells)] = x[r];
+      }
+    }
+  }
+
+  template <Direction Way, u32 Nodes, int Radix>
+  FHEGPU_DEVICE static void transform(const Arithmetic& arithmetic, Cell (&x)[Radix],
+                                      const StoredTwiddle* table, u32 node) {
+    if constexpr (Way == Direction::kForward) {
+      arithmetic.template split<Nodes>(x, table, node);
+    } else {
+      arithmetic.template merge<Nodes>(x, table, node);
+    }
+  }
+
+  template <int Index>
+  FHEGPU_DEVICE void split_from(const Arithmetic& arithmetic, u32 modulus) const {
+    run_pass<Direction::kForward, Index, kLevels>(arithmetic, modulus);
+    if constexpr (Index + 1 < L::kMiddlePasses) {
+      Thread::sync();
+      split_from<Index + 1>(arithmetic, modulus);
+    }
+  }
+
+  /// The product lies where level 0 did.
+  template <int Index>
+  FHEGPU_DEVICE void merge_from(const Arithmetic& arithmetic, u32 modulus) const {
+    run_pass<Direction::kInverse, Index, 1>(arithmetic, modulus);
+    if constexpr (Index > 0) {
+      Thread::sync();
+      merge_from<Index - 1>(arithmetic, modulus);
+    }
+  }
+
+  Shared<L>& shared_;
+  Exchange exchange_;
+  StoredTwiddle held_[L::kMiddlePasses][L::kColumnRadix / 2];
+};
+
+}  // namespace fhegpu::kernels::fixed

@@ -1,0 +1,112 @@
+#pragma once
+
+// Arithmetic modulo a prime p just below 2^27, with no conditional subtraction.
+//
+// A residue is any signed 32-bit integer of its class. A word holds 16 p on either side of zero, so
+// sums need no reduction for a long while; butterflies.hpp proves that none overflows.
+
+#include "kernels/core/bits.hpp"
+
+namespace fhegpu::kernels::ntt {
+
+inline constexpr int kPrimeBits = 27;
+
+struct Prime {
+  i32 value;
+  i32 negated;   ///< Multiplying by this saves a subtraction.
+  u32 inverse;   ///< Modulo 2^32.
+  i32 zero = 0;  ///< The compiler cannot know this; see add_and_subtract().
+};
+
+/// A constant factor for Shoup's multiplication.
+struct alignas(8) Factor {
+  i32 value;     ///< Less than p / 2 in magnitude.
+  i32 quotient;  ///< The integer nearest to 2^32 value / p.
+};
+
+/// Four residues, which move as one vector.
+struct alignas(16) Cell {
+  static constexpr int kResidues = 4;
+  i32 residues[kResidues];
+};
+
+/// Loads a cell of a key, which should not push twiddles out of a GPU's L1 cache.
+FHEGPU_HOST_DEVICE Cell load_streaming(const Cell* global) {
+#ifdef __CUDA_ARCH__
+  Cell cell;
+  i32(&x)[Cell::kResidues] = cell.residues;
+  asm("ld.global.nc.L1::evict_first.v4.s32 {%0, %1, %2, %3}, [%4];"
+      : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3])
+      : "l"(global));
+  return cell;
+#else
+  return *global;
+#endif
+}
+
+/// The floor of a b / 2^32.
+FHEGPU_HOST_DEVICE i32 multiply_high(i32 a, i32 b) {
+#ifdef __CUDA_ARCH__
+  return __mulhi(a, b);
+#else
+  return static_cast<i32>(i64{a} * b >> 32);
+#endif
+}
+
+/// a b + sum
+FHEGPU_HOST_DEVICE i64 multiply_add_wide(i32 a, i32 b, i64 sum) {
+#ifdef __CUDA_ARCH__
+  // This is one instruction. The compiler would split a chain of mad.wide into products and sums.
+  asm("{ .reg .s32 low, high; mov.b64 {low, high}, %0;"
+      "mad.lo.cc.s32 low, %1, %2, low; madc.hi.s32 high, %1, %2, high; mov.b64 %0, {low, high}; }"
+      : "+l"(sum)
+      : "r"(a), "r"(b));
+  return sum;
+#else
+  return i64{a} * b + sum;
+#endif
+}
+
+/// sum + b w, where the product lies between -p/4 and 5p/4 for any b: the estimate of b w / p is
+/// off by at most 2^31 / 2^33, and is then rounded down. Only the terms wrap, never the result.
+FHEGPU_HOST_DEVICE i32 multiply_add(i32 b, Factor w, i32 sum, const Prime& p) {
+  const auto multiples = static_cast<u32>(multiply_high(b, w.quotient));
+  return static_cast<i32>(
+      multiples * static_cast<u32>(p.negated) +
+      (static_cast<u32>(b) * static_cast<u32>(w.value) + static_cast<u32>(sum)));
+}
+
+/// The same class, between -p/4 and 5p/4 like a product. The low 27 bits remain, plus 2^27 - p
+/// times what lay above them, which is at most 16 in magnitude.
+FHEGPU_HOST_DEVICE i32 reduced(i32 residue, const Prime& p) {
+  return static_cast<i32>(static_cast<u32>(residue >> kPrimeBits) * static_cast<u32>(p.negated) +
+                          static_cast<u32>(residue));
+}
+
+/// sum / 2^32 by Montgomery's reduction. Its magnitude is at most |sum| / 2^32 + p / 2.
+FHEGPU_HOST_DEVICE i32 montgomery_reduced(i64 sum, const Prime& p) {
+  const auto multiples = static_cast<i32>(static_cast<u32>(sum) * p.inverse);
+  return static_cast<i32>(sum >> 32) - multiply_high(multiples, p.value);
+}
+
+/// The residue of least magnitude. It divides, so no rotation uses it.
+FHEGPU_HOST_DEVICE i32 centered(i64 value, const Prime& p) {
+  const auto rest = static_cast<i32>(value % p.value);
+  if (rest > p.value / 2) return rest - p.value;
+  return rest < -p.value / 2 ? rest + p.value : rest;
+}
+
+/// A constant fraction of the torus, to 32 more bits than a word has.
+template <class Word>
+struct TorusFraction {
+  Word nearest_word;
+  i32 rest;  ///< In units of 2^-32 of the word's lowest bit.
+
+  /// Rounded down.
+  [[nodiscard]] FHEGPU_HOST_DEVICE Word times(i32 residue) const {
+    return static_cast<Word>(residue) * nearest_word +
+           static_cast<Word>(multiply_high(residue, rest));
+  }
+};
+
+}  // namespace fhegpu::kernels::ntt
