@@ -5,6 +5,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedParameters.cmake)
 
 file(GLOB reference_sources CONFIGURE_DEPENDS model/*.cpp reference/*.cpp)
@@ -24,7 +25,7 @@ fhegpu_embed_parameters(fhegpu_app)
 target_link_libraries(fhegpu_app
   PUBLIC fhegpu_reference fhegpu_static Boost::headers nlohmann_json::nlohmann_json
          spdlog::spdlog
-  PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
+  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 
 set(build_info ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp)
 add_custom_target(fhegpu_build_info BYPRODUCTS ${build_info} VERBATIM

@@ -2,7 +2,8 @@
 # Runs everything that needs a GPU, and writes the record of it to a folder under results/.
 #
 # Usage: scripts/gpu-record.sh [STEP...]
-#   Steps: tests, sanitizer, verify, thorough, noise, bench, sweep, shapes, plans, all-sets. By default, all.
+#   Steps: tests, sanitizer, verify, thorough, noise, bench, sweep, shapes, torus-32, plans,
+#          all-sets. By default, all.
 #   BUILD    a folder with built executables; by default this builds build/default
 #   RECORD   where the record goes; by default results/<the GPU's name>
 set -euo pipefail
@@ -66,6 +67,13 @@ step_shapes() {
     --params 3_3 --params 3_3-mb4 --params 4_4 --json "$draft/shapes-noise.json"
 }
 
+step_torus-32() {
+  local options=(--backend cuda --params tfhelib-128 --params tfhelib-80 --params bool --params bool-ks-pbs
+    --params bool-2m165 --params bool-2m165-ks-pbs)
+  "$fhegpu" bench "${options[@]}" --no-cpu-baseline --op pbs,keyswitch --batch 1,4224 --json "$draft/torus-32.json"
+  "$fhegpu" noise "${options[@]}" --json "$draft/torus-32-noise.json"
+}
+
 # Plans for other cards, run on this one.
 step_plans() {
   local options=(--backend cuda --op pbs --params 2_2 --params 2_2-mb4)
@@ -80,7 +88,7 @@ step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | tee "$draft/all-sets.txt" | grep -Ev '^(pass| )'
 }
 
-(($# > 0)) || set -- tests sanitizer verify thorough noise bench sweep shapes plans all-sets
+(($# > 0)) || set -- tests sanitizer verify thorough noise bench sweep shapes torus-32 plans all-sets
 for step in "$@"; do
   if ! declare -F "step_$step" >/dev/null; then
     echo "unknown step $step; see the top of $0" >&2

@@ -5,7 +5,7 @@
 set -euo pipefail
 
 packages=(g++ cmake ninja-build catch2 libboost-dev libcli11-dev libfmt-dev libspdlog-dev libssl-dev
-  nlohmann-json3-dev git pkgconf "$@")
+  libtomlplusplus-dev nlohmann-json3-dev git pkgconf "$@")
 
 if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian or Ubuntu; make sure that these are installed: ${packages[*]}" >&2

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "app/backends/job.hpp"
+#include "app/model/conventions.hpp"
 #include "app/model/error.hpp"
 
 namespace fhegpu {
@@ -42,6 +43,10 @@ class Backend {
   /// Those that can run a set.
   [[nodiscard]] virtual std::vector<std::string> variants_for(const Parameters& set) const = 0;
   [[nodiscard]] virtual GroupOrder group_order() const { return GroupOrder::kForward; }
+
+  /// It must be given keys whose parameters have these applied.
+  [[nodiscard]] virtual Conventions conventions() const { return {}; }
+  [[nodiscard]] virtual bool takes_torus(int /*bits*/) const { return true; }
 
   /// Whether it takes index arrays that repeat an input, or that pick from larger arrays.
   [[nodiscard]] virtual bool takes_general_indices() const { return true; }

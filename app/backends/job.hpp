@@ -12,6 +12,9 @@ inline constexpr std::string_view kIntegerVariant = "integer";
 /// The name of the FFT bootstrap of a backend that has only one.
 inline constexpr std::string_view kFftVariant = "fft";
 
+/// That of a plugin with evaluation keys of its own.
+inline constexpr std::string_view kBlackBoxVariant = "black-box";
+
 enum class Cache : std::uint8_t { kCold, kWarm };
 
 struct TimingMethod {
@@ -64,9 +67,19 @@ class Job {
   [[nodiscard]] size_t output_bytes() const { return arrays_.output_memory().size(); }
   [[nodiscard]] Word output_digest() const { return device().digest(arrays_.output_memory()); }
 
-  /// `count` values of the output, from value `first` on.
+  /// Of a word of the output as it is stored.
+  [[nodiscard]] int word_bits() const { return 8 * static_cast<int>(arrays_.output_word_bytes()); }
+  [[nodiscard]] size_t output_words() const { return output_bytes() / arrays_.output_word_bytes(); }
+  /// What read() gives for a word that was never written.
+  [[nodiscard]] Word poison() const { return kPoisoned<Word> << (kWordBits - word_bits()); }
+
+  /// `count` values of the output, from value `first` on. A word of the 32-bit torus is widened to
+  /// the top half of a Word.
   template <class Value = Word>
   [[nodiscard]] std::vector<Value> read(size_t first, size_t count) const {
+    if constexpr (std::is_same_v<Value, Word>) {
+      if (word_bits() < kWordBits) return widened(read<HalfWord>(first, count));
+    }
     std::vector<Value> values(count);
     device().copy_now(reinterpret_cast<std::byte*>(values.data()),
                       arrays_.output_memory().data() + first * sizeof(Value),
@@ -76,7 +89,8 @@ class Job {
 
   template <class Value = Word>
   [[nodiscard]] std::vector<Value> read_all() const {
-    return read<Value>(0, output_bytes() / sizeof(Value));
+    return read<Value>(
+        0, std::is_same_v<Value, Word> ? output_words() : output_bytes() / sizeof(Value));
   }
 
  private:

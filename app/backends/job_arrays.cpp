@@ -49,10 +49,16 @@ std::byte* JobArrays::supplied(std::string_view name, std::span<const std::byte>
   return array.memory.data();
 }
 
-Word* JobArrays::words(const Operand& operand) {
-  return reinterpret_cast<Word*>(
-      operand.contents.empty() ? writable(operand.name, operand.rows * operand.width * sizeof(Word))
-                               : supplied(operand.name, std::as_bytes(operand.contents)));
+std::span<std::byte> JobArrays::memory(const Operand& operand) {
+  const size_t bytes = operand.rows * operand.width * operand.word_bytes;
+  if (operand.name == kOutputArray) output_word_bytes_ = operand.word_bytes;
+  if (operand.contents.empty()) return {writable(operand.name, bytes), bytes};
+  std::span<const std::byte> contents = std::as_bytes(operand.contents);
+  if (operand.word_bytes == sizeof(HalfWord)) {
+    contents =
+        std::as_bytes(std::span(narrowed_contents_[operand.name] = top_halves(operand.contents)));
+  }
+  return {supplied(operand.name, contents), bytes};
 }
 
 const std::uint32_t* JobArrays::indices(const Operand& operand) {

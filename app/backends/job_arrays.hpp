@@ -29,7 +29,10 @@ class JobArrays {
 
   // A backend asks for these while it plans a stage.
 
-  Word* words(const Operand& operand);
+  /// Its words have `operand.word_bytes` each.
+  std::span<std::byte> memory(const Operand& operand);
+  /// The same for an operand that only the 64-bit torus has.
+  Word* words(const Operand& operand) { return reinterpret_cast<Word*>(memory(operand).data()); }
   /// Null if the operand has no indices.
   const std::uint32_t* indices(const Operand& operand);
   /// The rows of `count` items as 64-bit indices. Never null.
@@ -64,6 +67,7 @@ class JobArrays {
 
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] std::span<std::byte> output_memory() const;
+  [[nodiscard]] size_t output_word_bytes() const { return output_word_bytes_; }
   [[nodiscard]] size_t scratch_bytes() const { return scratch_bytes_; }
 
   /// An input's memory, with its contents if the host holds them whole.
@@ -105,6 +109,8 @@ class JobArrays {
   std::map<std::string, Allocation, std::less<>> allocations_;
   std::map<std::string, Array, std::less<>> arrays_;
   std::map<std::string, std::vector<Word>> wide_indices_;
+  std::map<std::string_view, std::vector<HalfWord>> narrowed_contents_;
+  size_t output_word_bytes_ = sizeof(Word);
   size_t scratch_arrays_ = 0;
   size_t scratch_bytes_ = 0;
 };

@@ -14,7 +14,7 @@ fhegpu_plan_options options_for(const std::string& variant) {
 /// An operand as an Input or an Output.
 template <class Array>
 Array array_of(const Operand& operand, JobArrays& arrays) {
-  const std::span rows(arrays.words(operand), operand.rows * operand.width);
+  const std::span<std::byte> rows = arrays.memory(operand);
   if (operand.indices.empty()) return Array(rows);
   return {rows, {arrays.indices(operand), operand.indices.size()}};
 }

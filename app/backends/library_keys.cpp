@@ -80,6 +80,7 @@ LibraryBackend::SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source
   const Parameters& set = source->parameters();
   return bootstrap_key(source, SingleStages(context_, stream()).key_form(set, variant), [&] {
     fhegpu_key_options options{};
+    options.word_bytes = sizeof(Word);
     if (!variant.empty()) options.variant = variant.c_str();
     return Key(context_, library_set(set), FHEGPU_BOOTSTRAP_KEY, options);
   });

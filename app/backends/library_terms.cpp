@@ -21,7 +21,8 @@ fhegpu_parameter_set library_set(const Parameters& set) {
           .centered_modulus_switch = narrow(set.modulus_switch == ModulusSwitch::kCentered),
           .small_modulus_bits = narrow(set.small_modulus_bits()),
           .small_key_choice = narrow(set.key_choice == KeyChoice::kSmall),
-          .glwe_noise_deviation = std::sqrt(noise_variance(set.glwe_noise, kWordBits))};
+          .glwe_noise_deviation = std::sqrt(noise_variance(set.glwe_noise, set.torus_bits)),
+          .word_bytes = set.word_bytes()};
 }
 
 kernels::ParameterSet kernel_set(const Parameters& set) {

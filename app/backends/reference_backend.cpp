@@ -15,29 +15,43 @@ namespace {
 class HostRows {
  public:
   HostRows(const Operand& operand, JobArrays& arrays)
-      : operand_(operand), words_(arrays.words(operand)) {}
+      : operand_(operand), memory_(arrays.memory(operand).data()) {}
 
   template <class List>
   [[nodiscard]] List gather(size_t count) const {
     List list(count, operand_.width);
     for (size_t item = 0; item < count; ++item) {
-      std::copy_n(row(item), operand_.width, list[item].begin());
+      if (is_narrow()) {
+        std::ranges::copy(widened(row<HalfWord>(item)), list[item].begin());
+      } else {
+        std::ranges::copy(row<Word>(item), list[item].begin());
+      }
     }
     return list;
   }
 
   template <class List>
   void scatter(const List& list) const {
-    for (size_t item = 0; item < list.count(); ++item) std::ranges::copy(list[item], row(item));
+    for (size_t item = 0; item < list.count(); ++item) {
+      if (is_narrow()) {
+        std::ranges::copy(top_halves(list[item]), row<HalfWord>(item).begin());
+      } else {
+        std::ranges::copy(list[item], row<Word>(item).begin());
+      }
+    }
   }
 
  private:
-  [[nodiscard]] Word* row(size_t item) const {
-    return words_ + operand_.row_of(item) * operand_.width;
+  [[nodiscard]] bool is_narrow() const { return operand_.word_bytes == sizeof(HalfWord); }
+
+  template <class Stored>
+  [[nodiscard]] std::span<Stored> row(size_t item) const {
+    return {reinterpret_cast<Stored*>(memory_) + operand_.row_of(item) * operand_.width,
+            operand_.width};
   }
 
   Operand operand_;
-  Word* words_;
+  std::byte* memory_;
 };
 
 /// `compute` turns the items' inputs into their outputs.
@@ -109,9 +123,9 @@ Device::Enqueue work_of(const KeygenTask& task, JobArrays& arrays) {
     const Parameters& set = keys.parameters();
     std::ranges::copy(keys.secrets().large, words);
     std::ranges::copy(keys.secrets().small, words + set.large_dimension());
-    const size_t levels = set.keyswitch.levels;
+    const size_t count = set.rows_per_key_bit();
     parallel_for(set.large_dimension(), [&](size_t bit) {
-      const LweList rows = keys.keyswitch_rows(bit * levels, levels);
+      const LweList rows = keys.keyswitch_rows(bit * count, count);
       std::ranges::copy(rows.values(),
                         words + task.keyswitch_key_start() + bit * rows.values().size());
     });

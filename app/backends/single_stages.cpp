@@ -27,7 +27,8 @@ kernels::BootstrapShape shape_of(const CiphertextStage& stage) {
 /// An operand as one of the views of kernels/core/ciphertexts.hpp.
 template <class View>
 View view_of(const Operand& operand, JobArrays& arrays) {
-  return {arrays.words(operand), operand.width, arrays.indices(operand)};
+  return {arrays.memory(operand).data(), operand.width, arrays.indices(operand),
+          static_cast<kernels::WordWidth>(operand.word_bytes)};
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ struct Operand {
   std::span<const Word> contents{};
   /// The row of each item of the batch. Empty if item i is row i.
   std::span<const std::uint32_t> indices{};
+  size_t word_bytes = sizeof(Word);  ///< In the backend's memory.
 
   [[nodiscard]] size_t row_of(size_t item) const { return indices.empty() ? item : indices[item]; }
 };

@@ -118,7 +118,8 @@ struct KeygenTask {
     return keyswitch_key_start() + set.keyswitch_rows() * (set.lwe_dimension + 1);
   }
   [[nodiscard]] size_t output_bytes() const {
-    return bootstrap_key_start() * sizeof(Word) + keys->parameters().bootstrap_key_bytes();
+    const Parameters& set = keys->parameters();
+    return (bootstrap_key_start() + set.ggsw_count() * set.ggsw_words()) * sizeof(Word);
   }
 };
 

@@ -36,8 +36,7 @@ Word step_tolerance(const Parameters& set, Product product, size_t count) {
   if (product == Product::kExact) return 0;
   const size_t terms = set.ggsws_per_step();
   const auto products = static_cast<double>(terms * set.ggsw_rows() * set.polynomial_size);
-  const double digit_variance = std::ldexp(1.0, 2 * set.pbs.base_log) / 12;
-  const double product_variance = products * digit_variance * kWordVariance;
+  const double product_variance = products * digit_mean_square(set.pbs) * kWordVariance;
   // An accumulator loses up to one of its units of the input, and one for each rounded product.
   const Word unit = half_words_are_enough(set) ? Word{1} << 32 : 1;
   if (product == Product::kInteger) {

@@ -16,7 +16,8 @@ inline constexpr size_t kReferenceKeyBytes = size_t{320} << 20;
 /// Ciphertexts that the reference keyswitches: 4096 of them at N = 2048.
 inline size_t keyswitch_budget(const Parameters& set) {
   constexpr size_t kMultiplications = size_t{40} << 30;
-  return std::max<size_t>(2, kMultiplications / (set.keyswitch_rows() * (set.lwe_dimension + 1)));
+  const size_t digits = set.large_dimension() * set.keyswitch.levels;
+  return std::max<size_t>(2, kMultiplications / (digits * (set.lwe_dimension + 1)));
 }
 
 /// Bootstraps of a set that take a backend some seconds: over 2^18 of `2_2` on a GPU.

@@ -12,6 +12,7 @@
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/lwe.hpp"
+#include "app/reference/modulus_switch.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -30,6 +31,7 @@ class Diagnosis {
         inspection_(inspection) {}
 
   void run() {
+    if (set_.black_box) return;
     if (task_.keyswitches_first()) {
       check_keyswitch(task_.inputs.select(task_.input_indices.at(sample_.items)), sample_.small);
     }
@@ -51,9 +53,10 @@ class Diagnosis {
     const std::string stage = "keyswitch";
     const Task task = KeyswitchTask{task_.keys, large, {}, {}};
     if (const auto job = inspection_.run_stage(stage, task)) {
-      Comparison comparison(stage, {{"ciphertext"}, {"word", expected.width()}});
+      Comparison comparison(stage, {{"ciphertext"}, {"word", expected.width()}}, 0,
+                            job->word_bits());
       comparison.add(0, expected.values(), job->read_all());
-      comparison.conclude();
+      comparison.conclude([&] { return other_convention(std::get<KeyswitchTask>(task), *job); });
     }
   }
 
@@ -131,8 +134,15 @@ void check_modulus_switch(const BootstrapSample& sample, Inspection& inspection)
   const Task task = ModulusSwitchTask{sample.task.keys, sample.small};
   if (const auto job = inspection.run_stage(stage, task)) {
     Comparison comparison(stage, {{"ciphertext"}, {"degree", sample.degrees.width()}});
-    comparison.add(0, sample.degrees.values(), job->read_all<Degree>());
-    comparison.conclude();
+    const std::vector<Degree> got = job->read_all<Degree>();
+    comparison.add(0, sample.degrees.values(), got);
+    comparison.conclude([&] {
+      return matching_alternative(
+          *sample.task.keys, Convention::kModulusSwitch, [&](const SharedKeys& other) {
+            const DegreeList degrees = reference::switch_modulus(other->parameters(), sample.small);
+            return std::ranges::equal(degrees.values(), got);
+          });
+    });
   }
 }
 

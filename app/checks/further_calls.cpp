@@ -83,7 +83,7 @@ void use_many_tables(BootstrapTask& task, Inputs& inputs) {
   const size_t tables =
       std::max(count, std::min(count + kPastOneByte, kMostWords / set.glwe_words()));
   draw_inputs(task, count, inputs);
-  task.tables = inputs.random_tables(set, tables);
+  task.tables = inputs.random_tables(*task.keys, tables);
   for (size_t item = 0; item < count; ++item) {
     task.table_indices.indices[item] = static_cast<std::uint32_t>(tables - 1 - item);
   }
@@ -139,9 +139,8 @@ std::vector<FurtherCall> calls_with_edited_tasks(const CaseId& id, const SharedK
     task.output_indices = inputs.derangement(task.count());
   });
   if constexpr (kHasTables<SpecificTask>) {
-    add("other tables at the same address", [](BootstrapTask& task, Inputs& inputs) {
-      task.tables = inputs.tables(task.keys->parameters());
-    });
+    add("other tables at the same address",
+        [](BootstrapTask& task, Inputs& inputs) { task.tables = inputs.tables(*task.keys); });
   }
   add("trivial ciphertexts", make_all_trivial<SpecificTask>);
   add("trivial ciphertexts among others", make_every_second_trivial<SpecificTask>);
@@ -159,9 +158,13 @@ std::vector<FurtherCall> calls_with_edited_tasks(const CaseId& id, const SharedK
     }
   }
   add("general index arrays", use_general_indices<SpecificTask>).has_general_indices = true;
-  // Any words are a ciphertext under any key, so the inputs can stay.
-  add(kOtherKeysCall, [seed](SpecificTask& task, Inputs& /*inputs*/) {
+  add(kOtherKeysCall, [seed](SpecificTask& task, Inputs& inputs) {
     task.keys = other_keys(task.keys, seed);
+    // Any words are a ciphertext under any key, but a black box must get messages.
+    if (!task.keys->parameters().black_box) return;
+    draw_inputs(task, task.inputs.count(), inputs);
+    if constexpr (kHasTables<SpecificTask>)
+      task.tables = inputs.random_tables(*task.keys, task.tables.count());
   }).replaces_keys = true;
   return calls;
 }

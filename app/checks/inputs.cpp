@@ -6,6 +6,7 @@
 #include "app/model/host.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/decomposition.hpp"
+#include "app/reference/glwe_key.hpp"
 #include "app/reference/lwe.hpp"
 
 namespace fhegpu::ops {
@@ -25,12 +26,13 @@ Seed case_key(Seed seed, const std::string& text) {
   return key;
 }
 
-/// Each centre, and the words on both sides of the ties half a `step` from it.
-std::vector<Word> around_ties(const std::vector<Word>& centres, Word step) {
+/// Each centre, and the words of the set's torus on both sides of the ties half a `step` from it.
+std::vector<Word> around_ties(const Parameters& set, const std::vector<Word>& centres, Word step) {
+  const Word unit = Word{1} << (kWordBits - set.torus_bits);
   std::vector<Word> edges;
   for (const Word centre : centres) {
     for (const Word point : {centre - step / 2, centre, centre + step / 2}) {
-      edges.insert(edges.end(), {point - 1, point, point + 1});
+      edges.insert(edges.end(), {point - unit, point, point + unit});
     }
   }
   return edges;
@@ -39,10 +41,10 @@ std::vector<Word> around_ties(const std::vector<Word>& centres, Word step) {
 }  // namespace
 
 Word modulus_mask(const Parameters& set, KeyChoice key) {
-  return key == KeyChoice::kBig ? ~Word{0} : ~Word{0} << (kWordBits - set.small_modulus_bits());
+  return ~Word{0} << (kWordBits - set.modulus_bits(key));
 }
 
-std::vector<Word> decomposition_edges(Decomposition decomposition) {
+std::vector<Word> decomposition_edges(const Parameters& set, Decomposition decomposition) {
   std::vector<Word> centres{0};
   Word every_half_base = 0;
   for (int level = 0; level < decomposition.levels; ++level) {
@@ -51,13 +53,13 @@ std::vector<Word> decomposition_edges(Decomposition decomposition) {
     every_half_base += half_base;
     centres.insert(centres.end(), {half_base, -half_base, kHalfTurn + half_base, every_half_base});
   }
-  return around_ties(centres, reference::level_weight(decomposition, 0));
+  return around_ties(set, centres, reference::level_weight(decomposition, 0));
 }
 
 std::vector<Word> modulus_switch_edges(const Parameters& set) {
   const Word step = Word{1} << (kWordBits - set.degree_bits());
-  return around_ties({0, step, -step, kHalfTurn / 2, kHalfTurn - step, kHalfTurn, -kHalfTurn / 2},
-                     step);
+  return around_ties(
+      set, {0, step, -step, kHalfTurn / 2, kHalfTurn - step, kHalfTurn, -kHalfTurn / 2}, step);
 }
 
 Inputs::Inputs(Seed seed, const CaseId& id) : stream_(case_key(seed, id.label())) {}
@@ -73,10 +75,8 @@ LweList Inputs::uniform_ciphertexts(const Parameters& set, KeyChoice key, size_t
 LweList Inputs::ciphertexts(const KeyMaterial& keys, KeyChoice key, size_t count) {
   const Parameters& set = keys.parameters();
   const bool large = key == KeyChoice::kBig;
-  const std::vector<Word>& secret = keys.secrets().of(key);
   const std::vector<Word> edges =
-      large ? decomposition_edges(set.keyswitch) : modulus_switch_edges(set);
-  const int bits = large ? kWordBits : set.small_modulus_bits();
+      large ? decomposition_edges(set, set.keyswitch) : modulus_switch_edges(set);
   const Word in_modulus = modulus_mask(set, key);
 
   LweList list = uniform_ciphertexts(set, key, count);
@@ -85,32 +85,57 @@ LweList Inputs::ciphertexts(const KeyMaterial& keys, KeyChoice key, size_t count
     words[i] = edges[below(edges.size())] & in_modulus;
   }
   const Word first_message = word();
-  for (size_t c = 0; c < count; ++c) {
-    const Word noise = stream_.noise(large ? set.glwe_noise : set.lwe_noise, bits);
-    reference::set_phase(list[c], secret, ((first_message + c) * set.delta() + noise) & in_modulus);
-  }
+  for (size_t c = 0; c < count; ++c) encrypt(keys, key, (first_message + c) * set.delta(), list[c]);
   return list;
 }
 
-GlweList Inputs::random_tables(const Parameters& set, size_t count) {
+void Inputs::encrypt(const KeyMaterial& keys, KeyChoice key, Word plaintext, std::span<Word> lwe) {
+  const Parameters& set = keys.parameters();
+  const Word noise =
+      stream_.noise(key == KeyChoice::kBig ? set.glwe_noise : set.lwe_noise, set.modulus_bits(key));
+  reference::set_phase(lwe, keys.secrets().of(key), (plaintext + noise) & modulus_mask(set, key));
+}
+
+LweList Inputs::noise_samples(const KeyMaterial& keys, KeyChoice key, size_t count) {
+  const Parameters& set = keys.parameters();
+  LweList list = uniform_ciphertexts(set, key, count);
+  if (!set.black_box) return list;
+  for (size_t c = 0; c < count; ++c) encrypt(keys, key, word() * set.delta(), list[c]);
+  return list;
+}
+
+std::vector<Word> Inputs::table_of_random_function(const Parameters& set) {
+  std::vector<Word> values(set.plaintext_modulus());
+  for (Word& value : values) value = below(values.size());
+  return reference::lookup_table(set, [&](Word m) { return values[m]; });
+}
+
+GlweList Inputs::random_tables(const KeyMaterial& keys, size_t count) {
+  const Parameters& set = keys.parameters();
   GlweList tables(count, set.glwe_words());
-  fill(tables.values());
+  stream_.fill(tables.values(), set.torus_bits);
+  if (!set.black_box) return tables;
+
+  const reference::GlweKey secret(set, keys.secrets().large);
+  for (size_t t = 0; t < count; ++t) {
+    const std::vector<Word> plain = table_of_random_function(set);
+    const auto body = tables[t].last(set.polynomial_size);
+    std::ranges::copy(std::span(plain).last(body.size()), body.begin());
+    secret.add_mask_product(tables[t], body);
+  }
   return tables;
 }
 
 GlweList Inputs::lookup_tables(const Parameters& set) {
-  std::vector<Word> values(set.plaintext_modulus());
-  for (Word& value : values) value = below(values.size());
   GlweList tables(2, set.glwe_words());
   std::ranges::copy(reference::lookup_table(set, [](Word m) { return m; }), tables[0].begin());
-  std::ranges::copy(reference::lookup_table(set, [&](Word m) { return values[m]; }),
-                    tables[1].begin());
+  std::ranges::copy(table_of_random_function(set), tables[1].begin());
   return tables;
 }
 
-GlweList Inputs::tables(const Parameters& set) {
-  GlweList tables = random_tables(set, 5);
-  const GlweList lookups = lookup_tables(set);
+GlweList Inputs::tables(const KeyMaterial& keys) {
+  GlweList tables = random_tables(keys, 5);
+  const GlweList lookups = lookup_tables(keys.parameters());
   std::ranges::copy(lookups.values(), tables.values().subspan(tables.width()).begin());
   return tables;
 }

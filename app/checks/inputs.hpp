@@ -21,16 +21,24 @@ class Inputs {
   /// switch.
   LweList ciphertexts(const KeyMaterial& keys, KeyChoice key, size_t count);
 
-  /// Uniformly random ciphertexts, as noise formulas assume.
+  /// Sets the body of a ciphertext whose mask is drawn, with fresh noise.
+  void encrypt(const KeyMaterial& keys, KeyChoice key, Word plaintext, std::span<Word> lwe);
+
   LweList uniform_ciphertexts(const Parameters& set, KeyChoice key, size_t count);
 
+  // A black box may round as it likes. So the next two give it only what decrypts alike under any
+  // rounding: encryptions of messages, and of lookup tables. Their masks are still uniform.
+
+  /// Uniformly random ciphertexts, as noise formulas assume.
+  LweList noise_samples(const KeyMaterial& keys, KeyChoice key, size_t count);
   /// Uniformly random GLWEs. They show a rotation that is off by one, and their outputs' variance
   /// has the sharpest limit.
-  GlweList random_tables(const Parameters& set, size_t count);
+  GlweList random_tables(const KeyMaterial& keys, size_t count);
+
   /// Tables as programs use them: those of the identity and of a random function.
   GlweList lookup_tables(const Parameters& set);
   /// A random table, the two lookup tables, and two more random ones.
-  GlweList tables(const Parameters& set);
+  GlweList tables(const KeyMaterial& keys);
 
   /// A random permutation for an odd batch. An even one takes the path without an index array.
   IndexArray permutation(size_t batch);
@@ -43,6 +51,8 @@ class Inputs {
   std::vector<size_t> sample(size_t count, size_t most);
 
  private:
+  std::vector<Word> table_of_random_function(const Parameters& set);
+
   reference::RandomStream stream_;
 };
 
@@ -50,7 +60,7 @@ class Inputs {
 Word modulus_mask(const Parameters& set, KeyChoice key);
 
 /// Words at and beside the ties and extremes of a decomposition.
-std::vector<Word> decomposition_edges(Decomposition decomposition);
+std::vector<Word> decomposition_edges(const Parameters& set, Decomposition decomposition);
 
 /// Words that switch to 0, N, 2N - 1 and their like, from either side of a tie.
 std::vector<Word> modulus_switch_edges(const Parameters& set);

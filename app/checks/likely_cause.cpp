@@ -9,7 +9,6 @@
 #include "app/checks/bootstrap_sample.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/lwe.hpp"
-#include "app/reference/modulus_switch.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -60,6 +59,15 @@ bool explains(const KeyswitchTask& task, const Job& job) {
 
 bool explains(const BootstrapTask& task, const Job& job) {
   return first_phases_match(task, job, [](BootstrapSample& /*unchanged*/) {});
+}
+
+template <class SpecificTask>
+std::string matching_convention(const SpecificTask& task, const Job& job, Convention convention) {
+  return matching_alternative(*task.keys, convention, [&](const SharedKeys& keys) {
+    SpecificTask other = task;
+    other.keys = keys;
+    return explains(other, job);
+  });
 }
 
 /// Tries the task without each combination of its index arrays.
@@ -124,7 +132,8 @@ std::string find_wrong_arithmetic(const KeyswitchTask& task, const Job& job) {
         return std::equal(expected.begin(), expected.end() - 1, got.begin(),
                           [](Word a, Word b) { return a == -b; });
       });
-  return masks_are_negated ? "a wrong sign: the key's rows are added, and not subtracted" : "";
+  if (masks_are_negated) return "a wrong sign: the key's rows are added, and not subtracted";
+  return other_convention(task, job);
 }
 
 std::string find_wrong_arithmetic(const BootstrapTask& task, const Job& job) {
@@ -140,20 +149,14 @@ std::string find_wrong_arithmetic(const BootstrapTask& task, const Job& job) {
   const auto negate_all = [period](BootstrapSample& sample) {
     for (Degree& degree : sample.degrees.values()) degree = (period - degree) % period;
   };
-  const auto truncate = [](BootstrapSample& sample) {
-    const Parameters& set = sample.task.keys->parameters();
-    const Word half_step = Word{1} << (kWordBits - set.degree_bits() - 1);
-    for (Word& word : sample.small.values()) word -= half_step;
-    sample.degrees = reference::switch_modulus(set, sample.small);
-  };
   if (first_phases_match(task, job, add_to_bodies(period / 2)))
     return "a wrong sign: the outputs are negated";
   if (first_phases_match(task, job, negate_all))
     return "a wrong sign: the table is rotated the other way";
-  // With a short key, truncation can move a few outputs by just one coefficient, so it comes first.
-  if (first_phases_match(task, job, truncate)) {
-    return "the modulus switch truncates, where it should round";
-  }
+  // With a short key, another switch can move a few outputs by just one coefficient, so it comes
+  // first.
+  std::string convention = matching_convention(task, job, Convention::kModulusSwitch);
+  if (!convention.empty()) return convention;
   if (first_phases_match(task, job, add_to_bodies(1))) {
     return "off by one: each output is the table's next coefficient";
   }
@@ -175,11 +178,15 @@ std::string find_cause(const SpecificTask& task, const Job& job, const Task* pre
 }  // namespace
 
 std::string likely_cause(const KeyswitchTask& task, const Job& job, const Task* previous) {
-  return find_cause(task, job, previous);
+  return task.keys->parameters().black_box ? std::string() : find_cause(task, job, previous);
 }
 
 std::string likely_cause(const BootstrapTask& task, const Job& job, const Task* previous) {
   return find_cause(task, job, previous);
+}
+
+std::string other_convention(const KeyswitchTask& task, const Job& job) {
+  return matching_convention(task, job, Convention::kKeyswitchDigits);
 }
 
 std::string ignored_indices(const BootstrapTask& task, const Job& job) {

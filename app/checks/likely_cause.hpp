@@ -14,4 +14,7 @@ std::string likely_cause(const BootstrapTask& task, const Job& job, const Task* 
 /// Such as "the input and the table indices are ignored". Empty if that is not what happened.
 std::string ignored_indices(const BootstrapTask& task, const Job& job);
 
+/// The advice to declare other digits, if the outputs are right for those.
+std::string other_convention(const KeyswitchTask& task, const Job& job);
+
 }  // namespace fhegpu::ops

@@ -27,13 +27,20 @@ double largest_variance(const ErrorSample& sample) {
                   sample.model.tail_variance * std::pow(largest_deviations(count), 2));
 }
 
-/// The mean of a power of the errors' distances from their expected mean, around the torus.
-double moment(const ErrorSample& sample, int power) {
+/// The mean of a power of the errors' distances from `centre`, around the torus.
+double moment_about(double centre, const ErrorSample& sample, int power) {
   double sum = 0;
-  for (const double error : sample.errors) {
-    sum += std::pow(std::remainder(error - sample.model.mean, 1), power);
-  }
+  for (const double error : sample.errors)
+    sum += std::pow(std::remainder(error - centre, 1), power);
   return sum / static_cast<double>(sample.errors.size());
+}
+
+/// The same from their expected mean. One that is free follows the errors as far as it may.
+double moment(const ErrorSample& sample, int power) {
+  const NoiseModel& model = sample.model;
+  const double freedom = model.mean_is_free ? model.mean_tolerance : 0;
+  const double offset = std::clamp(moment_about(model.mean, sample, 1), -freedom, freedom);
+  return moment_about(model.mean + offset, sample, power);
 }
 
 NoiseResult measure(const ErrorSample& sample) {
@@ -69,7 +76,7 @@ std::optional<Diff> biased(const NoiseModel& model, const NoiseResult& noise, do
   const double variance =
       std::max(model.limit * (1 + model.key_excess), noise.variance - bias * bias);
   const double most =
-      model.mean_tolerance +
+      (model.mean_is_free ? 0 : model.mean_tolerance) +
       largest_deviations(1) * std::sqrt(variance / static_cast<double>(noise.samples));
   if (std::abs(bias) <= most) return {};
   return Diff{"bias",
@@ -95,7 +102,7 @@ NoiseResult check_variance(const ErrorSample& sample, Inspection& inspection) {
   return noise;
 }
 
-void check_noise(const ErrorSample& sample, Inspection& inspection) {
+NoiseResult check_noise(const ErrorSample& sample, Inspection& inspection) {
   const auto& [subject, errors, model] = sample;
   if (!can_fail(sample)) {
     throw Unsupported(
@@ -121,7 +128,7 @@ void check_noise(const ErrorSample& sample, Inspection& inspection) {
       (!main_cause || 2 * bias * bias > std::abs(noise.variance - model.predicted))) {
     std::swap(main_cause, other_cause);
   }
-  if (!main_cause) return;
+  if (!main_cause) return noise;
   if (other_cause) {
     main_cause->summary += fmt::format(". Also {}: {}", other_cause->stage, other_cause->summary);
   }

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 namespace fhegpu::ops {
-namespace {
 
 void compare_each_phase(const Job& job, std::span<const Word> secret,
                         std::span<const ExpectedPhase> expected, Word tolerance) {
@@ -14,30 +13,26 @@ void compare_each_phase(const Job& job, std::span<const Word> secret,
   Comparison comparison("output phase", {{"ciphertext"}}, tolerance);
   for (const ExpectedPhase& output : expected) {
     const Word phase =
-        written_phase(job.read(output.ciphertext * width, width), output.ciphertext, secret);
+        written_phase(job, job.read(output.ciphertext * width, width), output.ciphertext, secret);
     comparison.add(output.ciphertext, {&output.phase, 1}, {&phase, 1});
   }
   comparison.conclude();
 }
 
-/// A random phase is within the tolerance with a chance of twice the tolerance. An output that
-/// zeros would pass for counts for nothing.
 double checked_bits(std::span<const ExpectedPhase> expected, Word tolerance) {
   const auto telling = std::ranges::count_if(expected, [&](const ExpectedPhase& output) {
     return distance<Word>(output.phase, 0) > tolerance;
   });
+  // A random phase is within the tolerance with a chance of twice the tolerance.
   return static_cast<double>(telling) * (kWordBits - 1 - std::log2(std::max<Word>(tolerance, 1)));
 }
 
-}  // namespace
-
 void check_unnamed_rows(const Job& job, const IndexArray& output_indices, size_t width) {
   if (output_indices.indices.empty()) return;
-  std::vector<bool> is_named(job.output_bytes() / sizeof(Word) / width);
+  std::vector<bool> is_named(job.output_words() / width);
   for (const std::uint32_t row : output_indices.indices) is_named[row] = true;
   for (size_t row = 0; row < is_named.size(); ++row) {
-    if (is_named[row] || job.read(row * width, width) == std::vector(width, kPoisoned<Word>))
-      continue;
+    if (is_named[row] || job.read(row * width, width) == std::vector(width, job.poison())) continue;
     throw WrongResult({"output", fmt::format("row {} was written, but no item names it", row)});
   }
 }

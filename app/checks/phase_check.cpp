@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "app/checks/black_box.hpp"
 #include "app/checks/bounds.hpp"
 #include "app/reference/lwe.hpp"
 
@@ -15,7 +16,7 @@ constexpr size_t kWordsPerRead = size_t{4} << 20;
 
 BootstrapConditions conditions_of(const KeyMaterial& keys, KeyChoice key, Product product) {
   BootstrapConditions conditions{product};
-  if (key == KeyChoice::kSmall) conditions.keyswitch_variance = keyswitch_variance(keys);
+  if (key == KeyChoice::kSmall) conditions.keyswitch = keyswitch_noise_model(keys);
   return conditions;
 }
 
@@ -49,8 +50,11 @@ BootstrapErrors::BootstrapErrors(const KeyMaterial& keys, BootstrapConditions co
   random_tables.model = bootstrap_noise_model(keys, conditions);
 }
 
-Word written_phase(std::span<const Word> lwe, size_t ciphertext, std::span<const Word> secret) {
-  if (const auto unwritten = std::ranges::count(lwe, kPoisoned<Word>); unwritten > 0) {
+Word written_phase(const Job& job, std::span<const Word> lwe, size_t ciphertext,
+                   std::span<const Word> secret) {
+  // One word of 32 bits equals the poison by chance more often than a false alarm may come.
+  const auto unwritten = std::ranges::count(lwe, job.poison());
+  if (unwritten * job.word_bits() >= kWordBits) {
     throw WrongResult({.stage = "output",
                        .summary = fmt::format("{} of {} words of ciphertext {} were never written",
                                               unwritten, lwe.size(), ciphertext),
@@ -61,13 +65,13 @@ Word written_phase(std::span<const Word> lwe, size_t ciphertext, std::span<const
 
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret) {
   const size_t width = secret.size() + 1;
-  const size_t count = job.output_bytes() / sizeof(Word) / width;
+  const size_t count = job.output_words() / width;
   const size_t per_read = kWordsPerRead / width + 1;
   std::vector<Word> phases;
   for (size_t first = 0; first < count; first += per_read) {
     const LweList lwes(job.read(first * width, std::min(per_read, count - first) * width), width);
     for (size_t c = 0; c < lwes.count(); ++c) {
-      phases.push_back(written_phase(lwes[c], first + c, secret));
+      phases.push_back(written_phase(job, lwes[c], first + c, secret));
     }
   }
   return phases;
@@ -105,13 +109,14 @@ bool check_phases(const Job& job, const KeyMaterial& keys, KeyChoice key,
     if (!reported) reported = noise;
   }
   if (reported) inspection.report(*reported);
+  if (reported && keys.parameters().black_box) note_black_box(*reported, inspection);
   return true;
 }
 
 void check_ciphertexts(const std::string& stage, const Job& job, std::span<const size_t> positions,
                        const LweList& expected) {
   const size_t width = expected.width();
-  Comparison comparison(stage, {{"ciphertext"}, {"word", width}});
+  Comparison comparison(stage, {{"ciphertext"}, {"word", width}}, 0, job.word_bits());
   for (size_t i = 0; i < positions.size(); ++i) {
     comparison.add(positions[i] * width, expected[i], job.read(positions[i] * width, width));
   }

@@ -23,7 +23,8 @@ std::optional<Word> phase_tolerance(const KeyMaterial& keys, KeyChoice key, Prod
                                     size_t count);
 
 /// The phase of output `ciphertext`. Throws WrongResult if one of its words was never written.
-Word written_phase(std::span<const Word> lwe, size_t ciphertext, std::span<const Word> secret);
+Word written_phase(const Job& job, std::span<const Word> lwe, size_t ciphertext,
+                   std::span<const Word> secret);
 
 /// The same for every output.
 std::vector<Word> read_phases(const Job& job, std::span<const Word> secret);

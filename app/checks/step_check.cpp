@@ -18,26 +18,38 @@ constexpr size_t kAccumulators = 4;
 Word word_clear_of_ties(const Parameters& set, Inputs& inputs) {
   const Word below_half_base = (Word{1} << (set.pbs.base_log - 1)) - 1;
   const Word largest_digit = set.multi_bit() ? below_half_base : below_half_base / 2;
-  const Word largest_remainder = reference::level_weight(set.pbs, 0) / 8;
+  const Word unit = Word{1} << (kWordBits - set.torus_bits);
+  const Word largest_remainder = reference::level_weight(set.pbs, 0) / 8 / unit;
   const auto up_to = [&](Word largest) { return inputs.below(2 * largest + 1) - largest; };
-  Word word = up_to(largest_remainder);
+  Word word = up_to(largest_remainder) * unit;
   for (int level = 0; level < set.pbs.levels; ++level) {
     word += up_to(largest_digit) * reference::level_weight(set.pbs, level);
   }
   return word;
 }
 
+/// The bits of a word that an accumulator is sure to keep. One that is inexact keeps at least a few
+/// more than the digits have, or the 32 that suffice.
+Word kept_bits(const Parameters& set, Product product) {
+  constexpr int kGuardBits = 4;
+  const int inexact = half_words_are_enough(set) ? 32 : set.pbs.bits() + kGuardBits;
+  const int bits = product == Product::kExact ? set.torus_bits : std::min(inexact, set.torus_bits);
+  return ~Word{0} << (kWordBits - bits);
+}
+
 GlweList make_accumulators(const Parameters& set, Product product, Inputs& inputs) {
   GlweList accumulators(kAccumulators, set.glwe_words());
-  if (product != Product::kExact) {
+  if (product != Product::kExact && set.pbs.digits == Digits::kBalanced) {
     for (Word& word : accumulators.values()) word = word_clear_of_ties(set, inputs);
     return accumulators;
   }
   // Zeros let the edge cases survive the classic step's subtraction.
-  const std::vector<Word> edges = decomposition_edges(set.pbs);
+  const std::vector<Word> edges = decomposition_edges(set, set.pbs);
+  const Word kept = kept_bits(set, product);
   inputs.fill(accumulators.values());
   for (Word& word : accumulators.values()) {
     if (word % 4 < 2) word = word % 4 == 0 ? 0 : edges[word / 4 % edges.size()];
+    word &= kept;
   }
   return accumulators;
 }
@@ -71,19 +83,31 @@ bool check_step(const StepCheck& check, Inputs& inputs, Inspection& inspection) 
   if (!job) return false;
 
   const auto items = inputs.sample(batch, compared);
-  const GlweList expected =
-      reference::blind_rotate(*keys, reference::switch_modulus(set, step.inputs.select(items)),
-                              step.tables.select(step.table_indices.at(items)), first_step);
-
+  const LweList small = step.inputs.select(items);
+  const GlweList tables = step.tables.select(step.table_indices.at(items));
   const size_t width = set.glwe_words();
-  Comparison comparison(
-      stage,
-      {{"ciphertext"}, {"polynomial", set.glwe_size()}, {"coefficient", set.polynomial_size}},
-      step_tolerance(set, product, expected.values().size()));
-  for (size_t i = 0; i < items.size(); ++i) {
-    comparison.add(items[i] * width, expected[i], job->read(items[i] * width, width));
-  }
-  comparison.conclude();
+  const auto compared_under = [&](const KeyMaterial& rules) {
+    const Parameters& declared = rules.parameters();
+    const GlweList expected = reference::blind_rotate(
+        rules, reference::switch_modulus(declared, small), tables, step.first_step);
+    Comparison comparison(stage,
+                          {{"ciphertext"},
+                           {"polynomial", declared.glwe_size()},
+                           {"coefficient", declared.polynomial_size}},
+                          step_tolerance(declared, check.product, expected.values().size()),
+                          declared.torus_bits);
+    for (size_t i = 0; i < items.size(); ++i) {
+      comparison.add(items[i] * width, expected[i], job->read(items[i] * width, width));
+    }
+    return comparison;
+  };
+  compared_under(*keys).conclude([&] {
+    const auto matches = [&](const SharedKeys& other) { return !compared_under(*other).differs(); };
+    const std::string digits =
+        matching_alternative(*check.keys, Convention::kBootstrapDigits, matches);
+    return digits.empty() ? matching_alternative(*check.keys, Convention::kModulusSwitch, matches)
+                          : digits;
+  });
   return true;
 }
 

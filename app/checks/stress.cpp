@@ -38,9 +38,10 @@ BootstrapTask another_task(const BootstrapTask& task) {
   const Seed seed = task.inputs[0].back();  // Any will do that follows from the case.
   const size_t count = task.inputs.count();
   Inputs inputs(seed, {"pbs"});
-  return {.keys = std::make_shared<reference::Keys>(set, seed),
+  const SharedKeys keys = std::make_shared<reference::Keys>(set, seed);
+  return {.keys = keys,
           .inputs = inputs.uniform_ciphertexts(set, KeyChoice::kSmall, count),
-          .tables = inputs.tables(set),
+          .tables = inputs.tables(*keys),
           .input_indices = {},
           .table_indices = inputs.picks(count, task.tables.count()),
           .output_indices = {}};

@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "app/cli/replay.hpp"
+#include "app/cli/set_choice.hpp"
 #include "app/model/error.hpp"
 #include "app/model/sha256.hpp"
 #include "app/ops/operations.hpp"
@@ -26,9 +27,11 @@ class CaseLister {
         backend_(backend),
         execution_options_(execution_options(options, backend.name())) {}
 
-  /// `keys` is null for the operations that use none.
-  void add(const SharedKeys& keys, const std::string& set_options) {
+  /// `keys` is null for the operations that use none. `only` is null for all operations.
+  void add(const SharedKeys& keys, const std::string& set_options,
+           const Operation* only = nullptr) {
     for (const Operation* operation : ops::operations_for(options_.selection.purpose)) {
+      if (only != nullptr && operation != only) continue;
       if (!is_selected(*operation) || (operation->uses == Uses::kNoKeys) != (keys == nullptr)) {
         continue;
       }
@@ -98,15 +101,17 @@ void refuse_unused_options(const RunOptions& options, std::span<const PlannedCas
   require(!options.keys.empty(), "--keys", "it is for the operations that use a set's keys",
           [](const PlannedCase& c) { return c.keys != nullptr && c.operation != &ops::kKeygen; });
   for (const std::string& op : options.ops) {
-    require(true, "--op " + op,
-            "keybundle needs a multi-bit set, and the others a kind or size that they have",
-            [&](const PlannedCase& c) { return c.id.op == op; });
+    require(
+        true, "--op " + op,
+        "keybundle needs a multi-bit set, gates a boolean one and verify, rand the 64-bit torus, "
+        "and the others a kind or size that they have",
+        [&](const PlannedCase& c) { return c.id.op == op; });
   }
   for (const std::string& kind : selection.kinds) {
     require(true, "--kind " + kind, "it is for pbs, rand or rng",
             [&](const PlannedCase& c) { return c.id.kind == kind; });
   }
-  require(!options.variant.empty(), "--variant", "it is for pbs, ks-pbs and rand",
+  require(!options.variant.empty(), "--variant", "it is for pbs, ks-pbs, gates and rand",
           [](const PlannedCase& c) { return c.operation->uses == Uses::kBootstrap; });
   require(selection.in_place, "--in-place", "it is for bit-reverse",
           [](const PlannedCase& c) { return c.id.in_place.has_value(); });
@@ -174,9 +179,15 @@ CaseList list_cases(const RunOptions& options, const io::LoadedSets& sets, const
     if (!options.only_set.empty() && set.name != options.only_set) continue;
     const std::string& argument = sets.arguments.at(set.name);
     std::string set_options = "--params " + shell_word(argument);
-    if (sets_of_argument[argument] > 1) set_options += " --only " + shell_word(set.name);
+    if (sets_of_argument[argument] > 1 || (set.name != argument && !options.only_set.empty()))
+      set_options += " --only " + shell_word(set.name);
     if (own_keys) set_options += " --keys " + shell_word(options.keys);
-    lister.add(own_keys ? own_keys : std::make_shared<reference::Keys>(set, seed), set_options);
+    const bool is_for_gates =
+        options.params.empty() && backend.takes_torus(kWordBits) && set.name == kSetForGates;
+    lister.add(own_keys
+                   ? own_keys
+                   : std::make_shared<reference::Keys>(backend.conventions().applied_to(set), seed),
+               set_options, is_for_gates ? &ops::kGates : nullptr);
   }
   lister.add(nullptr, {});
   std::vector<PlannedCase> cases = lister.take();

@@ -156,8 +156,9 @@ CLI::App& add_run_command(CLI::App& app, Purpose purpose, const char* help, Acti
     operations.emplace_back(operation->name);
   }
   command
-      .add_option("--params", options.params,
-                  "A built-in set, a TFHE-rs name, a JSON file or folder, or all; repeatable")
+      .add_option(
+          "--params", options.params,
+          "A built-in set, a TFHE-rs name, a JSON, TOML or Rust file, a folder, or all; repeatable")
       ->type_name("SET");
   command.add_option("--only", options.only_set, "Of those sets, only the one of this name")
       ->type_name("NAME");
@@ -212,7 +213,9 @@ void add_params_command(CLI::App& app, Action& action) {
   const auto [command, options] = add_command(
       app, "params", "List the built-in parameter sets, or show one", show_params, action);
   command.add_option("set", options.set,
-                     "A built-in set, a TFHE-rs name, or a JSON file or folder");
+                     "A built-in set, a TFHE-rs name, a JSON, TOML or Rust file, or a folder");
+  command.add_option("--only", options.only_set, "Of its sets, only the one of this name")
+      ->type_name("NAME");
   command.add_option("--json", options.json, "Write it in TFHE-rs's shape; - is standard output")
       ->type_name("FILE");
   set_examples(command, {"params", "params my-set.json", "params 2_2 --json my-set.json"});

@@ -69,6 +69,7 @@ struct RunOptions {
 
 struct ParamsOptions {
   std::string set;
+  std::string only_set;
   std::string json;
 };
 

@@ -49,8 +49,11 @@ void show_set(const Parameters& set) {
   }
   line("dimensions", fmt::format("n = {}, k = {}, N = {}", set.lwe_dimension, set.glwe_dimension,
                                  set.polynomial_size));
-  line("plaintexts", fmt::format("message modulus {}, carry modulus {}, noise level up to {}",
+  line("plaintexts",
+       set.boolean ? "true and false, for gates"
+                   : fmt::format("message modulus {}, carry modulus {}, noise level up to {}",
                                  set.message_modulus, set.carry_modulus, set.max_noise_level));
+  line("torus", fmt::format("{} bits", set.torus_bits));
   line("noise",
        fmt::format("LWE {}, GLWE {}", noise_text(set.lwe_noise), noise_text(set.glwe_noise)));
   line("order", set.key_choice == KeyChoice::kBig ? "keyswitch, then bootstrap"
@@ -74,13 +77,22 @@ void show_set(const Parameters& set) {
   fmt::print("failure probability\n");
   line("predicted", fmt::format("2^{:.1f}", log2_failure_probability(set)));
   if (set.log2_p_fail) line("declared", fmt::format("2^{:.1f}", *set.log2_p_fail));
+  if (set.boolean) {
+    line("of a gate", fmt::format("2^{:.1f}; the figure above follows TFHE-rs's cautious rule",
+                                  log2_gate_failure_probability(set)));
+  }
 }
 
 }  // namespace
 
 ExitCode show_params(const ParamsOptions& options) {
-  const io::LoadedSets loaded = load_sets({options.set.empty() ? "all" : options.set});
-  const std::vector<Parameters>& sets = loaded.sets;
+  io::LoadedSets loaded = load_sets({options.set.empty() ? "all" : options.set}, options.only_set);
+  std::vector<Parameters>& sets = loaded.sets;
+  if (!options.only_set.empty()) {
+    std::erase_if(sets, [&](const Parameters& set) { return set.name != options.only_set; });
+    if (sets.empty())
+      throw InputError(fmt::format("--only {}: no set has that name", options.only_set));
+  }
   if (sets.size() == 1) warn_about(sets[0]);
   if (!options.json.empty()) {
     io::require_writable(options.json, loaded.files);

@@ -10,6 +10,7 @@
 #include "app/cli/outputs.hpp"
 #include "app/cli/replay.hpp"
 #include "app/cli/salvage.hpp"
+#include "app/cli/set_choice.hpp"
 #include "app/cli/sets.hpp"
 #include "app/cli/standard_streams.hpp"
 #include "app/cli/supervisor.hpp"
@@ -24,24 +25,17 @@
 namespace fhegpu::cli {
 namespace {
 
-std::vector<std::string> sets_to_run(const RunOptions& options) {
-  if (!options.params.empty()) return options.params;
-  if (options.selection.purpose != Purpose::kVerify) return {"2_2", "2_2-mb4"};
-  return {"2_2", "2_2-mb4", "toy", "valid-128"};
-}
-
-/// Holds no keys without `--keys`.
-ops::OwnKeys load_own_keys(const RunOptions& options, std::vector<Parameters> sets) {
-  if (options.keys.empty()) return {};
+/// The one set that the keys of `--keys` are for.
+Parameters set_of_own_keys(const RunOptions& options, std::vector<Parameters> sets) {
   if (!options.only_set.empty()) {
     std::erase_if(sets, [&](const Parameters& set) { return set.name != options.only_set; });
   }
-  if (options.params.empty() || sets.size() != 1) {
+  if (sets.size() != 1) {
     throw InputError(fmt::format(
         "--keys {}: name their one set with --params, since key files state no noise or encoding",
         options.keys));
   }
-  return ops::load_own_keys(options.keys, sets[0]);
+  return sets[0];
 }
 
 /// One run of a command on an open backend.
@@ -57,17 +51,25 @@ class Sweep {
         replays_(options_) {
     timer_.start();
     const Seed seed = parse_seed(options_.backend.seed);
-    const io::LoadedSets sets = load_sets(sets_to_run(options_));
-    const ops::OwnKeys own = load_own_keys(options_, sets.sets);
+    io::LoadedSets sets = load_sets(options_.params, options_.only_set);
     std::vector<std::string> inputs = sets.files;
-    inputs.insert(inputs.end(), own.files.begin(), own.files.end());
+    std::optional<Parameters> own_set;
+    if (!options_.keys.empty()) {
+      own_set = set_of_own_keys(options_, sets.sets);
+      std::ranges::copy(ops::own_key_files(options_.keys), std::back_inserter(inputs));
+    }
     prepare_outputs(std::move(inputs));
-    std::ranges::for_each(sets.sets,
-                          purpose_ == Purpose::kNoise ? warn_about : warn_about_failures);
 
     backend_ =
         open_backend(options_.backend.name, options_.backend.device, options_.backend.plan_for);
     timer_.stop();
+    if (options_.params.empty()) sets = load_sets(default_sets(options_, *backend_));
+    keep_sets_for(*backend_, options_.only_set, sets);
+    std::ranges::for_each(sets.sets,
+                          purpose_ == Purpose::kNoise ? warn_about : warn_about_failures);
+    const ops::OwnKeys own =
+        own_set ? ops::load_own_keys(options_.keys, backend_->conventions().applied_to(*own_set))
+                : ops::OwnKeys{};
     options_.selection.on_gpu = backend_->gpu().has_value();
     if (!options_.selection.on_gpu && options_.method != TimingMethod{}) {
       throw InputError("--warm-cache and --host-to-host are for a backend on a GPU");

@@ -8,8 +8,9 @@
 namespace fhegpu::cli {
 
 /// Loads `--params` values, and logs their warnings.
-inline io::LoadedSets load_sets(const std::vector<std::string>& arguments) {
-  io::LoadedSets loaded = io::load_parameter_sets(arguments);
+inline io::LoadedSets load_sets(const std::vector<std::string>& arguments,
+                                const std::string& only = {}) {
+  io::LoadedSets loaded = io::load_parameter_sets(arguments, only);
   for (const std::string& warning : loaded.warnings) spdlog::warn("{}", warning);
   return loaded;
 }

@@ -10,6 +10,7 @@
 #include "app/cli/sets.hpp"
 #include "app/io/text.hpp"
 #include "app/vectors/check.hpp"
+#include "app/vectors/conventions_file.hpp"
 #include "app/vectors/write.hpp"
 
 namespace fhegpu::cli {
@@ -78,6 +79,7 @@ ExitCode check_vectors(const CheckVectorsOptions& options) {
   const std::vector<std::filesystem::path> stored = cbor_files_in(options.folder);
   std::vector<std::string> inputs(stored.begin(), stored.end());
   inputs.push_back(options.params);
+  inputs.push_back(std::filesystem::path(options.folder) / io::kConventionsFile);
   check_output_files(options.files, inputs);
 
   RunResults run{RunContext::now("vectors check", *make_reference_backend(),

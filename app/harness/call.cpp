@@ -35,7 +35,7 @@ ArrayCopies arrays_of(const Diff& diff, const Call& call, const Inspection& insp
   } catch (const std::exception& error) {
     inspection.note(fmt::format("the search for the cause stopped: {}", error.what()));
   }
-  diff.likely_cause = cause;
+  if (diff.likely_cause.empty()) diff.likely_cause = cause;
   fail_with_arrays(std::move(diff), call, inspection);
 }
 

@@ -12,7 +12,10 @@ void Comparison::add_values(size_t first, std::span<const Value> expected,
   diff_.compared += expected.size();
   end_ = std::max(end_, first + expected.size());
   if (std::equal(expected.begin(), expected.end(), got.begin())) return;
-  const auto text = [](Value value) { return fmt::format("0x{:0{}x}", value, 2 * sizeof(Value)); };
+  constexpr int kBits = 8 * sizeof(Value);
+  const auto text = [bits = std::min(kBits, word_bits_)](Value value) {
+    return fmt::format("0x{:0{}x}", value >> (kBits - bits), bits / 4);
+  };
   const size_t differing_before = diff_.differing;
   for (size_t i = 0; i < expected.size(); ++i) {
     const Word error = distance(got[i], expected[i]);
@@ -51,8 +54,13 @@ void Comparison::add(size_t first, std::span<const std::uint32_t> expected,
   add_values(first, expected, got);
 }
 
+void Comparison::conclude(const std::function<std::string()>& explain) {
+  if (differs()) diff_.likely_cause = explain();
+  conclude();
+}
+
 void Comparison::conclude() {
-  if (diff_.differing == 0) return;
+  if (!differs()) return;
   const auto in_turns = [](Word error) {
     return error == 0 ? "0" : fmt::format("2^{:.1f}", std::log2(error) - kWordBits);
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 
@@ -44,11 +45,13 @@ class WrongResult : public std::runtime_error {
 /// Compares an output with what is expected, a piece at a time.
 class Comparison {
  public:
-  /// Words may lie `tolerance` apart on the torus.
-  Comparison(std::string stage, std::vector<Axis> axes, Word tolerance = 0)
+  /// Words may lie `tolerance` apart on the torus. A diff shows their top `word_bits` bits.
+  Comparison(std::string stage, std::vector<Axis> axes, Word tolerance = 0,
+             int word_bits = kWordBits)
       : diff_{.stage = std::move(stage), .summary = {}},
         finder_(std::move(axes), tolerance),
-        tolerance_(tolerance) {}
+        tolerance_(tolerance),
+        word_bits_(word_bits) {}
 
   /// `first` is the index of the piece in the output.
   void add(size_t first, std::span<const Word> expected, std::span<const Word> got);
@@ -57,6 +60,9 @@ class Comparison {
 
   /// Throws WrongResult if anything differed.
   void conclude();
+  /// The same, with the likely cause that `explain` returns.
+  void conclude(const std::function<std::string()>& explain);
+  [[nodiscard]] bool differs() const { return diff_.differing > 0; }
 
  private:
   template <class Value>
@@ -67,6 +73,7 @@ class Comparison {
   Diff diff_;
   PatternFinder finder_;
   Word tolerance_;
+  int word_bits_;
   Word largest_error_ = 0;  ///< Among words; narrower values are not on the torus.
   size_t end_ = 0;
 };

@@ -33,7 +33,9 @@ void PatternFinder::add(size_t first, size_t i, std::span<const Value> expected,
   const auto guess = [&](Guess kind, Value value) {
     explained_[kind] += distance(got[i], value) <= tolerance_ ? 1 : 0;
   };
-  guess(kUnwritten, kPoisoned<Value>);
+  // A word of the 32-bit torus has been widened.
+  const bool is_top_half = std::is_same_v<Value, Word> && static_cast<HalfWord>(got[i]) == 0;
+  guess(kUnwritten, static_cast<Value>(Word{kPoisoned<Value>} << (is_top_half ? 32 : 0)));
   guess(kZero, 0);
   guess(kNegated, -expected[i]);
   if (i > 0) guess(kLate, expected[i - 1]);

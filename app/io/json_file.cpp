@@ -129,8 +129,7 @@ Json parse_json(std::string_view text, const std::string& source, std::size_t ma
   return Builder(text, source, max_members).run();
 }
 
-Json read_json_file(const std::filesystem::path& file, std::size_t max_bytes,
-                    std::size_t max_members) {
+std::string read_text_file(const std::filesystem::path& file, std::size_t max_bytes) {
   std::ifstream stream(file, std::ios::binary);
   std::string text;
   // In pieces, since a pipe has no size to ask for.
@@ -147,7 +146,17 @@ Json read_json_file(const std::filesystem::path& file, std::size_t max_bytes,
     throw InputError(
         fmt::format("{}: larger than the limit of {} bytes", file.string(), max_bytes));
   }
-  return parse_json(text, file.string(), max_members);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw InputError(fmt::format(
+        "{}: the file is in UTF-16, as Windows PowerShell's > writes it; save it as UTF-8",
+        file.string()));
+  }
+  return text;
+}
+
+Json read_json_file(const std::filesystem::path& file, std::size_t max_bytes,
+                    std::size_t max_members) {
+  return parse_json(read_text_file(file, max_bytes), file.string(), max_members);
 }
 
 Json& append_member(Json& object, const std::string& name) {

@@ -18,7 +18,10 @@ inline constexpr std::size_t kMaxJsonMembers = 4096;
 nlohmann::ordered_json parse_json(std::string_view text, const std::string& source,
                                   std::size_t max_members = kMaxJsonMembers);
 
-/// Reads a file or pipe of at most `max_bytes` and parses it as `parse_json` does.
+/// Reads a file or pipe of at most `max_bytes`. Throws InputError.
+std::string read_text_file(const std::filesystem::path& file, std::size_t max_bytes);
+
+/// The same, and parses it as `parse_json` does.
 nlohmann::ordered_json read_json_file(const std::filesystem::path& file, std::size_t max_bytes,
                                       std::size_t max_members = kMaxJsonMembers);
 

@@ -13,8 +13,8 @@ inline constexpr double kLog2FrequentFailure = -20;
 /// That the set fails far more often than it declares, or often whatever it declares.
 std::vector<std::string> failure_warnings(const Parameters& set);
 
-/// What someone who means to use the set should know: that it is insecure, and its failure
-/// warnings.
+/// What someone who means to use the set should know: that its noise may be too small, and its
+/// failure warnings.
 std::vector<std::string> warnings_about(const Parameters& set);
 
 }  // namespace fhegpu

@@ -24,10 +24,9 @@ std::vector<Word> joined(size_t count, size_t words, const std::string& name, Ma
 
 std::vector<Word> keyswitch_key_words(const KeyMaterial& keys, size_t first_bit, size_t bits) {
   const Parameters& set = keys.parameters();
-  const size_t levels = set.keyswitch.levels;
-  return joined(bits, levels * (set.lwe_dimension + 1), "the keyswitch key", [&](size_t bit) {
-    return keys.keyswitch_rows((first_bit + bit) * levels, levels);
-  });
+  const size_t rows = set.rows_per_key_bit();
+  return joined(bits, rows * (set.lwe_dimension + 1), "the keyswitch key",
+                [&](size_t bit) { return keys.keyswitch_rows((first_bit + bit) * rows, rows); });
 }
 
 std::vector<Word> bootstrap_key_words(const KeyMaterial& keys, size_t first_ggsw, size_t ggsws) {

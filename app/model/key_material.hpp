@@ -31,7 +31,7 @@ class KeyMaterial {
   [[nodiscard]] virtual const Parameters& parameters() const = 0;
   [[nodiscard]] virtual const SecretKeys& secrets() const = 0;
   [[nodiscard]] virtual Ggsw ggsw(size_t index) const = 0;
-  /// Rows are [large key bit][level].
+  /// Rows are [large key bit][level], and then [magnitude - 1] if each has a row.
   [[nodiscard]] virtual LweList keyswitch_rows(size_t first, size_t count) const = 0;
   /// The noise of each of those rows from `first_row` on.
   virtual void keyswitch_noise(size_t first_row, std::span<Word> samples) const = 0;

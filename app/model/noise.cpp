@@ -9,35 +9,59 @@
 namespace fhegpu {
 namespace {
 
-/// For each level, the share of a uniform digit's variance that a balanced digit has.
-std::vector<double> balanced_digit_shares(Decomposition decomposition) {
-  // A digit of half the base takes the sign that leaves the next one uniform below half the base.
-  const double base = std::ldexp(1.0, decomposition.base_log);
-  const double share_after_tie = (base - 1) * (base - 2) / 12 / digit_variance(decomposition);
-  std::vector<double> shares(decomposition.levels);
-  double after_tie = 0;
-  for (double& share : shares) {
-    share = std::lerp(1.0, share_after_tie, after_tie);
-    after_tie = (1 - after_tie) / base;
+/// Of what one digit adds to a keyswitch's error. `noise` is that of its rows of the key.
+Moments digit_error(const Parameters& set, double after_tie, std::span<const Word> noise) {
+  if (!set.row_per_digit) {
+    const double row = to_turns(noise[0]);
+    return {-digit_mean(set.keyswitch) * row, digit_variance(set.keyswitch, after_tie) * row * row};
   }
-  return shares;
+  double mean = 0;
+  double mean_square = 0;
+  for (std::int64_t magnitude = 1; magnitude <= std::ssize(noise); ++magnitude) {
+    const double row = to_turns(noise[magnitude - 1]);
+    const double subtracted = digit_chance(set.keyswitch, after_tie, magnitude);
+    const double added = digit_chance(set.keyswitch, after_tie, -magnitude);
+    mean += (added - subtracted) * row;
+    mean_square += (added + subtracted) * row * row;
+  }
+  return {mean, mean_square - mean * mean};
+}
+
+/// The same set with Gaussians that have the stated deviation after they are rounded. TFHE-rs's
+/// figures for the 32-bit torus leave that rounding out, where it adds up to 0.5%.
+Parameters as_stated(Parameters set) {
+  const double rounding = unit_squared(set.torus_bits) / 12;
+  for (NoiseDistribution* noise : {&set.lwe_noise, &set.glwe_noise}) {
+    auto* const gaussian = std::get_if<Gaussian>(noise);
+    if (gaussian == nullptr || gaussian->deviation < unit_of(set.torus_bits)) continue;
+    gaussian->deviation = std::sqrt(gaussian->deviation * gaussian->deviation - rounding);
+  }
+  return set;
 }
 
 /// What a KeySwitch32 set adds by rounding the body to its modulus.
 double body_rounding(const Parameters& set) {
-  return (unit_squared(set.small_modulus_bits()) - unit_squared(kWordBits)) / 12;
+  return (unit_squared(set.small_modulus_bits()) - unit_squared(set.torus_bits)) / 12;
 }
 
-/// Ties go up, so each rounding of the modulus switch is half a unit of its input too high.
+/// Ties go up, so each rounding of the modulus switch is half a unit of its input too high. One
+/// that truncates is also half a step too low.
 double switch_rounding_mean(const Parameters& set) {
-  return std::ldexp(0.5, -set.small_modulus_bits());
+  const bool truncates = set.modulus_switch == ModulusSwitch::kTruncated;
+  return (unit_of(set.small_modulus_bits()) - (truncates ? unit_of(set.degree_bits()) : 0)) / 2;
 }
 
-/// Centering adds half of every mask word's rounding to the body, and takes off half a step.
-Moments centered_switch_moments(const Parameters& set, double ones, double word_variance) {
+bool corrects_body(const Parameters& set) {
+  return set.modulus_switch == ModulusSwitch::kCentered ||
+         set.modulus_switch == ModulusSwitch::kCompensated;
+}
+
+/// Half of every mask word's rounding is added to the body. Centering also takes off half a step.
+Moments corrected_switch_moments(const Parameters& set, double ones, double word_variance) {
   const auto words = static_cast<double>(set.lwe_dimension);
   const double mean = switch_rounding_mean(set);
-  Moments moments{(words / 2 - ones + 1) * mean - std::ldexp(0.5, -set.degree_bits()),
+  const bool centered = set.modulus_switch == ModulusSwitch::kCentered;
+  Moments moments{(words / 2 - ones + 1) * mean - (centered ? unit_of(set.degree_bits()) / 2 : 0),
                   (1 + words / 4) * word_variance};
   if (set.small_modulus_bits() >= 32) return moments;
 
@@ -64,9 +88,24 @@ double log2_tail(double distance, double variance) {
                       : -z * z * std::numbers::log2e - std::log2(2 * z / std::numbers::inv_sqrtpi);
 }
 
-/// The error at which a bootstrap reads the next plaintext's entry of its table.
-double failure_distance(const Parameters& set) {
-  return 0.25 / static_cast<double>(set.plaintext_modulus());
+/// log2 of the chance that a sum of outputs with this 2-norm reaches the next rotation with an
+/// error beyond `margin`.
+double log2_failure(const Parameters& set, const StageVariances& variances, double norm,
+                    double margin) {
+  const double gain = norm * norm;
+  // With the small key, outputs are keyswitched before they are summed.
+  const double keyswitch_gain = set.key_choice == KeyChoice::kSmall ? gain : 1;
+  const double variance =
+      gain * variances.bootstrap + keyswitch_gain * variances.keyswitch + variances.modulus_switch;
+  // Truncation moves the error to one side, and so do ties under a narrow KeySwitch32 modulus.
+  const KeyWeights weights = KeyWeights::average(set);
+  const double keyswitch_shift = weights.large * rounding_mean(set.keyswitch, set.torus_bits);
+  const double shift =
+      std::sqrt(keyswitch_gain) * std::abs(keyswitch_shift) +
+      (corrects_body(set) ? 0 : std::abs((1 - weights.small) * switch_rounding_mean(set)));
+  const double near = log2_tail(margin - shift, variance);
+  const double far = log2_tail(margin + shift, variance);
+  return near + std::log2(1 + std::exp2(far - near));
 }
 
 }  // namespace
@@ -93,33 +132,37 @@ KeyWeights KeyWeights::of(const SecretKeys& keys) {
   return {weight(keys.large), weight(keys.small)};
 }
 
-double balanced_digit_share(Decomposition decomposition) {
-  const std::vector<double> shares = balanced_digit_shares(decomposition);
-  return std::accumulate(shares.begin(), shares.end(), 0.0) / decomposition.levels;
-}
-
 double bootstrap_variance(const Parameters& set, KeyWeights weights, Product product) {
   return StepVariances::formula(set, weights, product).total(set, weights);
 }
 
 double keyswitch_variance(const Parameters& set, KeyWeights weights) {
   const double row_variance = noise_variance(set.lwe_noise, set.small_modulus_bits());
-  return static_cast<double>(set.keyswitch_rows()) * row_variance * digit_variance(set.keyswitch) +
+  // A row that is picked is not multiplied, and a digit of zero picks none.
+  const double gain = set.row_per_digit ? 1 - digit_chance(set.keyswitch, /*after_tie=*/0, 0)
+                                        : digit_mean_square(set.keyswitch);
+  return static_cast<double>(set.large_dimension() * set.keyswitch.levels) * row_variance * gain +
          mask_rounding(set, set.keyswitch, weights) + body_rounding(set);
 }
 
-double keyswitch_variance(const KeyMaterial& keys) {
+Moments keyswitch_moments(const KeyMaterial& keys) {
   const Parameters& set = keys.parameters();
+  // The mask's roundings are subtracted, and that of a KeySwitch32 set's body is added.
+  const double ones = KeyWeights::of(keys.secrets()).large;
+  Moments sum{(set.keyswitch32_bits ? unit_of(set.torus_bits) / 2 : 0) -
+                  ones * rounding_mean(set.keyswitch, set.torus_bits),
+              ones * rounding_variance(set.keyswitch, set.torus_bits) + body_rounding(set)};
+
   std::vector<Word> noise(set.keyswitch_rows());
   keys.keyswitch_noise(0, noise);
-  const std::vector<double> shares = balanced_digit_shares(set.keyswitch);
-  double squares = 0;
-  for (size_t row = 0; row < noise.size(); ++row) {
-    squares += std::pow(to_turns(noise[row]), 2) * shares[row % shares.size()];
+  const std::vector<double> after_tie = chances_after_tie(set.keyswitch);
+  const size_t rows = set.rows_per_digit();
+  for (size_t digit = 0; digit < noise.size() / rows; ++digit) {
+    const Moments error = digit_error(set, after_tie[digit % after_tie.size()],
+                                      std::span(noise).subspan(digit * rows, rows));
+    sum = {sum.mean + error.mean, sum.variance + error.variance};
   }
-  return squares * digit_variance(set.keyswitch) +
-         KeyWeights::of(keys.secrets()).large * rounding_variance(set.keyswitch) +
-         body_rounding(set);
+  return sum;
 }
 
 Moments modulus_switch_moments(const Parameters& set, const SecretKeys& keys) {
@@ -132,8 +175,8 @@ Moments modulus_switch_moments(const Parameters& set, const SecretKeys& keys) {
   }
   const double variance =
       (unit_squared(set.degree_bits()) - unit_squared(set.small_modulus_bits())) / 12;
-  if (set.modulus_switch == ModulusSwitch::kCentered) {
-    return centered_switch_moments(set, rotating_steps, variance);
+  if (corrects_body(set)) {
+    return corrected_switch_moments(set, rotating_steps, variance);
   }
   return {(1 - rotating_steps) * switch_rounding_mean(set), (1 + rotating_steps) * variance};
 }
@@ -146,7 +189,7 @@ double modulus_switch_variance(const Parameters& set) {
     const double one_term = 1 / static_cast<double>(set.ggsws_per_step());
     return steps * (1 - one_term) * ((w - q) / 12 + one_term * q / 4) + (w - q) / 12;
   }
-  if (set.modulus_switch == ModulusSwitch::kCentered) return steps * (w / 48 + q / 24);
+  if (corrects_body(set)) return steps * (w / 48 + q / 24);
   return steps * (w / 24 + q / 48) + (w - q) / 12;
 }
 
@@ -156,27 +199,24 @@ double bootstrap_variance_limit(const Parameters& set, KeyWeights weights, Produ
 
 StageVariances StageVariances::predicted(const Parameters& set) {
   const KeyWeights weights = KeyWeights::average(set);
-  return {bootstrap_variance(set, weights, Product::kFft), keyswitch_variance(set, weights),
+  const Parameters stated = as_stated(set);
+  return {bootstrap_variance(stated, weights, Product::kFft), keyswitch_variance(stated, weights),
           modulus_switch_variance(set)};
 }
 
 double log2_failure_probability(const Parameters& set, const StageVariances& variances) {
-  const double gain = std::pow(set.max_noise_level, 2);
-  // With the small key, outputs are keyswitched before they are summed.
-  const double keyswitch_gain = set.key_choice == KeyChoice::kSmall ? gain : 1;
-  const double variance =
-      gain * variances.bootstrap + keyswitch_gain * variances.keyswitch + variances.modulus_switch;
-  // Under a narrow KeySwitch32 modulus, the standard switch's ties move the error to one side.
-  const double shift =
-      set.modulus_switch == ModulusSwitch::kStandard
-          ? std::abs(1 - KeyWeights::average(set).small) * switch_rounding_mean(set)
-          : 0;
-  const double near = log2_tail(failure_distance(set) - shift, variance);
-  const double far = log2_tail(failure_distance(set) + shift, variance);
-  return near + std::log2(1 + std::exp2(far - near));
+  // Half of the distance between plaintexts.
+  const double margin = 0.25 / static_cast<double>(set.plaintext_modulus());
+  return log2_failure(set, variances, set.largest_norm(), margin);
+}
+
+double log2_gate_failure_probability(const Parameters& set) {
+  // XOR has twice this norm and twice this margin, so the modulus switch counts for less there.
+  return log2_failure(set, StageVariances::predicted(set), std::numbers::sqrt2, /*margin=*/0.125);
 }
 
 bool half_words_are_enough(const Parameters& set) {
+  if (set.torus_bits == 32) return true;
   const KeyWeights weights = KeyWeights::average(set);
   return half_word_variance(set, weights) < 0.01 * bootstrap_variance(set, weights, Product::kFft);
 }

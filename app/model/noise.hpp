@@ -17,28 +17,31 @@ struct KeyWeights {
 
 /// Real kernels measure up to 10% over the formulas.
 inline constexpr double kFormulaSlack = 1.15;
+/// A black box also gets room for conventions that it has not declared, but not for twice the
+/// noise.
+inline constexpr double kBlackBoxSlack = 1.5;
+
+inline double formula_slack(const Parameters& set) {
+  return set.black_box ? kBlackBoxSlack : kFormulaSlack;
+}
 
 /// How a bootstrap multiplies polynomials. An integer product is exact, but of a rounded key.
 enum class Product : std::uint8_t { kExact, kFft, kInteger };
 
 double noise_variance(const NoiseDistribution& noise, int modulus_bits);
 
-/// The formulas take digits as uniform. This is the share of that variance that TFHE-rs's balanced
-/// digits really have: 0.88 at two bits, and nearly 1 from five.
-double balanced_digit_share(Decomposition decomposition);
-
 double bootstrap_variance(const Parameters& set, KeyWeights weights, Product product);
 double keyswitch_variance(const Parameters& set, KeyWeights weights);
 /// For an average key.
 double modulus_switch_variance(const Parameters& set);
 
-/// With the noise that this key really drew, and balanced digits.
-double keyswitch_variance(const KeyMaterial& keys);
-
 struct Moments {
   double mean;
   double variance;
 };
+
+/// Of the keyswitch's error, with the noise that this key really drew.
+Moments keyswitch_moments(const KeyMaterial& keys);
 
 /// Of the switch's error under these keys.
 Moments modulus_switch_moments(const Parameters& set, const SecretKeys& keys);
@@ -61,7 +64,11 @@ inline double log2_failure_probability(const Parameters& set) {
   return log2_failure_probability(set, StageVariances::predicted(set));
 }
 
-/// Whether keeping only an accumulator's top 32 bits adds under 1% to the output variance.
+/// Of one gate. The figure above is more cautious: it gives the 2-norm of XOR half of AND's margin.
+double log2_gate_failure_probability(const Parameters& set);
+
+/// Whether an accumulator may have 32 bits: on that torus, or if it adds under 1% to the output
+/// variance.
 bool half_words_are_enough(const Parameters& set);
 
 }  // namespace fhegpu

@@ -9,8 +9,6 @@
 namespace fhegpu {
 namespace {
 
-constexpr double kUnit = 0x1p-64;
-
 double square(double value) { return value * value; }
 
 /// For an exact stage, whose error is a sum of independent bounded terms with known moments.
@@ -20,6 +18,25 @@ NoiseModel around(Moments moments) {
           .floor = moments.variance / kFormulaSlack,
           .limit = moments.variance * kFormulaSlack,
           .tail_variance = moments.variance * kFormulaSlack};
+}
+
+/// For a key whose noise is unknown. Digits that do not average zero turn that noise into an
+/// offset, which is largest for unsigned ones.
+NoiseModel black_box_keyswitch(const Parameters& set, KeyWeights weights) {
+  const size_t digits = set.large_dimension() * set.keyswitch.levels;
+  const double unsigned_mean =
+      digit_mean({set.keyswitch.base_log, set.keyswitch.levels, Digits::kUnsigned});
+  const double offset_variance = static_cast<double>(digits) * square(unsigned_mean) *
+                                 noise_variance(set.lwe_noise, set.small_modulus_bits());
+  const double predicted = keyswitch_variance(set, weights);
+  const double limit = kBlackBoxSlack * predicted;
+  return {.mean = -weights.large * rounding_mean(set.keyswitch, set.torus_bits),
+          .mean_tolerance = largest_deviations(1) * std::sqrt(offset_variance),
+          .mean_is_free = true,
+          .predicted = predicted,
+          .limit = limit,
+          .key_excess = largest_excess(digits),
+          .tail_variance = limit * (1 + largest_excess(digits)) + offset_variance};
 }
 
 /// The most that rounding ties upward moves a phase under the large key, if the words that are
@@ -52,21 +69,25 @@ class BootstrapModel {
       : set_(set),
         weights_(weights),
         conditions_(conditions),
+        unit_(unit_of(set.torus_bits)),
         step_(StepVariances::limit(set, weights, conditions.product)),
         predicted_(StepVariances::expected(set, weights, conditions.product).total(set, weights)),
         variance_(step_.total(set, weights)) {
     add_ties(squared_runs);
+    add_truncation(squared_runs);
+    add_digit_mean();
     if (conditions.product != Product::kExact) add_inexact_product();
     add_shared_first_step(step_.key_noise + (rounded_steps(set, weights) > 0 ? step_.rounding : 0));
     if (conditions.largest_table_value) add_lookup_table(*conditions.largest_table_value);
-    if (conditions.keyswitch_variance) add_keyswitch(*conditions.keyswitch_variance);
+    if (conditions.keyswitch) add_keyswitch(*conditions.keyswitch);
   }
 
   [[nodiscard]] NoiseModel model() const {
     const double limit = variance_ + square(shift_);
-    return {.mean_tolerance = shift_,
+    // A black box is judged by its mean square alone, which counts any bias.
+    return {.mean_tolerance = set_.black_box ? std::sqrt(limit) : shift_ + key_bias_,
             .predicted = predicted_,
-            .floor = floor(),
+            .floor = set_.black_box ? 0 : floor(),
             .limit = limit,
             .key_excess = limit > 0 ? excess_ / limit : 0,
             .tail_variance = square(std::sqrt(variance_ + tail_excess_) + largest_shift_)};
@@ -94,12 +115,39 @@ class BootstrapModel {
   /// A step's shift grows evenly from -1 to 1 times its largest value along the polynomial, and
   /// later rotations pick a random coefficient of it. The last step's stays at its largest.
   void add_ties(double squared_runs) {
-    const double shift = tie_shift(weights_, set_.pbs, kUnit);
+    const double shift = tie_shift(weights_, set_.pbs, unit_);
     const double steps = rounded_steps(set_, weights_);
     if (steps > 0) predicted_ += (1 + (steps - 1) / 3) * square(shift);
     shift_ += std::sqrt(squared_runs) * shift;
     // Chosen inputs can line all shifts up, and a classic step of degree N doubles every word.
-    largest_shift_ += (1 + steps) * tie_shift(weights_, set_.pbs, 2 * kUnit);
+    largest_shift_ += (1 + steps) * tie_shift(weights_, set_.pbs, 2 * unit_);
+  }
+
+  /// Truncation shifts a phase as ties do, but by so much that its limit must be sharp. Rotations
+  /// make the steps' shifts independent, and the step's variance counts them as such.
+  void add_truncation(double squared_runs) {
+    const double shift = truncation_shift(set_, weights_);
+    add_shift(shift);
+    if (!set_.multi_bit()) return;
+    const double steps = rounded_steps(set_, weights_);
+    variance_ += kFormulaSlack * std::max(0.0, squared_runs - steps) * square(shift) / 3;
+    // A trivial ciphertext is never rotated, so all of its shifts add up.
+    largest_shift_ += steps * shift;
+  }
+
+  /// The digits' mean multiplies a key's noise by a constant polynomial, which leaves mostly one
+  /// complex value of each step. No rotation follows the last steps, so their share is a bias.
+  void add_digit_mean() {
+    // An inexact product may round ties as it likes, and digits that round them upward average
+    // -1/2.
+    const double mean =
+        std::max(std::abs(digit_mean(set_.pbs)), conditions_.product == Product::kExact ? 0 : 0.5);
+    const double per_step = square(mean) / digit_mean_square(set_.pbs) * step_.key_noise;
+    add_excess(static_cast<double>(set_.steps()) * per_step, 2 * set_.steps());
+    // A longer run of key bits that are zero is rarer than a false alarm.
+    const double last_steps =
+        std::min(static_cast<double>(set_.steps()), -std::log2(kFalseAlarmRate));
+    key_bias_ = largest_deviations(1) * std::sqrt(last_steps * per_step);
   }
 
   void add_inexact_product() {
@@ -127,10 +175,14 @@ class BootstrapModel {
     const int table_bits = std::countr_zero(4 * set_.plaintext_modulus());
     const int levels = std::min(set_.pbs.levels, (table_bits - 1) / set_.pbs.base_log + 1);
     const double base = std::ldexp(1.0, set_.pbs.base_log);
-    // A classic step decomposes the difference of two values.
-    const double top_digit = std::min(base / 2, 2 * largest_value * base + 1);
-    return (square(top_digit) + (levels - 1) * square(base / 2)) /
-           (static_cast<double>(set_.ggsw_rows()) * digit_variance(set_.pbs));
+    const double largest = largest_digit(set_.pbs);
+    // A classic step decomposes the difference of two values. A small negative one has the largest
+    // unsigned digit.
+    const double top_digit = set_.pbs.digits == Digits::kUnsigned
+                                 ? largest
+                                 : std::min(largest, 2 * largest_value * base + 1);
+    return (square(top_digit) + (levels - 1) * square(largest)) /
+           (static_cast<double>(set_.ggsw_rows()) * digit_mean_square(set_.pbs));
   }
 
   /// A lookup table's digits are a low frequency's few values, repeated along the polynomial.
@@ -154,28 +206,35 @@ class BootstrapModel {
   /// next rounding. A digit of half the base gives the coarsest words. A degree of N doubles that
   /// grain, and a lowest bit that is the same in every coefficient acts as four times as much.
   [[nodiscard]] double grain_after_lookup_table() const {
-    return std::ldexp(4 * kUnit, set_.pbs.base_log);
+    return std::ldexp(4 * unit_, set_.pbs.base_log);
   }
 
   /// What the output's mask words may be multiples of.
   [[nodiscard]] double output_grain() const {
-    const double exact = conditions_.largest_table_value ? grain_after_lookup_table() : kUnit;
+    const double exact = conditions_.largest_table_value ? grain_after_lookup_table() : unit_;
     if (conditions_.product == Product::kExact) return exact;
     const size_t products = set_.ggsws_per_step() * set_.ggsw_rows() * set_.polynomial_size;
     const double product_deviation =
-        std::sqrt(static_cast<double>(products) * digit_variance(set_.pbs) / 12);
+        std::sqrt(static_cast<double>(products) * digit_mean_square(set_.pbs) / 12);
     return std::max(
         {exact, 0x1p-52 * product_deviation, half_words_are_enough(set_) ? 0x1p-32 : 0});
   }
 
-  void add_keyswitch(double variance) {
-    predicted_ += variance;
+  void add_keyswitch(const NoiseModel& keyswitch) {
+    predicted_ += keyswitch.predicted + square(keyswitch.mean);
+    add_shift(std::abs(keyswitch.mean));
+    // A black box's offset is one random value of its key.
+    const double offset_variance = square(keyswitch.mean_tolerance / largest_deviations(1));
+    variance_ += offset_variance;
+    add_excess(offset_variance, 1);
+    excess_ = std::hypot(excess_, keyswitch.limit * keyswitch.key_excess);
+
     const double grain = output_grain();
     add_shift(tie_shift(weights_, set_.keyswitch, grain));
     // Coarse words can leave one level only the digits 0 and half the base, with 1.5 times the
     // variance of uniform ones.
     const bool coarse = grain > std::ldexp(1.0, -set_.keyswitch.bits());
-    const double limit = kFormulaSlack * variance * (coarse ? 1 + 0.5 / set_.keyswitch.levels : 1);
+    const double limit = keyswitch.limit * (coarse ? 1 + 0.5 / set_.keyswitch.levels : 1);
     variance_ += limit;
     if (set_.steps() == 1 && !set_.multi_bit()) add_shared_first_step(limit);
   }
@@ -184,10 +243,10 @@ class BootstrapModel {
   [[nodiscard]] double floor() const {
     // A Gaussian narrower than a unit may round to zero in every sample.
     const bool rounds_away = std::holds_alternative<Gaussian>(set_.glwe_noise) &&
-                             std::get<Gaussian>(set_.glwe_noise).deviation < kUnit;
-    const double key_noise = StepVariances::formula(set_, weights_, Product::kExact).key_noise *
-                             balanced_digit_share(set_.pbs);
-    const double rounding = (1 + weights_.large) * rounding_variance(set_.pbs);
+                             std::get<Gaussian>(set_.glwe_noise).deviation < unit_;
+    const double key_noise =
+        StepVariances::formula(set_, weights_, Product::kExact).key_noise * digit_share(set_.pbs);
+    const double rounding = (1 + weights_.large) * rounding_variance(set_.pbs, set_.torus_bits);
     return ((rounds_away ? 0 : static_cast<double>(set_.steps() - 1) * key_noise) +
             std::max(0.0, rounded_steps(set_, weights_) - 1) * rounding) /
            kFormulaSlack;
@@ -196,6 +255,7 @@ class BootstrapModel {
   const Parameters& set_;
   KeyWeights weights_;
   BootstrapConditions conditions_;
+  double unit_;
   StepVariances step_;  ///< At its limit.
   double predicted_;
   double variance_;           ///< The limit for the part of the error that has mean zero.
@@ -203,15 +263,14 @@ class BootstrapModel {
   double tail_excess_ = 0;    ///< The part of it that widens the tails of a single error.
   double shift_ = 0;          ///< The root mean square of the rest, for random inputs.
   double largest_shift_ = 0;  ///< The most that the rest can be, for any input.
+  double key_bias_ = 0;       ///< How far the key's own noise can move the mean.
 };
 
 }  // namespace
 
 NoiseModel keyswitch_noise_model(const KeyMaterial& keys) {
-  // The mask's roundings are subtracted, and that of a KeySwitch32 set's body is added.
-  const double body = keys.parameters().keyswitch32_bits ? 1 : 0;
-  return around(
-      {(body - KeyWeights::of(keys.secrets()).large) * kRoundingMean, keyswitch_variance(keys)});
+  if (!keys.parameters().black_box) return around(keyswitch_moments(keys));
+  return black_box_keyswitch(keys.parameters(), KeyWeights::of(keys.secrets()));
 }
 
 NoiseModel modulus_switch_noise_model(const KeyMaterial& keys) {

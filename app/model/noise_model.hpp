@@ -11,6 +11,8 @@ namespace fhegpu {
 struct NoiseModel {
   double mean = 0;
   double mean_tolerance = 0;  ///< How far from `mean` the true mean may lie.
+  /// Whether that mean is the implementation's own affair, so that the variance is taken about it.
+  bool mean_is_free = false;
   double predicted;
   double floor = 0;  ///< The least variance.
   double limit;      ///< The most variance, on average over the randomness of keys and tables.
@@ -30,8 +32,8 @@ struct BootstrapConditions {
   std::optional<double> largest_table_value = kLargestTableValue;
   /// How many coefficients of random tables the outputs are spread over evenly, at the least.
   size_t table_coefficients = 1;
-  /// What a keyswitch after the bootstrap adds, if there is one.
-  std::optional<double> keyswitch_variance{};
+  /// That of a keyswitch after the bootstrap, if there is one.
+  std::optional<NoiseModel> keyswitch{};
 };
 
 NoiseModel keyswitch_noise_model(const KeyMaterial& keys);

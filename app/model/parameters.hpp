@@ -22,9 +22,18 @@ struct TUniform {
 
 using NoiseDistribution = std::variant<Gaussian, TUniform>;
 
+/// How a word is cut into digits of base B. docs/arithmetic.md defines each rule.
+enum class Digits : std::uint8_t {
+  kBalanced,   ///< TFHE-rs's, from -B/2 to B/2.
+  kTruncated,  ///< From -B/2 to B/2 - 1, of the word rounded down.
+  kRoundedUp,  ///< The same of the nearest multiple, with ties upward.
+  kUnsigned,   ///< From 0 to B - 1, of that multiple.
+};
+
 struct Decomposition {
   int base_log = 0;
   int levels = 0;
+  Digits digits = Digits::kBalanced;
 
   [[nodiscard]] int bits() const { return base_log * levels; }
   bool operator==(const Decomposition&) const = default;
@@ -33,12 +42,19 @@ struct Decomposition {
 /// The key that ciphertexts are under between operations.
 enum class KeyChoice : std::uint8_t { kBig, kSmall };
 
-enum class ModulusSwitch : std::uint8_t { kStandard, kCentered };
+/// A parameter file has one of the first two. The others are conventions.
+enum class ModulusSwitch : std::uint8_t {
+  kStandard,
+  kCentered,
+  kTruncated,
+  kCompensated,  ///< Adds half of the mask's roundings to the body, as kCentered does, but no
+                 ///< offset.
+};
 
 /// The order in which a multi-bit rotation takes its groups. All decrypt alike, with other words.
 enum class GroupOrder : std::uint8_t { kForward, kBackward, kOther };
 
-/// A TFHE parameter set with ciphertext modulus 2^64.
+/// A TFHE parameter set, under the conventions of the implementation at hand.
 struct Parameters {
   std::string name;
   size_t lwe_dimension = 0;    ///< n
@@ -57,6 +73,12 @@ struct Parameters {
   size_t grouping_factor = 1;                               ///< g; 1 is the classic bootstrap.
   bool deterministic_execution = false;  ///< Carried for TFHE-rs; fhegpu is always deterministic.
   std::optional<int> keyswitch32_bits;   ///< log2 of a KeySwitch32 set's output modulus.
+  int torus_bits = kWordBits;            ///< 64 or 32.
+  /// A set for gates. Its moduli are 2 and 2, so that true and false are the plaintexts 1 and -1.
+  bool boolean = false;
+  // No file states these two, nor other digits than the balanced ones. See Conventions.
+  bool row_per_digit = false;
+  bool black_box = false;
 
   bool operator==(const Parameters&) const = default;
 
@@ -68,7 +90,17 @@ struct Parameters {
   /// log2(2N), the width of a switched word.
   [[nodiscard]] int degree_bits() const { return std::countr_zero(2 * polynomial_size); }
   /// log2 of the modulus of ciphertexts under the small key.
-  [[nodiscard]] int small_modulus_bits() const { return keyswitch32_bits.value_or(kWordBits); }
+  [[nodiscard]] int small_modulus_bits() const { return keyswitch32_bits.value_or(torus_bits); }
+  [[nodiscard]] int modulus_bits(KeyChoice key) const {
+    return key == KeyChoice::kBig ? torus_bits : small_modulus_bits();
+  }
+  /// Of a word as an implementation stores it.
+  [[nodiscard]] size_t word_bytes() const { return torus_bits / 8; }
+
+  /// The largest 2-norm of a sum of bootstrap outputs. For gates it is that of XOR's 2 (a + b).
+  [[nodiscard]] double largest_norm() const {
+    return boolean ? std::sqrt(8.0) : static_cast<double>(max_noise_level);
+  }
 
   [[nodiscard]] Word plaintext_modulus() const { return message_modulus * carry_modulus; }
   /// The distance between plaintexts, with one bit of padding.
@@ -83,13 +115,19 @@ struct Parameters {
   /// GLWE ciphertexts in one GGSW.
   [[nodiscard]] size_t ggsw_rows() const { return glwe_size() * pbs.levels; }
   [[nodiscard]] size_t ggsw_words() const { return ggsw_rows() * glwe_words(); }
-  [[nodiscard]] size_t keyswitch_rows() const { return large_dimension() * keyswitch.levels; }
+  /// The keyswitch key's rows for one digit: one, or one for each of its magnitudes from 1 on.
+  [[nodiscard]] size_t rows_per_digit() const {
+    return row_per_digit ? (size_t{1} << keyswitch.base_log) - 1 : 1;
+  }
+  /// Its rows for one bit of the large key.
+  [[nodiscard]] size_t rows_per_key_bit() const { return keyswitch.levels * rows_per_digit(); }
+  [[nodiscard]] size_t keyswitch_rows() const { return large_dimension() * rows_per_key_bit(); }
 
   [[nodiscard]] size_t bootstrap_key_bytes() const {
-    return ggsw_count() * ggsw_words() * sizeof(Word);
+    return ggsw_count() * ggsw_words() * word_bytes();
   }
   [[nodiscard]] size_t keyswitch_key_bytes() const {
-    return keyswitch_rows() * (lwe_dimension + 1) * (keyswitch32_bits ? 4 : sizeof(Word));
+    return keyswitch_rows() * (lwe_dimension + 1) * (keyswitch32_bits ? 4 : word_bytes());
   }
 };
 

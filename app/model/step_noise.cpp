@@ -22,7 +22,7 @@ double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) 
   const auto rows = static_cast<double>(set.ggsw_rows());
   const auto size = static_cast<double>(set.polynomial_size);
   // The fit takes the digits' variance as base^2 / 12, which is too little for the narrowest.
-  const double digits = 12 * digit_variance(set.pbs) * unit_squared(kMantissaBits);
+  const double digits = 12 * digit_mean_square(set.pbs) * unit_squared(kMantissaBits);
   const double fitted = fit.factor * digits * std::pow(rows, fit.rows_exponent) *
                         std::pow(set.large_dimension(), fit.dimension_exponent) * size /
                         KeyWeights::average(set).large;
@@ -51,7 +51,7 @@ StepVariances from_classic_fit(const Parameters& set, KeyWeights weights) {
 double key_rounding(const Parameters& set, KeyWeights weights, size_t primes) {
   const double modulus = integer_modulus(primes);
   const size_t products = set.ggsws_per_step() * set.ggsw_rows() * set.polynomial_size;
-  return static_cast<double>(products) * digit_variance(set.pbs) * (1 + weights.large) /
+  return static_cast<double>(products) * digit_mean_square(set.pbs) * (1 + weights.large) /
          (12 * modulus * modulus);
 }
 
@@ -75,8 +75,10 @@ StepVariances times(double factor, const StepVariances& step) {
 StepVariances StepVariances::formula(const Parameters& set, KeyWeights weights, Product product) {
   const size_t noise_samples = set.ggsws_per_step() * set.ggsw_rows() * set.polynomial_size;
   return {.key_noise = static_cast<double>(noise_samples) *
-                       noise_variance(set.glwe_noise, kWordBits) * digit_variance(set.pbs),
-          .rounding = mask_rounding(set, set.pbs, weights) + rounding_variance(set.pbs),
+                       noise_variance(set.glwe_noise, set.torus_bits) * digit_mean_square(set.pbs),
+          .rounding = mask_rounding(set, set.pbs, weights) +
+                      rounding_variance(set.pbs, set.torus_bits) +
+                      std::pow(truncation_shift(set, weights), 2) / 3,
           .product = product_variance(set, weights, product)};
 }
 
@@ -89,8 +91,8 @@ StepVariances StepVariances::expected(const Parameters& set, KeyWeights weights,
 
 StepVariances StepVariances::limit(const Parameters& set, KeyWeights weights, Product product) {
   constexpr double kMultiBitSlack = 1.5;
-  const StepVariances by_formula = times(kFormulaSlack, formula(set, weights, product));
-  if (!set.multi_bit() || product != Product::kFft) return by_formula;
+  const StepVariances by_formula = times(formula_slack(set), formula(set, weights, product));
+  if (!set.multi_bit() || product != Product::kFft || set.black_box) return by_formula;
   return std::ranges::min(by_formula, times(kMultiBitSlack, from_classic_fit(set, weights)), {},
                           [&](const StepVariances& step) { return step.total(set, weights); });
 }
@@ -108,6 +110,11 @@ double integer_modulus(size_t primes) {
 size_t integer_primes(const Parameters& set) {
   const KeyWeights weights = KeyWeights::average(set);
   return key_rounding(set, weights, 2) <= allowed_key_rounding(set, weights) ? 2 : 3;
+}
+
+double truncation_shift(const Parameters& set, KeyWeights weights) {
+  if (set.pbs.digits != Digits::kTruncated) return 0;
+  return (1 + weights.large) * -rounding_mean(set.pbs, set.torus_bits);
 }
 
 double rounded_steps(const Parameters& set, KeyWeights weights) {

@@ -2,6 +2,7 @@
 
 // The error that one step of a blind rotation adds to the accumulator's phase, by its cause.
 
+#include "app/model/digit_statistics.hpp"
 #include "app/model/noise.hpp"
 
 namespace fhegpu {
@@ -35,28 +36,16 @@ double rounded_steps(const Parameters& set, KeyWeights weights);
 /// What an accumulator of 32 bits adds to the variance of a bootstrap's output.
 double half_word_variance(const Parameters& set, KeyWeights weights);
 
-/// Of a uniform digit, with both ends of its range half as likely as the rest.
-inline double digit_variance(Decomposition decomposition) {
-  return (std::ldexp(1.0, 2 * decomposition.base_log) + 2) / 12;
-}
-
-/// The square of one unit of a modulus of 2^bits.
-inline double unit_squared(int bits) { return std::ldexp(1.0, -2 * bits); }
-
-/// Of the error of rounding a uniform word to the decomposition's bits.
-inline double rounding_variance(Decomposition decomposition) {
-  return (unit_squared(decomposition.bits()) - unit_squared(kWordBits)) / 12;
-}
-
-/// Ties round upward, so rounding a uniform word is too high by half a unit on average.
-inline constexpr double kRoundingMean = 0x1p-65;
-
 /// What rounding a mask of the large key adds to its phase. As in TFHE-rs, the second term is the
-/// variance of the rounding's mean over all keys.
+/// variance over all keys of the mean that ties give.
 inline double mask_rounding(const Parameters& set, Decomposition decomposition,
                             KeyWeights weights) {
-  return weights.large * rounding_variance(decomposition) +
-         static_cast<double>(set.large_dimension()) / 4 * kRoundingMean * kRoundingMean;
+  return weights.large * rounding_variance(decomposition, set.torus_bits) +
+         static_cast<double>(set.large_dimension()) / 16 * unit_squared(set.torus_bits);
 }
+
+/// The most that truncated digits move a step's phase, which is at the end of the polynomial; zero
+/// under other rules. Along the polynomial the shift grows evenly from -1 to 1 times this.
+double truncation_shift(const Parameters& set, KeyWeights weights);
 
 }  // namespace fhegpu

@@ -3,14 +3,32 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 namespace fhegpu {
 
 using std::size_t;
 
-/// An integer modulo 2^64, which stands for the torus value word / 2^64.
+/// An integer modulo 2^64, which stands for the torus value word / 2^64. Under a smaller modulus,
+/// such as that of the 32-bit torus, a value takes its top bits.
 using Word = std::uint64_t;
 inline constexpr int kWordBits = 64;
+
+/// A word as an implementation on the 32-bit torus stores it.
+using HalfWord = std::uint32_t;
+
+inline std::vector<Word> widened(std::span<const HalfWord> halves) {
+  std::vector<Word> words(halves.size());
+  for (size_t i = 0; i < words.size(); ++i) words[i] = Word{halves[i]} << 32;
+  return words;
+}
+
+inline std::vector<HalfWord> top_halves(std::span<const Word> words) {
+  std::vector<HalfWord> halves(words.size());
+  for (size_t i = 0; i < words.size(); ++i) halves[i] = static_cast<HalfWord>(words[i] >> 32);
+  return halves;
+}
 
 /// A power of X modulo 2N: what the modulus switch makes of a word.
 using Degree = std::uint32_t;

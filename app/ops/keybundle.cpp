@@ -102,7 +102,7 @@ class KeybundleCase final : public CaseOf<KeybundleTask> {
 };
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
-  if (!set->multi_bit()) return {};
+  if (!set->multi_bit() || set->torus_bits != kWordBits) return {};
   return batch_cases(
       {"keybundle"}, selection, *set,
       {.verify_on_gpu = {3}, .bench_on_gpu = {1, 32}, .verify_on_host = {3}, .bench_on_host = {1}});

@@ -1,5 +1,6 @@
 #include "app/reference/keyswitch.hpp"
 
+#include "app/checks/black_box.hpp"
 #include "app/checks/budget.hpp"
 #include "app/checks/further_calls.hpp"
 #include "app/checks/inputs.hpp"
@@ -37,11 +38,15 @@ class KeyswitchCase final : public CaseOf<KeyswitchTask> {
     const auto items =
         inputs_.sample(task.count(), inspection.budget(keyswitch_budget(task.keys->parameters())));
     note_sample(inspection, items.size(), task.count(), "ciphertexts");
-    check_ciphertexts(
-        "keyswitch", job, task.output_indices.at(items),
-        reference::keyswitch(*task.keys, task.inputs.select(task.input_indices.at(items))));
+    if (task.keys->parameters().black_box) {
+      check_keyswitch_phases(task, items, job, inspection);
+    } else {
+      check_ciphertexts(
+          "keyswitch", job, task.output_indices.at(items),
+          reference::keyswitch(*task.keys, task.inputs.select(task.input_indices.at(items))));
+      inspection.add_checked_bits(kWordBits);
+    }
     check_unnamed_rows(job, task.output_indices, task.output_words());
-    inspection.add_checked_bits(kWordBits);
   }
 
   [[nodiscard]] std::string likely_cause(const Job& job, const Task* previous) const override {

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "app/checks/black_box.hpp"
 #include "app/checks/bootstrap_sample.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/checks/noise_check.hpp"
@@ -22,7 +23,7 @@ class NoiseCase : public CaseOf<StageTask> {
   NoiseCase(const CaseId& id, const SharedKeys& keys, Seed seed, KeyChoice input_key)
       : keys_(*keys), set_(keys->parameters()), inputs_(seed, id) {
     this->spec().keys = keys;
-    this->spec().inputs = inputs_.uniform_ciphertexts(set_, input_key, id.batch);
+    this->spec().inputs = inputs_.noise_samples(keys_, input_key, id.batch);
   }
 
   [[nodiscard]] Work work(const Job& /*job*/) const final {
@@ -31,6 +32,11 @@ class NoiseCase : public CaseOf<StageTask> {
 
  protected:
   [[nodiscard]] size_t count() const { return this->spec().inputs.count(); }
+
+  void study(const ErrorSample& sample, Inspection& inspection) const {
+    const NoiseResult noise = check_noise(sample, inspection);
+    if (set_.black_box) note_black_box(noise, inspection);
+  }
 
   const KeyMaterial& keys_;
   const Parameters& set_;
@@ -49,7 +55,7 @@ class KeyswitchNoise final : public NoiseCase<KeyswitchTask> {
       sample.errors.push_back(
           to_turns(phases[c] - reference::phase(spec().inputs[c], keys_.secrets().large)));
     }
-    check_noise(sample, inspection);
+    study(sample, inspection);
   }
 };
 
@@ -67,7 +73,7 @@ class ModulusSwitchNoise final : public NoiseCase<ModulusSwitchTask> {
       sample.errors.push_back(to_turns((-rotation << (kWordBits - set_.degree_bits())) -
                                        reference::phase(spec().inputs[c], keys_.secrets().small)));
     }
-    check_noise(sample, inspection);
+    study(sample, inspection);
   }
 };
 
@@ -77,12 +83,13 @@ class BootstrapNoise final : public NoiseCase<BootstrapTask> {
  public:
   BootstrapNoise(const CaseId& id, const SharedKeys& keys, Seed seed)
       : NoiseCase(id, keys, seed, KeyChoice::kSmall) {
-    spec().tables = inputs_.random_tables(set_, kRandomTables);
+    spec().tables = inputs_.random_tables(keys_, kRandomTables);
     spec().table_indices = inputs_.picks(id.batch, kRandomTables);
   }
 
   void check(const Job& job, Inspection& inspection) override {
-    check_noise(errors_of(spec(), job).random_tables, inspection);
+    if (set_.black_box) require_decryptable(keys_, /*with_keyswitch=*/false, count());
+    study(errors_of(spec(), job).random_tables, inspection);
     check_lookup_tables(inspection);
   }
 
@@ -99,7 +106,7 @@ class BootstrapNoise final : public NoiseCase<BootstrapTask> {
     const size_t batch = 1 + (count() - 1) / kSamplesPerLookup;
     BootstrapTask lookups;
     lookups.keys = spec().keys;
-    lookups.inputs = inputs_.uniform_ciphertexts(set_, KeyChoice::kSmall, batch);
+    lookups.inputs = inputs_.noise_samples(keys_, KeyChoice::kSmall, batch);
     lookups.tables = inputs_.lookup_tables(set_);
     lookups.table_indices = inputs_.picks(batch, lookups.tables.count());
     const Task task = std::move(lookups);

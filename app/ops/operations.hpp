@@ -11,13 +11,14 @@ extern const Operation kKeyswitch;
 extern const Operation kKeybundle;
 extern const Operation kPbs;
 extern const Operation kKsPbs;
+extern const Operation kGates;
 extern const Operation kRand;
 extern const Operation kRng;
 extern const Operation kBitReverse;
 
 /// In the order in which they run: what others build on comes first.
-inline constexpr std::array kOperations{&kKeygen, &kKeyswitch, &kKeybundle, &kPbs,
-                                        &kKsPbs,  &kRand,      &kRng,       &kBitReverse};
+inline constexpr std::array kOperations{&kKeygen, &kKeyswitch, &kKeybundle, &kPbs,       &kKsPbs,
+                                        &kGates,  &kRand,      &kRng,       &kBitReverse};
 
 extern const Operation kKeyswitchNoise;
 extern const Operation kModulusSwitchNoise;

@@ -1,5 +1,6 @@
 // `pbs`, and `ks-pbs`: a bootstrap with the keyswitch before or after it, as the key choice says.
 
+#include "app/checks/black_box.hpp"
 #include "app/checks/budget.hpp"
 #include "app/checks/diagnosis.hpp"
 #include "app/checks/further_calls.hpp"
@@ -34,7 +35,7 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
     task.with_keyswitch = id.op == kKsPbs.name;
     task.inputs = inputs_.ciphertexts(
         *keys, task.with_keyswitch ? set_.key_choice : KeyChoice::kSmall, id.batch);
-    task.tables = inputs_.tables(set_);
+    task.tables = inputs_.tables(*keys);
     task.input_indices = inputs_.permutation(id.batch);
     task.table_indices = inputs_.picks(id.batch, task.tables.count());
     task.output_indices = inputs_.permutation(id.batch);
@@ -53,6 +54,7 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
 
   void check(const Job& job, Inspection& inspection) override {
     const BootstrapTask& task = spec();
+    if (set_.black_box) require_decryptable(*task.keys, task.with_keyswitch, task.count());
     const size_t most = task.keyswitches_first() ? keyswitch_budget(set_) : kPastGridLimit;
     const BootstrapSample& sample =
         sample_.emplace(task, inputs_.sample(task.count(), inspection.budget(most)));
@@ -69,7 +71,7 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
     check_unnamed_rows(job, task.output_indices, task.output_words());
 
     // `ks-pbs` leaves the single stages to `pbs`, unless they are all that can show a fault.
-    if (!inspection.is_brief() && !(task.with_keyswitch && phases_checked)) {
+    if (!set_.black_box && !inspection.is_brief() && !(task.with_keyswitch && phases_checked)) {
       check_modulus_switch(sample, inspection);
       check_step({.keys = task.keys,
                   .step = inputs_.below(set_.steps()),
@@ -138,7 +140,7 @@ std::vector<FurtherCall> further_calls(const CaseId& id, const SharedKeys& keys,
 /// A batch past a grid's y or z limit and, where it is affordable, one whose output passes 4 GiB.
 std::vector<size_t> large_batches(const Selection& selection, const Parameters& set) {
   const size_t affordable = affordable_bootstraps(set, selection.on_gpu);
-  const size_t past_4_gib = (size_t{1} << 32) / (set.large_dimension() * sizeof(Word));
+  const size_t past_4_gib = (size_t{1} << 32) / (set.large_dimension() * set.word_bytes());
   std::vector<size_t> batches{std::min(kPastGridLimit, affordable)};
   if (past_4_gib > batches[0] && past_4_gib <= std::min(affordable, kLargestBatch)) {
     batches.push_back(past_4_gib);

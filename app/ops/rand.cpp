@@ -128,6 +128,7 @@ class RandCase final : public CaseOf<RandTask> {
 };
 
 std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
+  if (set->torus_bits != kWordBits) return {};
   const size_t default_kinds = selection.purpose == Purpose::kVerify ? kKinds.size() : 1;
   std::vector<CaseId> all;
   for (const std::string& kind :

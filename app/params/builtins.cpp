@@ -24,8 +24,20 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kAliases 
     {"PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS", "2_2-MB4"},
 }};
 
-/// TFHE-rs's constant, from the set and its short name; empty if that is not of the form `2_2`.
+/// The constants of TFHE-rs's boolean sets, by their short names.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kBooleanNames = {{
+    {"bool", "DEFAULT_PARAMETERS"},
+    {"bool-ks-pbs", "DEFAULT_PARAMETERS_KS_PBS"},
+    {"bool-2m165", "PARAMETERS_ERROR_PROB_2_POW_MINUS_165"},
+    {"bool-2m165-ks-pbs", "PARAMETERS_ERROR_PROB_2_POW_MINUS_165_KS_PBS"},
+    {"tfhelib-128", "TFHE_LIB_PARAMETERS"},
+}};
+
+/// TFHE-rs's constant, from the set and its short name; empty if it has none.
 std::string tfhe_rs_name(const Parameters& set) {
+  for (const auto& [short_name, constant] : kBooleanNames) {
+    if (set.name == short_name) return std::string(constant);
+  }
   const int message_bits = std::countr_zero(set.message_modulus);
   const int carry_bits = std::countr_zero(set.carry_modulus);
   if (!set.name.starts_with(fmt::format("{}_{}", message_bits, carry_bits))) return {};

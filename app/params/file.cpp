@@ -5,10 +5,16 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "app/io/json_file.hpp"
+#include "app/io/toml_file.hpp"
+#include "app/model/error.hpp"
+#include "app/params/hpu.hpp"
+#include "app/params/keyset.hpp"
 #include "app/params/record.hpp"
+#include "app/params/rust_file.hpp"
 #include "app/params/struct.hpp"
 
 namespace fhegpu::io {
@@ -91,41 +97,111 @@ void require_printable_name(const Field& field, const std::string& name) {
   }
 }
 
-/// Adds every set at or below `field`. `name` is for a set with no key or alias of its own.
-void collect(const Field& field, const std::string& name, LoadedSets& loaded) {
-  const auto add = [&](Parameters set) {
+/// Gathers the sets of one document.
+class Collector {
+ public:
+  Collector(const std::string& only, LoadedSets& loaded) : only_(only), loaded_(loaded) {}
+
+  /// Adds every set at or below `field`. `name` is for a set with no key or alias of its own.
+  void collect(const Field& field, const std::string& name) {
+    if (!is_container(field)) field.expected("a parameter set, or an object or array of sets");
+    if (field.is_array()) return collect_elements(field, name);
+    std::vector<std::string>& warnings = loaded_.warnings;
+    if (is_benchmark_record(field)) return add(field, name, read_benchmark_record(field, warnings));
+    if (unwrap(field) || is_struct(field)) return add(field, name, read_wrapped(field, warnings));
+    if (is_hpu_configuration(field))
+      return add(field, name, read_hpu_configuration(field, warnings));
+    if (const auto keyset = find_keyset(field)) {
+      for (Parameters& set : read_keyset(*keyset, name, warnings)) add(field, name, std::move(set));
+    } else if (field.find(kKmsSet) && !holds_only_sets(field)) {
+      collect_beside_others(field, name);
+    } else {
+      collect_members(field);
+    }
+  }
+
+ private:
+  /// Older files of Zama's key management service have their set under this key.
+  static constexpr std::string_view kKmsSet = "ciphertext_parameters";
+
+  static bool is_container(const Field& field) { return field.is_object() || field.is_array(); }
+
+  void add(const Field& field, const std::string& name, Parameters set) {
     if (set.name.empty()) set.name = name;
     require_printable_name(field, set.name);
-    loaded.sets.push_back(std::move(set));
-  };
-  const auto is_container = [](const Field& child) {
-    return child.is_object() || child.is_array();
-  };
-  if (!is_container(field)) field.expected("a parameter set, or an object or array of sets");
-  const std::vector<Field> children = field.children();
-
-  if (field.is_array()) {
-    if (children.empty()) field.fail("the array is empty; expected at least one parameter set");
-    for (size_t i = 0; i < children.size(); ++i) {
-      collect(children[i], children.size() == 1 ? name : fmt::format("{}-{}", name, i + 1), loaded);
-    }
-  } else if (is_benchmark_record(field)) {
-    add(read_benchmark_record(field, loaded.warnings));
-  } else if (unwrap(field) || is_struct(field)) {
-    add(read_wrapped(field, loaded.warnings));
-  } else if (!children.empty() && std::ranges::all_of(children, is_container)) {
-    for (const Field& member : children) collect(member, member.key(), loaded);
-  } else {
-    refuse_shape(field);
+    loaded_.sets.push_back(std::move(set));
   }
+
+  void collect_elements(const Field& array, const std::string& name) {
+    const std::vector<Field> elements = array.children();
+    if (elements.empty()) array.fail("the array is empty; expected at least one parameter set");
+    for (size_t i = 0; i < elements.size(); ++i) {
+      collect(elements[i], elements.size() == 1 ? name : fmt::format("{}-{}", name, i + 1));
+    }
+  }
+
+  void collect_members(const Field& object) {
+    const std::vector<Field> members = object.children();
+    if (members.empty() || !std::ranges::all_of(members, is_container)) refuse_shape(object);
+    const bool has_the_only = !only_.empty() && object.find(only_);
+    for (const Field& member : members) {
+      try {
+        collect(member, member.key());
+      } catch (const InputError&) {
+        if (!has_the_only || member.key() == only_) throw;
+      }
+    }
+  }
+
+  static bool holds_only_sets(const Field& object) {
+    std::vector<std::string> unused;
+    try {
+      for (const Field& member : object.children()) read_wrapped(member, unused);
+    } catch (const InputError&) {
+      return false;
+    }
+    return true;
+  }
+
+  void collect_beside_others(const Field& object, const std::string& name) {
+    collect(object[kKmsSet], name);
+    std::vector<std::string> others;
+    for (const Field& member : object.children()) {
+      if (member.key() != kKmsSet) others.push_back(excerpt(member.key()));
+    }
+    if (others.empty()) return;
+    loaded_.warnings.push_back(fmt::format("{}: only {} is read, and not {}", object.place(),
+                                           kKmsSet, fmt::join(others, ", ")));
+  }
+
+  const std::string& only_;
+  LoadedSets& loaded_;
+};
+
+nlohmann::ordered_json parse(const std::filesystem::path& file,
+                             std::vector<std::string>& warnings) {
+  const std::string text = read_text_file(file, kMaxParameterFileBytes);
+  const Syntax syntax = syntax_of(file).value_or(Syntax::kJson);
+  if (syntax == Syntax::kToml) return parse_toml(text, file.string());
+  if (syntax == Syntax::kRust)
+    return parse_rust(text, file.string(), file.stem().string(), warnings);
+  return parse_json(text, file.string());
 }
 
 }  // namespace
 
-LoadedSets read_parameter_file(const std::filesystem::path& file) {
-  const nlohmann::ordered_json document = read_json_file(file, kMaxParameterFileBytes);
+std::optional<Syntax> syntax_of(const std::filesystem::path& file) {
+  const std::string extension = upper_case(file.extension().string());
+  if (extension == ".JSON" || extension == ".JSONC") return Syntax::kJson;
+  if (extension == ".TOML") return Syntax::kToml;
+  if (extension == ".RS") return Syntax::kRust;
+  return {};
+}
+
+LoadedSets read_parameter_file(const std::filesystem::path& file, const std::string& only) {
   LoadedSets loaded;
-  collect(Field(document, file.string()), file.stem().string(), loaded);
+  const nlohmann::ordered_json document = parse(file, loaded.warnings);
+  Collector(only, loaded).collect(Field(document, file.string()), file.stem().string());
   return loaded;
 }
 

@@ -33,22 +33,24 @@ Json to_json(const Parameters& set) {
       {"pbs_level", set.pbs.levels},
       {"ks_base_log", set.keyswitch.base_log},
       {"ks_level", set.keyswitch.levels},
-      {"message_modulus", set.message_modulus},
-      {"carry_modulus", set.carry_modulus},
-      {"max_noise_level", set.max_noise_level},
   };
+  if (!set.boolean) {
+    json["message_modulus"] = set.message_modulus;
+    json["carry_modulus"] = set.carry_modulus;
+    json["max_noise_level"] = set.max_noise_level;
+  }
   if (set.log2_p_fail) json["log2_p_fail"] = *set.log2_p_fail;
   if (set.keyswitch32_bits) {
     json["post_keyswitch_ciphertext_modulus"] = modulus_json(*set.keyswitch32_bits, 32);
   }
-  json["ciphertext_modulus"] = modulus_json(kWordBits, kWordBits);
+  json["ciphertext_modulus"] = modulus_json(set.torus_bits, set.torus_bits);
   if (!set.keyswitch32_bits) {
     json["encryption_key_choice"] = set.key_choice == KeyChoice::kBig ? "Big" : "Small";
   }
   if (set.multi_bit()) {
     json["grouping_factor"] = set.grouping_factor;
     json["deterministic_execution"] = set.deterministic_execution;
-  } else {
+  } else if (!set.boolean || set.modulus_switch == ModulusSwitch::kCentered) {
     json["modulus_switch_noise_reduction_params"] =
         set.modulus_switch == ModulusSwitch::kCentered ? "CenteredMeanNoiseReduction" : "Standard";
   }

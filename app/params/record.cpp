@@ -108,8 +108,11 @@ Parameters read_with_values(const Field& alias, const Field& values,
                             std::vector<std::string>& warnings) {
   check_value_fields(values);
   Parameters set = assume_from(alias);
+  if (const auto modulus = values.find("ciphertext_modulus");
+      modulus && read_torus_bits(*modulus) != kWordBits) {
+    (*modulus)["scalar_bits"].expected("64", "a benchmark record is read only on that torus");
+  }
   read_values(values, set);
-  if (const auto modulus = values.find("ciphertext_modulus")) require_native_modulus(*modulus);
   // Not the record's outer error_probability, which was a constant up to TFHE-rs 1.2.
   if (const auto field = values.find("error_probability")) {
     const double probability = field->as_number().value_or(-1);

@@ -18,18 +18,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_json_extension(const fs::path& file) {
-  const std::string extension = upper_case(file.extension().string());
-  return extension == ".JSON" || extension == ".JSONC";
-}
-
 /// Sorted, and without the hidden files that editors and archivers leave behind.
 std::set<fs::path> json_files_in(const fs::path& folder) {
   std::set<fs::path> files;
   try {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       const bool hidden = entry.path().filename().string().starts_with('.');
-      if (!hidden && has_json_extension(entry) && !entry.is_directory()) files.insert(entry);
+      if (!hidden && syntax_of(entry) == Syntax::kJson && !entry.is_directory())
+        files.insert(entry);
     }
   } catch (const fs::filesystem_error& error) {
     throw InputError(
@@ -58,6 +54,8 @@ std::set<fs::path> json_files_in(const fs::path& folder) {
 /// Gathers sets so that a name means one set: results know a set by its name alone.
 class Selection {
  public:
+  explicit Selection(std::string only) : only_(std::move(only)) {}
+
   void add_argument(const std::string& argument) {
     const fs::path path = argument;
     std::error_code unreadable;  // Left for the attempt to read the file to report.
@@ -65,9 +63,10 @@ class Selection {
       for (const BuiltinSet& builtin : builtin_sets()) add_builtin(builtin);
     } else if (const BuiltinSet* builtin = find_builtin(argument)) {
       add_builtin(*builtin);
+      loaded_.named.insert(builtin->parameters.name);
     } else if (fs::is_directory(path, unreadable)) {
       for (const fs::path& file : json_files_in(path)) add_file(file);
-    } else if (fs::exists(path, unreadable) || path.has_parent_path() || has_json_extension(path)) {
+    } else if (fs::exists(path, unreadable) || path.has_parent_path() || syntax_of(path)) {
       add_file(path);
     } else {
       refuse_unknown(argument);
@@ -88,11 +87,12 @@ class Selection {
   }
 
   void add_file(const fs::path& file) {
-    LoadedSets found = read_parameter_file(file);
+    LoadedSets found = read_parameter_file(file, only_);
     loaded_.files.push_back(file);
     for (const Parameters& set : found.sets) {
       add(set, file.string());
       loaded_.arguments.emplace(set.name, file.string());
+      loaded_.named.insert(set.name);
     }
     for (std::string& warning : found.warnings) {
       if (warned_.insert(warning).second) loaded_.warnings.push_back(std::move(warning));
@@ -111,6 +111,7 @@ class Selection {
     }
   }
 
+  std::string only_;
   LoadedSets loaded_;
   std::map<std::string, Origin> origins_;
   std::set<std::string> warned_;
@@ -118,8 +119,8 @@ class Selection {
 
 }  // namespace
 
-LoadedSets load_parameter_sets(std::span<const std::string> arguments) {
-  Selection selection;
+LoadedSets load_parameter_sets(std::span<const std::string> arguments, const std::string& only) {
+  Selection selection(only);
   for (const std::string& argument : arguments) selection.add_argument(argument);
   return std::move(selection).take();
 }

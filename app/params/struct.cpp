@@ -1,9 +1,12 @@
 #include "app/params/struct.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "app/model/error.hpp"
 #include "app/params/values.hpp"
 
 namespace fhegpu::io {
@@ -70,10 +73,70 @@ ModulusSwitch read_modulus_switch(const Field& field, const Parameters& set,
   return ModulusSwitch::kStandard;
 }
 
-double read_log2_p_fail(const Field& field) {
-  const auto value = field.as_number();
-  if (!value || *value > 0) field.expected("a number of at most 0", "log2 of a probability");
-  return *value;
+/// TFHE-rs 0.1 and 0.2 kept the parameters of circuit bootstrapping in every set.
+const Names kOldFields = {"pfks_level", "pfks_base_log", "pfks_modular_std_dev", "cbs_level",
+                          "cbs_base_log"};
+
+bool has_any(const Field& object, const Names& names) {
+  return std::ranges::any_of(names,
+                             [&](std::string_view name) { return object.find(name).has_value(); });
+}
+
+/// TFHE-rs's BooleanParameters has no moduli at all. A file with any field that it lacks is a
+/// 64-bit set that lost its moduli, unless it states the 32-bit torus.
+bool is_boolean(const Field& object, std::optional<int> torus_bits) {
+  if (has_any(object, {"message_modulus", "carry_modulus", "max_noise_level"})) return false;
+  if (torus_bits) return torus_bits == 32;
+  return object.find("encryption_key_choice") && !has_any(object, kOldFields) &&
+         !has_any(object,
+                  {"log2_p_fail", "modulus_switch_noise_reduction_params", "grouping_factor",
+                   "deterministic_execution", "post_keyswitch_ciphertext_modulus"});
+}
+
+/// A single one is left to its own reader, which says what would be valid.
+void refuse_missing_fields(const Field& object, const Parameters& set, bool is_old) {
+  Names missing = missing_values(object, set.boolean);
+  const bool lacks_noise =
+      std::ranges::any_of(missing, [](auto name) { return contains(name, "noise"); });
+  if (!is_old && !set.boolean && !object.find("ciphertext_modulus"))
+    missing.emplace_back("ciphertext_modulus");
+  if (!is_old && !set.keyswitch32_bits && !object.find("encryption_key_choice")) {
+    missing.emplace_back("encryption_key_choice");
+  }
+  if (missing.size() < 2) return;
+  object.fail(
+      fmt::format("these fields are missing: {}{}", fmt::join(missing, ", "),
+                  lacks_noise ? fmt::format(" (as a distribution, {})", kLeastNoiseHint) : ""));
+}
+
+/// Reads the values of a set that is boolean only because it has no moduli.
+void read_assumed_boolean(const Field& object, Parameters& set,
+                          std::vector<std::string>& warnings) {
+  constexpr std::string_view kAssumed =
+      "with no message_modulus, carry_modulus and ciphertext_modulus, this is taken as a boolean "
+      "set "
+      "on the 32-bit torus";
+  try {
+    read_values(object, set);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}; {}", error.what(), kAssumed));
+  }
+  for (const NoiseDistribution& noise : {set.lwe_noise, set.glwe_noise}) {
+    const auto* gaussian = std::get_if<Gaussian>(&noise);
+    if (gaussian != nullptr && gaussian->deviation > 0 && gaussian->deviation < 0x1p-32) {
+      object.fail(
+          fmt::format("{}, but its noise of {} is less than one unit there; add those fields",
+                      kAssumed, gaussian->deviation));
+    }
+  }
+  warnings.push_back(fmt::format("{}: {}", object.place(), kAssumed));
+}
+
+void warn_of_old_fields(const Field& object, std::vector<std::string>& warnings) {
+  warnings.push_back(fmt::format(
+      "{}: ignoring the pfks_ and cbs_ fields of TFHE-rs 0.1 and 0.2{}{}", object.place(),
+      object.find("ciphertext_modulus") ? "" : "; assuming the 64-bit torus",
+      object.find("encryption_key_choice") ? "" : "; assuming key choice Big"));
 }
 
 }  // namespace
@@ -87,15 +150,37 @@ const Names& struct_fields() {
 }
 
 Parameters read_struct(const Field& object, std::vector<std::string>& warnings) {
-  object.allow_only(struct_fields());
+  for (const Field& member : object.children()) {
+    if (std::ranges::count(struct_fields(), member.key()) +
+            std::ranges::count(kOldFields, member.key()) ==
+        0) {
+      member.unknown_key(struct_fields());
+    }
+  }
+  const bool is_old = has_any(object, kOldFields);
+  std::optional<int> torus_bits;
+  if (const auto modulus = object.find("ciphertext_modulus"))
+    torus_bits = read_torus_bits(*modulus);
+
   Parameters set;
+  set.boolean = is_boolean(object, torus_bits);
+  set.torus_bits = torus_bits.value_or(set.boolean ? 32 : kWordBits);
   if (const auto modulus = object.find("post_keyswitch_ciphertext_modulus")) {
+    if (set.torus_bits != kWordBits) modulus->fail("only the 64-bit torus has KeySwitch32 sets");
     set.keyswitch32_bits = read_keyswitch32_bits(*modulus);
   }
+  refuse_missing_fields(object, set, is_old);
   read_multi_bit(object, set);
-  read_values(object, set);
-  require_native_modulus(object["ciphertext_modulus"]);
-  set.key_choice = read_key_choice(object, set);
+  if (set.boolean && !torus_bits) {
+    read_assumed_boolean(object, set, warnings);
+  } else {
+    read_values(object, set);
+  }
+  if (is_old) warn_of_old_fields(object, warnings);
+  // Reading a field that is missing fails, and says what would be valid.
+  if (!is_old && !set.boolean) set.torus_bits = read_torus_bits(object["ciphertext_modulus"]);
+  if (!is_old || object.find("encryption_key_choice"))
+    set.key_choice = read_key_choice(object, set);
   if (const auto field = object.find("max_noise_level")) {
     set.max_noise_level = field->whole_number(1, Word{1} << 32);
   }

@@ -8,7 +8,7 @@
 
 namespace fhegpu::io {
 
-/// Every field of TFHE-rs's flat structs: classic, multi-bit and KeySwitch32, of any version.
+/// Every field of TFHE-rs's flat structs: classic, multi-bit, KeySwitch32 and boolean.
 const Names& struct_fields();
 
 /// Reads a flat struct. The result has no name yet.

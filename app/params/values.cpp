@@ -1,9 +1,12 @@
 #include "app/params/values.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include <fmt/format.h>
+
+#include "app/model/security.hpp"
 
 namespace fhegpu::io {
 namespace {
@@ -56,13 +59,28 @@ NoiseDistribution read_noise_text(const Field& field, int modulus_bits) {
       return gaussian(number_in(field, inside.substr(0, comma)));
     }
   }
-  field.expected("\"TUniform(bound_log2)\" or \"Gaussian(std, 0)\"");
+  field.expected("\"TUniform(bound_log2)\" or \"Gaussian(std, 0)\"", kLeastNoiseHint);
 }
 
-NoiseDistribution read_distribution(const Field& field, int modulus_bits) {
+/// The least noise on TFHE-rs's security curve, which must leave room for a message.
+NoiseDistribution least_noise(const Field& field, size_t dimension, int modulus_bits) {
+  const TUniform uniform = least_t_uniform(dimension, modulus_bits);
+  if (uniform.bound_log2 > modulus_bits - 2) {
+    field.fail(
+        fmt::format("at dimension {}, TFHE-rs's security curve asks for noise that fills the torus",
+                    dimension));
+  }
+  if (field.is("LeastTUniform")) return uniform;
+  return least_gaussian(dimension, modulus_bits);
+}
+
+NoiseDistribution read_distribution(const Field& field, size_t dimension, int modulus_bits) {
+  if (field.is("LeastGaussian") || field.is("LeastTUniform"))
+    return least_noise(field, dimension, modulus_bits);
   if (field.is_text()) return read_noise_text(field, modulus_bits);
   if (!field.is_object() || field.children().size() != 1) {
-    field.expected(R"({"TUniform": {"bound_log2": B}} or {"Gaussian": {"std": S, "mean": 0}})");
+    field.expected(R"({"TUniform": {"bound_log2": B}} or {"Gaussian": {"std": S, "mean": 0}})",
+                   kLeastNoiseHint);
   }
   field.allow_only({"TUniform", "Gaussian"});
   const Field inner = field.children().front();
@@ -76,7 +94,8 @@ NoiseDistribution read_distribution(const Field& field, int modulus_bits) {
 }
 
 /// `key` is "lwe" or "glwe". Up to TFHE-rs 0.6 noise was a bare deviation, under two names.
-NoiseDistribution read_noise(const Field& object, const std::string& key, int modulus_bits) {
+NoiseDistribution read_noise(const Field& object, const std::string& key, size_t dimension,
+                             int modulus_bits) {
   std::optional<Field> given = object.find(key + "_noise_distribution");
   std::optional<Gaussian> bare;
   for (const char* suffix : {"_modular_std_dev", "_std_dev"}) {
@@ -87,17 +106,7 @@ NoiseDistribution read_noise(const Field& object, const std::string& key, int mo
     bare = gaussian(number_in(*field));
   }
   if (bare) return *bare;
-  return read_distribution(object[key + "_noise_distribution"], modulus_bits);
-}
-
-/// `prefix` is "pbs" or "ks".
-Decomposition read_decomposition(const Field& object, const std::string& prefix, int most_bits) {
-  const std::string rule =
-      fmt::format("{0}_base_log * {0}_level is at most {1}", prefix, most_bits);
-  const auto base_log = object[prefix + "_base_log"].whole_number(1, most_bits, rule);
-  const auto levels = object[prefix + "_level"].whole_number(
-      1, most_bits / base_log, fmt::format("{}, and {}_base_log is {}", rule, prefix, base_log));
-  return {static_cast<int>(base_log), static_cast<int>(levels)};
+  return read_distribution(object[key + "_noise_distribution"], dimension, modulus_bits);
 }
 
 void read_dimensions(const Field& object, Parameters& set) {
@@ -112,7 +121,7 @@ void read_dimensions(const Field& object, Parameters& set) {
   if (set.small_modulus_bits() <= set.degree_bits()) {
     object["polynomial_size"].expected(
         fmt::format("at most {}", Word{1} << (set.small_modulus_bits() - 2)),
-        "post_keyswitch_ciphertext_modulus must exceed twice the polynomial_size");
+        "the modulus after the keyswitch must exceed twice the polynomial_size");
   }
 }
 
@@ -120,12 +129,15 @@ void read_plaintext_moduli(const Field& object, Parameters& set) {
   const Word most = set.polynomial_size / 2;
   constexpr std::string_view kRule =
       "message_modulus * carry_modulus is at most half the polynomial_size";
-  set.message_modulus = object["message_modulus"].power_of_two(2, most, kRule);
-  set.carry_modulus = object["carry_modulus"].power_of_two(1, most / set.message_modulus, kRule);
-  set.max_noise_level = (set.plaintext_modulus() - 1) / (set.message_modulus - 1);
+  const Word message = object["message_modulus"].power_of_two(2, most, kRule);
+  set_plaintext_moduli(set, message,
+                       object["carry_modulus"].power_of_two(1, most / message, kRule));
 }
 
 }  // namespace
+
+constexpr std::string_view kLeastNoiseHint =
+    R"("LeastGaussian" or "LeastTUniform" gives the least noise on TFHE-rs's security curve)";
 
 Names value_fields_and(const Names& others) {
   Names names = {"lwe_dimension",
@@ -147,21 +159,68 @@ Names value_fields_and(const Names& others) {
   return names;
 }
 
-void read_values(const Field& object, Parameters& set) {
+void read_shape(const Field& object, Parameters& set) {
   read_dimensions(object, set);
-  set.lwe_noise = read_noise(object, "lwe", set.small_modulus_bits());
-  set.glwe_noise = read_noise(object, "glwe", kWordBits);
-  set.pbs = read_decomposition(object, "pbs", kWordBits - 1);
-  set.keyswitch = read_decomposition(object, "ks", set.keyswitch32_bits.value_or(kWordBits - 1));
+  set.pbs = read_decomposition(object["pbs_base_log"], object["pbs_level"], set.torus_bits - 1);
+  set.keyswitch = read_decomposition(object["ks_base_log"], object["ks_level"],
+                                     set.keyswitch32_bits.value_or(set.torus_bits - 1));
+}
+
+void read_values(const Field& object, Parameters& set) {
+  read_shape(object, set);
+  set.lwe_noise = read_noise(object, "lwe", set.lwe_dimension, set.small_modulus_bits());
+  set.glwe_noise = read_noise(object, "glwe", set.large_dimension(), set.torus_bits);
+  if (set.boolean) return set_plaintext_moduli(set, 2, 2);
   read_plaintext_moduli(object, set);
 }
 
-void require_native_modulus(const Field& modulus) {
-  constexpr std::string_view kWhy = "only the modulus 2^64, written 0, is supported";
+Names missing_values(const Field& object, bool boolean) {
+  Names missing = value_fields_and({});
+  std::erase_if(missing, [&](std::string_view name) {
+    if (object.find(name) || name.ends_with("_std_dev")) return true;
+    if (name.ends_with("_modulus")) return boolean;
+    const std::string key(name.substr(0, name.find('_')));
+    return name.ends_with("_distribution") &&
+           (object.find(key + "_std_dev") || object.find(key + "_modular_std_dev"));
+  });
+  return missing;
+}
+
+Gaussian read_deviation(const Field& deviation) { return gaussian(number_in(deviation)); }
+
+TUniform read_t_uniform_bound(const Field& bound, int modulus_bits) {
+  return t_uniform(number_in(bound), modulus_bits);
+}
+
+Decomposition read_decomposition(const Field& base_log, const Field& levels, int most_bits) {
+  const std::string rule =
+      fmt::format("{} * {} is at most {}", base_log.key(), levels.key(), most_bits);
+  const auto bits = base_log.whole_number(1, most_bits, rule);
+  const auto count = levels.whole_number(
+      1, most_bits / bits, fmt::format("{}, and {} is {}", rule, base_log.key(), bits));
+  return {static_cast<int>(bits), static_cast<int>(count)};
+}
+
+double read_log2_p_fail(const Field& field) {
+  const auto value = field.as_number();
+  if (!value || *value > 0) field.expected("a number of at most 0", "log2 of a probability");
+  return *value;
+}
+
+int read_torus_bits(const Field& modulus) {
+  constexpr std::string_view kWhy = "only the modulus 2^64 or 2^32, written 0, is supported";
   if (!modulus.is_object()) modulus.expected(R"({"modulus": 0, "scalar_bits": 64})", kWhy);
   modulus.allow_only({"modulus", "scalar_bits"});
   if (modulus["modulus"].as_whole_number() != 0U) modulus["modulus"].expected("0", kWhy);
-  if (modulus["scalar_bits"].as_whole_number() != 64U) modulus["scalar_bits"].expected("64", kWhy);
+  const Word bits = modulus["scalar_bits"].as_whole_number().value_or(0);
+  if (bits != kWordBits && bits != 32) modulus["scalar_bits"].expected("64 or 32", kWhy);
+  return static_cast<int>(bits);
+}
+
+void set_plaintext_moduli(Parameters& set, Word message_modulus, Word carry_modulus) {
+  set.message_modulus = message_modulus;
+  set.carry_modulus = carry_modulus;
+  set.max_noise_level = (set.plaintext_modulus() - 1) / (message_modulus - 1);
 }
 
 }  // namespace fhegpu::io

@@ -15,11 +15,27 @@ inline constexpr size_t kMaxGroupingFactor = 4;
 /// The fields that `read_values` reads, and `others`.
 Names value_fields_and(const Names& others);
 
-/// Reads and checks what every shape of file has: dimensions, noise, decompositions and plaintext
-/// moduli. Their ranges depend on the grouping factor and KeySwitch32 modulus already in `set`.
+// The ranges of these depend on the torus, the grouping factor and the KeySwitch32 modulus that are
+// already in `set`.
+
+/// The dimensions and the decompositions.
+void read_shape(const Field& object, Parameters& set);
+/// Those, the noise and, unless the set is boolean, the plaintext moduli.
 void read_values(const Field& object, Parameters& set);
 
-/// Refuses any ciphertext modulus but 2^64.
-void require_native_modulus(const Field& modulus);
+/// The fields of `read_values` that the object lacks.
+Names missing_values(const Field& object, bool boolean);
+/// How to do without a noise distribution.
+extern const std::string_view kLeastNoiseHint;
+
+Gaussian read_deviation(const Field& deviation);
+TUniform read_t_uniform_bound(const Field& bound, int modulus_bits);
+Decomposition read_decomposition(const Field& base_log, const Field& levels, int most_bits);
+double read_log2_p_fail(const Field& field);
+/// The bits of a native ciphertext modulus. It refuses any other.
+int read_torus_bits(const Field& modulus);
+
+/// With the noise level that TFHE-rs derives from them.
+void set_plaintext_moduli(Parameters& set, Word message_modulus, Word carry_modulus);
 
 }  // namespace fhegpu::io

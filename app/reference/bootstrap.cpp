@@ -91,7 +91,8 @@ std::vector<Word> lookup_table(const Parameters& set, const std::function<Word(W
 GlweList blind_rotate(const KeyMaterial& keys, const DegreeList& degrees,
                       const GlweList& accumulators, size_t first_step, GroupOrder order) {
   const Parameters& set = keys.parameters();
-  const PolynomialRing ring(set.polynomial_size, set.pbs.base_log - 1, set.ggsw_rows());
+  const int digit_bits = set.pbs.base_log - (set.pbs.digits == Digits::kUnsigned ? 0 : 1);
+  const PolynomialRing ring(set.polynomial_size, digit_bits, set.ggsw_rows());
   GlweList rotated(degrees.count(), set.glwe_words());
   for (size_t c = 0; c < degrees.count(); ++c) {
     add_rotated(rotated[c], accumulators[c], set.polynomial_size,

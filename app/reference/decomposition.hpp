@@ -6,9 +6,13 @@
 
 namespace fhegpu::reference {
 
-/// Writes one signed digit for each level, least significant first, as two's complement words. They
-/// lie in [-base / 2, base / 2], both ends included.
-inline void decompose(Word word, Decomposition decomposition, std::span<Word> digits) {
+/// What a digit of 1 is worth at a level.
+inline Word level_weight(Decomposition decomposition, size_t level) {
+  return Word{1} << (kWordBits - decomposition.bits() + decomposition.base_log * level);
+}
+
+/// TFHE-rs's digits, which lie in [-base / 2, base / 2], both ends included.
+inline void decompose_balanced(Word word, Decomposition decomposition, std::span<Word> digits) {
   const int bits = decomposition.bits();
   const Word with_rounding_bit = word >> (kWordBits - 1 - bits);
   const bool rounded_up = with_rounding_bit % 2 == 1;
@@ -28,9 +32,19 @@ inline void decompose(Word word, Decomposition decomposition, std::span<Word> di
   }
 }
 
-/// What a digit of 1 is worth at a level.
-inline Word level_weight(Decomposition decomposition, size_t level) {
-  return Word{1} << (kWordBits - decomposition.bits() + decomposition.base_log * level);
+/// Writes one digit for each level, least significant first, as two's complement words.
+inline void decompose(Word word, Decomposition decomposition, std::span<Word> digits) {
+  if (decomposition.digits == Digits::kBalanced)
+    return decompose_balanced(word, decomposition, digits);
+
+  if (decomposition.digits != Digits::kTruncated) word += level_weight(decomposition, 0) / 2;
+  const Word base = Word{1} << decomposition.base_log;
+  const Word lowest = decomposition.digits == Digits::kUnsigned ? 0 : -(base / 2);
+  Word rest = word >> (kWordBits - decomposition.bits());
+  for (Word& digit : digits) {
+    digit = (rest - lowest) % base + lowest;
+    rest = (rest - digit) / base;
+  }
 }
 
 }  // namespace fhegpu::reference

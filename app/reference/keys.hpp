@@ -1,12 +1,8 @@
 #pragma once
 
-#include "app/model/key_material.hpp"
-#include "app/reference/glwe_key.hpp"
+#include "app/reference/key_encryption.hpp"
 
 namespace fhegpu::reference {
-
-/// The bit that GGSW `index` of a bootstrap key encrypts.
-Word encrypted_bit(const Parameters& set, std::span<const Word> small_key, size_t index);
 
 /// The keys that TFHE-rs's published vectors draw from a seed. The secret and the masks share one
 /// stream, so these keys are for tests only.
@@ -29,8 +25,9 @@ class Keys final : public SeededKeys {
   void bootstrap_noise(size_t first_glwe, std::span<Word> samples) const override;
 
  private:
-  [[nodiscard]] std::uint64_t keyswitch_mask_bytes() const;
-  void encrypt_zero(size_t glwe, std::span<Word> ciphertext) const;
+  [[nodiscard]] KeyStreams streams_from(StreamPositions origin) const {
+    return {seed_, noise_key_, origin};
+  }
 
   Parameters set_;
   Seed seed_;

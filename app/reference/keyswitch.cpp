@@ -26,9 +26,16 @@ void subtract_rows(const Parameters& set, std::span<const Word> mask_words, cons
   for (size_t i = 0; i < mask_words.size(); ++i) {
     decompose(mask_words[i], set.keyswitch, digits);
     for (size_t level = 0; level < digits.size(); ++level) {
-      const auto row = rows[i * digits.size() + level];
-      const Word digit = digits[level];
-      for (size_t j = 0; j < output.size(); ++j) output[j] -= digit * row[j];
+      size_t index = (i * digits.size() + level) * set.rows_per_digit();
+      Word factor = digits[level];
+      if (factor == 0) continue;
+      if (set.row_per_digit) {
+        const auto digit = static_cast<std::int64_t>(factor);
+        index += std::abs(digit) - 1;
+        factor = digit < 0 ? -1 : 1;
+      }
+      const auto row = rows[index];
+      for (size_t j = 0; j < output.size(); ++j) output[j] -= factor * row[j];
     }
   }
 }
@@ -37,7 +44,7 @@ void subtract_rows(const Parameters& set, std::span<const Word> mask_words, cons
 
 LweList keyswitch(const KeyMaterial& keys, const LweList& inputs) {
   const Parameters& set = keys.parameters();
-  const size_t levels = set.keyswitch.levels;
+  const size_t rows = set.rows_per_key_bit();
   LweList outputs(inputs.count(), set.lwe_dimension + 1);
   for (size_t c = 0; c < inputs.count(); ++c) {
     outputs[c].back() = switched_body(set, inputs[c].back());
@@ -46,8 +53,7 @@ LweList keyswitch(const KeyMaterial& keys, const LweList& inputs) {
   std::vector<LweList> parts(kWordsPerWindow / kWordsAtOnce);
   for (size_t window = 0; window < set.large_dimension(); window += kWordsPerWindow) {
     parallel_for(parts.size(), [&](size_t part) {
-      parts[part] =
-          keys.keyswitch_rows((window + part * kWordsAtOnce) * levels, kWordsAtOnce * levels);
+      parts[part] = keys.keyswitch_rows((window + part * kWordsAtOnce) * rows, kWordsAtOnce * rows);
     });
 #pragma omp parallel
     for (size_t part = 0; part < parts.size(); ++part) {

@@ -3,20 +3,47 @@
 namespace fhegpu::reference {
 namespace {
 
+/// The lowest bit of the integers that hold a small ciphertext.
+std::int64_t unit_of_words(const Parameters& set) {
+  return set.small_modulus_bits() <= 32 ? std::int64_t{1} << 32 : 1;
+}
+
+/// What rounding to a degree adds to a word.
+std::int64_t rounding_error(const Parameters& set, Word word) {
+  return static_cast<std::int64_t>(
+      (Word{switch_word(set, word)} << (kWordBits - set.degree_bits())) - word);
+}
+
 /// What the centered switch adds to the body: the expected effect of rounding the mask, less half a
-/// step. A KeySwitch32 output counts in units of 2^-32, and its halves truncate there.
+/// step. Words of 32 bits count in units of 2^-32, and their halves truncate there.
 Word centering(const Parameters& set, std::span<const Word> mask) {
-  const std::int64_t unit = set.keyswitch32_bits ? std::int64_t{1} << 32 : 1;
+  const std::int64_t unit = unit_of_words(set);
   const int step_log = kWordBits - set.degree_bits();
   Word halves = 0;
   std::int64_t halving_error = 0;
   for (const Word word : mask) {
-    const std::int64_t error =
-        static_cast<std::int64_t>((Word{switch_word(set, word)} << step_log) - word) / unit;
+    const std::int64_t error = rounding_error(set, word) / unit;
     halves += static_cast<Word>(error / 2);
     halving_error += 2 * (error / 2) - error;
   }
   return (halves - static_cast<Word>(halving_error / 2)) * unit - (Word{1} << (step_log - 1));
+}
+
+/// What the compensated switch adds to the body: half the sum of the mask's roundings, toward zero.
+Word compensation(const Parameters& set, std::span<const Word> mask) {
+  __int128 errors = 0;
+  for (const Word word : mask) errors += rounding_error(set, word) / unit_of_words(set);
+  return static_cast<Word>(errors / 2) * unit_of_words(set);
+}
+
+Word body_correction(const Parameters& set, std::span<const Word> mask) {
+  if (set.modulus_switch == ModulusSwitch::kCentered) return centering(set, mask);
+  return set.modulus_switch == ModulusSwitch::kCompensated ? compensation(set, mask) : 0;
+}
+
+Degree degree_of(const Parameters& set, Word word) {
+  if (set.modulus_switch != ModulusSwitch::kTruncated) return switch_word(set, word);
+  return static_cast<Degree>(word >> (kWordBits - set.degree_bits()));
 }
 
 /// The group's first word is the most significant bit of `term`.
@@ -42,10 +69,9 @@ DegreeList switch_modulus(const Parameters& set, const LweList& inputs) {
     const auto mask = inputs[c].first(inputs.width() - 1);
     for (size_t i = 0; i < steps * terms; ++i) {
       const auto group = mask.subspan(i / terms * set.grouping_factor, set.grouping_factor);
-      degrees[c][i] = switch_word(set, set.multi_bit() ? selected_sum(group, i % terms) : group[0]);
+      degrees[c][i] = degree_of(set, set.multi_bit() ? selected_sum(group, i % terms) : group[0]);
     }
-    const bool centered = set.modulus_switch == ModulusSwitch::kCentered;
-    degrees[c].back() = switch_word(set, inputs[c].back() + (centered ? centering(set, mask) : 0));
+    degrees[c].back() = degree_of(set, inputs[c].back() + body_correction(set, mask));
   }
   return degrees;
 }

@@ -55,6 +55,11 @@ Word RandomStream::bits(int count) {
   return count == kWordBits ? value : value % (Word{1} << count);
 }
 
+void RandomStream::fill(std::span<Word> words, int modulus_bits) {
+  if (modulus_bits == kWordBits) return read(std::as_writable_bytes(words));
+  for (Word& word : words) word = bits(modulus_bits) << (kWordBits - modulus_bits);
+}
+
 /// Marsaglia's polar method, keeping one of its two values.
 double RandomStream::gaussian(double deviation) {
   while (true) {

@@ -34,7 +34,8 @@ class RandomStream {
   /// The low `count` bits, at most 64, of the next ceil(count / 8) bytes.
   Word bits(int count);
   Word word() { return bits(kWordBits); }
-  void fill(std::span<Word> words) { read(std::as_writable_bytes(words)); }
+  /// Uniform values in the top `modulus_bits` bits of each word.
+  void fill(std::span<Word> words, int modulus_bits = kWordBits);
 
   /// A sample in the top `modulus_bits` bits of a word.
   Word noise(const NoiseDistribution& distribution, int modulus_bits = kWordBits);

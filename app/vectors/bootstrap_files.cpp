@@ -14,8 +14,12 @@ namespace {
 
 class BootstrapFiles {
  public:
-  BootstrapFiles(VectorJudge& judge, const io::StoredVectors& files, Known known)
-      : judge_(judge), files_(files), set_(files.parameters()), known_(known) {}
+  BootstrapFiles(VectorJudge& judge, const io::StoredVectors& files, Known known, bool knows_switch)
+      : judge_(judge),
+        files_(files),
+        set_(files.parameters()),
+        known_(known),
+        knows_switch_(knows_switch) {}
 
   void judge_all() {
     judge_.judge("keybundle", "keybundle", [&](const JudgedFile& file) { check_keybundle(file); });
@@ -31,13 +35,16 @@ class BootstrapFiles {
  private:
   using DegreeCheck = std::function<void(const DegreeList&)>;
 
-  /// Runs `check` on the modulus switch of `lwe_ks`. With no set named, either switch will do.
+  /// Runs `check` on the modulus switch of `lwe_ks`. Unless that is known, either of TFHE-rs's will
+  /// do.
   void check_on_switched_input(const DegreeCheck& check) {
     const LweList input = judge_.input("lwe_ks");
     try {
-      check(reference::switch_modulus(set_, input));
+      judge_.check_or_advise(Convention::kModulusSwitch, [&](const KeyMaterial& keys) {
+        check(reference::switch_modulus(keys.parameters(), input));
+      });
     } catch (const WrongResult& with_standard_switch) {
-      if (known_ == Known::kWholeSet || set_.multi_bit()) throw;
+      if (knows_switch_ || set_.multi_bit()) throw;
       Parameters centered = set_;
       centered.modulus_switch = ModulusSwitch::kCentered;
       try {
@@ -102,11 +109,18 @@ class BootstrapFiles {
 
   enum class Output : std::uint8_t { kGlwe, kExtractedLwe };
 
-  /// A multi-bit rotation may take its groups forward or backward.
   void check_exact(const JudgedFile& file, const DegreeList& degrees, const GlweList& table,
                    Output output) {
+    judge_.check_or_advise(Convention::kBootstrapDigits, [&](const KeyMaterial& keys) {
+      check_exact_under(keys, file, degrees, table, output);
+    });
+  }
+
+  /// A multi-bit rotation may take its groups forward or backward.
+  void check_exact_under(const KeyMaterial& keys, const JudgedFile& file, const DegreeList& degrees,
+                         const GlweList& table, Output output) {
     const auto words_in = [&](GroupOrder order) {
-      const GlweList glwe = reference::blind_rotate(files_, degrees, table, 0, order);
+      const GlweList glwe = reference::blind_rotate(keys, degrees, table, 0, order);
       const LweList lwe = reference::extract(set_, glwe);
       const std::span<const Word> words = output == Output::kGlwe ? glwe[0] : lwe[0];
       return std::vector(words.begin(), words.end());
@@ -145,12 +159,14 @@ class BootstrapFiles {
   const io::StoredVectors& files_;
   const Parameters& set_;
   Known known_;
+  bool knows_switch_;
 };
 
 }  // namespace
 
-void judge_bootstraps(VectorJudge& judge, const io::StoredVectors& files, Known known) {
-  BootstrapFiles(judge, files, known).judge_all();
+void judge_bootstraps(VectorJudge& judge, const io::StoredVectors& files, Known known,
+                      bool knows_switch) {
+  BootstrapFiles(judge, files, known, knows_switch).judge_all();
 }
 
 }  // namespace fhegpu::ops

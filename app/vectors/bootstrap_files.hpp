@@ -6,7 +6,9 @@
 namespace fhegpu::ops {
 
 /// Judges the files that bootstrapping `lwe_ks` gives: the modulus switch or the keybundle, and
-/// each table's blind rotation and extraction.
-void judge_bootstraps(VectorJudge& judge, const io::StoredVectors& files, Known known);
+/// each table's blind rotation and extraction. `knows_switch` says whether the set or the folder
+/// names the modulus switch.
+void judge_bootstraps(VectorJudge& judge, const io::StoredVectors& files, Known known,
+                      bool knows_switch);
 
 }  // namespace fhegpu::ops

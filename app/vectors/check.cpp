@@ -10,6 +10,7 @@
 #include "app/reference/lwe.hpp"
 #include "app/reference/rand.hpp"
 #include "app/vectors/bootstrap_files.hpp"
+#include "app/vectors/conventions_file.hpp"
 #include "app/vectors/key_noise.hpp"
 #include "app/vectors/scheme.hpp"
 
@@ -22,7 +23,10 @@ class FolderCheck {
  public:
   explicit FolderCheck(const VectorsToCheck& request)
       : request_(request),
-        files_(request.folder, request.set),
+        conventions_(io::read_conventions(request.folder)),
+        files_(request.folder,
+               request.set ? std::optional(conventions_.applied_to(*request.set)) : std::nullopt,
+               conventions_),
         set_(files_.parameters()),
         judge_(files_),
         known_(request.set ? Known::kWholeSet : Known::kShapes) {}
@@ -30,7 +34,7 @@ class FolderCheck {
   std::vector<CaseResult> run() {
     judge_key("ksk", keyswitch_key_noise(files_), set_.lwe_noise, set_.small_modulus_bits(),
               {{"row"}});
-    judge_key("bsk", bootstrap_key_noise(files_), set_.glwe_noise, kWordBits,
+    judge_key("bsk", bootstrap_key_noise(files_), set_.glwe_noise, set_.torus_bits,
               {{"GGSW"}, {"row", set_.ggsw_rows()}, {"coefficient", set_.polynomial_size}});
     if (known_ != Known::kWholeSet) adopt_plaintext_modulus();
 
@@ -45,9 +49,13 @@ class FolderCheck {
       file.require_equal(vector_product(judge_.input("lwe_a")[0]));
     });
     judge_.judge("lwe_ks", "keyswitch", [&](const JudgedFile& file) {
-      file.require_equal(reference::keyswitch(files_, judge_.input("lwe_a"))[0]);
+      judge_.check_or_advise(Convention::kKeyswitchDigits, [&](const KeyMaterial& keys) {
+        file.require_equal(reference::keyswitch(keys, judge_.input("lwe_a"))[0]);
+      });
     });
-    judge_bootstraps(judge_, files_, known_);
+    judge_bootstraps(
+        judge_, files_, known_,
+        /*knows_switch=*/known_ == Known::kWholeSet || conventions_.modulus_switch.has_value());
     judge_.judge("lwe_rand", "rand", [&](const JudgedFile& file) { check_rand(file); });
     return judge_.results();
   }
@@ -91,7 +99,7 @@ class FolderCheck {
     require_plaintext_modulus(known_);
     file.require_phases(std::array{message.message % set_.plaintext_modulus() * set_.delta()},
                         std::array{reference::phase(file.words, files_.secrets().large)},
-                        noise_variance(set_.glwe_noise, kWordBits));
+                        noise_variance(set_.glwe_noise, set_.torus_bits));
   }
 
   void check_rand(const JudgedFile& file) {
@@ -112,7 +120,11 @@ class FolderCheck {
     const bool small = set_.key_choice == KeyChoice::kSmall;
     BootstrapConditions conditions{Product::kFft};
     if (small) {
-      conditions.keyswitch_variance = keyswitch_variance(set_, KeyWeights::of(files_.secrets()));
+      // The formula, since the folder's own keyswitch key may be wrong.
+      const double added = keyswitch_variance(set_, KeyWeights::of(files_.secrets()));
+      conditions.keyswitch = {.predicted = added,
+                              .limit = kFormulaSlack * added,
+                              .tail_variance = kFormulaSlack * added};
     }
     const double variance = bootstrap_noise_model(files_, conditions).tail_variance;
     // Where phases say nothing, the file can still be the exact result.
@@ -130,6 +142,7 @@ class FolderCheck {
   }
 
   const VectorsToCheck& request_;
+  Conventions conventions_;
   io::StoredVectors files_;
   Parameters& set_;
   VectorJudge judge_;

@@ -5,7 +5,7 @@
 namespace fhegpu::io {
 
 Modulus small_modulus(const Parameters& set) {
-  return {set.small_modulus_bits(), set.keyswitch32_bits ? 32 : kWordBits};
+  return {set.small_modulus_bits(), set.keyswitch32_bits ? 32 : set.torus_bits};
 }
 
 Modulus modulus_of(const CborFile& file, const std::string& prefix) {

@@ -15,7 +15,8 @@ struct Modulus {
   bool operator==(const Modulus&) const = default;
 };
 
-/// That of ciphertexts under the small key.
+/// That of the set's torus, and that of ciphertexts under the small key.
+inline Modulus torus_modulus(const Parameters& set) { return {set.torus_bits, set.torus_bits}; }
 Modulus small_modulus(const Parameters& set);
 
 Modulus modulus_of(const CborFile& file, const std::string& prefix = {});

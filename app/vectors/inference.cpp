@@ -24,7 +24,7 @@ std::vector<Word> fitting_plaintext_moduli(const io::StoredVectors& files, const
   if (lwe == nullptr) return {};
   const Parameters& set = files.parameters();
   const Word phase = reference::phase(*lwe, files.secrets().large);
-  const Word tolerance = tolerance_for(noise_variance(set.glwe_noise, kWordBits), /*count=*/1);
+  const Word tolerance = tolerance_for(noise_variance(set.glwe_noise, set.torus_bits), /*count=*/1);
   std::vector<Word> moduli;
   for (Word p = 2; p < set.polynomial_size; p *= 2) {
     if (distance(phase, message % p * ((Word{1} << 63) / p)) <= tolerance) moduli.push_back(p);

@@ -7,7 +7,7 @@
 namespace fhegpu::ops {
 
 void JudgedFile::require_equal(std::span<const Word> expected, std::vector<Axis> axes) const {
-  Comparison comparison(stage, std::move(axes));
+  Comparison comparison(stage, std::move(axes), 0, word_bits);
   comparison.add(0, expected, words);
   comparison.conclude();
 }
@@ -22,7 +22,9 @@ void JudgedFile::require_phases(std::span<const Word> expected, std::span<const 
 }
 
 void VectorJudge::judge(const std::string& name, const std::string& stage, const Check& check) {
-  if (const std::vector<Word>* words = files_.find(name)) judge(name, {stage, *words}, check);
+  if (const std::vector<Word>* words = files_.find(name)) {
+    judge(name, {stage, *words, files_.parameters().torus_bits}, check);
+  }
 }
 
 void VectorJudge::judge(const std::string& name, const JudgedFile& file, const Check& check) {
@@ -39,6 +41,26 @@ void VectorJudge::judge(const std::string& name, const JudgedFile& file, const C
   } catch (const Unsupported& error) {
     result.reason = error.what();
     result.refused = true;
+  }
+}
+
+void VectorJudge::check_or_advise(Convention convention,
+                                  const std::function<void(const KeyMaterial&)>& check) const {
+  const auto passes = [&](const SharedKeys& other) {
+    try {
+      check(*other);
+      return true;
+    } catch (const WrongResult&) {
+      return false;
+    }
+  };
+  try {
+    check(files_);
+  } catch (const WrongResult& wrong) {
+    Diff diff = wrong.diff();
+    if (diff.likely_cause.empty())
+      diff.likely_cause = matching_alternative(files_, convention, passes);
+    throw WrongResult(std::move(diff));
   }
 }
 

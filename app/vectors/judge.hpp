@@ -13,6 +13,7 @@ namespace fhegpu::ops {
 struct JudgedFile {
   std::string stage;
   const std::vector<Word>& words;
+  int word_bits = kWordBits;
 
   void require_equal(std::span<const Word> expected, std::vector<Axis> axes = {{"word"}}) const;
 
@@ -34,6 +35,11 @@ class VectorJudge {
   void judge(const std::string& name, const std::string& stage, const Check& check);
   /// The same for words that stand for the file, such as a key's noise.
   void judge(const std::string& name, const JudgedFile& file, const Check& check);
+
+  /// Runs `check` under the folder's conventions. If that throws WrongResult, and it passes under
+  /// another rule for `convention`, the diff advises to declare that rule.
+  void check_or_advise(Convention convention,
+                       const std::function<void(const KeyMaterial&)>& check) const;
 
   /// Adds a note to the latest result.
   void note(std::string text) { results_.back().notes.push_back(std::move(text)); }

@@ -51,20 +51,21 @@ void require_noise(const std::filesystem::path& file, const Parameters& set,
 
 }  // namespace
 
+std::vector<std::string> own_key_files(const std::filesystem::path& folder) {
+  std::vector<std::string> files;
+  for (const char* name : io::StoredKeys::kNames) files.push_back(io::vector_file(folder, name));
+  return files;
+}
+
 OwnKeys load_own_keys(const std::filesystem::path& folder, const Parameters& set) {
   const auto keys = std::make_shared<const io::StoredKeys>(folder, set);
   require_noise(keys->file("ksk"), set, keyswitch_key_noise(*keys), set.lwe_noise,
                 set.small_modulus_bits());
-  require_noise(keys->file("bsk"), set, bootstrap_key_noise(*keys), set.glwe_noise, kWordBits);
+  require_noise(keys->file("bsk"), set, bootstrap_key_noise(*keys), set.glwe_noise, set.torus_bits);
 
-  OwnKeys own{.keys = keys, .files = {}, .digest = {}};
   std::string digests;
-  for (const char* name : io::StoredKeys::kNames) {
-    own.files.push_back(keys->file(name));
-    digests += sha256_of(keys->file(name));
-  }
-  own.digest = sha256_of_text(digests);
-  return own;
+  for (const std::string& file : own_key_files(folder)) digests += sha256_of(file);
+  return {keys, sha256_of_text(digests)};
 }
 
 }  // namespace fhegpu::ops

@@ -9,9 +9,10 @@ namespace fhegpu::ops {
 /// The keys of `--keys`.
 struct OwnKeys {
   SharedKeys keys;
-  std::vector<std::string> files;
-  std::string digest;  ///< Of all those files.
+  std::string digest;  ///< Of all their files.
 };
+
+std::vector<std::string> own_key_files(const std::filesystem::path& folder);
 
 /// Reads a folder's keys. A kernel would be blamed for a bad key, so this throws InputError unless
 /// they have the set's shape, and decrypt under the folder's secret keys with the set's noise.

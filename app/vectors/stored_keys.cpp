@@ -6,7 +6,7 @@
 
 #include "app/model/error.hpp"
 #include "app/params/values.hpp"
-#include "app/reference/decomposition.hpp"
+#include "app/reference/key_encryption.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/vectors/file_words.hpp"
 
@@ -28,42 +28,45 @@ Decomposition read_decomposition(const CborFile& file, const std::string& prefix
 
 }  // namespace
 
-StoredKeys::StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared)
+StoredKeys::StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared,
+                       const Conventions& conventions)
     : folder_(std::move(folder)) {
   if (std::error_code ignored; !std::filesystem::is_directory(folder_, ignored)) {
     throw InputError(fmt::format("{}: not a folder", folder_.string()));
   }
-  read_keys();
+  read_keys(declared ? Conventions{.row_per_digit = declared->row_per_digit} : conventions);
   if (declared) {
     require_shape_of(*declared);
     set_ = *declared;
   }
 }
 
-void StoredKeys::read_keys() {
+void StoredKeys::read_keys(const Conventions& conventions) {
   const std::string list = "ggsw_list.";
   CborFile bsk(file("bsk"));
   set_.glwe_dimension = bsk[list + "glwe_size"].whole_number(2, kMaxGlweDimension + 1) - 1;
   set_.polynomial_size =
       bsk[list + "polynomial_size"].power_of_two(kMinPolynomialSize, kMaxPolynomialSize);
-  set_.pbs = read_decomposition(bsk, list, kWordBits - 1);
+  set_.torus_bits = modulus_of(bsk, list).scalar_bits;
+  set_.pbs = read_decomposition(bsk, list, set_.torus_bits - 1);
   if (const auto grouping = bsk.root().find("grouping_factor")) {
     set_.grouping_factor = grouping->whole_number(kMinGroupingFactor, kMaxGroupingFactor);
   }
 
   CborFile ksk(file("ksk"));
   set_.lwe_dimension = ksk["output_lwe_size"].whole_number(2, kMaxLweDimension + 1) - 1;
-  if (const Modulus modulus = modulus_of(ksk); modulus.scalar_bits != kWordBits) {
+  if (const Modulus modulus = modulus_of(ksk); modulus.scalar_bits < set_.torus_bits) {
     set_.keyswitch32_bits = modulus.bits;
   }
-  set_.keyswitch = read_decomposition(ksk, {}, set_.keyswitch32_bits.value_or(kWordBits - 1));
+  set_.keyswitch = read_decomposition(ksk, {}, set_.keyswitch32_bits.value_or(set_.torus_bits - 1));
   if (set_.lwe_dimension % set_.grouping_factor != 0) {
     ksk["output_lwe_size"].expected("one more than a multiple of the grouping_factor of bsk.cbor");
   }
 
+  set_ = conventions.applied_to(set_);
   require_words(bsk, set_.ggsw_count() * set_.ggsw_words());
   require_words(ksk, set_.keyswitch_rows() * (set_.lwe_dimension + 1));
-  bootstrap_key_ = take_words(bsk, {}, list);
+  bootstrap_key_ = take_words(bsk, torus_modulus(set_), list);
   keyswitch_key_ = take_words(ksk, small_modulus(set_));
   secrets_ = {read_secret(file("large_lwe_secret_key"), set_.large_dimension()),
               read_secret(file("small_lwe_secret_key"), set_.lwe_dimension)};
@@ -75,6 +78,7 @@ void StoredKeys::require_shape_of(const Parameters& declared) const {
     throw InputError(fmt::format("{}: its {} is {}, but that of {} is {}", file(name).string(),
                                  what, found, declared.name, wanted));
   };
+  require("bsk", "modulus in bits", set_.torus_bits, declared.torus_bits);
   require("ksk", "LWE dimension", set_.lwe_dimension, declared.lwe_dimension);
   require("bsk", "GLWE dimension", set_.glwe_dimension, declared.glwe_dimension);
   require("bsk", "polynomial size", set_.polynomial_size, declared.polynomial_size);
@@ -100,17 +104,12 @@ LweList StoredKeys::keyswitch_rows(size_t first, size_t count) const {
 
 void StoredKeys::keyswitch_noise(size_t first_row, std::span<Word> samples) const {
   const size_t width = set_.lwe_dimension + 1;
-  const size_t levels = set_.keyswitch.levels;
   for (size_t i = 0; i < samples.size(); ++i) {
     const size_t row = first_row + i;
     samples[i] =
         reference::phase(std::span(keyswitch_key_).subspan(row * width, width), secrets_.small) -
-        secrets_.large[row / levels] * reference::level_weight(set_.keyswitch, row % levels);
+        reference::keyswitch_plaintext(set_, secrets_.large, row);
   }
-}
-
-std::filesystem::path StoredKeys::file(const std::string& name) const {
-  return folder_ / (name + ".cbor");
 }
 
 }  // namespace fhegpu::io

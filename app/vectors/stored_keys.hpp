@@ -3,17 +3,24 @@
 #include <array>
 #include <filesystem>
 
-#include "app/model/key_material.hpp"
+#include "app/model/conventions.hpp"
 
 namespace fhegpu::io {
+
+inline std::filesystem::path vector_file(const std::filesystem::path& folder,
+                                         const std::string& name) {
+  return folder / (name + ".cbor");
+}
 
 /// The four keys of a folder of TFHE-rs's test vectors, held in host memory.
 class StoredKeys : public KeyMaterial {
  public:
   static constexpr std::array kNames{"large_lwe_secret_key", "small_lwe_secret_key", "ksk", "bsk"};
 
-  /// They must fit each other, and `declared` if that is given. Throws InputError.
-  StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared);
+  /// They must fit each other, and `declared` if that is given. Otherwise they are taken under
+  /// `conventions`. Throws InputError.
+  StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared,
+             const Conventions& conventions = {});
 
   /// For the caller to add what no file states, if no set was declared: the noise, the plaintext
   /// moduli, the key choice and the kind of modulus switch.
@@ -26,10 +33,12 @@ class StoredKeys : public KeyMaterial {
   /// Found by decrypting the rows.
   void keyswitch_noise(size_t first_row, std::span<Word> samples) const final;
 
-  [[nodiscard]] std::filesystem::path file(const std::string& name) const;
+  [[nodiscard]] std::filesystem::path file(const std::string& name) const {
+    return vector_file(folder_, name);
+  }
 
  private:
-  void read_keys();
+  void read_keys(const Conventions& conventions);
   void require_shape_of(const Parameters& declared) const;
 
   std::filesystem::path folder_;

@@ -7,15 +7,17 @@
 namespace fhegpu::io {
 
 StoredVectors::StoredVectors(std::filesystem::path folder,
-                             const std::optional<Parameters>& declared)
-    : StoredKeys(std::move(folder), declared) {
+                             const std::optional<Parameters>& declared,
+                             const Conventions& conventions)
+    : StoredKeys(std::move(folder), declared, conventions) {
   const Parameters& set = parameters();
   // A count of zero allows any.
-  const auto read = [&](const std::string& name, size_t words, Modulus modulus = {}) {
+  const auto read = [&](const std::string& name, size_t words,
+                        std::optional<Modulus> modulus = {}) {
     if (std::error_code ignored; !exists(symlink_status(file(name), ignored))) return;
     CborFile stored(file(name));
     if (words > 0) require_words(stored, words);
-    ciphertexts_[name] = take_words(stored, modulus);
+    ciphertexts_[name] = take_words(stored, modulus.value_or(torus_modulus(set)));
   };
   const size_t large = set.large_dimension() + 1;
   for (const char* name : {"lwe_a", "lwe_b", "lwe_sum", "lwe_prod"}) read(name, large);
@@ -23,7 +25,7 @@ StoredVectors::StoredVectors(std::filesystem::path folder,
   if (set.multi_bit()) {
     read("keybundle", set.ggsw_words());
   } else {
-    read("lwe_ms", set.lwe_dimension + 1, {.bits = set.degree_bits()});
+    read("lwe_ms", set.lwe_dimension + 1, Modulus{set.degree_bits(), set.torus_bits});
   }
   for (const char* table : {"id", "spec"}) {
     for (const char* product : {"", "_karatsuba"}) {
@@ -31,7 +33,7 @@ StoredVectors::StoredVectors(std::filesystem::path folder,
       read(fmt::format("lwe_after_{}_pbs{}", table, product), large);
     }
   }
-  read("lwe_rand", 0);
+  if (set.torus_bits == kWordBits) read("lwe_rand", 0);
 }
 
 const std::vector<Word>* StoredVectors::find(const std::string& name) const {

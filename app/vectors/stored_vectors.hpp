@@ -11,7 +11,8 @@ namespace fhegpu::io {
 class StoredVectors final : public StoredKeys {
  public:
   /// Only the keys must be there. Throws InputError.
-  StoredVectors(std::filesystem::path folder, const std::optional<Parameters>& declared);
+  StoredVectors(std::filesystem::path folder, const std::optional<Parameters>& declared,
+                const Conventions& conventions);
 
   /// The words of a ciphertext's file, with a narrower scalar at their top; null if it is absent.
   [[nodiscard]] const std::vector<Word>* find(const std::string& name) const;

@@ -6,6 +6,7 @@
 #include "app/io/output_file.hpp"
 #include "app/model/error.hpp"
 #include "app/model/host.hpp"
+#include "app/vectors/file_words.hpp"
 
 namespace fhegpu::io {
 namespace {
@@ -21,8 +22,8 @@ Json modulus(int bits, int scalar_bits) {
 }
 
 /// `fields` go between the data and its modulus. A scalar of 32 bits is a word's top half.
-Json entity(std::span<const Word> words, const Json& fields = Json::object(), int bits = kWordBits,
-            int scalar_bits = kWordBits) {
+Json entity(std::span<const Word> words, Modulus stored, const Json& fields = Json::object()) {
+  const auto [bits, scalar_bits] = stored;
   // An ordered object copies its members when it grows, so the data comes last.
   Json json{{"data", nullptr}};
   json.update(fields);
@@ -32,10 +33,6 @@ Json entity(std::span<const Word> words, const Json& fields = Json::object(), in
   for (const Word word : words) data.emplace_back(word >> (kWordBits - scalar_bits));
   json["data"] = std::move(data);
   return json;
-}
-
-Json under_small_key(const Parameters& set, std::span<const Word> words, const Json& fields) {
-  return entity(words, fields, set.small_modulus_bits(), set.keyswitch32_bits ? 32 : kWordBits);
 }
 
 Json ggsw_fields(const Parameters& set) {
@@ -73,38 +70,39 @@ void VectorFolder::write_secret_key(const std::string& name, std::span<const Wor
 }
 
 void VectorFolder::write_large_lwe(const std::string& name, std::span<const Word> lwe) const {
-  write(folder_, name, entity(lwe));
+  write(folder_, name, entity(lwe, torus_modulus(set_)));
 }
 
 void VectorFolder::write_small_lwe(const std::string& name, std::span<const Word> lwe) const {
-  write(folder_, name, under_small_key(set_, lwe, Json::object()));
+  write(folder_, name, entity(lwe, small_modulus(set_)));
 }
 
 void VectorFolder::write_switched_lwe(const std::string& name,
                                       std::span<const Degree> degrees) const {
   std::vector<Word> words(degrees.begin(), degrees.end());
   for (Word& word : words) word <<= kWordBits - set_.degree_bits();
-  write(folder_, name, entity(words, Json::object(), set_.degree_bits()));
+  write(folder_, name, entity(words, {set_.degree_bits(), set_.torus_bits}));
 }
 
 void VectorFolder::write_lwe_list(const std::string& name, const LweList& lwes) const {
-  write(folder_, name, entity(lwes.values(), {{"lwe_size", lwes.width()}}));
+  write(folder_, name, entity(lwes.values(), torus_modulus(set_), {{"lwe_size", lwes.width()}}));
 }
 
 void VectorFolder::write_glwe(const std::string& name, std::span<const Word> glwe) const {
-  write(folder_, name, entity(glwe, {{"polynomial_size", set_.polynomial_size}}));
+  write(folder_, name,
+        entity(glwe, torus_modulus(set_), {{"polynomial_size", set_.polynomial_size}}));
 }
 
 void VectorFolder::write_ggsw(const std::string& name, std::span<const Word> ggsw) const {
-  write(folder_, name, entity(ggsw, ggsw_fields(set_)));
+  write(folder_, name, entity(ggsw, torus_modulus(set_), ggsw_fields(set_)));
 }
 
 void VectorFolder::write_keyswitch_key(const std::string& name, std::span<const Word> key) const {
   write(folder_, name,
-        under_small_key(set_, key,
-                        {{"decomp_base_log", set_.keyswitch.base_log},
-                         {"decomp_level_count", set_.keyswitch.levels},
-                         {"output_lwe_size", set_.lwe_dimension + 1}}));
+        entity(key, small_modulus(set_),
+               {{"decomp_base_log", set_.keyswitch.base_log},
+                {"decomp_level_count", set_.keyswitch.levels},
+                {"output_lwe_size", set_.lwe_dimension + 1}}));
 }
 
 void VectorFolder::write_bootstrap_key(const std::string& name, std::span<const Word> key) const {
@@ -112,7 +110,7 @@ void VectorFolder::write_bootstrap_key(const std::string& name, std::span<const 
   fields["decomp_level_count"] = set_.pbs.levels;
   Json json{{"ggsw_list", nullptr}};
   if (set_.multi_bit()) json["grouping_factor"] = set_.grouping_factor;
-  json["ggsw_list"] = entity(key, fields);
+  json["ggsw_list"] = entity(key, torus_modulus(set_), fields);
   write(folder_, name, json);
 }
 

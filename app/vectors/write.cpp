@@ -16,11 +16,16 @@ class VectorWriter {
 
   void write_all(const Starting& starting) {
     // The exact key is the largest, so whatever will not fit fails before any file is written.
+    const bool has_rand = set_.torus_bits == kWordBits;
     starting("lwe_rand");
-    const LweList random = make_random_integer();
+    const LweList random = has_rand ? make_random_integer() : LweList();
     starting("keys");
     write_keys();
-    folder_.write_lwe_list("lwe_rand", random);
+    if (has_rand) {
+      folder_.write_lwe_list("lwe_rand", random);
+    } else {
+      folder_.remove("lwe_rand");
+    }
     starting("keyswitch");
     const LweList switched = write_keyswitch(write_linear_operations());
     write_modulus_switch(switched);
@@ -78,6 +83,7 @@ class VectorWriter {
       return folder_.write_switched_lwe("lwe_ms",
                                         output_of<Degree>(ModulusSwitchTask{keys_, input}));
     }
+    if (set_.torus_bits != kWordBits) return folder_.remove("keybundle");
     const auto group = input[0].first(set_.grouping_factor + 1);
     folder_.write_ggsw(
         "keybundle", output_of(KeybundleTask{keys_, {{group.begin(), group.end()}, group.size()}}));

@@ -6,7 +6,8 @@
  *     3. Make a plan for an operation and a batch size, and ask for its scratch.
  *     4. Run the plan any number of times, on your own arrays and stream.
  *
- * Arrays have the layouts that plugin.h lists, which are those of TFHE-rs, in words of 64 bits.
+ * Arrays have the layouts that plugin.h lists, which are those of TFHE-rs. Their words have 64
+ * bits, or 32 for a set on that torus.
  *
  * Errors. A function that can fail returns a status. Its message names the argument and the cause,
  * is never null, and lasts until this thread's next call. A call that is refused has changed
@@ -100,6 +101,9 @@ typedef struct fhegpu_parameter_set {
   /* As a fraction of the torus; TUniform(b) has 2^(b - 64) / sqrt(3). It tells the library how much
    * FFT error would go unnoticed, so zero can only make it choose a more precise variant. */
   double glwe_noise_deviation;
+  /* 4 for the 32-bit torus, which has no keybundles and no encrypted random integers. A boolean set
+   * has it, with a message_modulus and a carry_modulus of 2. */
+  size_t word_bytes;
 } fhegpu_parameter_set;
 
 /* Writes the GLWE with which a bootstrap turns message m into values[m]. There is a value for each
@@ -135,8 +139,9 @@ typedef struct fhegpu_key_options {
   const fhegpu_mask_seed* seed;
   /* The variant of the plans that a bootstrap key is for. Null serves all that leave it null. */
   const char* variant;
-  /* The size of an imported word. Zero is TFHE-rs's: 4 for the keyswitch key of a KeySwitch32 set,
-   * and else 8. That key may also come in the top halves of 8-byte words. */
+  /* The size of an imported word. Zero is TFHE-rs's: 4 on the 32-bit torus and for the keyswitch
+   * key of a KeySwitch32 set, and else 8. Those keys may also come in the top halves of 8-byte
+   * words. */
   size_t word_bytes;
 } fhegpu_key_options;
 

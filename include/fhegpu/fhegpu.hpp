@@ -178,12 +178,16 @@ struct Workspace : fhegpu_workspace {
 
 // From here on, the `struct_size` of every C struct is filled in for you.
 
-/// `function` maps each message below message_modulus * carry_modulus to its result.
-template <class Function>
-std::vector<std::uint64_t> lookup_table(const fhegpu_parameter_set& set, Function function) {
+/// `function` maps each message below message_modulus * carry_modulus to its result. A set on
+/// the 32-bit torus takes lookup_table<std::uint32_t>().
+template <class Word = std::uint64_t, class Function>
+std::vector<Word> lookup_table(const fhegpu_parameter_set& set, Function function) {
   std::vector<std::uint64_t> values(size_t{set.message_modulus} * set.carry_modulus);
   for (std::uint64_t m = 0; m < values.size(); ++m) values[m] = function(m);
-  std::vector<std::uint64_t> table((size_t{set.glwe_dimension} + 1) * set.polynomial_size);
+  if (sizeof(Word) != (set.word_bytes == 0 ? sizeof(std::uint64_t) : set.word_bytes)) {
+    throw Error({FHEGPU_INVALID_ARGUMENT, "set.word_bytes: is not the size of the table's words"});
+  }
+  std::vector<Word> table((size_t{set.glwe_dimension} + 1) * set.polynomial_size);
   detail::check(fhegpu_lookup_table(detail::Sized(set), values.data(), values.size(), table.data(),
                                     detail::bytes_of(table)));
   return table;

@@ -4,8 +4,9 @@
  *
  * A plugin is a shared library that defines fhegpu_get_plugin(). docs/plugins.md is the guide.
  *
- * A word is an integer modulo 2^64. n is the LWE dimension, k the GLWE dimension, N the polynomial
- * size, l a level count and g the grouping factor. The layouts are those of TFHE-rs:
+ * A word is an integer modulo 2^64, or 2^32 for a plugin that asks for that torus. n is the LWE
+ * dimension, k the GLWE dimension, N the polynomial size, l a level count and g the grouping
+ * factor. The layouts are those of TFHE-rs:
  *
  * - small LWE: n mask words, then the body. Under a modulus below 2^64, each word's top bits.
  * - large LWE: k * N mask words, then the body.
@@ -25,7 +26,7 @@
 extern "C" {
 #endif
 
-#define FHEGPU_PLUGIN_VERSION 2
+#define FHEGPU_PLUGIN_VERSION 3
 
 typedef enum fhegpu_code {
   FHEGPU_OK = 0,
@@ -63,6 +64,31 @@ typedef enum fhegpu_group_order {
   FHEGPU_GROUPS_IN_OTHER_ORDER = 2 /* Only single steps can be compared word for word. */
 } fhegpu_group_order;
 
+/* The sets that a plugin is given. */
+typedef enum fhegpu_torus {
+  FHEGPU_TORUS_64 = 0,
+  FHEGPU_TORUS_32 = 1,
+  FHEGPU_TORUS_32_AND_64 = 2
+} fhegpu_torus;
+
+/* How a word is cut into digits of base B. */
+typedef enum fhegpu_digits {
+  FHEGPU_DIGITS_BALANCED = 0,   /* TFHE-rs's, from -B/2 to B/2. */
+  FHEGPU_DIGITS_TRUNCATED = 1,  /* From -B/2 to B/2 - 1, of the word rounded down. */
+  FHEGPU_DIGITS_ROUNDED_UP = 2, /* The same of the nearest multiple, with ties upward. */
+  FHEGPU_DIGITS_UNSIGNED = 3    /* From 0 to B - 1, of that multiple. */
+} fhegpu_digits;
+
+/* How the words of a small LWE become powers of X. */
+typedef enum fhegpu_switch_rule {
+  FHEGPU_SWITCH_AS_IN_SET = 0, /* One of the next two, as `centered_modulus_switch` says. */
+  FHEGPU_SWITCH_ROUNDED = 1,
+  FHEGPU_SWITCH_CENTERED = 2,
+  FHEGPU_SWITCH_TRUNCATED = 3,
+  FHEGPU_SWITCH_COMPENSATED =
+      4 /* Rounded, after adding half of the mask's roundings to the body. */
+} fhegpu_switch_rule;
+
 typedef struct fhegpu_parameters {
   uint32_t lwe_dimension;
   uint32_t glwe_dimension;
@@ -73,10 +99,21 @@ typedef struct fhegpu_parameters {
   uint32_t keyswitch_levels;
   uint32_t grouping_factor;         /* 1 for the classic bootstrap. */
   uint32_t centered_modulus_switch; /* 1 or 0. */
-  uint32_t small_modulus_bits;      /* 64, or at most 32 for a KeySwitch32 set. */
+  uint32_t small_modulus_bits;      /* `torus_bits`, or at most 32 for a KeySwitch32 set. */
   uint32_t message_modulus;
   uint32_t carry_modulus;
+  /* Since version 3. */
+  uint32_t torus_bits;
+  double lwe_noise_deviation; /* As a fraction of the torus. */
+  double glwe_noise_deviation;
 } fhegpu_parameters;
+
+/* For a plugin that makes its own evaluation keys. */
+typedef struct fhegpu_secret_keys {
+  const uint8_t* small_key; /* n bits, one in each byte. */
+  const uint8_t* large_key; /* k * N bits: the k polynomials of the GLWE key. */
+  uint64_t seed;            /* Draw all masks and noise from this, so that a failure replays. */
+} fhegpu_secret_keys;
 
 /* Item i reads LWE input_indices[i] and GLWE table_indices[i], and writes output_indices[i]. No
  * index array is null where its array is used, and no output overlaps an input. For `keyswitch` and
@@ -104,6 +141,11 @@ typedef struct fhegpu_batch {
   /* Since version 2: the rows of `inputs` and of `outputs`. Without `general_indices`, `count`. */
   size_t input_rows;
   size_t output_rows;
+  /* Since version 3: on the 32-bit torus these take the place of `inputs`, `outputs` and `tables`,
+   * which are then null. */
+  const uint32_t* inputs32;
+  uint32_t* outputs32;
+  const uint32_t* tables32;
 } fhegpu_batch;
 
 /* TFHE-rs's oblivious PRF, with one chunk of `random_bits` bits for each integer. */
@@ -140,7 +182,8 @@ typedef struct fhegpu_plugin {
   void* (*stream)(void* state);
 
   /* Each replaces the state's key of that kind. Convert it here, where it counts as set-up and not
-   * as an operation's time: the words are gone after the call. */
+   * as an operation's time: the words are gone after the call. Under a modulus of 2^32 or less,
+   * each value is in the top bits of its word. */
   /* [large key bit][level, least significant first][small LWE] */
   fhegpu_status (*load_keyswitch_key)(void* state, const fhegpu_parameters* parameters,
                                       const uint64_t* words, size_t count);
@@ -167,6 +210,21 @@ typedef struct fhegpu_plugin {
    * Several items may then read one input, and either array may have rows that no item names, which
    * must stay untouched. No two items write one output. */
   uint32_t general_indices;
+
+  /* Since version 3. Results are compared under the conventions that are declared here. */
+  fhegpu_torus torus;
+  fhegpu_digits bootstrap_digits;
+  fhegpu_digits keyswitch_digits;
+  fhegpu_switch_rule modulus_switch_rule;
+  /* If 1, the keyswitch key is [large key bit][level][h = 1 .. B - 1][small LWE], where row h
+   * encrypts h times as much. A digit subtracts the row of its magnitude, or adds it if negative.
+   */
+  uint32_t row_per_digit;
+  /* If set, this is called in place of both `load_` functions, and the plugin is a black box: its
+   * `keyswitch`, `bootstrap` and `rand` are judged only by what they decrypt to, and by their
+   * noise. */
+  fhegpu_status (*generate_keys)(void* state, const fhegpu_parameters* parameters,
+                                 const fhegpu_secret_keys* secrets);
 } fhegpu_plugin;
 
 /* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The

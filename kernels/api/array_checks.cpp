@@ -17,22 +17,21 @@ void require_bytes(const char* name, size_t bytes, size_t needed) {
 
 LweInputs ArrayChecks::inputs(const fhegpu_input& array, size_t row_words) {
   add_rows({"inputs", "inputs.indices"}, Role::kInputs, array, row_words);
-  return {static_cast<const u64*>(array.data), row_words, array.indices};
+  return {array.data, row_words, array.indices, width_};
 }
 
 GlweInputs ArrayChecks::tables(const fhegpu_input& array, size_t row_words) {
-  const auto* const words = static_cast<const u64*>(array.data);
-  if (array.indices == nullptr && array.bytes == row_words * sizeof(u64)) {
-    add_whole("tables", Role::kOtherRead, array, array.bytes, sizeof(u64));
-    return {.words = words, .stride = 0};  // Every item reads the one table.
+  if (array.indices == nullptr && array.bytes == row_words * bytes_of(width_)) {
+    add_whole("tables", Role::kOtherRead, array, array.bytes, bytes_of(width_));
+    return {.words = array.data, .stride = 0, .width = width_};  // Every item reads the one table.
   }
   add_rows({"tables", "tables.indices"}, Role::kOtherRead, array, row_words);
-  return {words, row_words, array.indices};
+  return {array.data, row_words, array.indices, width_};
 }
 
 LweOutputs ArrayChecks::outputs(const fhegpu_output& array, size_t row_words) {
   add_rows({"outputs", "outputs.indices"}, Role::kOutputs, as_input(array), row_words);
-  return {static_cast<u64*>(array.data), row_words, array.indices};
+  return {array.data, row_words, array.indices, width_};
 }
 
 Scratch ArrayChecks::scratch(const fhegpu_workspace& workspace, size_t needed_bytes) {
@@ -56,10 +55,10 @@ void* ArrayChecks::whole(const char* name, const fhegpu_output& array, size_t ne
 }
 
 void ArrayChecks::add_rows(Names names, Role role, const fhegpu_input& array, size_t row_words) {
-  const size_t row_bytes = row_words * sizeof(u64);
+  const size_t row_bytes = row_words * bytes_of(width_);
   if (array.indices == nullptr) {
     if (array.index_count > 0) throw InvalidArgument(names.indices, ": is null, but has a count");
-    return add_whole(names.rows, role, array, count_ * row_bytes, sizeof(u64));
+    return add_whole(names.rows, role, array, count_ * row_bytes, bytes_of(width_));
   }
   if (array.index_count < count_) {
     throw InvalidArgument(names.indices, ": has ", array.index_count,
@@ -68,7 +67,7 @@ void ArrayChecks::add_rows(Names names, Role role, const fhegpu_input& array, si
   if (count_ == 0) return;
   // Items may share a row that is read, but each writes one of its own.
   require_bytes(names.rows, array.bytes, (role == Role::kOutputs ? count_ : 1) * row_bytes);
-  add(names.rows, role, array.data, array.bytes, sizeof(u64));
+  add(names.rows, role, array.data, array.bytes, bytes_of(width_));
   add(names.indices, Role::kOtherRead, array.indices, count_ * sizeof(u32), sizeof(u32));
   context_.require_accessible(array.data, names.rows);
   context_.require_accessible(array.indices, names.indices);

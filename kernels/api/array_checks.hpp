@@ -8,8 +8,9 @@ namespace fhegpu::kernels {
 /// function throws InvalidArgument, with a message that starts with the array's name.
 class ArrayChecks {
  public:
-  /// `count` is the number of items in the batch.
-  ArrayChecks(const Context& context, size_t count) : context_(context), count_(count) {}
+  /// `count` is the number of items in the batch, and `width` that of its ciphertexts' words.
+  ArrayChecks(const Context& context, size_t count, WordWidth width = WordWidth::k64)
+      : context_(context), count_(count), width_(width) {}
 
   LweInputs inputs(const fhegpu_input& array, size_t row_words);
   GlweInputs tables(const fhegpu_input& array, size_t row_words);
@@ -56,6 +57,7 @@ class ArrayChecks {
 
   const Context& context_;
   size_t count_;
+  WordWidth width_;
   bool outputs_may_overlap_inputs_ = false;
   bool takes_host_memory_ = false;
   std::vector<Extent> extents_;

@@ -27,11 +27,12 @@ struct NamedValue {
 };
 
 /// The members of a set that decide the words of a key of this kind.
-std::array<NamedValue, 6> shape_of(const ParameterSet& set, fhegpu_key_kind kind) {
+std::array<NamedValue, 7> shape_of(const ParameterSet& set, fhegpu_key_kind kind) {
   const BootstrapShape& shape = set.bootstrap;
   const bool switches = kind == FHEGPU_KEYSWITCH_KEY;
   const Gadget gadget = switches ? set.keyswitch.gadget : shape.gadget;
-  return {{{"lwe_dimension", shape.lwe_dimension},
+  return {{{"word_bytes", static_cast<i64>(bytes_of(shape.width))},
+           {"lwe_dimension", shape.lwe_dimension},
            {"glwe_dimension", shape.glwe_size - 1},
            {"polynomial_size", shape.polynomial_size},
            {switches ? "keyswitch_base_log" : "pbs_base_log", gadget.base_log},
@@ -81,7 +82,8 @@ KeyEncoding Key::plain_encoding(const ParameterSet& set, fhegpu_key_kind kind) {
             .modulus_bits = set.keyswitch.modulus_bits};
   }
   return {.mask_words = set.bootstrap.large_dimension(),
-          .body_words = set.bootstrap.polynomial_size};
+          .body_words = set.bootstrap.polynomial_size,
+          .modulus_bits = bits_of(set.width())};
 }
 
 size_t Key::rows() const {

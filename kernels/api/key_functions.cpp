@@ -24,7 +24,7 @@ KeyEncoding encoding_of(const ParameterSet& set, fhegpu_key_kind kind,
   const u32 narrowest = encoding.modulus_bits == 64 ? sizeof(u64) : sizeof(u32);
   const size_t word_bytes = options.word_bytes == 0 ? narrowest : options.word_bytes;
   require_power_of_two("options.word_bytes", word_bytes, narrowest, sizeof(u64),
-                       "only the keyswitch key of a KeySwitch32 set has words of 4 bytes");
+                       "only keys with a modulus of at most 2^32 have words of 4 bytes");
   encoding.word_bytes = static_cast<u32>(word_bytes);
   if (const fhegpu_mask_seed* seed = options.seed) {
     require_range("options.seed.first_byte", seed->first_byte, 0, 15);

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "kernels/api/array_checks.hpp"
 #include "kernels/api/parameter_set.hpp"
 
@@ -19,8 +17,10 @@ fhegpu_status fhegpu_lookup_table(const fhegpu_parameter_set* set, const uint64_
     ArrayChecks arrays(*host, 1);
     arrays.whole("values", fhegpu_input{values, messages * sizeof(u64), nullptr, 0},
                  messages * sizeof(u64));
-    auto* const words = static_cast<u64*>(arrays.whole(
-        "table", fhegpu_output{table, table_bytes, nullptr, 0}, shape.glwe_words() * sizeof(u64)));
+    const size_t word_bytes = bytes_of(shape.width);
+    const OutputWords words{arrays.whole("table", fhegpu_output{table, table_bytes, nullptr, 0},
+                                         shape.glwe_words() * word_bytes, word_bytes),
+                            shape.width};
     for (const u64 value : std::span(values, messages)) {
       require_range("values", value, 0, 2 * messages - 1, "a value has only the padding bit more");
     }
@@ -29,11 +29,11 @@ fhegpu_status fhegpu_lookup_table(const fhegpu_parameter_set* set, const uint64_
     // The first half of box 0 therefore wraps around, where X^N = -1 negates it.
     const u32 size = shape.polynomial_size;
     const u32 box = size / messages;
-    std::fill_n(words, shape.large_dimension(), 0);
+    for (u32 i = 0; i < shape.large_dimension(); ++i) words.store(i, 0);
     for (u32 i = 0; i < size; ++i) {
       const u32 position = i + box / 2;
       const u64 word = values[position % size / box] << (64 - checked.plaintext_bits);
-      words[shape.large_dimension() + i] = position < size ? word : -word;
+      words.store(shape.large_dimension() + i, position < size ? word : -word);
     }
   });
 }

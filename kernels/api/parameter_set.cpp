@@ -19,7 +19,11 @@ void check_dimensions(const fhegpu_parameter_set& set) {
     throw InvalidArgument("set.lwe_dimension: is ", set.lwe_dimension,
                           "; expected a multiple of the grouping_factor, ", set.grouping_factor);
   }
-  if (set.small_modulus_bits != 64) {
+  require_power_of_two("set.word_bytes", set.word_bytes, sizeof(u32), sizeof(u64));
+  if (set.word_bytes == sizeof(u32)) {
+    require_range("set.small_modulus_bits", set.small_modulus_bits, 32, 32,
+                  "only the 64-bit torus has KeySwitch32 sets");
+  } else if (set.small_modulus_bits != 64) {
     require_range("set.small_modulus_bits", set.small_modulus_bits,
                   exact_log2(set.polynomial_size) + 2, 32,
                   "a KeySwitch32 modulus exceeds 2N and fits in 32 bits");
@@ -27,13 +31,14 @@ void check_dimensions(const fhegpu_parameter_set& set) {
 }
 
 void check_decompositions(const fhegpu_parameter_set& set) {
-  require_range("set.pbs_base_log", set.pbs_base_log, 1, 63);
-  require_range("set.pbs_levels", set.pbs_levels, 1, 63 / set.pbs_base_log,
-                "all digits together have at most 63 bits");
-  const u32 bits = std::min(set.small_modulus_bits, 63U);
+  const auto most = static_cast<u32>(8 * set.word_bytes - 1);
+  require_range("set.pbs_base_log", set.pbs_base_log, 1, most);
+  require_range("set.pbs_levels", set.pbs_levels, 1, most / set.pbs_base_log,
+                "all digits together have fewer bits than a word");
+  const u32 bits = std::min(set.small_modulus_bits, most);
   require_range("set.keyswitch_base_log", set.keyswitch_base_log, 1, bits);
   require_range("set.keyswitch_levels", set.keyswitch_levels, 1, bits / set.keyswitch_base_log,
-                "all digits together have at most 63 bits, and fit in the small modulus");
+                "all digits together have fewer bits than a word, and fit in the small modulus");
 }
 
 void check_encoding(const fhegpu_parameter_set& set) {
@@ -57,7 +62,8 @@ ParameterSet checked_set(const fhegpu_parameter_set* given) {
   require_not_null(given, "set");
   fhegpu_parameter_set set = read_sized(given, "set", kFirstSetBytes);
   if (set.grouping_factor == 0) set.grouping_factor = 1;
-  if (set.small_modulus_bits == 0) set.small_modulus_bits = 64;
+  if (set.word_bytes == 0) set.word_bytes = sizeof(u64);
+  if (set.small_modulus_bits == 0) set.small_modulus_bits = static_cast<u32>(8 * set.word_bytes);
   check_dimensions(set);
   check_decompositions(set);
   check_encoding(set);
@@ -73,7 +79,8 @@ ParameterSet checked_set(const fhegpu_parameter_set* given) {
                                      .glwe_size = set.glwe_dimension + 1,
                                      .polynomial_size = set.polynomial_size,
                                      .gadget = gadget(set.pbs_base_log, set.pbs_levels),
-                                     .grouping = set.grouping_factor},
+                                     .grouping = set.grouping_factor,
+                                     .width = static_cast<WordWidth>(set.word_bytes)},
                        .keyswitch = keyswitch,
                        .modulus_switch = {.centered = set.centered_modulus_switch == 1,
                                           .word_bits = keyswitch.word_bits()},
@@ -91,6 +98,10 @@ void require_known_variant(const Context& context, const char* requested) {
   std::string known;
   for (const char* variant : context.variants()) known.append(" ").append(variant);
   throw InvalidArgument("options.variant: is \"", requested, "\"; this context has", known);
+}
+
+void require_64_bit_torus(const ParameterSet& set, const char* results) {
+  if (set.width() != WordWidth::k64) throw NoKernel("only the 64-bit torus has ", results);
 }
 
 std::string_view safe_variant(const ParameterSet& set, const char* requested) {

@@ -18,4 +18,7 @@ void require_known_variant(const Context& context, const char* requested);
 /// FFT would harm, else an empty name. Throws if `requested` is an FFT that cannot carry the set.
 std::string_view safe_variant(const ParameterSet& set, const char* requested);
 
+/// Throws NoKernel, which names `results`, for a set on the 32-bit torus.
+void require_64_bit_torus(const ParameterSet& set, const char* results);
+
 }  // namespace fhegpu::kernels

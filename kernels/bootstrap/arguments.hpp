@@ -32,7 +32,8 @@ struct BootstrapInputs {
 
 /// LWEs receive the extracted sample, and GLWEs the whole rotated accumulator.
 struct BootstrapOutputs {
-  BootstrapOutputs(LweOutputs lwes) : rows{lwes.words, lwes.stride, lwes.indices}, extract(true) {}
+  BootstrapOutputs(LweOutputs lwes)
+      : rows{lwes.words, lwes.stride, lwes.indices, lwes.width}, extract(true) {}
   BootstrapOutputs(GlweOutputs glwes) : rows(glwes), extract(false) {}
 
   GlweOutputs rows;

@@ -8,7 +8,7 @@ namespace {
 constexpr u32 kThreads = 512;
 
 /// One warp sums the mask.
-FHEGPU_DEVICE u64 centering_correction(const u64* mask, u32 dimension, int degree_bits,
+FHEGPU_DEVICE u64 centering_correction(InputWords mask, u32 dimension, int degree_bits,
                                        int word_bits) {
   Centering sum;
   for (u32 i = threadIdx.x; i < dimension; i += kWarpSize) {
@@ -26,9 +26,10 @@ __global__ __launch_bounds__(kThreads) void switch_ciphertexts(BootstrapShape sh
                                                                int degree_bits, ModulusSwitch kind,
                                                                LweInputs inputs, Degrees degrees,
                                                                u32* step_counters) {
-  const u64* input = inputs[blockIdx.x];
+  const InputWords input = inputs[blockIdx.x];
   // Without this, each pass of the loop over degrees would wait for memory in turn.
-  for (u32 i = threadIdx.x; i <= shape.lwe_dimension; i += kThreads) ptx::prefetch_line(input + i);
+  for (u32 i = threadIdx.x; i <= shape.lwe_dimension; i += kThreads)
+    ptx::prefetch_line((input + i).first);
   if (step_counters != nullptr && blockIdx.x == 0) {
     for (u32 step = threadIdx.x; step < shape.steps(); step += kThreads) step_counters[step] = 0;
   }

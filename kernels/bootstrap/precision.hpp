@@ -16,11 +16,16 @@ constexpr bool has_one_narrow_digit(const BootstrapShape& shape) {
   return shape.gadget.levels == 1 && shape.gadget.base_log <= 24;
 }
 
-/// Whether an FFT's accumulator may do so. A product must also stay below the 2^31 turns that
-/// scaled_to_half_word() takes, which is then over 12 standard deviations.
-constexpr bool half_words_suffice(const BootstrapShape& shape) {
+/// Whether an FFT's products stay below the 2^31 turns that scaled_to_half_word() takes. That is
+/// then over 12 standard deviations.
+constexpr bool products_fit_half_words(const BootstrapShape& shape) {
   const size_t products = size_t{shape.rows()} * shape.terms() * shape.polynomial_size;
-  return has_one_narrow_digit(shape) && products <= u64{1} << (60 - 2 * shape.gadget.base_log);
+  return shape.gadget.base_log <= 30 && products <= u64{1} << (60 - 2 * shape.gadget.base_log);
+}
+
+/// Whether an FFT's accumulator may be HalfWords.
+constexpr bool half_words_suffice(const BootstrapShape& shape) {
+  return has_one_narrow_digit(shape) && products_fit_half_words(shape);
 }
 
 /// An upper bound on the standard deviation of the FFT's error in a product with one key limb,

@@ -46,14 +46,14 @@ class InitialPolynomial {
 
   /// One that earlier steps left.
   FHEGPU_HOST_DEVICE InitialPolynomial(const u64* words, u32 size)
-      : table_(words), size_(size), body_(0) {}
+      : table_{words}, size_(size), body_(0) {}
 
   FHEGPU_HOST_DEVICE u64 operator[](u32 index) const {
     return negacyclic_at(table_, size_, index + body_);
   }
 
  private:
-  const u64* table_;
+  InputWords table_;
   u32 size_;
   u32 body_;
 };
@@ -69,18 +69,18 @@ class FinalPolynomial {
 
   /// One that later steps go on from.
   FHEGPU_HOST_DEVICE FinalPolynomial(u64* words, u32 size)
-      : output_(words), size_(size), extract_(false), is_mask_(false) {}
+      : output_{words}, size_(size), extract_(false), is_mask_(false) {}
 
   FHEGPU_HOST_DEVICE void store(u32 index, u64 coefficient) const {
     if (!extract_ || index == 0) {
-      output_[index] = coefficient;
+      output_.store(index, coefficient);
     } else if (is_mask_) {
-      output_[size_ - index] = -coefficient;
+      output_.store(size_ - index, -coefficient);
     }
   }
 
  private:
-  u64* output_;
+  OutputWords output_;
   u32 size_;
   bool extract_;
   bool is_mask_;

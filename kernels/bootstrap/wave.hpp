@@ -69,7 +69,7 @@ class BlockWork {
 
  private:
   [[nodiscard]] FHEGPU_HOST_DEVICE u64* saved(u32 ciphertext, u32 polynomial) const {
-    return saved_accumulators_[ciphertext] + polynomial * rotation_.shape.polynomial_size;
+    return saved_accumulators_[ciphertext].as<u64>() + polynomial * rotation_.shape.polynomial_size;
   }
 
   const Rotation& rotation_;

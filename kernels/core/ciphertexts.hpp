@@ -1,35 +1,38 @@
 #pragma once
 
-#include "kernels/core/portable.hpp"
+#include "kernels/core/torus_words.hpp"
 
 namespace fhegpu::kernels {
 
 /// The ciphertexts of a batch. Item i is ciphertext indices[i], or i where there is no index array.
-template <class Word, class Kind>
+template <class Memory, class Kind>
 struct Ciphertexts {
-  Word* words = nullptr;
+  Memory* words = nullptr;
   size_t stride = 0;  ///< Words from one ciphertext to the next.
   const u32* indices = nullptr;
+  WordWidth width = WordWidth::k64;
 
-  FHEGPU_HOST_DEVICE Word* operator[](size_t item) const {
-    return words + (indices != nullptr ? indices[item] : item) * stride;
+  FHEGPU_HOST_DEVICE TorusWords<Memory> operator[](size_t item) const {
+    return TorusWords<Memory>{words, width} + (indices != nullptr ? indices[item] : item) * stride;
   }
 
-  [[nodiscard]] Ciphertexts<const Word, Kind> as_inputs() const { return {words, stride, indices}; }
+  [[nodiscard]] Ciphertexts<const void, Kind> as_inputs() const {
+    return {words, stride, indices, width};
+  }
 
   /// The same batch from item `first` on.
   [[nodiscard]] Ciphertexts from(size_t first) const {
-    if (indices != nullptr) return {words, stride, indices + first};
-    return {words + first * stride, stride, nullptr};
+    if (indices != nullptr) return {words, stride, indices + first, width};
+    return {(*this)[first].first, stride, nullptr, width};
   }
 };
 
 struct LweKind {};
 struct GlweKind {};
 
-using LweInputs = Ciphertexts<const u64, LweKind>;
-using LweOutputs = Ciphertexts<u64, LweKind>;
-using GlweInputs = Ciphertexts<const u64, GlweKind>;
-using GlweOutputs = Ciphertexts<u64, GlweKind>;
+using LweInputs = Ciphertexts<const void, LweKind>;
+using LweOutputs = Ciphertexts<void, LweKind>;
+using GlweInputs = Ciphertexts<const void, GlweKind>;
+using GlweOutputs = Ciphertexts<void, GlweKind>;
 
 }  // namespace fhegpu::kernels

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "kernels/core/torus.hpp"
+#include "kernels/core/torus_words.hpp"
 
 namespace fhegpu::kernels {
 
 struct ModulusSwitch {
   bool centered = false;
-  /// 32 for the output of a KeySwitch32, whose centered switch rounds in units of 2^-32.
+  /// 32 on that torus and after a KeySwitch32, where the centered switch rounds in units of 2^-32.
   int word_bits = 64;
 };
 
 /// The degree of one term of a step: the switched sum of the mask words that the term selects.
-FHEGPU_HOST_DEVICE u32 term_degree(const u64* group, u32 grouping, u32 term, int degree_bits) {
+FHEGPU_HOST_DEVICE u32 term_degree(InputWords group, u32 grouping, u32 term, int degree_bits) {
   const u32 selection = grouping == 1 ? 1 : term;
   u64 sum = 0;
   for (u32 bit = 0; bit < grouping; ++bit) {

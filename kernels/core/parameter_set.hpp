@@ -15,6 +15,7 @@ struct ParameterSet {
   int plaintext_bits;           ///< With the carry and the padding bit.
   double glwe_noise_deviation;  ///< On the torus.
 
+  [[nodiscard]] WordWidth width() const { return bootstrap.width; }
   [[nodiscard]] size_t small_words() const { return bootstrap.lwe_dimension + 1; }
   [[nodiscard]] size_t large_words() const { return bootstrap.large_dimension() + 1; }
 };

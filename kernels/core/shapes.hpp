@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/core/decomposition.hpp"
-#include "kernels/core/torus.hpp"
+#include "kernels/core/torus_words.hpp"
 
 namespace fhegpu::kernels {
 
@@ -13,6 +13,7 @@ struct BootstrapShape {
   u32 grouping;  ///< Key bits a step; 1 is the classic bootstrap.
   /// What an integer bootstrap needs for the set's noise; see integer_primes().
   u32 primes = 2;
+  WordWidth width = WordWidth::k64;  ///< Of the torus.
 
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr bool multi_bit() const { return grouping > 1; }
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr u32 steps() const { return lwe_dimension / grouping; }

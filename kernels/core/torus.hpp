@@ -37,9 +37,9 @@ FHEGPU_HOST_DEVICE u64 round_to_bits(u64 word, int bits) {
 }
 
 /// Coefficient `index` of a polynomial modulo X^size + 1, for any index modulo 2 * size.
-template <class Word>
-FHEGPU_HOST_DEVICE Word negacyclic_at(const Word* polynomial, u32 size, u32 index) {
-  const Word value = polynomial[index & (size - 1)];
+template <class Polynomial>
+FHEGPU_HOST_DEVICE auto negacyclic_at(Polynomial polynomial, u32 size, u32 index) {
+  const auto value = polynomial[index & (size - 1)];
   return (index & size) != 0 ? -value : value;
 }
 

@@ -68,7 +68,7 @@ void switch_modulus(const BootstrapShape& shape, ModulusSwitch kind, LweInputs i
                     const Degrees& degrees) {
   const int bits = shape.degree_bits();
   for (size_t c = 0; c < count; ++c) {
-    const u64* const input = inputs[c];
+    const InputWords input = inputs[c];
     for (u32 step = 0; step < shape.steps(); ++step) {
       for (u32 term = 0; term < shape.terms(); ++term) {
         degrees.of_step(c, step)[term] =

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <vector>
 
 #include "kernels/host/operations.hpp"
 #include "kernels/host/vectorized.hpp"
@@ -13,19 +14,22 @@ constexpr size_t kMostTogether = 16;
 FHEGPU_VECTORIZED void keyswitch_together(const KeyswitchShape& shape, const u64* key,
                                           LweInputs inputs, size_t count, LweOutputs outputs) {
   const size_t width = shape.output_words();
+  std::vector<u64> sums(count * width);
   for (size_t c = 0; c < count; ++c) {
-    std::fill_n(outputs[c], width, 0);
-    outputs[c][width - 1] = shape.output_body(inputs[c][shape.input_dimension]);
+    sums[c * width + width - 1] = shape.output_body(inputs[c][shape.input_dimension]);
   }
   for (size_t i = 0; i < shape.input_dimension; ++i, key += shape.gadget.levels * width) {
     for (size_t c = 0; c < count; ++c) {
       BalancedDigits digits(inputs[c][i], shape.gadget);
-      u64* const output = outputs[c];
+      u64* const output = &sums[c * width];
       for (int level = 0; level < shape.gadget.levels; ++level) {
         const auto digit = static_cast<u64>(digits.next(shape.gadget.base_log));
         for (size_t j = 0; j < width; ++j) output[j] -= digit * key[level * width + j];
       }
     }
+  }
+  for (size_t c = 0; c < count; ++c) {
+    for (size_t j = 0; j < width; ++j) outputs[c].store(j, sums[c * width + j]);
   }
 }
 

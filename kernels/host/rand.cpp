@@ -43,7 +43,7 @@ void encrypted_rand(Threads threads, const BootstrapShape& shape, const RandomIn
             count, random);
   for (size_t c = 0; c < count; ++c) {
     const u32 bits = integers.bits_of(static_cast<u32>(c % integers.random_blocks()));
-    random[c][output_words - 1] += random_body_offset(integers.plaintext_bits, bits);
+    random[c].as<u64>()[output_words - 1] += random_body_offset(integers.plaintext_bits, bits);
   }
 }
 

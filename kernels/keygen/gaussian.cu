@@ -28,9 +28,9 @@ struct Attempt {
   }
 
   [[nodiscard]] FHEGPU_DEVICE bool accepted() const { return s > 0 && s < 1; }
-  /// In units of 2^-64, before rounding.
-  [[nodiscard]] FHEGPU_DEVICE double sample(double deviation) const {
-    return u * (deviation * sqrt(-2 * log(s) / s)) * 0x1p64;
+  /// In units of the torus, before rounding.
+  [[nodiscard]] FHEGPU_DEVICE double sample(const GaussianNoise& noise) const {
+    return ldexp(u * (noise.deviation * sqrt(-2 * log(s) / s)), noise.torus_bits);
   }
 };
 
@@ -51,12 +51,13 @@ __global__ __launch_bounds__(kThreads) void draw_samples(const __grid_constant__
     u32 accepted = 0;
     Scan(storage).ExclusiveSum(attempt.accepted() ? 1 : 0, before, accepted);
     if (attempt.accepted() && drawn + before < size) {
-      const double sample = attempt.sample(noise.deviation);
+      const double sample = attempt.sample(noise);
       const double rounded = round(sample);
       if (0.5 - fabs(sample - rounded) <= fabs(sample) * kRelativeDoubt) {
         atomicOr(noise.doubtful, 1);
       }
-      samples[drawn + before] = static_cast<u64>(nearest_integer(rounded));
+      samples[drawn + before] = static_cast<u64>(nearest_integer(rounded))
+                                << (64 - noise.torus_bits);
     }
     drawn += accepted;
     __syncthreads();

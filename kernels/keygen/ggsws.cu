@@ -92,7 +92,7 @@ void generate_ggsws(SecretKeys keys, const KeyOrigin& origin, const KeyNoise& no
   const BootstrapShape& shape = range.target.shape;
   const Sizes before(shape, range.first);
   const Sizes sizes(shape, range.count);
-  const KeySampler sampler(origin, noise, 64, before.bodies);
+  const KeySampler sampler(origin, noise, bits_of(shape.width), before.bodies);
   // Every size is a multiple of N words, so no array is padded.
   u64* const masks = scratch.take<u64>(sizes.masks);
   u64* const products = scratch.take<u64>(sizes.bodies);

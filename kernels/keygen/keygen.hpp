@@ -39,6 +39,7 @@ struct KeyOrigin {
 /// The Gaussian samples of some GLWE ciphertexts of a bootstrap key.
 struct GaussianNoise {
   double deviation;
+  int torus_bits;
   u32 polynomial_size;
   size_t first_glwe;
   size_t glwes;

@@ -3,6 +3,7 @@
 // What the kernels of one keyswitch launch share.
 
 #include "kernels/keyswitch/keyswitch.hpp"
+#include "kernels/ptx/memory.cuh"
 
 namespace fhegpu::kernels {
 
@@ -49,6 +50,13 @@ struct ProductPart {
 FHEGPU_DEVICE u64 join_bytes(const i32 (&low)[4], const i32 (&high)[4], u32 column) {
   return i64{low[column]} + i64{low[2 + column]} * (1 << 8) + i64{high[column]} * (1 << 16) +
          i64{high[2 + column]} * (1 << 24);
+}
+
+/// Addition on the torus is associative, so the order of the blocks cannot change the result.
+FHEGPU_DEVICE void subtract_if(bool wanted, OutputWords word, u64 value) {
+  const bool is_whole = word.width == WordWidth::k64;
+  ptx::add_atomically_if(wanted && is_whole, word.as<u64>(), -value);
+  ptx::add_atomically_if(wanted && !is_whole, word.as<u32>(), -static_cast<u32>(value >> 32));
 }
 
 /// The product for large batches at compute capability 9.0.

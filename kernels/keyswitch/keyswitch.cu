@@ -18,13 +18,13 @@ constexpr u32 kThreadsPerSlice = Layout::kSliceDepth / kWordsPerThread;
 constexpr u32 kThreadsPerHalf = kThreadsPerSlice / 2;
 
 /// Starts an output as (0, .., 0, body), to which the products are added.
-FHEGPU_DEVICE void start_output(const KeyswitchShape& shape, const u64* input, u64* output,
+FHEGPU_DEVICE void start_output(const KeyswitchShape& shape, InputWords input, OutputWords output,
                                 Share share) {
   for (u32 word = share.first; word < shape.output_dimension; word += share.stride) {
-    output[word] = 0;
+    output.store(word, 0);
   }
   if (share.first == 0) {
-    output[shape.output_dimension] = shape.output_body(input[shape.input_dimension]);
+    output.store(shape.output_dimension, shape.output_body(input[shape.input_dimension]));
   }
 }
 
@@ -39,7 +39,7 @@ __global__ void decompose_inputs(KeyswitchChunk chunk) {
 
   BalancedDigits digits[kWordsPerThread] = {};
   if (ciphertext < chunk.count) {
-    const u64* input = chunk.inputs[ciphertext];
+    const InputWords input = chunk.inputs[ciphertext];
     FHEGPU_UNROLL
     for (u32 i = 0; i < kWordsPerThread; ++i) digits[i] = {input[first_word + i], gadget};
     start_output(layout.shape, input, chunk.outputs[ciphertext], {thread, threads});
@@ -134,13 +134,6 @@ struct Tiling {
   };
 };
 
-FHEGPU_DEVICE void subtract(const KeyswitchShape& shape, u64* output, u32 word, u64 value) {
-  // Addition modulo 2^64 is associative, so the order of the blocks cannot change the result.
-  if (word < shape.output_words()) {
-    atomicAdd(reinterpret_cast<unsigned long long*>(output + word), -value);
-  }
-}
-
 template <class Tile>
 FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const typename Tile::Sums& sums,
                                  u32 key_tile, u32 first_ciphertext) {
@@ -153,14 +146,14 @@ FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const typename Til
   for (u32 i = 0; i < 2 * Tile::kColumnOperands; ++i) {
     const u32 ciphertext = first_ciphertext + i / 2 * 8 + i % 2;
     if (ciphertext >= chunk.count) break;
-    u64* output = chunk.outputs[ciphertext];
+    const OutputWords output = chunk.outputs[ciphertext];
     const u64 low = join_bytes(sums[i / 2][0], sums[i / 2][1], i % 2);
     const u64 high = join_bytes(sums[i / 2][2], sums[i / 2][3], i % 2);
     if (shape.word_bits() == 64) {
-      subtract(shape, output, word, low + (high << 32));
+      subtract_if(word < shape.output_words(), output + word, low + (high << 32));
     } else {
-      subtract(shape, output, word, low << 32);
-      subtract(shape, output, word + 8, high << 32);
+      subtract_if(word < shape.output_words(), output + word, low << 32);
+      subtract_if(word + 8 < shape.output_words(), output + (word + 8), high << 32);
     }
   }
 }

@@ -34,7 +34,7 @@ struct DigitSlice {
 struct Shared {
   KeySlice key[kStages];
   DigitSlice digits[kStages];
-  u64* outputs[kCiphertexts];  ///< Null past the end of the batch.
+  void* outputs[kCiphertexts];  ///< Null past the end of the batch.
   ptx::TransactionBarrier filled[kStages];
   /// Each multiplying warp of both blocks arrives.
   ptx::TransactionBarrier emptied[kStages];
@@ -102,9 +102,10 @@ FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const Shared& shar
   if (word >= shape.output_words()) return;
   FHEGPU_UNROLL
   for (u32 i = 0; i < kCiphertexts / 4; ++i) {
-    u64* const output = shared.outputs[i / 2 * 8 + lane() % 4 * 2 + i % 2];
+    const OutputWords output{shared.outputs[i / 2 * 8 + lane() % 4 * 2 + i % 2],
+                             chunk.outputs.width};
     const u64 value = join_bytes(sums[0][i / 2], sums[1][i / 2], i % 2) << shift;
-    ptx::add_atomically_if(output != nullptr, output + word, -value);
+    subtract_if(output.first != nullptr, output + word, value);
   }
 }
 
@@ -122,7 +123,8 @@ __global__ __launch_bounds__(kThreads, 1) void multiply_by_warpgroups(
                          slices_per_block);
   const u32 batch_tile = part.batch_tile * kBlocks + rank();
   if (const u32 ciphertext = batch_tile * kCiphertexts + threadIdx.x; threadIdx.x < kCiphertexts) {
-    shared.outputs[threadIdx.x] = ciphertext < chunk.count ? chunk.outputs[ciphertext] : nullptr;
+    shared.outputs[threadIdx.x] =
+        ciphertext < chunk.count ? chunk.outputs[ciphertext].first : nullptr;
   }
   __syncwarp();
   ptx::sync_cluster();

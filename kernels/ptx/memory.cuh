@@ -19,7 +19,7 @@ FHEGPU_DEVICE void store_streaming(u64* global, u64 word) {
   asm volatile("st.global.cs.u64 [%0], %1;" ::"l"(global), "l"(word));
 }
 
-// These three are predicated, as the compiler cannot mix instructions across a branch.
+// These four are predicated, as the compiler cannot mix instructions across a branch.
 
 FHEGPU_DEVICE void load_once_if(bool wanted, double& value, const double* global) {
   asm volatile(
@@ -40,6 +40,13 @@ FHEGPU_DEVICE void add_atomically_if(bool wanted, u64* global, u64 word) {
       "{ .reg .pred wanted; setp.ne.u32 wanted, %2, 0; @wanted red.global.add.u64 [%0], %1; }" ::
           "l"(global),
       "l"(word), "r"(static_cast<u32>(wanted)));
+}
+
+FHEGPU_DEVICE void add_atomically_if(bool wanted, u32* global, u32 word) {
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %2, 0; @wanted red.global.add.u32 [%0], %1; }" ::
+          "l"(global),
+      "r"(word), "r"(static_cast<u32>(wanted)));
 }
 
 /// Brings the 128 bytes around `global` into L2.

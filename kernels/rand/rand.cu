@@ -34,7 +34,7 @@ __global__ void prepare(BootstrapShape shape, int degree_bits, RandomIntegers in
 
 /// A warp offsets a random block's body, or writes a trivial zero.
 __global__ void finish(RandomIntegers integers, LweOutputs outputs) {
-  u64* output = outputs[blockIdx.x];
+  u64* output = outputs[blockIdx.x].as<u64>();
   const u32 block = blockIdx.x % integers.blocks;
   if (block >= integers.random_blocks()) {
     for (size_t word = threadIdx.x; word < outputs.stride; word += kWarpSize) output[word] = 0;

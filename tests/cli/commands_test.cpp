@@ -49,7 +49,7 @@ TEST_CASE("bench writes the documented keys and only them to standard output", "
 TEST_CASE("noise gives each stage with its interval and the failure probability", "[cli]") {
   const Outcome outcome = fhegpu("noise --params toy --batch 500 --json -");
   REQUIRE(outcome.exit_code == 0);
-  CHECK_THAT(outcome.err, mentions("insecure") && mentions("failure probability"));
+  CHECK_THAT(outcome.err, mentions("132 bits of security") && mentions("failure probability"));
   const auto cases = outcome.json()["cases"];
   REQUIRE(cases.size() == 3);
   for (const auto& result : cases) {

@@ -3,6 +3,7 @@
 #include "app/backends/registry.hpp"
 #include "app/model/seed.hpp"
 #include "app/reference/keys.hpp"
+#include "app/reference/keyswitch.hpp"
 #include "app/results/result_file.hpp"
 #include "app/vectors/scheme.hpp"
 #include "app/vectors/stored_vectors.hpp"
@@ -38,6 +39,9 @@ class Folder {
   }
   void replace(const std::string& name, const std::string& contents) const {
     directory_.write(name + ".cbor", contents);
+  }
+  void declare(const std::string& conventions) const {
+    directory_.write("conventions.json", conventions);
   }
   void remove(const std::vector<std::string>& names) const {
     for (const std::string& name : names) std::filesystem::remove(path() / (name + ".cbor"));
@@ -86,7 +90,8 @@ auto add_to_word(size_t index, Word amount) {
 /// Adds the files of an FFT bootstrap, from the cpu backend.
 void add_fft_results(const Folder& folder) {
   const auto keys = std::make_shared<reference::Keys>(folder.set, kDefaultSeed);
-  const std::vector<Word> switched = *io::StoredVectors(folder.path(), folder.set).find("lwe_ks");
+  const std::vector<Word> switched =
+      *io::StoredVectors(folder.path(), folder.set, {}).find("lwe_ks");
   const io::VectorFolder writer(folder.path(), folder.set);
   for (const auto& [name, table] : ops::vector_tables(folder.set)) {
     const Task task = RotationTask{keys, {switched, switched.size()}, table, {}};
@@ -110,6 +115,33 @@ TEST_CASE("written vectors pass with or without their set", "[vectors]") {
     CHECK(folder.not_passed(false).empty());
     CHECK(folder.check().json()["cases"].size() == 17);
   }
+}
+
+TEST_CASE("vectors on the 32-bit torus pass, and fail by one unit", "[vectors]") {
+  const Folder folder(GENERATE("gates-big", "centered-32", "multi-bit-32"));
+  add_fft_results(folder);
+  CHECK(folder.not_passed(true).empty());
+  CHECK(Json::from_cbor(folder.bytes("lwe_a"))["ciphertext_modulus"]["scalar_bits"] == 32);
+  folder.edit("lwe_sum", add_to_word(1, 1));
+  CHECK(folder.not_passed(true) == "lwe_sum: sum;");
+}
+
+TEST_CASE("a folder is checked under the conventions that it declares", "[vectors]") {
+  const Folder folder(GENERATE("gates-big", "plain-64"));
+  const reference::Keys keys(
+      Conventions{.keyswitch_digits = Digits::kUnsigned}.applied_to(folder.set), kDefaultSeed);
+  io::VectorFolder(folder.path(), folder.set)
+      .write_small_lwe("lwe_ks", reference::keyswitch(keys, keys.first_ciphertexts())[0]);
+  folder.remove({"lwe_ms", "glwe_after_id_br_karatsuba", "glwe_after_spec_br_karatsuba",
+                 "lwe_after_id_pbs_karatsuba", "lwe_after_spec_pbs_karatsuba"});
+  CHECK(folder.not_passed(true) == "lwe_ks: keyswitch;");
+  CHECK_THAT(folder.check(true).err, mentions("declare keyswitch_digits as unsigned"));
+
+  folder.declare(R"({"keyswitch_digits": "unsigned"})");
+  CHECK(folder.not_passed(true).empty());
+  folder.declare(R"({"keyswitch_digits": "signed"})");
+  CHECK_THAT(folder.check(true).err, mentions("conventions.json") && mentions("keyswitch_digits") &&
+                                         mentions("rounded-up"));
 }
 
 TEST_CASE("a wrong file fails with the stage that made it", "[vectors]") {

@@ -49,15 +49,17 @@ TEST_CASE("every operation passes when planned for a card with little FP64", "[g
 
 TEST_CASE("keyswitches of several large tiles pass at every odd shape", "[gpu]") {
   const auto backend = test::gpu_or_skip();
-  for (const Parameters& set : test::sets_in(test::kOddShapes)) {
-    check_passes(*backend, {.op = "keyswitch", .params = set.name, .batch = 701},
-                 test::keys_of(set.name));
+  for (const std::string& file : {test::kOddShapes, test::kConventionSets}) {
+    for (const Parameters& set : test::sets_in(file)) {
+      check_passes(*backend, {.op = "keyswitch", .params = set.name, .batch = 701},
+                   test::keys_of(set.name));
+    }
   }
 }
 
 TEST_CASE("every variant passes at every odd shape", "[gpu]") {
   const auto backend = test::gpu_or_skip();
-  for (const std::string& file : {test::kOddShapes, test::kTunedShapes}) {
+  for (const std::string& file : {test::kOddShapes, test::kTunedShapes, test::kConventionSets}) {
     for (const Parameters& set : test::sets_in(file)) {
       CHECK_THAT(test::failures_of(*backend, set, 5), Catch::Matchers::Equals(""));
     }

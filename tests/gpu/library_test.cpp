@@ -9,7 +9,8 @@ namespace fhegpu {
 
 TEST_CASE("keys import whole or seeded, in pieces of any size", "[gpu]") {
   test::gpu_or_skip();
-  for (const char* name : {"toy", "tuned-mb4", "keyswitch32", "keyswitch32-21-bits", "2_2"}) {
+  for (const char* name :
+       {"toy", "gates-big", "tuned-mb4", "keyswitch32", "keyswitch32-21-bits", "2_2"}) {
     test::check_key_imports(Context::gpu(), name);
   }
 }

@@ -22,7 +22,7 @@ const std::string kCorners = "tests/data/noise_corners.json";
 /// The stage at which the noise check of the keyswitch fails, once `change` has had each error.
 std::string failed_stage(const std::function<double(double error, double deviation)>& change) {
   const SharedKeys keys = test::keys_of("tuniform-centered");
-  const double deviation = std::sqrt(keyswitch_variance(*keys));
+  const double deviation = std::sqrt(keyswitch_moments(*keys).variance);
   test::SpoiledBackend<KeyswitchTask> backend(
       [&](const KeyswitchTask& task, std::span<Word> words) {
         const size_t width = keys->parameters().lwe_dimension + 1;
@@ -109,7 +109,7 @@ TEST_CASE("right code passes in the corners of the noise model", "[harness]") {
 
 TEST_CASE("every set gets lookup tables as well as random ones", "[harness]") {
   for (const Parameters& set : test::sets_in("all")) {
-    const GlweList tables = ops::Inputs(1, {}).tables(set);
+    const GlweList tables = ops::Inputs(1, {}).tables(*test::keys_of(set.name));
     INFO(set.name);
     CHECK(std::ranges::equal(tables[1], reference::lookup_table(set, std::identity{})));
     CHECK(std::ranges::count(tables[0], 0) == 0);
@@ -159,7 +159,11 @@ TEST_CASE("only the sets that deserve it get warnings", "[model]") {
                                            "2_2-hpu-gaussian-2m64", "toy"});
   CHECK_THAT(warnings_about(test::set_named("1_1-gpu")).at(0),
              mentions("2^-144.9") && mentions("2^-48.8"));
-  CHECK_THAT(warnings_about(test::set_named("toy")).at(0), mentions("insecure"));
+  CHECK_THAT(warnings_about(test::set_named("toy")).at(0), mentions("no LWE noise"));
+  const std::vector<std::string> of_gates = warnings_about(test::set_named("tfhelib-128"));
+  REQUIRE(of_gates.size() == 1);
+  CHECK_THAT(of_gates[0], mentions("LWE noise is 1.98 bits too small") &&
+                              mentions("no security estimate") && mentions("lattice estimator"));
 }
 
 TEST_CASE("a set that fails often gets a warning whatever it declares", "[model]") {

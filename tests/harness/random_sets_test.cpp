@@ -30,8 +30,8 @@ class Sweep {
   Sweep(Backend& backend, size_t key_bytes_per_batch)
       : backend_(backend), key_bytes_per_batch_(key_bytes_per_batch) {}
 
-  void run(size_t index) {
-    const Parameters set = test::random_set(index);
+  /// `index` is the seed, and picks among batch sizes and kinds.
+  void run(const Parameters& set, size_t index) {
     INFO(set.name << " with --seed " << index << ": " << io::to_json(set).dump());
     const SharedKeys keys = std::make_shared<reference::Keys>(set, index);
     const size_t affordable = std::max<size_t>(2, key_bytes_per_batch_ / test::key_bytes(set));
@@ -45,7 +45,7 @@ class Sweep {
       const Selection selection{.batches = {batch}, .kinds = {}};
       std::vector<CaseId> ids = operation->cases(selection, &set);
       // An integer of `rand` takes several bootstraps, and its kinds differ little.
-      if (operation == &ops::kRand) {
+      if (operation == &ops::kRand && !ids.empty()) {
         ids = {ids[index % ids.size()]};
         ids[0].batch = 1 + batch / 8;
       }
@@ -142,10 +142,31 @@ TEST_CASE("right code passes on a few random sets", "[random-sets]") {
   size_t sets = 0;
   for (size_t index = 0; index < test::extremes().size(); ++index) {
     if (test::key_bytes(test::random_set(index)) > size_t{1} << 20) continue;
-    sweep.run(index);
+    sweep.run(test::random_set(index), index);
     ++sets;
   }
   CHECK(sets > 15);
+  CHECK(sweep.passed() > 6 * sets);
+}
+
+TEST_CASE("right code passes on random sets of the 32-bit torus", "[random-sets]") {
+  const size_t sets = std::stoul(setting("FHEGPU_SETS", "12"));
+  const auto backend = make_cpu_backend();
+  Sweep sweep(*backend, size_t{16} << 20);
+  for (size_t index = 0; index < sets; ++index) sweep.run(test::random_small_set(index, 32), index);
+  CHECK(sweep.passed() > 6 * sets);
+}
+
+TEST_CASE("right code passes under random conventions", "[random-sets]") {
+  const size_t sets = std::stoul(setting("FHEGPU_SETS", "12"));
+  const auto backend = open_backend("reference", {});
+  Sweep sweep(*backend, size_t{16} << 20);
+  for (size_t index = 0; index < sets; ++index) {
+    const Conventions conventions = test::random_conventions(index);
+    INFO("digits " << static_cast<int>(conventions.bootstrap_digits) << " and "
+                   << static_cast<int>(conventions.keyswitch_digits));
+    sweep.run(test::random_small_set(index, index % 2 == 0 ? 32 : 64, conventions), index);
+  }
   CHECK(sweep.passed() > 6 * sets);
 }
 
@@ -155,7 +176,9 @@ TEST_CASE("right code passes on many random sets", "[.][many-sets]") {
   const size_t first = std::stoul(setting("FHEGPU_FIRST_SET", "0"));
   const size_t count = std::stoul(setting("FHEGPU_SETS", std::to_string(kManySets)));
   Sweep sweep(*backend, size_t{96} << 20);
-  for (size_t index = first; index < first + count; ++index) sweep.run(index);
+  for (size_t index = first; index < first + count; ++index) {
+    sweep.run(test::random_set(index), index);
+  }
   sweep.print_tally();
   CHECK(sweep.passed() > 0);
 }

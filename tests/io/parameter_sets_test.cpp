@@ -42,8 +42,8 @@ TEST_CASE("2_2 has the values of TFHE-rs", "[io]") {
 }
 
 TEST_CASE("every built-in set answers to both of its names", "[io]") {
-  CHECK(names_of({"all"}).size() == 64);
-  CHECK(std::ranges::count(builtin_sets(), "", &BuiltinSet::tfhe_rs_name) == 2);
+  CHECK(names_of({"all"}).size() == 70);
+  CHECK(std::ranges::count(builtin_sets(), "", &BuiltinSet::tfhe_rs_name) == 3);
   for (const BuiltinSet& builtin : builtin_sets()) {
     const Strings expected = {builtin.parameters.name};
     CHECK(names_of(expected) == expected);

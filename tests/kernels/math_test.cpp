@@ -19,7 +19,7 @@ namespace fhegpu::kernels {
 TEST_CASE("balanced digits equal the reference at every edge", "[kernels]") {
   for (const Decomposition d : {Decomposition{23, 1}, {22, 2}, {17, 3}, {1, 63}, {63, 1}, {4, 4}}) {
     std::vector<Word> expected(d.levels);
-    for (const Word word : ops::decomposition_edges(d)) {
+    for (const Word word : ops::decomposition_edges(Parameters{}, d)) {
       reference::decompose(word, d, expected);
       BalancedDigits digits(word, {d.base_log, d.levels});
       for (const Word digit : expected) {
@@ -32,7 +32,8 @@ TEST_CASE("balanced digits equal the reference at every edge", "[kernels]") {
 TEST_CASE("symmetric digits sum to the nearest multiple and have no bias", "[kernels]") {
   for (const Gadget gadget : {Gadget{23, 1}, {14, 2}, {2, 20}, {31, 2}}) {
     const SymmetricDigits digit(gadget);
-    for (const Word word : ops::decomposition_edges({gadget.base_log, gadget.levels})) {
+    for (const Word word :
+         ops::decomposition_edges(Parameters{}, {gadget.base_log, gadget.levels})) {
       Word error = word;
       for (int level = 0; level < gadget.levels; ++level) {
         error -= static_cast<Word>(i64{digit(word, level)}) << gadget.shift(level);

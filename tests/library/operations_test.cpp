@@ -14,7 +14,8 @@ namespace fhegpu {
 
 TEST_CASE("keys import whole or seeded, in pieces of any size", "[library]") {
   // The keys of 2_2 take several chunks.
-  for (const char* name : {"toy", "multi-bit-3", "keyswitch32", "keyswitch32-21-bits", "2_2"}) {
+  for (const char* name : {"toy", "multi-bit-3", "keyswitch32", "keyswitch32-21-bits", "gates-big",
+                           "multi-bit-32", "2_2"}) {
     test::check_key_imports(Context::host(), name);
   }
 }
@@ -30,6 +31,14 @@ TEST_CASE("the lookup table equals the reference's", "[library]") {
     const auto function = [&](Word m) { return (5 * m + 3) % (2 * set.plaintext_modulus()); };
     CHECK(lookup_table(library_set(set), function) == reference::lookup_table(set, function));
   }
+}
+
+TEST_CASE("a lookup table has the words of its set's torus", "[library]") {
+  const Parameters set = test::set_named("centered-32");
+  const auto function = [](Word m) { return 7 - m; };
+  CHECK(widened(lookup_table<HalfWord>(library_set(set), function)) ==
+        reference::lookup_table(set, function));
+  CHECK_THROWS_WITH(lookup_table(library_set(set), function), mentions("set.word_bytes"));
 }
 
 TEST_CASE("threads share a plan and a key that have outlived their context", "[library]") {

@@ -1,5 +1,7 @@
+#include <map>
 #include <random>
 
+#include "app/model/digit_statistics.hpp"
 #include "app/reference/bit_reverse.hpp"
 #include "app/reference/decomposition.hpp"
 #include "app/reference/modulus_switch.hpp"
@@ -10,9 +12,9 @@
 namespace fhegpu::reference {
 namespace {
 
-using Digits = std::vector<std::int64_t>;
+using DigitList = std::vector<std::int64_t>;
 
-Digits digits_of(Word word, Decomposition decomposition) {
+DigitList digits_of(Word word, Decomposition decomposition) {
   std::vector<Word> digits(decomposition.levels);
   decompose(word, decomposition, digits);
   return {digits.begin(), digits.end()};
@@ -29,6 +31,34 @@ std::vector<Word> schoolbook(const std::vector<Word>& a, const std::vector<Word>
 }
 
 }  // namespace
+
+TEST_CASE("the noise model knows how often each rule gives each digit", "[reference]") {
+  const Decomposition decomposition{
+      GENERATE(1, 2, 3), 3,
+      GENERATE(Digits::kTruncated, Digits::kRoundedUp, Digits::kUnsigned, Digits::kBalanced)};
+  CAPTURE(decomposition.base_log, decomposition.digits);
+  // Every word is tried, up to the bit that decides the rounding.
+  const int bits = decomposition.bits() + 1;
+  std::vector<std::map<std::int64_t, double>> shares(decomposition.levels);
+  for (Word top = 0; top < Word{1} << bits; ++top) {
+    std::vector<Word> digits(decomposition.levels);
+    decompose(top << (kWordBits - bits), decomposition, digits);
+    Word sum = 0;
+    for (size_t level = 0; level < digits.size(); ++level) {
+      shares[level][static_cast<std::int64_t>(digits[level])] += std::ldexp(1.0, -bits);
+      sum += digits[level] * level_weight(decomposition, level);
+    }
+    const Word kept = top / 2 + (decomposition.digits == Digits::kTruncated ? 0 : top % 2);
+    REQUIRE(sum == kept * level_weight(decomposition, 0));
+  }
+  const std::vector<double> after_tie = chances_after_tie(decomposition);
+  for (size_t level = 0; level < shares.size(); ++level) {
+    for (std::int64_t digit = -8; digit <= 8; ++digit) {
+      CHECK_THAT(digit_chance(decomposition, after_tie[level], digit),
+                 WithinAbs(shares[level][digit], 1e-12));
+    }
+  }
+}
 
 TEST_CASE("polynomial products equal the schoolbook ones up to the largest digits", "[reference]") {
   constexpr size_t kSize = 256;
@@ -64,9 +94,9 @@ TEST_CASE("a rotation is a product with a monomial", "[reference]") {
 
 TEST_CASE("the decomposition shifts arithmetically and balances ties", "[reference]") {
   CHECK(digits_of(0x80000058de4234b9, {22, 2}).back() == -(1 << 21));
-  CHECK(digits_of(0x800000e355b0c827, {17, 3}) == Digits{44422, 909, -65536});
-  CHECK(digits_of(Word{1} << 63, {23, 1}) == Digits{1 << 22});
-  CHECK(digits_of((Word{1} << 63) - 1, {23, 1}) == Digits{-(1 << 22)});
+  CHECK(digits_of(0x800000e355b0c827, {17, 3}) == DigitList{44422, 909, -65536});
+  CHECK(digits_of(Word{1} << 63, {23, 1}) == DigitList{1 << 22});
+  CHECK(digits_of((Word{1} << 63) - 1, {23, 1}) == DigitList{-(1 << 22)});
 }
 
 TEST_CASE("the modulus switch stays in integers", "[reference]") {

@@ -19,13 +19,13 @@ std::vector<Word> words_of(const KeyMaterial& source, fhegpu_key_kind kind) {
                                       : bootstrap_key_words(source, 0, set.ggsw_count());
 }
 
-/// A key as TFHE-rs stores it: whole or only its bodies, and in 32-bit words for KeySwitch32.
+/// A key as TFHE-rs stores it: whole or only its bodies, and in words of 32 bits if they fit.
 std::vector<std::byte> stored_bytes(const KeyMaterial& source, fhegpu_key_kind kind, bool seeded) {
   const Parameters& set = source.parameters();
   const bool switches = kind == FHEGPU_KEYSWITCH_KEY;
   const size_t mask = switches ? set.lwe_dimension : set.large_dimension();
   const size_t row = mask + (switches ? 1 : set.polynomial_size);
-  const size_t word_bytes = switches && set.keyswitch32_bits ? 4 : 8;
+  const size_t word_bytes = switches && set.keyswitch32_bits ? 4 : set.word_bytes();
   const std::vector<Word> words = words_of(source, kind);
   std::vector<std::byte> bytes;
   for (size_t i = 0; i < words.size(); ++i) {
@@ -82,6 +82,43 @@ std::vector<Word> decrypted(const KeyMaterial& keys, KeyChoice key, std::vector<
 
 Word successor(Word message) { return (message + 1) % 4; }
 
+std::vector<Word> widened(const std::vector<Word>& words) { return words; }
+
+/// `Stored` is the word of the set's torus.
+template <class Stored>
+void check_imports(const Context& context, const reference::Keys& keys) {
+  using fhegpu::widened;
+  using test::widened;
+  constexpr size_t kCount = 3;
+  const fhegpu_parameter_set set = library_set(keys.parameters());
+  const LweList inputs = counting(keys, KeyChoice::kBig, kCount);
+  std::vector<Stored> stored;
+  for (const Word word : inputs.values()) {
+    stored.push_back(static_cast<Stored>(word >> (kWordBits - 8 * sizeof(Stored))));
+  }
+  const Buffer<Stored> large(context, stored);
+  const Buffer<Stored> table(context, lookup_table<Stored>(set, successor));
+  Buffer<Stored> small(context, kCount * (set.lwe_dimension + 1));
+  Buffer<Stored> outputs(context, large.size());
+  const KeyswitchPlan keyswitch(context, set, kCount);
+  const BootstrapPlan bootstrap(context, set, kCount);
+  Buffer<std::byte> scratch(context,
+                            std::max(keyswitch.scratch_bytes(), bootstrap.scratch_bytes()));
+
+  std::vector<std::vector<Word>> results;
+  for (const bool seeded : {false, true}) {
+    const Key switching = imported_in_odd_pieces(context, keys, FHEGPU_KEYSWITCH_KEY, seeded);
+    const Key rotating = imported_in_odd_pieces(context, keys, FHEGPU_BOOTSTRAP_KEY, seeded);
+    keyswitch.run(switching, large, small, scratch);
+    CHECK(
+        std::ranges::equal(widened(small.download()), reference::keyswitch(keys, inputs).values()));
+    bootstrap.run(rotating, small, table, outputs, scratch);
+    results.push_back(widened(outputs.download()));
+    CHECK(decrypted(keys, KeyChoice::kBig, results.back()) == std::vector<Word>{1, 2, 3});
+  }
+  CHECK(std::ranges::equal(results[0], results[1]));
+}
+
 }  // namespace
 
 Key imported_key(const Context& context, const KeyMaterial& source, fhegpu_key_kind kind,
@@ -94,30 +131,12 @@ Key imported_key(const Context& context, const KeyMaterial& source, fhegpu_key_k
 
 void check_key_imports(const Context& context, const std::string& set_name) {
   INFO(set_name);
-  constexpr size_t kCount = 3;
   const reference::Keys keys(set_named(set_name), 5);
-  const fhegpu_parameter_set set = library_set(keys.parameters());
-  const LweList inputs = counting(keys, KeyChoice::kBig, kCount);
-  const Buffer<Word> large(context, inputs.values());
-  const Buffer<Word> table(context, lookup_table(set, successor));
-  Buffer<Word> small(context, kCount * (set.lwe_dimension + 1));
-  Buffer<Word> outputs(context, large.size());
-  const KeyswitchPlan keyswitch(context, set, kCount);
-  const BootstrapPlan bootstrap(context, set, kCount);
-  Buffer<std::byte> scratch(context,
-                            std::max(keyswitch.scratch_bytes(), bootstrap.scratch_bytes()));
-
-  std::vector<std::vector<Word>> results;
-  for (const bool seeded : {false, true}) {
-    const Key switching = imported_in_odd_pieces(context, keys, FHEGPU_KEYSWITCH_KEY, seeded);
-    const Key rotating = imported_in_odd_pieces(context, keys, FHEGPU_BOOTSTRAP_KEY, seeded);
-    keyswitch.run(switching, large, small, scratch);
-    CHECK(std::ranges::equal(small.download(), reference::keyswitch(keys, inputs).values()));
-    bootstrap.run(rotating, small, table, outputs, scratch);
-    results.push_back(outputs.download());
-    CHECK(decrypted(keys, KeyChoice::kBig, results.back()) == std::vector<Word>{1, 2, 3});
+  if (keys.parameters().torus_bits == kWordBits) {
+    check_imports<Word>(context, keys);
+  } else {
+    check_imports<HalfWord>(context, keys);
   }
-  CHECK(std::ranges::equal(results[0], results[1]));
 }
 
 void check_bootstrap_in_place(const Context& context, const std::string& set_name) {

@@ -49,8 +49,9 @@ class Dice {
   reference::RandomStream stream_;
 };
 
-Parameters draw(Dice& dice) {
+Parameters draw(Dice& dice, int torus_bits = kWordBits) {
   Parameters set;
+  set.torus_bits = torus_bits;
   const int log_size = dice.between(std::countr_zero(io::kMinPolynomialSize),
                                     std::countr_zero(io::kMaxPolynomialSize));
   set.polynomial_size = size_t{1} << log_size;
@@ -59,15 +60,17 @@ Parameters draw(Dice& dice) {
     set.grouping_factor = dice.between(io::kMinGroupingFactor, io::kMaxGroupingFactor);
   } else {
     if (dice.one_in(2)) set.modulus_switch = ModulusSwitch::kCentered;
-    if (dice.one_in(3)) set.keyswitch32_bits = dice.between(set.degree_bits() + 1, 32);
+    if (torus_bits == kWordBits && dice.one_in(3)) {
+      set.keyswitch32_bits = dice.between(set.degree_bits() + 1, 32);
+    }
   }
   set.lwe_dimension =
       set.grouping_factor * dice.count_up_to(io::kMaxLweDimension / set.grouping_factor);
   if (!set.keyswitch32_bits && dice.one_in(2)) set.key_choice = KeyChoice::kSmall;
   set.lwe_noise = dice.noise(set.small_modulus_bits());
-  set.glwe_noise = dice.noise(kWordBits);
-  set.pbs = dice.decomposition(kMostBits);
-  set.keyswitch = dice.decomposition(set.keyswitch32_bits.value_or(kMostBits));
+  set.glwe_noise = dice.noise(torus_bits);
+  set.pbs = dice.decomposition(torus_bits - 1);
+  set.keyswitch = dice.decomposition(set.keyswitch32_bits.value_or(torus_bits - 1));
   const int message_bits = dice.count_up_to(log_size - 1);
   set.message_modulus = Word{1} << message_bits;
   set.carry_modulus = Word{1} << (dice.count_up_to(log_size - message_bits) - 1);
@@ -178,6 +181,30 @@ Parameters random_set(size_t index) {
                                : log2_failure_probability(set, variances) < kLog2FrequentFailure;
     if (quiet || !wants_to_decrypt || draws > kPatience) return set;
   }
+}
+
+Parameters random_small_set(size_t index, int torus_bits, const Conventions& conventions) {
+  for (Dice dice(index);;) {
+    Parameters set = draw(dice, torus_bits);
+    set.name = "random-small-" + std::to_string(index);
+    if (!is_valid(set) || (conventions.row_per_digit && set.keyswitch.base_log > 4)) continue;
+    set = conventions.applied_to(set);
+    if (key_bytes(set) <= size_t{1} << 19 && log2_failure_probability(set) < kLog2FrequentFailure) {
+      return set;
+    }
+  }
+}
+
+Conventions random_conventions(size_t index) {
+  Dice dice(~index);
+  const auto digits = [&] { return static_cast<Digits>(dice.between(0, kDigitsNames.size() - 1)); };
+  Conventions conventions{.bootstrap_digits = digits(), .keyswitch_digits = digits()};
+  if (dice.one_in(2)) {
+    conventions.modulus_switch =
+        static_cast<ModulusSwitch>(dice.between(0, kModulusSwitchNames.size() - 1));
+  }
+  conventions.row_per_digit = dice.one_in(2);
+  return conventions;
 }
 
 }  // namespace fhegpu::test

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "app/model/parameters.hpp"
+#include "app/model/conventions.hpp"
 
 namespace fhegpu::test {
 
@@ -18,6 +18,11 @@ const std::vector<Extreme>& extremes();
 /// and their other fields often lie at an end too. Keys are as small as that extreme allows, or up
 /// to kLargestKeyBytes in a few sets.
 Parameters random_set(size_t index);
+
+/// A set with small keys that rarely fails to decrypt, on that torus and under those conventions.
+Parameters random_small_set(size_t index, int torus_bits, const Conventions& conventions = {});
+
+Conventions random_conventions(size_t index);
 
 inline constexpr size_t kLargestKeyBytes = size_t{64} << 20;
 

@@ -24,7 +24,7 @@ std::vector<Parameters> sets_in(const std::string& argument) {
 }
 
 Parameters set_named(const std::string& name) {
-  for (const std::string& file : {kOddShapes, kTunedShapes, kVectorSets}) {
+  for (const std::string& file : {kOddShapes, kTunedShapes, kConventionSets, kVectorSets}) {
     for (const Parameters& set : sets_in(file)) {
       if (set.name == name) return set;
     }

@@ -11,6 +11,7 @@ namespace fhegpu::test {
 inline const std::string kOddShapes = "tests/data/odd_shapes.json";
 inline const std::string kTunedShapes = "tests/data/tuned_shapes.json";
 inline const std::string kFixedShapes = "tests/data/fixed_shapes.json";
+inline const std::string kConventionSets = "tests/data/conventions.json";
 inline const std::string kVectorSets = "tests/data/vector_sets.json";
 
 /// A built-in set, or one from the files above.

@@ -77,6 +77,7 @@ kernels::KeyNoise KeyMaker::bootstrap_noise(const kernels::GgswRange& range) {
   const NoiseDistribution& distribution = source_->parameters().glwe_noise;
   if (const auto* uniform = std::get_if<TUniform>(&distribution)) return {uniform->bound_log2};
   const kernels::GaussianNoise noise{.deviation = std::get<Gaussian>(distribution).deviation,
+                                     .torus_bits = source_->parameters().torus_bits,
                                      .polynomial_size = shape_.polynomial_size,
                                      .first_glwe = range.first * shape_.rows(),
                                      .glwes = range.count * shape_.rows(),

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "app/model/error.hpp"
+#include "app/model/noise.hpp"
 
 namespace fhegpu::plugin {
 
@@ -17,7 +18,8 @@ namespace {
 
 /// The size of fhegpu_plugin in each version of the interface, from 1 on.
 constexpr std::array<size_t, FHEGPU_PLUGIN_VERSION> kPluginBytes{
-    offsetof(fhegpu_plugin, general_indices), sizeof(fhegpu_plugin)};
+    offsetof(fhegpu_plugin, general_indices), offsetof(fhegpu_plugin, torus),
+    sizeof(fhegpu_plugin)};
 
 }  // namespace
 
@@ -56,7 +58,25 @@ fhegpu_plugin load(const std::string& path) {
   require_at_most("product", plugin.product, FHEGPU_EXACT_PRODUCT);
   require_at_most("group_order", plugin.group_order, FHEGPU_GROUPS_IN_OTHER_ORDER);
   require_at_most("general_indices", plugin.general_indices, 1);
+  require_at_most("torus", plugin.torus, FHEGPU_TORUS_32_AND_64);
+  require_at_most("bootstrap_digits", plugin.bootstrap_digits, FHEGPU_DIGITS_UNSIGNED);
+  require_at_most("keyswitch_digits", plugin.keyswitch_digits, FHEGPU_DIGITS_UNSIGNED);
+  require_at_most("modulus_switch_rule", plugin.modulus_switch_rule, FHEGPU_SWITCH_COMPENSATED);
+  require_at_most("row_per_digit", plugin.row_per_digit, 1);
   return plugin;
+}
+
+Conventions conventions_of(const fhegpu_plugin& plugin) {
+  // The header's enumerators are in the model's order.
+  Conventions conventions{.bootstrap_digits = static_cast<Digits>(plugin.bootstrap_digits),
+                          .keyswitch_digits = static_cast<Digits>(plugin.keyswitch_digits),
+                          .row_per_digit = plugin.row_per_digit != 0,
+                          .black_box = plugin.generate_keys != nullptr};
+  if (plugin.modulus_switch_rule != FHEGPU_SWITCH_AS_IN_SET) {
+    conventions.modulus_switch =
+        static_cast<ModulusSwitch>(plugin.modulus_switch_rule - FHEGPU_SWITCH_ROUNDED);
+  }
+  return conventions;
 }
 
 void check(fhegpu_status status, std::string_view function) {
@@ -81,7 +101,10 @@ fhegpu_parameters parameters_of(const Parameters& set) {
           .centered_modulus_switch = narrow(set.modulus_switch == ModulusSwitch::kCentered),
           .small_modulus_bits = narrow(set.small_modulus_bits()),
           .message_modulus = narrow(set.message_modulus),
-          .carry_modulus = narrow(set.carry_modulus)};
+          .carry_modulus = narrow(set.carry_modulus),
+          .torus_bits = narrow(set.torus_bits),
+          .lwe_noise_deviation = std::sqrt(noise_variance(set.lwe_noise, set.small_modulus_bits())),
+          .glwe_noise_deviation = std::sqrt(noise_variance(set.glwe_noise, set.torus_bits))};
 }
 
 }  // namespace fhegpu::plugin

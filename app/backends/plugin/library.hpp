@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "app/model/parameters.hpp"
+#include "app/model/conventions.hpp"
 #include "fhegpu/plugin.h"
 
 namespace fhegpu::plugin {
@@ -13,6 +13,8 @@ fhegpu_plugin load(const std::string& path);
 
 /// Throws Unsupported or BackendError, with the plugin's message, unless the call succeeded.
 void check(fhegpu_status status, std::string_view function);
+
+Conventions conventions_of(const fhegpu_plugin& plugin);
 
 fhegpu_parameters parameters_of(const Parameters& set);
 

@@ -15,13 +15,24 @@ namespace {
 
 using Enqueue = Device::Enqueue;
 
+/// Sets the one of a batch's two pointers that has the operand's width.
+template <class Wide, class Narrow>
+void point_to(const Operand& operand, JobArrays& arrays, Wide*& wide, Narrow*& narrow) {
+  std::byte* const memory = arrays.memory(operand).data();
+  if (operand.word_bytes == sizeof(Wide)) {
+    wide = reinterpret_cast<Wide*>(memory);
+  } else {
+    narrow = reinterpret_cast<Narrow*>(memory);
+  }
+}
+
 fhegpu_batch batch_of(const CiphertextStage& stage, JobArrays& arrays) {
   fhegpu_batch batch{};
   batch.count = stage.count;
-  batch.inputs = arrays.words(stage.inputs);
+  point_to(stage.inputs, arrays, batch.inputs, batch.inputs32);
   batch.input_indices = arrays.wide_indices(stage.inputs, stage.count);
   batch.input_rows = stage.inputs.rows;
-  batch.outputs = arrays.words(stage.outputs);
+  point_to(stage.outputs, arrays, batch.outputs, batch.outputs32);
   batch.output_indices = arrays.wide_indices(stage.outputs, stage.count);
   batch.output_rows = stage.outputs.rows;
   batch.in_order = stage.inputs.indices.empty() && stage.outputs.indices.empty() ? 1 : 0;
@@ -31,10 +42,16 @@ fhegpu_batch batch_of(const CiphertextStage& stage, JobArrays& arrays) {
 
 fhegpu_batch batch_of(const CiphertextStage& stage, const Operand& tables, JobArrays& arrays) {
   fhegpu_batch batch = batch_of(stage, arrays);
-  batch.tables = arrays.words(tables);
+  point_to(tables, arrays, batch.tables, batch.tables32);
   batch.table_indices = arrays.wide_indices(tables, stage.count);
   batch.table_count = tables.rows;
   return batch;
+}
+
+bool is_inside_a_bootstrap(const Stage& stage) {
+  return std::holds_alternative<ModulusSwitchStage>(stage) ||
+         std::holds_alternative<KeybundleStage>(stage) ||
+         std::holds_alternative<RotationStage>(stage);
 }
 
 class PluginBackend final : public Backend {
@@ -54,6 +71,7 @@ class PluginBackend final : public Backend {
   }
 
   [[nodiscard]] std::vector<std::string> variants() const override {
+    if (conventions().black_box) return {std::string(kBlackBoxVariant)};
     return {std::string(plugin_.product == FHEGPU_EXACT_PRODUCT ? kExactVariant : kFftVariant)};
   }
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& /*set*/) const override {
@@ -64,6 +82,12 @@ class PluginBackend final : public Backend {
     if (plugin_.group_order == FHEGPU_GROUPS_FORWARD) return GroupOrder::kForward;
     return plugin_.group_order == FHEGPU_GROUPS_BACKWARD ? GroupOrder::kBackward
                                                          : GroupOrder::kOther;
+  }
+
+  [[nodiscard]] Conventions conventions() const override { return conventions_of(plugin_); }
+
+  [[nodiscard]] bool takes_torus(int bits) const override {
+    return plugin_.torus != (bits == kWordBits ? FHEGPU_TORUS_32 : FHEGPU_TORUS_64);
   }
 
   [[nodiscard]] bool takes_general_indices() const override { return plugin_.general_indices != 0; }
@@ -77,6 +101,9 @@ class PluginBackend final : public Backend {
   using UseKey = double (State::*)(const SharedKeys&, const Device&);
 
   Launch plan(const Stage& stage, const std::string& /*variant*/, JobArrays& arrays) override {
+    if (conventions().black_box && is_inside_a_bootstrap(stage)) {
+      throw Unsupported("a black box is not compared word for word");
+    }
     return std::visit([&](const auto& specific) { return launch_of(specific, arrays); }, stage);
   }
 
@@ -109,7 +136,7 @@ class PluginBackend final : public Backend {
     const auto call = operation(plugin_.modulus_switch, "modulus_switch", stage.keys);
     fhegpu_batch batch{};
     batch.count = batch.input_rows = batch.output_rows = stage.inputs.rows;
-    batch.inputs = arrays.words(stage.inputs);
+    point_to(stage.inputs, arrays, batch.inputs, batch.inputs32);
     batch.input_indices = batch.output_indices = arrays.wide_indices(stage.inputs, batch.count);
     batch.in_order = 1;
     batch.steps = stage.keys->parameters().steps();

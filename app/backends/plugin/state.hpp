@@ -31,9 +31,12 @@ class State {
   double use(Key& key, const SharedKeys& source, const Device& device, Load load,
              std::string_view name, std::vector<Word> (*make)(const KeyMaterial&));
 
+  double generate(const SharedKeys& source, const Device& device);
+
   const fhegpu_plugin& plugin_;
   Key keyswitch_key_;
   Key bootstrap_key_;
+  Key generated_keys_;
   std::shared_ptr<void> handle_;
 };
 

@@ -20,7 +20,7 @@ fhegpu_status fhegpu_bootstrap(const fhegpu_plan* plan, const fhegpu_key* bootst
   return status_of([&] {
     const auto& own = plan_from<Plan>("fhegpu_plan_bootstrap", plan);
     const BootstrapKey key = own.bootstrap_key(bootstrap_key);
-    ArrayChecks arrays(*own.context, own.count);
+    ArrayChecks arrays(*own.context, own.count, own.set.width());
     const BootstrapInputs small{arrays.inputs(inputs, own.set.small_words()),
                                 arrays.tables(tables, own.set.bootstrap.glwe_words()),
                                 own.set.modulus_switch};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/api/parameter_set.hpp"
 #include "kernels/api/plan.hpp"
 
 using namespace fhegpu::kernels;
@@ -20,6 +21,7 @@ fhegpu_status fhegpu_plan_encrypted_rand(const fhegpu_context* context,
                                          const fhegpu_plan_options* options, fhegpu_plan** plan) {
   return create(plan, "plan", [&] {
     auto made = std::make_unique<Plan>(context, set, count, options);
+    require_64_bit_torus(made->set, "encrypted random integers");
     const auto bits_per_block = static_cast<u32>(made->set.message_bits);
     require_range("blocks", blocks, 1, (size_t{1} << 30) / std::max<size_t>(1, count),
                   "all integers together have at most 2^30 blocks");

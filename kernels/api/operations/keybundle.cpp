@@ -1,3 +1,4 @@
+#include "kernels/api/parameter_set.hpp"
 #include "kernels/api/plan.hpp"
 
 using namespace fhegpu::kernels;
@@ -20,6 +21,7 @@ fhegpu_status fhegpu_plan_keybundle(const fhegpu_context* context, const fhegpu_
     auto made = std::make_unique<Plan>(context, set, count, options);
     require_range("set.grouping_factor", made->set.bootstrap.grouping, 2, 4,
                   "only a multi-bit set has keybundles");
+    require_64_bit_torus(made->set, "keybundles");
     made->planned = made->context->keybundle(made->set.bootstrap, count);
     return made.release();
   });

@@ -20,7 +20,7 @@ fhegpu_status fhegpu_keyswitch(const fhegpu_plan* plan, const fhegpu_key* keyswi
   return status_of([&] {
     const auto& own = plan_from<Plan>("fhegpu_plan_keyswitch", plan);
     const KeyswitchKey key = own.keyswitch_key(keyswitch_key);
-    ArrayChecks arrays(*own.context, own.count);
+    ArrayChecks arrays(*own.context, own.count, own.set.width());
     const LweInputs large = arrays.inputs(inputs, own.set.large_words());
     const LweOutputs small = arrays.outputs(outputs, own.set.small_words());
     own.planned.run(key, large, small, arrays.scratch(workspace, own.scratch_bytes()),

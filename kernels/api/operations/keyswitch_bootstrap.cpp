@@ -17,7 +17,7 @@ struct Plan final : KeyedPlan {
   /// The ciphertexts between the two operations. Each then uses the rest of the scratch in turn.
   LweOutputs take_intermediates(Scratch& scratch) const {
     const size_t words = set.keyswitch_first ? set.small_words() : set.large_words();
-    return {scratch.take<u64>(count * words), words};
+    return {scratch.take<u8>(count * words * bytes_of(set.width())), words, nullptr, set.width()};
   }
 
   [[nodiscard]] const char* variant() const override { return bootstrap.variant; }
@@ -52,7 +52,7 @@ fhegpu_status fhegpu_keyswitch_bootstrap(const fhegpu_plan* plan, const fhegpu_k
     const auto& own = plan_from<Plan>("fhegpu_plan_keyswitch_bootstrap", plan);
     const KeyswitchKey switching = own.keyswitch_key(keyswitch_key);
     const BootstrapKey rotating = own.bootstrap_key(bootstrap_key);
-    ArrayChecks arrays(*own.context, own.count);
+    ArrayChecks arrays(*own.context, own.count, own.set.width());
     arrays.allow_outputs_over_inputs();
     const LweInputs first = arrays.inputs(inputs, own.outer_words());
     const GlweInputs glwes = arrays.tables(tables, own.set.bootstrap.glwe_words());

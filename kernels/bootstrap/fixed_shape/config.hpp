@@ -11,7 +11,7 @@
 
 #include <algorithm>
 
-#include "kernels/core/bits.hpp"
+#include "kernels/core/torus_words.hpp"
 
 namespace fhegpu::kernels::fixed {
 
@@ -32,13 +32,16 @@ struct Shape {
   u32 terms = 1;
   /// A multi-bit step has one term too if another kernel has written its keybundle.
   bool reads_bundles = false;
+  /// The widest torus that it takes.
+  WordWidth width = WordWidth::k64;
 
   bool operator==(const Shape&) const = default;
 
   [[nodiscard]] constexpr bool multi_bit() const { return terms > 1 || reads_bundles; }
   [[nodiscard]] constexpr u32 rows() const { return glwe_size * levels; }
-  /// One digit comes from the top half of a word; several need all of it.
-  [[nodiscard]] constexpr size_t word_bytes() const { return levels == 1 ? 4 : 8; }
+  /// Of the accumulator. One digit comes from the top half of a 64-bit word; several need all of
+  /// it.
+  [[nodiscard]] constexpr size_t word_bytes() const { return levels == 1 ? 4 : bytes_of(width); }
   [[nodiscard]] constexpr bool is_fft() const { return transform == Transform::kFft; }
   [[nodiscard]] constexpr u32 cells() const { return polynomial_size / (is_fft() ? 2 : 4); }
   /// The values that a column pass works on: complex ones, or single residues.

@@ -25,6 +25,10 @@ constexpr Shape classic(Transform transform, u32 glwe_size, u32 size, u32 levels
   return {transform, glwe_size, size, levels};
 }
 
+constexpr Shape classic32(Transform transform, u32 glwe_size, u32 size, u32 levels) {
+  return {transform, glwe_size, size, levels, 1, /*reads_bundles=*/false, WordWidth::k32};
+}
+
 constexpr Shape grouped(u32 grouping, Transform transform, u32 glwe_size, u32 size, u32 levels) {
   return {transform, glwe_size, size, levels, 1U << grouping};
 }

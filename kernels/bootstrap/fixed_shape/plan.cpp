@@ -20,13 +20,15 @@ bool computes(const Config& config, const RotationProblem& problem) {
   const bool is_fft = problem.key.primes == 0;
   const bool has_terms = built.reads_bundles ? shape.multi_bit() : built.terms == shape.terms();
   const bool has_primes = config.primes == 0 || config.primes == problem.key.primes;
-  const bool one_digit_fits = is_fft ? half_words_suffice(shape) : has_one_narrow_digit(shape);
   // All digits of a word are packed in 32 bits.
-  const bool digits_fit = built.levels == 1 ? one_digit_fits : shape.gadget.bits() <= 32;
+  const bool digits_fit =
+      built.levels == 1 ? has_one_narrow_digit(shape) : shape.gadget.bits() <= 32;
+  const bool products_fit =
+      !is_fft || built.word_bytes() == sizeof(u64) || products_fit_half_words(shape);
   return built.is_fft() == is_fft && built.glwe_size == shape.glwe_size &&
          built.polynomial_size == shape.polynomial_size &&
          static_cast<int>(built.levels) == shape.gadget.levels && has_terms && has_primes &&
-         digits_fit;
+         built.width >= shape.width && digits_fit && products_fit;
 }
 
 bool fits(const Config& config, const DeviceLimits& device) {

@@ -116,6 +116,24 @@ inline constexpr Instance kClusterInstances[] = {
       .key_ahead = 16,
       .product_threads = 256,
       .cluster_blocks = 8}},
+    // The 32-bit torus.
+    {Role::kCluster,
+     2.2,
+     {.shape = classic32(Transform::kFft, 2, 1024, 3),
+      .column_radix = 4,
+      .most_middle_radix = 4,
+      .product_radix = 2,
+      .key_ahead = 24,
+      .product_threads = 128,
+      .cluster_blocks = 2}},
+    {Role::kCluster,
+     2.2,
+     {.shape = classic32(Transform::kFft, 4, 512, 2),
+      .column_radix = 4,
+      .most_middle_radix = 4,
+      .key_ahead = 32,
+      .product_threads = 128,
+      .cluster_blocks = 2}},
 };
 
 }  // namespace fhegpu::kernels::fixed

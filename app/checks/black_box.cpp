@@ -1,0 +1,62 @@
+#include "app/checks/black_box.hpp"
+
+#include <fmt/format.h>
+
+#include "app/checks/bounds.hpp"
+#include "app/checks/output_rows.hpp"
+#include "app/model/false_alarms.hpp"
+#include "app/reference/lwe.hpp"
+
+namespace fhegpu::ops {
+
+void require_decryptable(const KeyMaterial& keys, bool with_keyswitch, size_t count) {
+  // The plain switch adds the most noise of those that have no bias.
+  Parameters plain = keys.parameters();
+  plain.modulus_switch = ModulusSwitch::kStandard;
+  double variance = kFormulaSlack * modulus_switch_moments(plain, keys.secrets()).variance;
+  if (with_keyswitch) {
+    variance += keyswitch_noise_model(keys).tail_variance +
+                output_noise(keys, KeyChoice::kBig, Product::kFft).limit;
+  } else {
+    variance += noise_variance(plain.lwe_noise, plain.small_modulus_bits());
+  }
+  if (tolerance_for(variance, count) >= plain.delta() / 2) {
+    throw Unsupported("the set is too noisy to judge a black box by what it decrypts to");
+  }
+}
+
+void check_keyswitch_phases(const KeyswitchTask& task, std::span<const size_t> items,
+                            const Job& job, Inspection& inspection) {
+  const SecretKeys& secrets = task.keys->secrets();
+  ErrorSample sample{.model = keyswitch_noise_model(*task.keys)};
+  const double largest_mean = std::abs(sample.model.mean) / largest_deviations(items.size());
+  const std::optional<Word> tolerance = useful_tolerance(
+      std::pow(std::sqrt(sample.model.tail_variance) + largest_mean, 2), items.size());
+  if (!tolerance) throw Unsupported(kTooNoisyToCheck);
+
+  std::vector<ExpectedPhase> expected;
+  for (const size_t item : items) {
+    expected.push_back({task.output_indices[item],
+                        reference::phase(task.inputs[task.input_indices[item]], secrets.large)});
+  }
+  compare_each_phase(job, secrets.small, expected, *tolerance);
+  inspection.add_checked_bits(checked_bits(expected, *tolerance));
+  if (inspection.is_brief()) return;
+
+  const std::vector<Word> phases = read_phases(job, secrets.small);
+  for (const ExpectedPhase& output : expected) {
+    sample.errors.push_back(to_turns(phases[output.ciphertext] - output.phase));
+  }
+  const NoiseResult noise = check_variance(sample, inspection);
+  inspection.report(noise);
+  note_black_box(noise, inspection);
+}
+
+void note_black_box(const NoiseResult& noise, Inspection& inspection) {
+  inspection.note(fmt::format(
+      "black box, judged only by decryption and noise: variance 2^{:.2f} in {} outputs, where the "
+      "model has 2^{:.2f}",
+      std::log2(noise.variance), noise.samples, std::log2(noise.predicted)));
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,82 @@
+#include "app/model/conventions.hpp"
+
+#include <fmt/format.h>
+
+#include "app/model/error.hpp"
+
+namespace fhegpu {
+namespace {
+
+/// Libraries take at most 8 bits, where the key is already 255 times as large.
+constexpr int kWidestDigitWithRows = 10;
+
+class KeysUnderRule final : public KeyMaterial {
+ public:
+  KeysUnderRule(const KeyMaterial& keys, Parameters set) : keys_(keys), set_(std::move(set)) {}
+
+  [[nodiscard]] const Parameters& parameters() const override { return set_; }
+  [[nodiscard]] const SecretKeys& secrets() const override { return keys_.secrets(); }
+  [[nodiscard]] Ggsw ggsw(size_t index) const override { return keys_.ggsw(index); }
+  [[nodiscard]] LweList keyswitch_rows(size_t first, size_t count) const override {
+    return keys_.keyswitch_rows(first, count);
+  }
+  void keyswitch_noise(size_t first_row, std::span<Word> samples) const override {
+    keys_.keyswitch_noise(first_row, samples);
+  }
+
+ private:
+  const KeyMaterial& keys_;
+  Parameters set_;
+};
+
+/// `rule_of` gives the member of a set that holds the rule.
+template <class RuleOf>
+std::vector<Alternative> alternatives(const KeyMaterial& keys, std::string_view convention,
+                                      std::string_view subject,
+                                      std::span<const std::string_view> names, RuleOf rule_of) {
+  std::vector<Alternative> others;
+  for (size_t rule = 0; rule < names.size(); ++rule) {
+    Parameters set = keys.parameters();
+    rule_of(set) = static_cast<std::remove_reference_t<decltype(rule_of(set))>>(rule);
+    if (set == keys.parameters()) continue;
+    others.push_back({std::make_shared<KeysUnderRule>(keys, std::move(set)),
+                      fmt::format("the outputs fit {0} {1}; if that is meant, declare {2} as {0}",
+                                  names[rule], subject, convention)});
+  }
+  return others;
+}
+
+}  // namespace
+
+Parameters Conventions::applied_to(Parameters set) const {
+  if (row_per_digit && set.keyswitch.base_log > kWidestDigitWithRows) {
+    throw Unsupported(
+        fmt::format("{} has keyswitch digits of {} bits, and a key with a row for each digit value "
+                    "takes at most {}",
+                    set.name, set.keyswitch.base_log, kWidestDigitWithRows));
+  }
+  set.pbs.digits = bootstrap_digits;
+  set.keyswitch.digits = keyswitch_digits;
+  // The terms of a multi-bit step have no roundings that a body could make up for.
+  if (modulus_switch && (!set.multi_bit() || modulus_switch == ModulusSwitch::kTruncated)) {
+    set.modulus_switch = *modulus_switch;
+  }
+  set.row_per_digit = row_per_digit;
+  set.black_box = black_box;
+  return set;
+}
+
+std::vector<Alternative> alternatives_to(const KeyMaterial& keys, Convention convention) {
+  if (convention == Convention::kBootstrapDigits) {
+    return alternatives(keys, "bootstrap_digits", "bootstrap digits", kDigitsNames,
+                        [](Parameters& set) -> Digits& { return set.pbs.digits; });
+  }
+  if (convention == Convention::kKeyswitchDigits) {
+    return alternatives(keys, "keyswitch_digits", "keyswitch digits", kDigitsNames,
+                        [](Parameters& set) -> Digits& { return set.keyswitch.digits; });
+  }
+  return alternatives(keys, "modulus_switch_rule", "modulus switching", kModulusSwitchNames,
+                      [](Parameters& set) -> ModulusSwitch& { return set.modulus_switch; });
+}
+
+}  // namespace fhegpu

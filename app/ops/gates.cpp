@@ -1,0 +1,221 @@
+// `gates`: every boolean gate's truth table, and then gates on the outputs of gates.
+//
+// A gate is a sum of its inputs, formed here on the host, and a bootstrap with its keyswitch, which
+// the backend runs. docs/arithmetic.md defines them.
+
+#include <fmt/format.h>
+
+#include "app/checks/bounds.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/checks/phase_check.hpp"
+#include "app/harness/default_cases.hpp"
+#include "app/ops/operations.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+/// True is this, and false its negative.
+constexpr Word kEighth = Word{1} << 61;
+constexpr size_t kRounds = 3;
+
+/// It bootstraps factor (a + b) + eighths / 8.
+struct BinaryGate {
+  const char* name;
+  int factor;
+  int eighths;
+  bool (*value)(bool, bool);
+};
+
+constexpr std::array<BinaryGate, 6> kBinaryGates{
+    {{"AND", 1, -1, [](bool a, bool b) { return a && b; }},
+     {"OR", 1, 1, [](bool a, bool b) { return a || b; }},
+     {"XOR", 2, 2, [](bool a, bool b) { return a != b; }},
+     {"NAND", -1, 1, [](bool a, bool b) { return !(a && b); }},
+     {"NOR", -1, -1, [](bool a, bool b) { return !(a || b); }},
+     {"XNOR", -2, -2, [](bool a, bool b) { return a == b; }}}};
+constexpr const BinaryGate& kAnd = kBinaryGates[0];
+constexpr size_t kRowsOfTruthTables = 4 * kBinaryGates.size() + 8;
+
+/// An encrypted bit, and what it should decrypt to.
+struct Bit {
+  std::vector<Word> lwe;
+  bool value;
+  std::string gate{};  ///< The one that gave it, with its inputs' values.
+};
+using Bits = std::vector<Bit>;
+
+Bit negated(Bit bit) {
+  for (Word& word : bit.lwe) word = -word;
+  return {std::move(bit.lwe), !bit.value};
+}
+
+/// factor (a + b) + eighths / 8
+std::vector<Word> combined(const Bit& a, const Bit& b, int factor, int eighths) {
+  std::vector<Word> sum(a.lwe.size());
+  for (size_t i = 0; i < sum.size(); ++i) sum[i] = factor * (a.lwe[i] + b.lwe[i]);
+  sum.back() += eighths * kEighth;
+  return sum;
+}
+
+LweList list_of(const Bits& bits) {
+  LweList list(bits.size(), bits[0].lwe.size());
+  for (size_t i = 0; i < bits.size(); ++i) std::ranges::copy(bits[i].lwe, list[i].begin());
+  return list;
+}
+
+/// The same bits with the job's outputs as their ciphertexts.
+Bits with_outputs(Bits bits, const Job& job) {
+  const size_t width = job.output_words() / bits.size();
+  for (size_t i = 0; i < bits.size(); ++i) bits[i].lwe = job.read(i * width, width);
+  return bits;
+}
+
+class GatesCase final : public CaseOf<BootstrapTask> {
+ public:
+  GatesCase(const CaseId& id, const SharedKeys& keys, Seed seed)
+      : keys_(keys), set_(keys->parameters()), copies_(id.batch), inputs_(seed, id) {
+    const LweList masks = inputs_.uniform_ciphertexts(set_, set_.key_choice, kRowsOfTruthTables);
+    for (size_t c = 0; c < masks.count(); ++c) {
+      Bit& bit = fresh_.emplace_back(Bit{{masks[c].begin(), masks[c].end()}, c % 2 == 1});
+      inputs_.encrypt(*keys, set_.key_choice, bit.value ? kEighth : -kEighth, bit.lwe);
+    }
+    first_sums_ = binary_sums(fresh_);
+    spec() = bootstrap_of(first_sums_, /*with_keyswitch=*/true);
+  }
+
+  [[nodiscard]] Work work(const Job& /*job*/) const override {
+    return {"gates", static_cast<double>(first_sums_.size())};
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    const Word tolerance = output_tolerance(job.product());
+    Bits bits = fresh_;
+    for (size_t round = 1; round <= kRounds; ++round) {
+      Bits outputs = round == 1
+                         ? with_outputs(first_sums_, job)
+                         : bootstrapped(binary_sums(bits), /*with_keyswitch=*/true, inspection);
+      std::ranges::move(multiplexed(bits, inspection), std::back_inserter(outputs));
+      for (const Bit& output : outputs) check_output(job, output, round, tolerance);
+      bits = std::move(outputs);
+    }
+    // Each output would have had the wrong sign half of the time, if it were random.
+    inspection.add_checked_bits(static_cast<double>(kRounds * bits.size()));
+  }
+
+ private:
+  /// The next of `bits`, which passes through NOT unless it has that value. A gate's inputs are
+  /// therefore different ciphertexts, with independent errors.
+  Bit pick(const Bits& bits, bool value) {
+    const Bit& bit = bits[picked_++ % bits.size()];
+    return bit.value == value ? bit : negated(bit);
+  }
+
+  /// The inputs of the bootstraps for every row of each binary gate's truth table.
+  Bits binary_sums(const Bits& bits) {
+    Bits sums;
+    for (size_t row = 0; row < 4 * kBinaryGates.size() * copies_; ++row) {
+      const BinaryGate& gate = kBinaryGates[row / 4 % kBinaryGates.size()];
+      const Bit a = pick(bits, (row & 2) != 0);
+      const Bit b = pick(bits, (row & 1) != 0);
+      sums.push_back({combined(a, b, gate.factor, gate.eighths), gate.value(a.value, b.value),
+                      fmt::format("{}({}, {})", gate.name, a.value, b.value)});
+    }
+    return sums;
+  }
+
+  /// Every row of the truth table of MUX(c, a, b), which is AND(c, a) + AND(NOT c, b) + 1/8. Under
+  /// the small key, one keyswitch follows that sum.
+  Bits multiplexed(const Bits& bits, Inspection& inspection) {
+    Bits halves;
+    Bits outputs;
+    for (size_t row = 0; row < 8 * copies_; ++row) {
+      const Bit c = pick(bits, (row & 4) != 0);
+      const Bit a = pick(bits, (row & 2) != 0);
+      const Bit b = pick(bits, (row & 1) != 0);
+      halves.push_back({combined(c, a, kAnd.factor, kAnd.eighths), c.value && a.value});
+      halves.push_back({combined(negated(c), b, kAnd.factor, kAnd.eighths), !c.value && b.value});
+      outputs.push_back({{},
+                         c.value ? a.value : b.value,
+                         fmt::format("MUX({}, {}, {})", c.value, a.value, b.value)});
+    }
+    const bool is_big = set_.key_choice == KeyChoice::kBig;
+    halves = bootstrapped(std::move(halves), /*with_keyswitch=*/is_big, inspection);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      outputs[i].lwe = combined(halves[2 * i], halves[2 * i + 1], /*factor=*/1, /*eighths=*/1);
+    }
+    if (is_big) return outputs;
+    const Task keyswitch = KeyswitchTask{keys_, list_of(outputs), {}, {}};
+    return run(keyswitch, std::move(outputs), inspection);
+  }
+
+  /// Its table is 1/8 everywhere, so the output has the sign of the input.
+  [[nodiscard]] BootstrapTask bootstrap_of(const Bits& sums, bool with_keyswitch) const {
+    GlweList table(1, set_.glwe_words());
+    std::ranges::fill(table[0].last(set_.polynomial_size), kEighth);
+    const IndexArray the_one_table{std::vector<std::uint32_t>(sums.size())};
+    return {keys_, list_of(sums), table, {}, the_one_table, {}, with_keyswitch};
+  }
+
+  Bits bootstrapped(Bits sums, bool with_keyswitch, Inspection& inspection) const {
+    const Task task = bootstrap_of(sums, with_keyswitch);
+    return run(task, std::move(sums), inspection);
+  }
+
+  static Bits run(const Task& task, Bits bits, Inspection& inspection) {
+    const std::unique_ptr<Job> job = inspection.run_stage("gates", task);
+    if (!job) throw Unsupported("the backend cannot run all stages of a gate");
+    return with_outputs(std::move(bits), *job);
+  }
+
+  /// How far an output's phase may be from 1/8 or -1/8. Throws Unsupported if a correct gate on two
+  /// such outputs could give the wrong value.
+  [[nodiscard]] Word output_tolerance(Product product) const {
+    const size_t count = kRounds * kRowsOfTruthTables * copies_;
+    // MUX has the noisiest output, from two bootstraps.
+    const double output = output_noise(*keys_, set_.key_choice, product).limit +
+                          output_noise(*keys_, KeyChoice::kBig, product).limit;
+    const auto mean_square = [](const NoiseModel& model) {
+      return model.tail_variance + model.mean * model.mean;
+    };
+    const double keyswitch =
+        set_.key_choice == KeyChoice::kBig ? mean_square(keyswitch_noise_model(*keys_)) : 0;
+    const double at_rotation =
+        2 * output + keyswitch + mean_square(modulus_switch_noise_model(*keys_));
+    if (tolerance_for(at_rotation, count) >= kEighth) {
+      throw Unsupported("the set is too noisy for every gate to be sure of its value");
+    }
+    return tolerance_for(output, count);
+  }
+
+  void check_output(const Job& job, const Bit& output, size_t round, Word tolerance) const {
+    const Word phase = written_phase(job, output.lwe, 0, keys_->secrets().of(set_.key_choice));
+    const Word expected = output.value ? kEighth : -kEighth;
+    if (distance(phase, expected) <= tolerance) return;
+    throw WrongResult(
+        {fmt::format("gates of round {}", round),
+         fmt::format("{} has the phase {:.4f}; expected {} within {:.4f}", output.gate,
+                     to_turns(phase), to_turns(expected), to_turns(tolerance))});
+  }
+
+  SharedKeys keys_;
+  const Parameters& set_;
+  size_t copies_;  ///< Of the truth tables, in each round.
+  Inputs inputs_;
+  size_t picked_ = 0;
+  Bits fresh_;
+  Bits first_sums_;
+};
+
+/// A gate takes as long as `ks-pbs`, so there is nothing more to time.
+std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
+  if (!set->boolean || selection.purpose != Purpose::kVerify) return {};
+  return batch_cases(
+      {"gates"}, selection, *set,
+      {.verify_on_gpu = {1}, .bench_on_gpu = {}, .verify_on_host = {1}, .bench_on_host = {}});
+}
+
+}  // namespace
+
+constexpr Operation kGates{"gates", Uses::kBootstrap, {}, cases, make_case<GatesCase>};
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace fhegpu::io {
+
+/// Finds the parameter structs in Rust source, and returns them as a JSON object of flat structs.
+/// Each has the name of its constant or variable, or else `default_name`. Throws InputError.
+nlohmann::ordered_json parse_rust(std::string_view text, const std::string& source,
+                                  const std::string& default_name,
+                                  std::vector<std::string>& warnings);
+
+}  // namespace fhegpu::io

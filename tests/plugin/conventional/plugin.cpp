@@ -1,0 +1,144 @@
+// The entry points of the tests' plugin for conventions, and what it declares.
+
+#include <algorithm>
+
+#include "tests/plugin/conventional/arithmetic.hpp"
+
+namespace fhegpu::test::conventional {
+namespace {
+
+constexpr fhegpu_status kOk{FHEGPU_OK, nullptr};
+
+struct Keys {
+  Words keyswitch;
+  Words bootstrap;
+};
+
+Keys& keys_of(void* state) { return *static_cast<Keys*>(state); }
+
+/// From whichever of a batch's two pointers is set.
+Words read_row(const Word* wide, const std::uint32_t* narrow, size_t row, size_t width) {
+  Words words(width);
+  for (size_t i = 0; i < width; ++i) {
+    words[i] = wide != nullptr ? wide[row * width + i] : Word{narrow[row * width + i]} << 32;
+  }
+  return words;
+}
+
+Words input_of(const fhegpu_batch& batch, size_t item, size_t width) {
+  return read_row(batch.inputs, batch.inputs32, batch.input_indices[item], width);
+}
+
+void write_output(const fhegpu_batch& batch, size_t item, const Words& words) {
+  const size_t first = batch.output_indices[item] * words.size();
+  if (batch.outputs != nullptr) {
+    std::ranges::copy(words, batch.outputs + first);
+  } else {
+    std::ranges::transform(words, batch.outputs32 + first,
+                           [](Word word) { return static_cast<std::uint32_t>(word >> 32); });
+  }
+}
+
+size_t large_words(const fhegpu_parameters& set) {
+  return size_t{set.glwe_dimension} * set.polynomial_size + 1;
+}
+
+Words rotated(void* state, const fhegpu_batch& batch, size_t item) {
+  const fhegpu_parameters& set = *batch.parameters;
+  const Words& key = keys_of(state).bootstrap;
+  const size_t glwe_words = size_t{set.glwe_dimension + 1} * set.polynomial_size;
+  return blind_rotate(
+      set, &key[key.size() / set.lwe_dimension * batch.first_step],
+      input_of(batch, item, batch.steps + 1),
+      read_row(batch.tables, batch.tables32, batch.table_indices[item], glwe_words));
+}
+
+fhegpu_status open(int /*device*/, void** state) {
+  *state = new Keys;
+  return kOk;
+}
+
+void close(void* state) { delete &keys_of(state); }
+
+template <Words Keys::* Key>
+fhegpu_status load_key(void* state, const fhegpu_parameters* set, const Word* words, size_t count) {
+  if (set->grouping_factor > 1) return {FHEGPU_UNSUPPORTED, "no multi-bit"};
+  (keys_of(state).*Key).assign(words, words + count);
+  return kOk;
+}
+
+fhegpu_status generate_keys(void* state, const fhegpu_parameters* set,
+                            const fhegpu_secret_keys* secrets) {
+  keys_of(state) = {generate_keyswitch_key(*set, *secrets), generate_bootstrap_key(*set, *secrets)};
+  return kOk;
+}
+
+fhegpu_status run_keyswitch(void* state, const fhegpu_batch* batch) {
+  const fhegpu_parameters& set = *batch->parameters;
+  for (size_t item = 0; item < batch->count; ++item) {
+    write_output(
+        *batch, item,
+        keyswitch(set, keys_of(state).keyswitch, input_of(*batch, item, large_words(set))));
+  }
+  return kOk;
+}
+
+fhegpu_status run_modulus_switch(void* /*state*/, const fhegpu_batch* batch) {
+  const size_t width = batch->steps + 1;
+  for (size_t item = 0; item < batch->count; ++item) {
+    std::ranges::copy(switch_modulus(*batch->parameters, input_of(*batch, item, width)),
+                      batch->degrees + item * width);
+  }
+  return kOk;
+}
+
+fhegpu_status run_blind_rotate(void* state, const fhegpu_batch* batch) {
+  for (size_t item = 0; item < batch->count; ++item)
+    write_output(*batch, item, rotated(state, *batch, item));
+  return kOk;
+}
+
+fhegpu_status run_bootstrap(void* state, const fhegpu_batch* batch) {
+  for (size_t item = 0; item < batch->count; ++item) {
+    Words lwe(large_words(*batch->parameters));
+    plugin::extract(*batch->parameters, rotated(state, *batch, item), lwe.data());
+    write_output(*batch, item, lwe);
+  }
+  return kOk;
+}
+
+fhegpu_plugin describe() {
+  fhegpu_plugin plugin{};
+  plugin.version = FHEGPU_PLUGIN_VERSION;
+  plugin.name = "conventional";
+  plugin.product = has("exact") ? FHEGPU_EXACT_PRODUCT : FHEGPU_FFT_PRODUCT;
+  plugin.general_indices = 1;
+  plugin.torus = has("only-32") ? FHEGPU_TORUS_32 : FHEGPU_TORUS_32_AND_64;
+  plugin.open = open;
+  plugin.close = close;
+  plugin.load_keyswitch_key = load_key<&Keys::keyswitch>;
+  plugin.load_bootstrap_key = load_key<&Keys::bootstrap>;
+  plugin.keyswitch = run_keyswitch;
+  plugin.modulus_switch = run_modulus_switch;
+  plugin.blind_rotate = run_blind_rotate;
+  plugin.bootstrap = run_bootstrap;
+  if (has("black-box")) {
+    plugin.generate_keys = generate_keys;
+  } else {
+    plugin.row_per_digit = has("row-per-digit") ? 1 : 0;
+  }
+  if (has("undeclared")) return plugin;
+  plugin.bootstrap_digits = digits_of("bootstrap");
+  plugin.keyswitch_digits = digits_of("keyswitch");
+  plugin.modulus_switch_rule = switch_rule();
+  return plugin;
+}
+
+}  // namespace
+}  // namespace fhegpu::test::conventional
+
+const fhegpu_plugin* fhegpu_get_plugin(uint32_t /*newest_version*/) {
+  static fhegpu_plugin plugin;
+  plugin = fhegpu::test::conventional::describe();
+  return &plugin;
+}
