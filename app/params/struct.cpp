@@ -114,8 +114,7 @@ void read_assumed_boolean(const Field& object, Parameters& set,
                           std::vector<std::string>& warnings) {
   constexpr std::string_view kAssumed =
       "with no message_modulus, carry_modulus and ciphertext_modulus, this is taken as a boolean "
-      "set "
-      "on the 32-bit torus";
+      "set on the 32-bit torus";
   try {
     read_values(object, set);
   } catch (const InputError& error) {

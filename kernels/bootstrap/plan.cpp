@@ -145,7 +145,13 @@ std::vector<Variant> fastest_first(const RotationProblem& problem) {
   if (problem.device.has_little_fp64 && kInteger.supports(as_integer)) return {kInteger};
   std::vector<Variant> variants;
   if (!WidePlan::supports(problem)) variants = fixed_shape_variants(problem);
-  std::ranges::copy(other_fft_variants(problem), std::back_inserter(variants));
+  const std::vector<Variant> others = other_fft_variants(problem);
+  // Two multiprocessors for each ciphertext beat one, while the GPU has that many.
+  if (!variants.empty() && variants[0].plan == kFixedNarrow.plan &&
+      others[0].plan == kCluster.plan) {
+    variants.insert(variants.begin(), kCluster);
+  }
+  std::ranges::copy(others, std::back_inserter(variants));
   return variants;
 }
 

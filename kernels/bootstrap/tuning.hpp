@@ -52,6 +52,9 @@ struct Tuning {
   PerMultiprocessor in_large_clusters;
   /// The rate of device memory, on the scale of fixed::Instance::step_microseconds.
   double bytes_per_microsecond;
+  /// The rates at which terms are rotated and added into keybundles, on the same scale.
+  double fft_term_bytes_per_microsecond;
+  double ntt_term_bytes_per_microsecond;
 };
 
 const Tuning& tuning_for(const DeviceLimits& device);

@@ -186,7 +186,7 @@ TEST_CASE("the version names the commit and CUDA", "[cli]") {
 
 TEST_CASE("params and devices answer without a GPU", "[cli]") {
   CHECK(fhegpu("params param_message_2_carry_2 --json -").json()["lwe_dimension"] == 918);
-  CHECK(fhegpu("params --json -").json().size() == 64);
+  CHECK(fhegpu("params --json -").json().size() == 70);
   CHECK_THAT(fhegpu("params 2_2-mb4").out, mentions("241 MB") && mentions("2^-134.3"));
   const Outcome devices = fhegpu("devices");
   CHECK(devices.exit_code == 0);

@@ -156,7 +156,8 @@ TEST_CASE("only the sets that deserve it get warnings", "[model]") {
   }
   std::ranges::sort(warned);
   CHECK(warned == std::vector<std::string>{"1_1-gpu", "2_2-hpu", "2_2-hpu-2m64",
-                                           "2_2-hpu-gaussian-2m64", "toy"});
+                                           "2_2-hpu-gaussian-2m64", "tfhelib-128", "tfhelib-80",
+                                           "toy"});
   CHECK_THAT(warnings_about(test::set_named("1_1-gpu")).at(0),
              mentions("2^-144.9") && mentions("2^-48.8"));
   CHECK_THAT(warnings_about(test::set_named("toy")).at(0), mentions("no LWE noise"));

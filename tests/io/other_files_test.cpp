@@ -188,7 +188,8 @@ TEST_CASE("mutated Rust is read or refused, and nothing else", "[io]") {
     }
     try {
       std::vector<std::string> warnings;
-      REQUIRE_FALSE(parse_rust(text, "a.rs", "a", warnings).empty());
+      const auto sets = parse_rust(text, "a.rs", "a", warnings);
+      REQUIRE_FALSE(sets.empty());
     } catch (const InputError& error) {
       REQUIRE(std::string_view(error.what()).starts_with("a.rs: "));
       ++refused;

@@ -2,6 +2,7 @@
 
 #include "app/backends/library_terms.hpp"
 #include "kernels/bootstrap/precision.hpp"
+#include "kernels/core/architectures.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/keyswitch/plan.hpp"
 #include "tests/support/catch.hpp"
@@ -83,6 +84,17 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
   CHECK(variant("2_2-mb2", 1, kH100) == "fixed-cluster");
   CHECK(variant("2_2-mb2", 4096, kH100) == "fixed-wide");
   CHECK(variant("2_2-mb2", 4096, kRtx4090) == "integer");
+  CHECK(variant("2_2-mb3", 30, kH100) == "fixed-cluster");
+  CHECK(variant("2_2-mb3", 66, kH100) == "cluster");
+  CHECK(variant("2_2-mb3", 67, kH100) == "fixed-narrow");
+  CHECK(variant("3_3-mb4", 45, kH100) == "fixed-wide");
+  const auto integer_role = [](size_t batch) {
+    const BootstrapPlan plan = plan_bootstrap(shape_of("2_2-mb4"), batch, planned_for(kH100, 89));
+    return std::get<FixedPlan>(plan.kernel).instance->role;
+  };
+  CHECK(integer_role(264) == fixed::Role::kNarrow);
+  CHECK(integer_role(397) == fixed::Role::kWide);
+  CHECK(integer_role(4224) == fixed::Role::kWide);
   CHECK(variant("3_3", 1, kH100) == "fixed-cluster");
   CHECK(variant("3_3", 1, kA100) == "staged");
   CHECK(variant("toy", 1, kH100) == "resident");

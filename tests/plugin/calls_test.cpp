@@ -94,7 +94,7 @@ TEST_CASE("a diff names the mistake that gives its outputs", "[plugin]") {
       {"keyswitch-adds-the-rows", "keyswitch", "a wrong sign: the key's rows are added"},
       {"negates-the-output", "pbs", "a wrong sign: the outputs are negated"},
       {"rotates-the-other-way", "pbs", "a wrong sign: the table is rotated the other way"},
-      {"switch-truncates", "pbs", "declare modulus_switch_rule as truncated"},
+      {"switch-truncates", "pbs", "the outputs fit truncated modulus switching"},
       {"off-by-one", "pbs", "off by one: each output is the table's previous coefficient"},
   }));
   const std::string command = "verify --params toy --batch 9 --op " + op;

@@ -26,7 +26,7 @@ TEST_CASE("what a plugin lacks is skipped and said", "[plugin]") {
 
 TEST_CASE("a plugin that cannot start exits with 4 and says why", "[plugin]") {
   const auto [fault, cause] = GENERATE(table<std::string, std::string>({
-      {"later-version", "version 3 of the interface"},
+      {"later-version", "version 4 of the interface"},
       {"cannot-open", "open failed: no licence"},
       {"crash-in-open", "signal 6"},
       {"needs-a-gpu", "no GPU"},

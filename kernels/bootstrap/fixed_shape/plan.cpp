@@ -61,13 +61,19 @@ FixedPlan plan_with_bundles(const Instance& instance, const RotationProblem& pro
   const BootstrapShape& shape = problem.shape;
   const u32 wave = wave_subbatches(instance.config, problem);
   const size_t bundle_bytes = shape.steps() * problem.key.ggsw_bytes(shape);
+  const Tuning& tuning = problem.tuning();
   const auto moving = [&](size_t bundles) {
-    return static_cast<double>(bundles * bundle_bytes) / problem.tuning().bytes_per_microsecond;
+    return static_cast<double>(bundles * bundle_bytes) / tuning.bytes_per_microsecond;
   };
-  // Each wave reads the whole key and writes its keybundles, which the rotation then reads.
+  const auto summing = [&](size_t bundles) {
+    return static_cast<double>(bundles * bundle_bytes * shape.terms()) /
+           (instance.config.shape.is_fft() ? tuning.fft_term_bytes_per_microsecond
+                                           : tuning.ntt_term_bytes_per_microsecond);
+  };
+  // Each wave reads the whole key, sums and writes its keybundles, and then rotates by them.
   const auto of_wave = [&](size_t count) {
     if (count == 0) return 0.0;
-    return moving(shape.terms() + count) +
+    return moving(shape.terms()) + std::max(moving(count), summing(count)) +
            std::max(moving(count), shape.steps() * instance.step_microseconds);
   };
   const size_t full_waves = problem.count / wave;
