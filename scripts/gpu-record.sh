@@ -2,8 +2,7 @@
 # Runs everything that needs a GPU, and writes the record of it to a folder under results/.
 #
 # Usage: scripts/gpu-record.sh [STEP...]
-#   Steps: tests, sanitizer, verify, thorough, noise, bench, sweep, shapes, torus-32, plans,
-#          all-sets. By default, all.
+#   The steps are the functions step_* below. By default, all run.
 #   BUILD    a folder with built executables; by default this builds build/default
 #   RECORD   where the record goes; by default results/<the GPU's name>
 set -euo pipefail
@@ -55,43 +54,67 @@ step_sweep() {
     --batch 1,4,16,32,33,66,67,72,73,77,78,132,133,264,265,352,353,379,380,528,529,660,792,924,1056,1057,2048,4096,8192
 }
 
+# One set of each shape.
 step_shapes() {
   local bench=("$fhegpu" bench --backend cuda --no-cpu-baseline)
-  "${bench[@]}" --params 1_1 --params 2_2-mb3 --params 2_2-mb2 --params 3_3 --params 3_3-mb4 \
-    --op pbs,keyswitch --batch 1,32,1024 --json "$draft/shapes.json"
-  "${bench[@]}" --params 2_2 --params 2_2-mb4 --op pbs --variant exact --batch 1,1056 --json "$draft/exact.json"
-  "${bench[@]}" --params 1_1-mb2 --params 1_1-mb3 --params 1_1-mb3-cpu --params 3_3-mb2 --params 3_3-mb3 \
-    --params tests/data/k2_1024.json --op pbs --batch 1,1024 --json "$draft/more-shapes.json"
-  "${bench[@]}" --params 4_4-mb3 --op keygen,pbs --batch 1 --json "$draft/largest.json"
-  "$fhegpu" noise --backend cuda --params 2_2-hpu --params 1_1 --params 2_2-mb3 --params 2_2-mb2 \
-    --params 3_3 --params 3_3-mb4 --params 4_4 --json "$draft/shapes-noise.json"
+  "${bench[@]}" --params 1_1 --params 2_2-mb3 --params 2_2-mb2 --params tests/data/k2_1024.json \
+    --params 1_1-mb2 --params 1_1-mb3 --params 1_1-mb3-cpu --op pbs --batch 1,32,2112 --json "$draft/shapes.json"
+  "${bench[@]}" --params 3_3 --params 3_3-mb4 --params 3_3-mb2 --params 3_3-mb3 --op pbs --batch 1,32,1024 \
+    --json "$draft/large-shapes.json"
+  "${bench[@]}" --params 1_1 --params 2_2-mb3 --params 2_2-mb2 --params 3_3 --op keyswitch --batch 1024 \
+    --json "$draft/shapes-keyswitch.json"
 }
 
+step_shapes-noise() {
+  "$fhegpu" noise --backend cuda --params 2_2-hpu --params 1_1 --params 2_2-mb3 --params 2_2-mb2 \
+    --params tests/data/k2_1024.json --params 3_3 --params 3_3-mb4 --params 4_4 --json "$draft/shapes-noise.json"
+}
+
+step_exact() {
+  "$fhegpu" bench --backend cuda --no-cpu-baseline --params 2_2 --params 2_2-mb4 --op pbs --variant exact \
+    --batch 1,1056 --json "$draft/exact.json"
+}
+
+step_largest() {
+  "$fhegpu" bench --backend cuda --no-cpu-baseline --params 4_4-mb3 --op keygen,pbs --batch 1 --json "$draft/largest.json"
+}
+
+boolean_sets=(--params tfhelib-128 --params tfhelib-80 --params bool --params bool-2m165)
+
 step_torus-32() {
-  local options=(--backend cuda --params tfhelib-128 --params tfhelib-80 --params bool --params bool-ks-pbs
-    --params bool-2m165 --params bool-2m165-ks-pbs)
-  "$fhegpu" bench "${options[@]}" --no-cpu-baseline --op pbs,keyswitch --batch 1,4224 --json "$draft/torus-32.json"
-  "$fhegpu" noise "${options[@]}" --json "$draft/torus-32-noise.json"
+  "$fhegpu" bench --backend cuda --no-cpu-baseline "${boolean_sets[@]}" --op pbs,keyswitch --batch 1,4224 \
+    --json "$draft/torus-32.json"
+}
+
+step_torus-32-noise() {
+  "$fhegpu" noise --backend cuda "${boolean_sets[@]}" --params bool-ks-pbs --params bool-2m165-ks-pbs \
+    --json "$draft/torus-32-noise.json"
 }
 
 # Plans for other cards, run on this one.
+sm_80=(--backend cuda --op pbs --params 2_2 --params 2_2-mb4 --plan-for sm_80)
+sm_89=(--backend cuda --op pbs --params 2_2 --params 2_2-mb4 --params 1_1 --params 1_1-mb2 --params 1_1-mb3
+  --params 1_1-mb3-cpu --params 2_2-mb2 --params 2_2-mb3 "${boolean_sets[@]}" --plan-for sm_89)
+
 step_plans() {
-  local options=(--backend cuda --op pbs --params 2_2 --params 2_2-mb4)
-  local more=(--params 1_1 --params 1_1-mb2 --params 1_1-mb3 --params 1_1-mb3-cpu --params 2_2-mb2 --params 2_2-mb3)
-  "$fhegpu" bench "${options[@]}" --no-cpu-baseline --plan-for sm_80 --batch 1,4224 --json "$draft/sm_80.json"
-  "$fhegpu" bench "${options[@]}" "${more[@]}" --no-cpu-baseline --plan-for sm_89 --batch 1,4224 --json "$draft/sm_89.json"
-  "$fhegpu" noise "${options[@]}" --plan-for sm_80 --json "$draft/sm_80-noise.json"
-  "$fhegpu" noise "${options[@]}" "${more[@]}" --plan-for sm_89 --json "$draft/sm_89-noise.json"
+  "$fhegpu" bench "${sm_80[@]}" --no-cpu-baseline --batch 1,4224 --json "$draft/sm_80.json"
+  "$fhegpu" bench "${sm_89[@]}" --no-cpu-baseline --batch 1,4224 --json "$draft/sm_89.json"
+}
+
+step_plans-noise() {
+  "$fhegpu" noise "${sm_80[@]}" --json "$draft/sm_80-noise.json"
+  "$fhegpu" noise "${sm_89[@]}" --json "$draft/sm_89-noise.json"
 }
 
 step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | tee "$draft/all-sets.txt" | grep -Ev '^(pass| )'
 }
 
-(($# > 0)) || set -- tests sanitizer verify thorough noise bench sweep shapes torus-32 plans all-sets
+(($# > 0)) || set -- tests sanitizer verify thorough noise bench sweep shapes shapes-noise exact largest \
+  torus-32 torus-32-noise plans plans-noise all-sets
 for step in "$@"; do
   if ! declare -F "step_$step" >/dev/null; then
-    echo "unknown step $step; see the top of $0" >&2
+    echo "unknown step $step; see the functions of $0" >&2
     exit 2
   fi
   echo "== $step"

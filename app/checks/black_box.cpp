@@ -10,17 +10,17 @@
 namespace fhegpu::ops {
 
 void require_decryptable(const KeyMaterial& keys, bool with_keyswitch, size_t count) {
-  // The plain switch adds the most noise of those that have no bias.
-  Parameters plain = keys.parameters();
-  plain.modulus_switch = ModulusSwitch::kStandard;
-  double variance = kFormulaSlack * modulus_switch_moments(plain, keys.secrets()).variance;
+  // This assumes the standard switch, which is the noisiest unbiased one.
+  Parameters standard = keys.parameters();
+  standard.modulus_switch = ModulusSwitch::kStandard;
+  double variance = kBlackBoxSlack * modulus_switch_moments(standard, keys.secrets()).variance;
   if (with_keyswitch) {
     variance += keyswitch_noise_model(keys).tail_variance +
                 output_noise(keys, KeyChoice::kBig, Product::kFft).limit;
   } else {
-    variance += noise_variance(plain.lwe_noise, plain.small_modulus_bits());
+    variance += noise_variance(standard.lwe_noise, standard.small_modulus_bits());
   }
-  if (tolerance_for(variance, count) >= plain.delta() / 2) {
+  if (tolerance_for(variance, count) >= standard.delta() / 2) {
     throw Unsupported("the set is too noisy to judge a black box by what it decrypts to");
   }
 }
@@ -29,9 +29,10 @@ void check_keyswitch_phases(const KeyswitchTask& task, std::span<const size_t> i
                             const Job& job, Inspection& inspection) {
   const SecretKeys& secrets = task.keys->secrets();
   ErrorSample sample{.model = keyswitch_noise_model(*task.keys)};
-  const double largest_mean = std::abs(sample.model.mean) / largest_deviations(items.size());
+  // The tolerance multiplies by this count of deviations again, so the mean is added once.
+  const double mean_per_deviation = std::abs(sample.model.mean) / largest_deviations(items.size());
   const std::optional<Word> tolerance = useful_tolerance(
-      std::pow(std::sqrt(sample.model.tail_variance) + largest_mean, 2), items.size());
+      std::pow(std::sqrt(sample.model.tail_variance) + mean_per_deviation, 2), items.size());
   if (!tolerance) throw Unsupported(kTooNoisyToCheck);
 
   std::vector<ExpectedPhase> expected;

@@ -7,8 +7,9 @@
 
 namespace fhegpu::ops {
 
-/// Throws Unsupported unless all of `count` inputs reach the right entry of their tables, but for a
-/// false alarm. An input may be a bootstrap's output, and may pass through a keyswitch.
+/// Throws Unsupported unless all of `count` inputs reach the right entry of their tables, except
+/// with the probability of a false alarm. An input may be a bootstrap's output, and may pass
+/// through a keyswitch.
 void require_decryptable(const KeyMaterial& keys, bool with_keyswitch, size_t count);
 
 /// Checks that the outputs of those items have their inputs' phases, within the noise.

@@ -7,7 +7,7 @@
 namespace fhegpu {
 namespace {
 
-/// Libraries take at most 8 bits, where the key is already 255 times as large.
+/// Libraries use at most 8 bits. At 10 the key is 1023 times as large as with one row.
 constexpr int kWidestDigitWithRows = 10;
 
 class KeysUnderRule final : public KeyMaterial {
@@ -50,14 +50,13 @@ std::vector<Alternative> alternatives(const KeyMaterial& keys, std::string_view 
 
 Parameters Conventions::applied_to(Parameters set) const {
   if (row_per_digit && set.keyswitch.base_log > kWidestDigitWithRows) {
-    throw Unsupported(
-        fmt::format("{} has keyswitch digits of {} bits, and a key with a row for each digit value "
-                    "takes at most {}",
-                    set.name, set.keyswitch.base_log, kWidestDigitWithRows));
+    throw Unsupported(fmt::format(
+        "row_per_digit takes keyswitch digits of at most {} bits, and {} has {}",
+        kWidestDigitWithRows, set.name.empty() ? "the key" : set.name, set.keyswitch.base_log));
   }
   set.pbs.digits = bootstrap_digits;
   set.keyswitch.digits = keyswitch_digits;
-  // The terms of a multi-bit step have no roundings that a body could make up for.
+  // A multi-bit switch rounds sums of mask words, so centering and compensation do not apply.
   if (modulus_switch && (!set.multi_bit() || modulus_switch == ModulusSwitch::kTruncated)) {
     set.modulus_switch = *modulus_switch;
   }

@@ -32,7 +32,7 @@ inline constexpr std::array<std::string_view, 4> kDigitsNames{"balanced", "trunc
 inline constexpr std::array<std::string_view, 4> kModulusSwitchNames{"rounded", "centered",
                                                                      "truncated", "compensated"};
 
-/// The conventions that leave the form of the keys alone.
+/// The conventions that can be tried without making new keys.
 enum class Convention : std::uint8_t { kBootstrapDigits, kKeyswitchDigits, kModulusSwitch };
 
 /// The same keys under another rule, and the advice to declare that rule.

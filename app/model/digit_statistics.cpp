@@ -23,7 +23,7 @@ double largest_digit(Decomposition decomposition) {
   return decomposition.digits == Digits::kUnsigned ? base - 1 : base / 2;
 }
 
-std::vector<double> chances_after_tie(Decomposition decomposition) {
+std::vector<double> tie_chances_below(Decomposition decomposition) {
   std::vector<double> chances(decomposition.levels);
   if (decomposition.digits != Digits::kBalanced) return chances;
   for (size_t level = 1; level < chances.size(); ++level) {
@@ -32,27 +32,28 @@ std::vector<double> chances_after_tie(Decomposition decomposition) {
   return chances;
 }
 
-double digit_chance(Decomposition decomposition, double after_tie, std::int64_t digit) {
+double digit_chance(Decomposition decomposition, double tie_chance, std::int64_t digit) {
   const double base = base_of(decomposition);
   const auto value = static_cast<double>(digit);
   if (decomposition.digits != Digits::kBalanced) {
     return std::abs(value - digit_mean(decomposition)) < base / 2 ? 1 / base : 0;
   }
   if (std::abs(value) > base / 2) return 0;
-  if (std::abs(value) == base / 2) return (1 - after_tie) / (2 * base);
-  return (digit == 0 ? 1 + after_tie : 1) / base;
+  if (std::abs(value) == base / 2) return (1 - tie_chance) / (2 * base);
+  return (digit == 0 ? 1 + tie_chance : 1) / base;
 }
 
-double digit_variance(Decomposition decomposition, double after_tie) {
+double digit_variance(Decomposition decomposition, double tie_chance) {
   const double base = base_of(decomposition);
   if (decomposition.digits != Digits::kBalanced) return (base * base - 1) / 12;
-  return std::lerp(digit_mean_square(decomposition), (base - 1) * (base - 2) / 12, after_tie);
+  // After a tie, a digit is never half the base, and is zero twice as often.
+  return std::lerp(digit_mean_square(decomposition), (base - 1) * (base - 2) / 12, tie_chance);
 }
 
-double digit_share(Decomposition decomposition) {
+double mean_square_correction(Decomposition decomposition) {
   double sum = 0;
-  for (const double after_tie : chances_after_tie(decomposition)) {
-    sum += digit_variance(decomposition, after_tie) + std::pow(digit_mean(decomposition), 2);
+  for (const double tie_chance : tie_chances_below(decomposition)) {
+    sum += digit_variance(decomposition, tie_chance) + std::pow(digit_mean(decomposition), 2);
   }
   return sum / decomposition.levels / digit_mean_square(decomposition);
 }

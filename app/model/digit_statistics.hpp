@@ -22,21 +22,20 @@ double largest_digit(Decomposition decomposition);
 
 /// For each level, the chance that the digit below it was a tie of half the base. A balanced tie
 /// takes the sign that leaves the next digit below half the base; other rules have no such ties.
-std::vector<double> chances_after_tie(Decomposition decomposition);
+std::vector<double> tie_chances_below(Decomposition decomposition);
 
 /// The chance of one value of a digit.
-double digit_chance(Decomposition decomposition, double after_tie, std::int64_t digit);
+double digit_chance(Decomposition decomposition, double tie_chance, std::int64_t digit);
 
 /// The variance of a digit about its mean.
-double digit_variance(Decomposition decomposition, double after_tie);
+double digit_variance(Decomposition decomposition, double tie_chance);
 
 /// The mean square of all levels' digits over digit_mean_square(). For balanced digits it is 0.88
 /// at two bits, and nearly 1 from five.
-double digit_share(Decomposition decomposition);
+double mean_square_correction(Decomposition decomposition);
 
-// The error of rounding a word of a torus to the decomposition's bits.
-
-/// Ties round upward, so it is half a unit of the torus, unless the digits truncate.
+/// The mean error of rounding a word to the decomposition's bits. Ties round upward, so it is half
+/// a unit of the torus, unless the digits truncate.
 double rounding_mean(Decomposition decomposition, int torus_bits);
 
 inline double rounding_variance(Decomposition decomposition, int torus_bits) {

@@ -10,17 +10,18 @@ namespace fhegpu {
 namespace {
 
 /// Of what one digit adds to a keyswitch's error. `noise` is that of its rows of the key.
-Moments digit_error(const Parameters& set, double after_tie, std::span<const Word> noise) {
+Moments digit_error(const Parameters& set, double tie_chance, std::span<const Word> noise) {
   if (!set.row_per_digit) {
     const double row = to_turns(noise[0]);
-    return {-digit_mean(set.keyswitch) * row, digit_variance(set.keyswitch, after_tie) * row * row};
+    return {-digit_mean(set.keyswitch) * row,
+            digit_variance(set.keyswitch, tie_chance) * row * row};
   }
   double mean = 0;
   double mean_square = 0;
   for (std::int64_t magnitude = 1; magnitude <= std::ssize(noise); ++magnitude) {
     const double row = to_turns(noise[magnitude - 1]);
-    const double subtracted = digit_chance(set.keyswitch, after_tie, magnitude);
-    const double added = digit_chance(set.keyswitch, after_tie, -magnitude);
+    const double subtracted = digit_chance(set.keyswitch, tie_chance, magnitude);
+    const double added = digit_chance(set.keyswitch, tie_chance, -magnitude);
     mean += (added - subtracted) * row;
     mean_square += (added + subtracted) * row * row;
   }
@@ -139,7 +140,7 @@ double bootstrap_variance(const Parameters& set, KeyWeights weights, Product pro
 double keyswitch_variance(const Parameters& set, KeyWeights weights) {
   const double row_variance = noise_variance(set.lwe_noise, set.small_modulus_bits());
   // A row that is picked is not multiplied, and a digit of zero picks none.
-  const double gain = set.row_per_digit ? 1 - digit_chance(set.keyswitch, /*after_tie=*/0, 0)
+  const double gain = set.row_per_digit ? 1 - digit_chance(set.keyswitch, /*tie_chance=*/0, 0)
                                         : digit_mean_square(set.keyswitch);
   return static_cast<double>(set.large_dimension() * set.keyswitch.levels) * row_variance * gain +
          mask_rounding(set, set.keyswitch, weights) + body_rounding(set);
@@ -155,10 +156,10 @@ Moments keyswitch_moments(const KeyMaterial& keys) {
 
   std::vector<Word> noise(set.keyswitch_rows());
   keys.keyswitch_noise(0, noise);
-  const std::vector<double> after_tie = chances_after_tie(set.keyswitch);
+  const std::vector<double> tie_chance = tie_chances_below(set.keyswitch);
   const size_t rows = set.rows_per_digit();
   for (size_t digit = 0; digit < noise.size() / rows; ++digit) {
-    const Moments error = digit_error(set, after_tie[digit % after_tie.size()],
+    const Moments error = digit_error(set, tie_chance[digit % tie_chance.size()],
                                       std::span(noise).subspan(digit * rows, rows));
     sum = {sum.mean + error.mean, sum.variance + error.variance};
   }

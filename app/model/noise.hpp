@@ -18,7 +18,7 @@ struct KeyWeights {
 /// Real kernels measure up to 10% over the formulas.
 inline constexpr double kFormulaSlack = 1.15;
 /// A black box also gets room for conventions that it has not declared, but not for twice the
-/// noise.
+/// variance.
 inline constexpr double kBlackBoxSlack = 1.5;
 
 inline double formula_slack(const Parameters& set) {

@@ -171,7 +171,7 @@ class BootstrapModel {
 
   /// The most that the squares of a lookup table's digits add up to, over those of uniform digits.
   /// Only its body has any, and only at the levels that hold multiples of half a plaintext step.
-  [[nodiscard]] double table_digit_share(double largest_value) const {
+  [[nodiscard]] double table_mean_square_correction(double largest_value) const {
     const int table_bits = std::countr_zero(4 * set_.plaintext_modulus());
     const int levels = std::min(set_.pbs.levels, (table_bits - 1) / set_.pbs.base_log + 1);
     const double base = std::ldexp(1.0, set_.pbs.base_log);
@@ -187,7 +187,7 @@ class BootstrapModel {
 
   /// A lookup table's digits are a low frequency's few values, repeated along the polynomial.
   void add_lookup_table(double largest_value) {
-    const double share = table_digit_share(largest_value);
+    const double share = table_mean_square_correction(largest_value);
     variance_ += std::max(0.0, share - 1) * step_.key_noise;
     add_excess(share * step_.key_noise, 1);
 
@@ -244,8 +244,8 @@ class BootstrapModel {
     // A Gaussian narrower than a unit may round to zero in every sample.
     const bool rounds_away = std::holds_alternative<Gaussian>(set_.glwe_noise) &&
                              std::get<Gaussian>(set_.glwe_noise).deviation < unit_;
-    const double key_noise =
-        StepVariances::formula(set_, weights_, Product::kExact).key_noise * digit_share(set_.pbs);
+    const double key_noise = StepVariances::formula(set_, weights_, Product::kExact).key_noise *
+                             mean_square_correction(set_.pbs);
     const double rounding = (1 + weights_.large) * rounding_variance(set_.pbs, set_.torus_bits);
     return ((rounds_away ? 0 : static_cast<double>(set_.steps() - 1) * key_noise) +
             std::max(0.0, rounded_steps(set_, weights_) - 1) * rounding) /

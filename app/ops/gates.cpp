@@ -18,7 +18,7 @@ namespace {
 constexpr Word kEighth = Word{1} << 61;
 constexpr size_t kRounds = 3;
 
-/// It bootstraps factor (a + b) + eighths / 8.
+/// A gate bootstraps factor * (a + b) + eighths / 8.
 struct BinaryGate {
   const char* name;
   int factor;
@@ -34,7 +34,8 @@ constexpr std::array<BinaryGate, 6> kBinaryGates{
      {"NOR", -1, -1, [](bool a, bool b) { return !(a || b); }},
      {"XNOR", -2, -2, [](bool a, bool b) { return a == b; }}}};
 constexpr const BinaryGate& kAnd = kBinaryGates[0];
-constexpr size_t kRowsOfTruthTables = 4 * kBinaryGates.size() + 8;
+constexpr size_t kMuxRows = 8;
+constexpr size_t kRowsOfTruthTables = 4 * kBinaryGates.size() + kMuxRows;
 
 /// An encrypted bit, and what it should decrypt to.
 struct Bit {
@@ -103,7 +104,7 @@ class GatesCase final : public CaseOf<BootstrapTask> {
   }
 
  private:
-  /// The next of `bits`, which passes through NOT unless it has that value. A gate's inputs are
+  /// Returns the next of `bits`, negated if that is needed to give it `value`. A gate's inputs are
   /// therefore different ciphertexts, with independent errors.
   Bit pick(const Bits& bits, bool value) {
     const Bit& bit = bits[picked_++ % bits.size()];
@@ -128,7 +129,7 @@ class GatesCase final : public CaseOf<BootstrapTask> {
   Bits multiplexed(const Bits& bits, Inspection& inspection) {
     Bits halves;
     Bits outputs;
-    for (size_t row = 0; row < 8 * copies_; ++row) {
+    for (size_t row = 0; row < kMuxRows * copies_; ++row) {
       const Bit c = pick(bits, (row & 4) != 0);
       const Bit a = pick(bits, (row & 2) != 0);
       const Bit b = pick(bits, (row & 1) != 0);
@@ -179,6 +180,7 @@ class GatesCase final : public CaseOf<BootstrapTask> {
     };
     const double keyswitch =
         set_.key_choice == KeyChoice::kBig ? mean_square(keyswitch_noise_model(*keys_)) : 0;
+    // XOR doubles both the error and the margin, so AND's bound covers it.
     const double at_rotation =
         2 * output + keyswitch + mean_square(modulus_switch_noise_model(*keys_));
     if (tolerance_for(at_rotation, count) >= kEighth) {

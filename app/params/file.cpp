@@ -135,21 +135,32 @@ class Collector {
   void collect_elements(const Field& array, const std::string& name) {
     const std::vector<Field> elements = array.children();
     if (elements.empty()) array.fail("the array is empty; expected at least one parameter set");
-    for (size_t i = 0; i < elements.size(); ++i) {
-      collect(elements[i], elements.size() == 1 ? name : fmt::format("{}-{}", name, i + 1));
-    }
+    if (elements.size() == 1) return collect(elements[0], name);
+    std::vector<std::string> names;
+    for (size_t i = 1; i <= elements.size(); ++i) names.push_back(fmt::format("{}-{}", name, i));
+    collect_each(elements, names);
   }
 
   void collect_members(const Field& object) {
     const std::vector<Field> members = object.children();
     if (members.empty() || !std::ranges::all_of(members, is_container)) refuse_shape(object);
-    const bool has_the_only = !only_.empty() && object.find(only_);
-    for (const Field& member : members) {
+    std::vector<std::string> names;
+    std::ranges::transform(members, std::back_inserter(names), &Field::key);
+    collect_each(members, names);
+  }
+
+  /// If one of them is the only set asked for, the others give no errors or warnings.
+  void collect_each(std::span<const Field> fields, std::span<const std::string> names) {
+    const bool has_the_only = !only_.empty() && std::ranges::count(names, only_) > 0;
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const bool is_wanted = !has_the_only || names[i] == only_;
+      const size_t earlier_warnings = loaded_.warnings.size();
       try {
-        collect(member, member.key());
+        collect(fields[i], names[i]);
       } catch (const InputError&) {
-        if (!has_the_only || member.key() == only_) throw;
+        if (is_wanted) throw;
       }
+      if (!is_wanted) loaded_.warnings.resize(earlier_warnings);
     }
   }
 
@@ -178,13 +189,13 @@ class Collector {
   LoadedSets& loaded_;
 };
 
-nlohmann::ordered_json parse(const std::filesystem::path& file,
+nlohmann::ordered_json parse(const std::filesystem::path& file, const std::string& only,
                              std::vector<std::string>& warnings) {
   const std::string text = read_text_file(file, kMaxParameterFileBytes);
   const Syntax syntax = syntax_of(file).value_or(Syntax::kJson);
   if (syntax == Syntax::kToml) return parse_toml(text, file.string());
   if (syntax == Syntax::kRust)
-    return parse_rust(text, file.string(), file.stem().string(), warnings);
+    return parse_rust(text, file.string(), file.stem().string(), only, warnings);
   return parse_json(text, file.string());
 }
 
@@ -200,7 +211,7 @@ std::optional<Syntax> syntax_of(const std::filesystem::path& file) {
 
 LoadedSets read_parameter_file(const std::filesystem::path& file, const std::string& only) {
   LoadedSets loaded;
-  const nlohmann::ordered_json document = parse(file, loaded.warnings);
+  const nlohmann::ordered_json document = parse(file, only, loaded.warnings);
   Collector(only, loaded).collect(Field(document, file.string()), file.stem().string());
   return loaded;
 }

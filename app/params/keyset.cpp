@@ -34,6 +34,10 @@ Gaussian read_variance(const Field& field) {
 }
 
 Parameters read_keys(const Field& bootstrap, const Field& keyswitch) {
+  bootstrap.allow_only({"levelCount", "baseLog", "glweDimension", "polynomialSize", "variance",
+                        "inputLweDimension", "integerPrecision", "modulus", "keyType"});
+  keyswitch.allow_only({"levelCount", "baseLog", "variance", "inputLweDimension",
+                        "outputLweDimension", "integerPrecision", "modulus", "keyType"});
   Parameters set;
   set.lwe_dimension = bootstrap["inputLweDimension"].whole_number(1, kMaxLweDimension);
   set.glwe_dimension = bootstrap["glweDimension"].whole_number(1, kMaxGlweDimension);
@@ -96,6 +100,13 @@ std::vector<Parameters> read_keyset(const Field& keyset, const std::string& name
   const std::vector<Field> bootstrap_keys = keyset[kBootstrapKeys].children();
   if (bootstrap_keys.empty()) keyset[kBootstrapKeys].fail("the program has no bootstrap key");
   const KeyswitchKeys keyswitch_keys(keyset["lweKeyswitchKeys"]);
+  if (const auto secrets = keyset.find("lweSecretKeys")) {
+    for (const Field& key : secrets->children()) require_binary_key_on_the_torus(key["params"]);
+  }
+  if (const auto packing = keyset.find("packingKeyswitchKeys");
+      packing && !packing->children().empty()) {
+    warnings.push_back(packing->place() + ": these keys are not read");
+  }
 
   std::vector<Parameters> sets;
   for (const Field& key : bootstrap_keys) {
@@ -107,8 +118,7 @@ std::vector<Parameters> read_keyset(const Field& keyset, const std::string& name
         keyswitch["inputLweDimension"].as_whole_number() == set.large_dimension();
     warnings.push_back(
         fmt::format("{}: a keyset states no encoding; assuming message modulus {} with no carry, "
-                    "key choice Big "
-                    "and the standard modulus switch{}",
+                    "key choice Big and the standard modulus switch{}",
                     key.place(), set.message_modulus,
                     from_own_key ? ""
                                  : fmt::format(", and that its keyswitch starts from dimension {}",

@@ -112,7 +112,15 @@ class ExpressionReader {
 
   Path read_path() {
     Path path{{}, read_name("a value")};
-    while (accept("::")) path = {path.last, read_name("a name")};
+    while (accept("::")) {
+      if (accept("<")) {
+        // The 64-bit word is the default, so it changes nothing.
+        require("u64");
+        require(">");
+      } else {
+        path = {path.last, read_name("a name")};
+      }
+    }
     return path;
   }
 
@@ -178,8 +186,9 @@ class ExpressionReader {
       return {{"modulus", last == "new" ? argument : Json(0)},
               {"scalar_bits", owner.ends_with("32") ? 32 : 64}};
     }
-    fail(fmt::format("the call of {} is not understood; write the field as TFHE-rs's own sets do",
-                     excerpt(qualified)));
+    fail(fmt::format(
+        "the call of {} is not understood; write the plain value, as in MaxNoiseLevel::new(5)",
+        excerpt(qualified)));
   }
 
   std::span<const RustToken>& tokens_;

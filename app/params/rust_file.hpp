@@ -9,9 +9,10 @@
 namespace fhegpu::io {
 
 /// Finds the parameter structs in Rust source, and returns them as a JSON object of flat structs.
-/// Each has the name of its constant or variable, or else `default_name`. Throws InputError.
+/// Each has the name of its constant or variable, or else `default_name`. If `only` is not empty,
+/// sets of other names are left out where they have errors. Throws InputError.
 nlohmann::ordered_json parse_rust(std::string_view text, const std::string& source,
-                                  const std::string& default_name,
+                                  const std::string& default_name, const std::string& only,
                                   std::vector<std::string>& warnings);
 
 }  // namespace fhegpu::io

@@ -32,8 +32,10 @@ std::set<fs::path> json_files_in(const fs::path& folder) {
         fmt::format("{}: cannot be read: {}", folder.string(), error.code().message()));
   }
   if (files.empty()) {
-    throw InputError(fmt::format("{}: the folder has no .json file; subfolders are not searched",
-                                 folder.string()));
+    throw InputError(
+        fmt::format("{}: the folder has no .json file; subfolders are not searched, and a .toml or "
+                    ".rs file must be named itself",
+                    folder.string()));
   }
   return files;
 }

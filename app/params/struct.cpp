@@ -87,6 +87,10 @@ bool has_any(const Field& object, const Names& names) {
 bool is_boolean(const Field& object, std::optional<int> torus_bits) {
   if (has_any(object, {"message_modulus", "carry_modulus", "max_noise_level"})) return false;
   if (torus_bits) return torus_bits == 32;
+  // The least noise depends on the torus, so a file that asks for it must state that.
+  for (const char* name : {"lwe_noise_distribution", "glwe_noise_distribution"}) {
+    if (const auto noise = object.find(name); noise && !noise->is_object()) return false;
+  }
   return object.find("encryption_key_choice") && !has_any(object, kOldFields) &&
          !has_any(object,
                   {"log2_p_fail", "modulus_switch_noise_reduction_params", "grouping_factor",
@@ -104,9 +108,10 @@ void refuse_missing_fields(const Field& object, const Parameters& set, bool is_o
     missing.emplace_back("encryption_key_choice");
   }
   if (missing.size() < 2) return;
-  object.fail(
-      fmt::format("these fields are missing: {}{}", fmt::join(missing, ", "),
-                  lacks_noise ? fmt::format(" (as a distribution, {})", kLeastNoiseHint) : ""));
+  object.fail(fmt::format(
+      "these fields are missing: {}{}{}", fmt::join(missing, ", "),
+      std::ranges::count(missing, "message_modulus") > 0 ? " (a boolean set has no moduli)" : "",
+      lacks_noise ? fmt::format(" (as a distribution, {})", kLeastNoiseHint) : ""));
 }
 
 /// Reads the values of a set that is boolean only because it has no moduli.

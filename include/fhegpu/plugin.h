@@ -4,9 +4,10 @@
  *
  * A plugin is a shared library that defines fhegpu_get_plugin(). docs/plugins.md is the guide.
  *
- * A word is an integer modulo 2^64, or 2^32 for a plugin that asks for that torus. n is the LWE
- * dimension, k the GLWE dimension, N the polynomial size, l a level count and g the grouping
- * factor. The layouts are those of TFHE-rs:
+ * A word is an integer modulo 2^64, or 2^32 for a plugin that asks for that torus; keys always
+ * come in 64-bit words, and `rand` is for the 64-bit torus alone. n is the LWE dimension, k the
+ * GLWE dimension, N the polynomial size, l a level count and g the grouping factor. The layouts are
+ * those of TFHE-rs:
  *
  * - small LWE: n mask words, then the body. Under a modulus below 2^64, each word's top bits.
  * - large LWE: k * N mask words, then the body.
@@ -85,8 +86,8 @@ typedef enum fhegpu_switch_rule {
   FHEGPU_SWITCH_ROUNDED = 1,
   FHEGPU_SWITCH_CENTERED = 2,
   FHEGPU_SWITCH_TRUNCATED = 3,
-  FHEGPU_SWITCH_COMPENSATED =
-      4 /* Rounded, after adding half of the mask's roundings to the body. */
+  /* Rounded, after adding half of the mask's roundings to the body. */
+  FHEGPU_SWITCH_COMPENSATED = 4
 } fhegpu_switch_rule;
 
 typedef struct fhegpu_parameters {

@@ -110,8 +110,8 @@ std::vector<Variant> fixed_shape_variants(const RotationProblem& problem) {
   const bool has_small = found.size() > (has_large ? 1 : 0);
   std::erase_if(found, [&](const auto& candidate) {
     const FixedPlan& plan = candidate.first;
-    if (!has_large) return problem.count > plan.wave;
-    return !has_small && problem.count <= plan.wave / plan.instance->config.ciphertexts;
+    if (!has_large) return problem.count > plan.wave_ciphertexts;
+    return !has_small && problem.count <= plan.wave_ciphertexts / plan.instance->config.ciphertexts;
   });
   std::ranges::sort(found, is_faster, &std::pair<FixedPlan, Variant>::first);
   std::vector<Variant> variants;
@@ -138,6 +138,10 @@ std::vector<Variant> other_fft_variants(const RotationProblem& problem) {
   return {kWide, kResident, kStaged};
 }
 
+bool starts_with(const std::vector<Variant>& variants, const Variant& first) {
+  return !variants.empty() && std::string_view(variants[0].name) == first.name;
+}
+
 /// Those that can run read the same form of the key, whatever the count.
 std::vector<Variant> fastest_first(const RotationProblem& problem) {
   const RotationProblem as_integer{problem.shape, integer_key(problem.shape), problem.count,
@@ -147,8 +151,7 @@ std::vector<Variant> fastest_first(const RotationProblem& problem) {
   if (!WidePlan::supports(problem)) variants = fixed_shape_variants(problem);
   const std::vector<Variant> others = other_fft_variants(problem);
   // Two multiprocessors for each ciphertext beat one, while the GPU has that many.
-  if (!variants.empty() && variants[0].plan == kFixedNarrow.plan &&
-      others[0].plan == kCluster.plan) {
+  if (starts_with(variants, kFixedNarrow) && starts_with(others, kCluster)) {
     variants.insert(variants.begin(), kCluster);
   }
   std::ranges::copy(others, std::back_inserter(variants));

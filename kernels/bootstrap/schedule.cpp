@@ -18,7 +18,9 @@ size_t most_under_watchdog(const RotationProblem& problem) {
   // For each slot, an FFT stage takes 3 multiply-adds, and a product with a key value takes 4.
   const size_t per_slot = 3 * (shape.rows() + products) * exact_log2(shape.slots()) +
                           4 * products * shape.rows() * shape.terms();
-  return kPerMultiprocessor * problem.device.multiprocessors /
+  // An NTT takes under 8 times as many integer multiply-adds, which run 32 times as fast.
+  const size_t speed_up = problem.key.primes > 0 ? 4 : 1;
+  return speed_up * kPerMultiprocessor * problem.device.multiprocessors /
          (per_slot * shape.slots() * shape.steps());
 }
 
@@ -41,6 +43,9 @@ Schedule Schedule::of_waves(const RotationProblem& problem, size_t wave, size_t 
 Schedule Schedule::with_split_tail(const RotationProblem& problem, u32 subbatch_size,
                                    u32 wave_subbatches) {
   Schedule schedule = of_waves(problem, size_t{subbatch_size} * wave_subbatches, 0);
+  // The launches of a split tail are whole waves, which a watchdog may not allow.
+  if (problem.device.has_watchdog && schedule.chunk < subbatch_size * wave_subbatches)
+    return schedule;
   const SplitTail tail = split_tail(problem.count, subbatch_size, wave_subbatches,
                                     problem.shape.steps(), problem.tuning().launch_steps);
   const size_t tail_bytes = Scratch::measure(

@@ -1,6 +1,6 @@
 #pragma once
 
-// What one launch of the wide or the narrow kernel works on.
+// What one launch of the wide, narrow or fixed-shape kernel works on.
 //
 // A subbatch is the ciphertexts that one block, or one cluster, rotates. Usually each block runs
 // all steps of its subbatch. In a SplitTail it runs only some, and a later launch goes on from the

@@ -7,7 +7,7 @@
 
 namespace fhegpu::kernels {
 
-/// The top 32 bits, with one digit, where half_words_suffice().
+/// The top 32 bits: all of a word on the 32-bit torus, and else enough where half_words_suffice().
 class HalfWords {
  public:
   using Word = u32;

@@ -20,12 +20,16 @@ constexpr u32 kCiphertexts = ptx::kWarpgroupColumns;
 constexpr u32 kBlocks = kWarpgroupTileBlocks;
 static_assert(kCiphertexts == kKeyswitchTiles[kWarpgroupTile]);
 
-/// A warp sums two of the four operands that the key's layout gives to one warp of mma.sync: the
-/// low or the high four bytes of its words.
+/// Two warps share eight words of the output, and each sums four of their bytes as two operands.
 constexpr u32 kOperands = 2;
 constexpr u32 kMultiplyingWarps = Layout::kWarpsPerTile * KeySlice::kRowOperands / kOperands;
 constexpr u32 kThreads = kMultiplyingWarps * kWarpSize + ptx::kWarpgroupThreads;
+/// The slices in flight, which fill most of shared memory and hide the latency of their copies.
 constexpr u32 kStages = 7;
+/// The filling warpgroup hands most of its registers to the two that multiply.
+constexpr u32 kFillingRegisters = 24;
+constexpr u32 kMultiplyingRegisters = 240;
+static_assert((kFillingRegisters + 2 * kMultiplyingRegisters) * ptx::kWarpgroupThreads <= 1 << 16);
 
 struct DigitSlice {
   ptx::WarpgroupColumns halves[2];
@@ -41,7 +45,7 @@ struct Shared {
 };
 
 FHEGPU_DEVICE u32 rank() { return blockIdx.x % kBlocks; }
-FHEGPU_DEVICE u32 layout_warp() { return threadIdx.x / kWarpSize / 2; }
+FHEGPU_DEVICE u32 word_group() { return threadIdx.x / kWarpSize / 2; }
 FHEGPU_DEVICE u32 word_half() { return threadIdx.x / kWarpSize % 2; }
 
 FHEGPU_DEVICE void fill_ring(Shared& shared, const KeySlice* key, const DigitSlice* digits,
@@ -60,8 +64,8 @@ FHEGPU_DEVICE void fill_ring(Shared& shared, const KeySlice* key, const DigitSli
 
 /// Tells both blocks that this warp has finished with a stage.
 FHEGPU_DEVICE void release(Shared& shared, u32 stage) {
-  // In the filling thread this fence would have to cover both blocks, which takes as long as a
-  // slice.
+  // This orders the warp's reads before the next bulk copy. The filling thread would take a slice's
+  // time to do so, as its fence would have to cover both blocks.
   ptx::fence_shared_for_bulk_copies();
   __syncwarp();
   ptx::release_own_shared();
@@ -74,18 +78,18 @@ FHEGPU_DEVICE void multiply(Shared& shared, u32 slices, ptx::WarpgroupSums (&sum
   for (u32 slice = 0; slice < slices; ++slice) {
     const u32 stage = slice % kStages;
     shared.filled[stage].await_cluster(slice / kStages);
-    // One half's rows load while the other half multiplies.
+    // The rows for one half of the slice's depth load while the other half multiplies.
     FHEGPU_UNROLL
-    for (u32 half = 0; half < 2; ++half) {
-      const auto* const rows = shared.key[stage].operands[layout_warp()][half];
+    for (u32 depth_half = 0; depth_half < 2; ++depth_half) {
+      const auto* const rows = shared.key[stage].operands[word_group()][depth_half];
       const uint4 low = rows[kOperands * word_half()][lane()];
       const uint4 high = rows[kOperands * word_half() + 1][lane()];
       ptx::fence_product_registers();
-      ptx::start_product(sums[0], low, shared.digits[stage].halves[half]);
-      ptx::start_product(sums[1], high, shared.digits[stage].halves[half]);
+      ptx::start_product(sums[0], low, shared.digits[stage].halves[depth_half]);
+      ptx::start_product(sums[1], high, shared.digits[stage].halves[depth_half]);
       ptx::commit_products();
       ptx::await_products<1>();
-      if (half == 0 && slice > 0) release(shared, (slice - 1) % kStages);
+      if (depth_half == 0 && slice > 0) release(shared, (slice - 1) % kStages);
     }
   }
   ptx::await_products<0>();
@@ -95,13 +99,14 @@ FHEGPU_DEVICE void multiply(Shared& shared, u32 slices, ptx::WarpgroupSums (&sum
 FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const Shared& shared,
                                  const ptx::WarpgroupSums (&sums)[kOperands], u32 key_tile) {
   const KeyswitchShape& shape = chunk.layout.shape;
-  const bool half_words = shape.word_bits() == 32;
-  const u32 word = (key_tile * Layout::kWarpsPerTile + layout_warp()) * chunk.layout.warp_words() +
-                   lane() / 4 + (half_words ? 8 * word_half() : 0);
-  const int shift = half_words || word_half() == 1 ? 32 : 0;
+  const bool has_32_bit_words = shape.word_bits() == 32;
+  const u32 word = (key_tile * Layout::kWarpsPerTile + word_group()) * chunk.layout.warp_words() +
+                   lane() / 4 + (has_32_bit_words ? 8 * word_half() : 0);
+  const int shift = has_32_bit_words || word_half() == 1 ? 32 : 0;
   if (word >= shape.output_words()) return;
   FHEGPU_UNROLL
   for (u32 i = 0; i < kCiphertexts / 4; ++i) {
+    // A lane holds two neighbouring ciphertexts of every eight.
     const OutputWords output{shared.outputs[i / 2 * 8 + lane() % 4 * 2 + i % 2],
                              chunk.outputs.width};
     const u64 value = join_bytes(sums[0][i / 2], sums[1][i / 2], i % 2) << shift;
@@ -130,7 +135,7 @@ __global__ __launch_bounds__(kThreads, 1) void multiply_by_warpgroups(
   ptx::sync_cluster();
 
   if (threadIdx.x >= kMultiplyingWarps * kWarpSize) {
-    ptx::lower_registers_to<24>();
+    ptx::lower_registers_to<kFillingRegisters>();
     if (threadIdx.x == kMultiplyingWarps * kWarpSize) {
       fill_ring(shared, part.key_slices(layout, key),
                 reinterpret_cast<const DigitSlice*>(chunk.digits) +
@@ -138,7 +143,7 @@ __global__ __launch_bounds__(kThreads, 1) void multiply_by_warpgroups(
                 part.slices);
     }
   } else {
-    ptx::raise_registers_to<240>();
+    ptx::raise_registers_to<kMultiplyingRegisters>();
     ptx::WarpgroupSums sums[kOperands] = {};
     multiply(shared, part.slices, sums);
     subtract_sums(chunk, shared, sums, part.key_tile);

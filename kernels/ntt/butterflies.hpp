@@ -28,6 +28,7 @@ namespace fhegpu::kernels::ntt {
 /// The limits on which the proof rests.
 inline constexpr u32 kLargestSize = 4096;
 inline constexpr u32 kMostRows = 8;
+inline constexpr u32 kMostTerms = 16;
 inline constexpr int kProductDoublings = 2;
 inline constexpr int kMostDoublings = 3;
 /// A pass of the inverse leaves this many, as the next cannot know which of its outputs it gets.

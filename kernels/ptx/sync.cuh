@@ -4,7 +4,9 @@
 
 namespace fhegpu::kernels::ptx {
 
-/// A barrier among `Threads` threads of the block. Barrier 0 is __syncthreads().
+/// A barrier among `Threads` threads of the block, in whole warps. Barrier 0 is __syncthreads().
+/// Other warps may run other code meanwhile, as in the PTX ISA's example of producers and
+/// consumers.
 template <int Threads>
 FHEGPU_DEVICE void sync_threads(u32 barrier) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(Threads) : "memory");

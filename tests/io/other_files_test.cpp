@@ -60,7 +60,7 @@ pub const MINE: KeySwitch32PBSParameters = KeySwitch32PBSParameters {
     message_modulus: MessageModulus(4), carry_modulus: CarryModulus(4),
     max_noise_level: MaxNoiseLevel::new(5), log2_p_fail: -1.28E+2f64,
     post_keyswitch_ciphertext_modulus: CiphertextModulus32::new(1 << 21),
-    ciphertext_modulus: CiphertextModulus::new_native(),
+    ciphertext_modulus: CiphertextModulus::<u64>::new_native(),
     modulus_switch_noise_reduction_params: ModulusSwitchType::CenteredMeanNoiseReduction
 };
 )";
@@ -114,6 +114,7 @@ TEST_CASE("Rust and TOML files are read as they are saved", "[io]") {
 TEST_CASE("a Rust file may hold several sets, and other items", "[io]") {
   const std::string text = kRust + R"(
       struct Parameters { lwe_dimension: usize }
+      impl Parameters { #[must_use] fn same(self) -> Parameters { self.lwe_dimension == 1; self } }
       const ALIAS: ClassicPBSParameters = other::SET;
       fn main() { let mut wide = KeySwitch32PBSParameters { lwe_dimension: LweDimension(900), ..MINE };
                   f(ClassicPBSParameters { ..PARAM_MESSAGE_2_CARRY_2 }); })";
@@ -122,7 +123,7 @@ TEST_CASE("a Rust file may hold several sets, and other items", "[io]") {
   wide.lwe_dimension = 900;
   CHECK(loaded.sets == std::vector{builtin("2_2-hpu", "MINE"), wide, builtin("2_2")});
   CHECK_THAT(loaded.warnings.at(0), mentions("the built-in set 2_2"));
-  CHECK_THAT(loaded.warnings.at(1), mentions("not read") && mentions("ALIAS"));
+  CHECK_THAT(loaded.warnings.at(1), mentions("skipped") && mentions("ALIAS"));
 
   const std::string one_wrong = replaced(text, "(900)", "(0)");
   CHECK_THROWS_WITH(read("mine.rs", one_wrong), mentions("wide.lwe_dimension: found 0"));
@@ -130,6 +131,21 @@ TEST_CASE("a Rust file may hold several sets, and other items", "[io]") {
   const test::Outcome shown = test::fhegpu(
       fmt::format("params {} --only MINE --json -", directory.write("a.rs", one_wrong).string()));
   CHECK(shown.json()["lwe_dimension"] == 879);
+  const LoadedSets one = read("mine.rs", replaced(text, "(900)", "(WIDTH)"), "MINE");
+  CHECK(one.sets.at(0) == builtin("2_2-hpu", "MINE"));
+  CHECK(read("a.json", "[{}, " + without("toy", {}) + "]", "a-2").sets ==
+        std::vector{builtin("toy", "a-2")});
+}
+
+TEST_CASE("Rust whose values cannot be known is never misread", "[io]") {
+  const std::string derived = "let b = KeySwitch32PBSParameters { ..MINE };";
+  CHECK_THROWS_WITH(read("a.rs", kRust + derived + "b.lwe_dimension = LweDimension(900);"),
+                    mentions("assignments are not followed"));
+  CHECK_THROWS_WITH(read("a.rs", kRust + kRust + derived), mentions("several sets"));
+  CHECK_THROWS_WITH(read("a.rs", kRust + replaced(derived, "KeySwitch32", "MultiBit")),
+                    mentions("missing field grouping_factor"));
+  CHECK_THAT(read("a.rs", kRust + replaced(derived, "..", "pbs_level, ..")).warnings.at(0),
+             mentions("skipped") && mentions("pbs_level"));
 }
 
 TEST_CASE("what is not understood in Rust or TOML is named", "[io]") {
@@ -188,7 +204,7 @@ TEST_CASE("mutated Rust is read or refused, and nothing else", "[io]") {
     }
     try {
       std::vector<std::string> warnings;
-      const auto sets = parse_rust(text, "a.rs", "a", warnings);
+      const auto sets = parse_rust(text, "a.rs", "a", {}, warnings);
       REQUIRE_FALSE(sets.empty());
     } catch (const InputError& error) {
       REQUIRE(std::string_view(error.what()).starts_with("a.rs: "));

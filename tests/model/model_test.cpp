@@ -145,7 +145,7 @@ TEST_CASE("the share of balanced digits is that of every input counted", "[model
     }
     const double uniform =
         (std::ldexp(1.0, 2 * d.base_log) + 2) / 12 * d.levels * static_cast<double>(inputs);
-    CHECK_THAT(squares / uniform, WithinAbs(digit_share(d), 1e-9));
+    CHECK_THAT(squares / uniform, WithinAbs(mean_square_correction(d), 1e-9));
   }
 }
 

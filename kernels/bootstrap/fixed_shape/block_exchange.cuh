@@ -33,6 +33,7 @@ class BlockExchange {
   template <class Take>
   FHEGPU_DEVICE void rotate(const Word (&words)[L::kColumnWords], u32 degree, u32 /*step*/,
                             Take take) const {
+    static_assert(L::kColumnWords % kWindowRuns == 0);
     constexpr int kRunWords = L::kColumnWords / kWindowRuns;
     if (!kOwnWindows) Thread::sync();
     if (Thread::has_column()) {
@@ -68,7 +69,7 @@ class BlockExchange {
   /// Waits until the middle passes have merged the product.
   FHEGPU_DEVICE static void await_product() { Thread::sync(); }
   /// What a product warp does in its place.
-  FHEGPU_DEVICE static void pass_product() {}
+  FHEGPU_DEVICE static void join_product_barrier() {}
 
   template <class Point>
   FHEGPU_DEVICE static void load_column(Point (&x)[L::kColumnRadix], Cell* spectrum) {

@@ -11,9 +11,9 @@ namespace fhegpu::kernels::fixed {
 /// BlockExchange across a cluster. Each block has some columns of every polynomial, and some of the
 /// nodes that the column pass splits it into. It needs compute capability 9.0.
 ///
-/// A thread sends its column with st.async, and later loads the product from the same addresses, so
-/// nothing overwrites them before it has. Every other reuse of memory lies across the cluster
-/// barrier in await_product().
+/// A thread sends its column with st.async, and later loads the product from the same addresses.
+/// Only that thread writes them next. The cluster barrier in await_product() separates every other
+/// reuse of memory.
 template <class L, class Cell>
 class ClusterExchange {
  public:
@@ -52,13 +52,15 @@ class ClusterExchange {
     auto& window = storage_.windows[Thread::polynomial()];
     ptx::TransactionBarrier& rotated = storage_.rotated[Thread::polynomial()];
     // The whole column goes to one other thread, with its words in another order.
-    const u32 first = Thread::column() + degree;
-    const u32 rank = first / L::kPolynomialThreads % L::kBlocks;
-    const u32 target = ptx::address_in_block(&window[0][first % L::kPolynomialThreads], rank);
+    const u32 rotated_column = Thread::column() + degree;
+    const u32 rank = rotated_column / L::kPolynomialThreads % L::kBlocks;
+    const u32 target =
+        ptx::address_in_block(&window[0][rotated_column % L::kPolynomialThreads], rank);
     const u32 barrier = ptx::address_in_block(&rotated, rank);
     FHEGPU_UNROLL
     for (int r = 0; r < L::kColumnWords; ++r) {
-      const u32 position = first / L::kColumns + r;
+      // Words that pass X^N are negated.
+      const u32 position = rotated_column / L::kColumns + r;
       ptx::send(target + position % L::kColumnWords * sizeof(window[0]),
                 (position & L::kColumnWords) != 0 ? -words[r] : words[r], barrier);
     }
@@ -94,7 +96,7 @@ class ClusterExchange {
   }
 
   FHEGPU_DEVICE static void await_product() { ptx::sync_cluster(); }
-  FHEGPU_DEVICE static void pass_product() { ptx::sync_cluster(); }
+  FHEGPU_DEVICE static void join_product_barrier() { ptx::sync_cluster(); }
 
   FHEGPU_DEVICE static void load_column(Cell (&x)[L::kColumnRadix], const Cell* spectrum) {
     FHEGPU_UNROLL

@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "kernels/core/torus_words.hpp"
+#include "kernels/ntt/tables.hpp"
 
 namespace fhegpu::kernels::fixed {
 
@@ -20,6 +21,7 @@ enum class Transform : u8 { kFft, kNtt };
 inline constexpr size_t kCellBytes = 16;
 /// An FFT's monomial is the product of a coarse and a fine root of unity.
 inline constexpr u32 kCoarseRoots = 32;
+/// A rotated column is read in this many runs, each with one sign and no wrap.
 inline constexpr u32 kWindowRuns = 8;
 
 /// What an instance computes.
@@ -30,7 +32,7 @@ struct Shape {
   u32 levels;
   /// The GGSWs that a step combines.
   u32 terms = 1;
-  /// A multi-bit step has one term too if another kernel has written its keybundle.
+  /// Whether another kernel has written a multi-bit step's keybundle. `terms` is then 1.
   bool reads_bundles = false;
   /// The widest torus that it takes.
   WordWidth width = WordWidth::k64;
@@ -60,7 +62,7 @@ struct Config {
   Shape shape;
   u32 ciphertexts = 1;  ///< Of a block, or of a cluster. They share each load of the key.
   u32 column_radix;
-  u32 most_middle_radix;
+  u32 max_middle_radix;
   u32 product_radix = 1;       ///< Above 1, the product does the transform's last stages too.
   u32 thread_ciphertexts = 1;  ///< Those that one thread multiplies by each key value.
   u32 round_rows = 0;          ///< The rows of a GGSW that a thread takes at a time; 0 is all.
@@ -88,7 +90,7 @@ struct Config {
   [[nodiscard]] constexpr u32 block_cells() const { return shape.cells() / cluster_blocks; }
 
   [[nodiscard]] constexpr int middle_passes() const {
-    return static_cast<int>(ceil_div(middle_bits(), exact_log2(most_middle_radix)));
+    return static_cast<int>(ceil_div(middle_bits(), exact_log2(max_middle_radix)));
   }
 
   /// The middle passes share their stages evenly. The product's stages come after them.
@@ -100,7 +102,7 @@ struct Config {
             bits_before(index + 1) - bits_before(index)};
   }
 
-  /// An FFT leaves out the twiddles of odd nodes, and an NTT has none at index 0.
+  /// A pass has a twiddle for each node that it splits. An FFT derives those of the odd nodes.
   [[nodiscard]] constexpr u32 twiddles_per_node(Pass pass) const {
     return shape.is_fft() ? (1U << pass.bits) / 2 : (1U << pass.bits) - 1;
   }
@@ -129,7 +131,8 @@ struct Config {
     }
     return false;
   }
-  /// Where a cell lies in a block's share of a spectrum. Disjoint bits' places add up.
+  /// Where a cell lies in a block's share of a spectrum. If a and b share no bit, place(a + b)
+  /// is place(a) + place(b).
   [[nodiscard]] constexpr u32 place(u32 cell) const {
     return cell + (cell >> padding_period()) + (pads_twice() ? cell / 64 : 0);
   }
@@ -149,7 +152,8 @@ struct Config {
     const u32 size = shape.polynomial_size;
     return cluster_blocks > 1 ? size / cluster_blocks : size + size / kWindowRuns;
   }
-  /// Otherwise the windows lie over the spectra, at the cost of two more barriers.
+  /// Whether the windows have memory of their own. If not, they reuse that of the spectra, at the
+  /// cost of two more barriers.
   [[nodiscard]] constexpr bool has_own_windows() const {
     return !shape.multi_bit() && (cluster_blocks > 1 || product_threads > 0);
   }
@@ -157,7 +161,7 @@ struct Config {
   /// The moduli of the largest key that it takes: primes, or the one field of complex numbers.
   [[nodiscard]] constexpr u32 most_moduli() const {
     if (shape.is_fft()) return 1;
-    return primes > 0 ? primes : 3;
+    return primes > 0 ? primes : ntt::kMostPrimes;
   }
 
   /// With product threads, each modulus has spectra of its own.
@@ -174,9 +178,10 @@ struct Config {
     const size_t roots =
         shape.is_fft() ? (kCoarseRoots + 2 * size / kCoarseRoots) * kCellBytes : size * 4;
     const size_t windows = polynomials() * shape.word_bytes() * window_words();
-    const size_t small_arrays =
-        48 + (cluster_blocks > 1 ? 16 * polynomials() : 0) + 8 * ciphertexts * shape.terms;
-    return spectra + twiddles + small_arrays + (shape.terms > 1 ? roots : 0) +
+    constexpr size_t kPadding = 48;
+    const size_t barriers = cluster_blocks > 1 ? 2 * sizeof(u64) * polynomials() : 0;
+    const size_t degrees = 2 * sizeof(u32) * ciphertexts * shape.terms;
+    return spectra + twiddles + barriers + degrees + kPadding + (shape.terms > 1 ? roots : 0) +
            (has_own_windows() ? windows : 0);
   }
 

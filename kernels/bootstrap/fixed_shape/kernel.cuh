@@ -29,7 +29,7 @@ class BlindRotation {
       load_twiddles<L>(arithmetic(modulus), shared_.twiddles[modulus]);
     }
     if constexpr (L::kTerms > 1 && L::kIsFft) arithmetic(0).load(shared_.roots);
-    if constexpr (kStagesDegrees) store_degree(0, load_degree(0));
+    if constexpr (kDegreesInShared) store_degree(0, load_degree(0));
     ExchangeOf<L>::start(shared_.exchange);
     if (L::kHasProductWarps && threadIdx.x >= L::kFirstProductThread) {
       run_product_warp();
@@ -47,14 +47,14 @@ class BlindRotation {
   static constexpr u32 kDegrees = L::kTerms * L::kCiphertexts;
   static_assert(kDegrees <= L::kThreads);
   static_assert(!L::kHasProductWarps || L::kTerms == 1, "product warps form no keybundles");
-  static_assert(!L::kHasProductWarps || L::kCiphertexts == 1);
+  static_assert(!(L::kHasProductWarps || L::kReadsBundles) || L::kCiphertexts == 1);
   /// Whether degrees pass through shared memory: where all threads need them, or where product
   /// warps have the time. Otherwise each column thread loads its own.
-  static constexpr bool kStagesDegrees = L::kTerms > 1 || (L::kHasProductWarps && !L::kMultiBit);
+  static constexpr bool kDegreesInShared = L::kTerms > 1 || (L::kHasProductWarps && !L::kMultiBit);
   /// Loads of the key would hold up an FFT's passes over shared memory. So product warps ask for it
   /// only once the column threads have nothing left but arithmetic.
   static constexpr bool kDelaysKey = L::kIsFft;
-  /// Unrolling the loop over a known count of primes shows which words are no longer needed.
+  /// With the loop over primes unrolled, the compiler can free the digits' registers in the last.
   static constexpr int kUnrolledModuli = std::max(1U, L::kConfig.primes);
 
   [[nodiscard]] FHEGPU_DEVICE u32 moduli() const { return Arithmetic::moduli(rotation_); }
@@ -116,7 +116,7 @@ class BlindRotation {
         ciphertext(Thread::polynomial() / L::kGlweSize), work_.first_step());
     u32 degree = degrees[0];
     for (u32 step = 0; step < work_.steps(); ++step) {
-      if constexpr (!L::kHasProductWarps && !L::kMultiBit) prefetch_key(after(step));
+      if constexpr (!L::kHasProductWarps && !L::kMultiBit) prefetch_key(next_step(step));
       end_part<L>();
       // A multi-bit step replaces the accumulator by a product, and a classic step adds one to it.
       u32 packed[L::kColumnWords] = {};
@@ -127,16 +127,16 @@ class BlindRotation {
           accumulator[r] = 0;
         }
       } else {
-        if constexpr (kStagesDegrees) degree = shared_.degrees[step % 2][0];
+        if constexpr (kDegreesInShared) degree = shared_.degrees[step % 2][0];
         transform.exchange().rotate(accumulator, degree, step, [&](int r, Word rotated) {
           packed[r] = digits.pack(rotated - accumulator[r]);
         });
-        if constexpr (!kStagesDegrees) degree = degrees[after(step)];
+        if constexpr (!kDegreesInShared) degree = degrees[next_step(step)];
       }
 
       const auto digit = [&](int r, int level) { return digits.digit(packed[r], level); };
       if constexpr (L::kHasProductWarps) {
-        add_products_of_others(accumulator, transform, step, digit);
+        add_products_by_product_warps(accumulator, transform, step, digit);
       } else {
         add_own_products(accumulator, transform, step, digit);
       }
@@ -146,7 +146,9 @@ class BlindRotation {
   }
 
   /// The last step is its own next, so that nothing is loaded from beyond the arrays.
-  [[nodiscard]] FHEGPU_DEVICE u32 after(u32 step) const { return min(step + 1, work_.steps() - 1); }
+  [[nodiscard]] FHEGPU_DEVICE u32 next_step(u32 step) const {
+    return min(step + 1, work_.steps() - 1);
+  }
 
   // The first threads of the product stage a step's degrees during the product before it.
 
@@ -166,16 +168,17 @@ class BlindRotation {
   /// A thread's part of one product, but for the barrier after it.
   FHEGPU_DEVICE void multiply(const Arithmetic& math, u32 modulus, u32 step) const {
     Product<L> product(math, first_ggsw(step), shared_);
-    const u32 next_degree = kStagesDegrees ? load_degree(after(step)) : 0;
+    const u32 next_degree = kDegreesInShared ? load_degree(next_step(step)) : 0;
     sync_block();
     product.run(shared_, modulus, step);
-    if constexpr (kStagesDegrees) store_degree(step + 1, next_degree);
+    if constexpr (kDegreesInShared) store_degree(step + 1, next_degree);
   }
 
   /// The first blocks to reach a step would wait for device memory. So a full GPU's blocks each
   /// bring a share of its GGSWs into L2 ahead, a line for each thread.
   FHEGPU_DEVICE void prefetch_key(u32 step) const {
     constexpr u32 kLineCells = 128 / kCellBytes;
+    // This many consecutive blocks together cover a step's GGSWs.
     constexpr u32 kSharers = 64;
     const u32 lines = L::kTerms * arithmetic(0).ggsw_pitch() / kLineCells;
     const auto* const first = arithmetic(0).ggsw(first_ggsw(step));
@@ -201,23 +204,25 @@ class BlindRotation {
       if constexpr (kLoadsRoots) ptx::await_copies<0>();
       multiply(math, modulus, step);
       sync_block();
-      if (L::kMultiBit && modulus == 0) prefetch_key(after(step));
+      if (L::kMultiBit && modulus == 0) prefetch_key(next_step(step));
       transform.add_inverse(math, modulus, accumulator, [] {});
     }
   }
 
   /// Each modulus has spectra of its own, so one's product overlaps another's transforms.
   template <class Digit>
-  FHEGPU_DEVICE void add_products_of_others(Column& accumulator,
-                                            const PolynomialTransform<L>& transform, u32 step,
-                                            Digit digit) const {
+  FHEGPU_DEVICE void add_products_by_product_warps(Column& accumulator,
+                                                   const PolynomialTransform<L>& transform,
+                                                   u32 step, Digit digit) const {
 #pragma unroll kUnrolledModuli
     for (u32 modulus = 0; modulus < moduli(); ++modulus) {
       transform.forward(arithmetic(modulus), modulus, step, digit);
-      sync_block();  // The product before this one has ended too.
+      // This meets the product warps in multiply(), so the previous product has ended too.
+      sync_block();
     }
 #pragma unroll kUnrolledModuli
     for (u32 modulus = 0; modulus < moduli(); ++modulus) {
+      // This meets the product warps after their last product.
       if (modulus + 1 == moduli()) sync_block();
       transform.add_inverse(arithmetic(modulus), modulus, accumulator, [] {
         if constexpr (kDelaysKey) sync_block();
@@ -225,7 +230,7 @@ class BlindRotation {
     }
   }
 
-  /// The other side of add_products_of_others(). The key arrives while these warps wait.
+  /// The other side of add_products_by_product_warps(). The key arrives while these warps wait.
   FHEGPU_DEVICE void run_product_warp() const {
     for (u32 step = 0; step < work_.steps(); ++step) {
 #pragma unroll kUnrolledModuli
@@ -233,7 +238,8 @@ class BlindRotation {
         multiply(arithmetic(modulus), modulus, step);
       }
       sync_block();
-      ExchangeOf<L>::pass_product();
+      ExchangeOf<L>::join_product_barrier();
+      // This waits until the column threads have loaded their columns.
       if constexpr (kDelaysKey) sync_block();
     }
     ExchangeOf<L>::finish();

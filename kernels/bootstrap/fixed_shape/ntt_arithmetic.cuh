@@ -22,7 +22,8 @@ struct NttConstants {
 template <class L>
 class NttArithmetic {
  public:
-  static_assert(L::kSize <= ntt::kLargestSize && L::kRows <= ntt::kMostRows,
+  static_assert(L::kSize <= ntt::kLargestSize && L::kRows <= ntt::kMostRows &&
+                    L::kTerms <= ntt::kMostTerms,
                 "a lazy sum could overflow");
   static_assert(L::kBlocks == 1, "a node's mirror image must be in the same block");
   static_assert(L::kColumnRadix <= ntt::UniformConstants::kTopNodes);
@@ -52,7 +53,7 @@ class NttArithmetic {
   }
   [[nodiscard]] FHEGPU_DEVICE u32 ggsw_pitch() const { return moduli(rotation_) * kPrimeCells; }
 
-  /// Index 0 is the node's own.
+  /// `index` counts the nodes of the subtree breadth first, from 0 for `node` itself.
   [[nodiscard]] FHEGPU_DEVICE ntt::Factor subtree_twiddle(u32 node, u32 index) const {
     const int depth = 31 - __clz(static_cast<int>(index + 1));
     return twiddles()[(node << depth) + low_bits(index + 1, depth)];

@@ -53,7 +53,7 @@ FixedPlan plan_with_key(const Instance& instance, const RotationProblem& problem
   return {.schedule = Schedule::with_split_tail(problem, instance.config.ciphertexts, subbatches),
           .instance = &instance,
           .bundle_bytes = 0,
-          .wave = wave,
+          .wave_ciphertexts = wave,
           .microseconds = waves * problem.shape.steps() * instance.step_microseconds};
 }
 
@@ -80,7 +80,7 @@ FixedPlan plan_with_bundles(const Instance& instance, const RotationProblem& pro
   return {.schedule = Schedule::of_waves(problem, wave, bundle_bytes),
           .instance = &instance,
           .bundle_bytes = bundle_bytes,
-          .wave = wave,
+          .wave_ciphertexts = wave,
           .microseconds =
               static_cast<double>(full_waves) * of_wave(wave) + of_wave(problem.count % wave)};
 }

@@ -14,8 +14,8 @@ struct FixedPlan {
   const fixed::Instance* instance;
   /// Of all of a ciphertext's keybundles, if another kernel writes them first; else 0.
   size_t bundle_bytes;
-  u32 wave;             ///< The ciphertexts that the GPU rotates at once.
-  double microseconds;  ///< An estimate, for choosing among plans.
+  u32 wave_ciphertexts;  ///< Those that the GPU rotates at once.
+  double microseconds;   ///< An estimate, for choosing among plans.
 
   /// The fastest instance with that role, if any can run.
   static std::optional<FixedPlan> with_role(fixed::Role role, const RotationProblem& problem);

@@ -10,9 +10,9 @@ namespace fhegpu::kernels::fixed {
 /// The external products of a block's ciphertexts with one step's GGSWs, in place: each polynomial
 /// of a result lies where level 0 of its digits did.
 ///
-/// An item is a few neighbouring cells of every row, for a group of ciphertexts. Its thread loads
+/// An item is a few neighbouring cells of every row, for some of the ciphertexts. Its thread loads
 /// each key value once, straight from global memory, and forms a multi-bit step's keybundles in its
-/// registers. The groups of a cell are in one warp, so L2 is asked for each value only once.
+/// registers. Up to four items of the same cells share a warp, and so one request to L2.
 template <class L>
 class Product {
  public:
@@ -48,20 +48,21 @@ class Product {
   using Sum = typename Arithmetic::Sum;
 
   static constexpr u32 kThreads = L::kProductThreads;
-  static constexpr u32 kColumns = L::kGlweSize;
+  /// The polynomials of a product, which is a GLWE.
+  static constexpr u32 kOutputs = L::kGlweSize;
   static constexpr u32 kRadix = P::kRadix;
-  static constexpr u32 kGroupSize = L::kConfig.thread_ciphertexts;
-  static constexpr u32 kGroups = L::kCiphertexts / kGroupSize;
-  /// The neighbouring threads that have the same group.
-  static constexpr u32 kGroupLanes =
-      std::min(P::kItems, std::max(8U, kWarpSize / std::bit_ceil(kGroups)));
-  static constexpr u32 kItems = P::kItems * kGroups;
+  static constexpr u32 kItemCiphertexts = L::kConfig.thread_ciphertexts;
+  static constexpr u32 kItemsPerCell = L::kCiphertexts / kItemCiphertexts;
+  /// The neighbouring lanes that have the same ciphertexts. Eight of them read a 128-byte line.
+  static constexpr u32 kCellLanes =
+      std::min(P::kItems, std::max(8U, kWarpSize / std::bit_ceil(kItemsPerCell)));
+  static constexpr u32 kItems = P::kItems * kItemsPerCell;
   static constexpr u32 kRoundRows = L::kConfig.round_rows > 0 ? L::kConfig.round_rows : L::kRows;
   static constexpr u32 kRounds = L::kRows / kRoundRows;
-  /// A round loads its key values in the order [term][row][cell][column].
-  static constexpr u32 kRoundLoads = L::kTerms * kRoundRows * kRadix * kColumns;
+  /// A round loads its key values in the order [term][row][cell][output].
+  static constexpr u32 kRoundLoads = L::kTerms * kRoundRows * kRadix * kOutputs;
   static constexpr u32 kAhead = L::kConfig.key_ahead;
-  static_assert(L::kCiphertexts % kGroupSize == 0 && L::kRows % kRoundRows == 0);
+  static_assert(L::kCiphertexts % kItemCiphertexts == 0 && L::kRows % kRoundRows == 0);
   static_assert(kRoundLoads % kAhead == 0, "every round must find its first value in ahead_[0]");
   static_assert(L::kTerms == 1 || kRadix == 1, "keybundles leave no registers for butterflies");
 
@@ -73,7 +74,7 @@ class Product {
   static constexpr bool kHoldsTwiddles =
       L::kHasProductWarps && L::kIsFft && kRadix > 1 && kItems <= kThreads;
 
-  using Sums = Sum[kGroupSize][kColumns][kRadix];
+  using Sums = Sum[kItemCiphertexts][kOutputs][kRadix];
 
   /// Where a thread is in its item.
   struct Round {
@@ -92,7 +93,7 @@ class Product {
   }
 
   FHEGPU_DEVICE static u32 first_cell(u32 item) {
-    return P::first_cell(item / (kGroupLanes * kGroups) * kGroupLanes + item % kGroupLanes);
+    return P::first_cell(item / (kCellLanes * kItemsPerCell) * kCellLanes + item % kCellLanes);
   }
   FHEGPU_DEVICE static constexpr u32 key_position(u32 cell) {
     return L::kTransposedKey ? transposed(cell) : cell;
@@ -106,41 +107,41 @@ class Product {
 
     /// This thread's among the block's next items, which start at `first`.
     FHEGPU_DEVICE static Item of(u32 first) {
-      // Where the two parts have no bit in common, the second is known when compiling.
-      constexpr bool kAddsUp = std::has_single_bit(kThreads) && std::has_single_bit(kGroups);
+      // If `first` and thread() share no bit, `first` gives an offset that is known when compiling.
+      constexpr bool kAddsUp = std::has_single_bit(kThreads) && std::has_single_bit(kItemsPerCell);
       const u32 item = kAddsUp ? thread() : first + thread();
       const u32 own = first_cell(item);
-      const u32 shared = kAddsUp ? first_cell(first) : 0;
-      return {.first_ciphertext = item / kGroupLanes % kGroups * kGroupSize,
-              .cell = own + shared,
-              .place = L::place(own) + L::place(shared),
-              .key_position = Product::key_position(own) + Product::key_position(shared)};
+      const u32 common = kAddsUp ? first_cell(first) : 0;
+      return {.first_ciphertext = item / kCellLanes % kItemsPerCell * kItemCiphertexts,
+              .cell = own + common,
+              .place = L::place(own) + L::place(common),
+              .key_position = Product::key_position(own) + Product::key_position(common)};
     }
   };
 
   [[nodiscard]] FHEGPU_DEVICE u32 key_offset(u32 load) const {
-    const u32 column = load % kColumns;
-    const u32 cell = load / kColumns % kRadix;
-    const u32 row = load / (kColumns * kRadix) % kRoundRows;
-    const u32 term = load / (kColumns * kRadix * kRoundRows);
-    return term * arithmetic_.ggsw_pitch() + (column * L::kRows + row) * L::kCells +
+    const u32 output = load % kOutputs;
+    const u32 cell = load / kOutputs % kRadix;
+    const u32 row = load / (kOutputs * kRadix) % kRoundRows;
+    const u32 term = load / (kOutputs * kRadix * kRoundRows);
+    return term * arithmetic_.ggsw_pitch() + (output * L::kRows + row) * L::kCells +
            key_position(cell);
   }
 
   /// The round's key value number `load`. It asks for a later one in its place.
   FHEGPU_DEVICE Cell take_key(const Round& round, u32 load) {
-    Cell& slot = ahead_[load % kAhead];
-    const Cell value = slot;
+    Cell& pending = ahead_[load % kAhead];
+    const Cell value = pending;
     const u32 later = load + kAhead;
     if (later < kRoundLoads) {
-      slot = load_streaming(round.key + key_offset(later));
+      pending = load_streaming(round.key + key_offset(later));
     } else if (round.has_next) {
-      slot = load_streaming(round.next_key + key_offset(later - kRoundLoads));
+      pending = load_streaming(round.next_key + key_offset(later - kRoundLoads));
     }
     return value;
   }
 
-  /// From the first cell of a group's first spectrum.
+  /// From the first spectrum of an item's ciphertexts.
   FHEGPU_DEVICE static constexpr u32 spectrum_offset(u32 ciphertext, u32 row) {
     return (ciphertext * L::kGlweSize + row % L::kGlweSize) * L::kPolynomialPitch +
            row / L::kGlweSize * L::kLevelPitch;
@@ -155,7 +156,8 @@ class Product {
     const auto* const twiddles =
         kHoldsTwiddles ? held_ : shared.twiddles[modulus] + P::kFirstTwiddle;
     const u32 node = kHoldsTwiddles ? 0 : cell / kRadix;
-    const auto within = [&](u32 i) { return arithmetic_.within(cell + i); };
+    // An NTT's last two stages lie within a cell.
+    const auto cell_stages = [&](u32 i) { return arithmetic_.within(cell + i); };
 
     // Loads one row's digits, and finishes their transform.
     const auto load_digits = [&](Cell(&digits)[kRadix], u32 ciphertext, u32 row) {
@@ -165,7 +167,7 @@ class Product {
       }
       arithmetic_.template split<kNodes>(digits, twiddles, node);
       FHEGPU_UNROLL
-      for (u32 i = 0; i < kRadix; ++i) within(i).split(digits[i]);
+      for (u32 i = 0; i < kRadix; ++i) cell_stages(i).split(digits[i]);
     };
 
     Sums sums = {};
@@ -188,18 +190,18 @@ class Product {
     }
 
     FHEGPU_UNROLL
-    for (u32 c = 0; c < kGroupSize; ++c) {
+    for (u32 c = 0; c < kItemCiphertexts; ++c) {
       FHEGPU_UNROLL
-      for (u32 column = 0; column < kColumns; ++column) {
+      for (u32 output = 0; output < kOutputs; ++output) {
         Cell x[kRadix];
         FHEGPU_UNROLL
         for (u32 i = 0; i < kRadix; ++i) {
-          x[i] = arithmetic_.cell_of(sums[c][column][i]);
-          within(i).merge(x[i]);
+          x[i] = arithmetic_.cell_of(sums[c][output][i]);
+          cell_stages(i).merge(x[i]);
         }
         arithmetic_.template merge<kNodes>(x, twiddles, node);
         FHEGPU_UNROLL
-        for (u32 i = 0; i < kRadix; ++i) spectra[spectrum_offset(c, column) + L::place(i)] = x[i];
+        for (u32 i = 0; i < kRadix; ++i) spectra[spectrum_offset(c, output) + L::place(i)] = x[i];
       }
     }
   }
@@ -208,16 +210,16 @@ class Product {
   FHEGPU_DEVICE void add_key_products(Sums& sums, const Round& round, LoadDigits load_digits) {
     FHEGPU_UNROLL
     for (u32 row = 0; row < kRoundRows; ++row) {
-      Cell digits[kGroupSize][kRadix];
+      Cell digits[kItemCiphertexts][kRadix];
       FHEGPU_UNROLL
-      for (u32 c = 0; c < kGroupSize; ++c) load_digits(digits[c], c, round.first_row + row);
+      for (u32 c = 0; c < kItemCiphertexts; ++c) load_digits(digits[c], c, round.first_row + row);
       FHEGPU_UNROLL
-      for (u32 i = 0; i < kRadix * kColumns; ++i) {
-        const Cell key = take_key(round, row * kRadix * kColumns + i);
+      for (u32 i = 0; i < kRadix * kOutputs; ++i) {
+        const Cell key = take_key(round, row * kRadix * kOutputs + i);
         FHEGPU_UNROLL
-        for (u32 c = 0; c < kGroupSize; ++c) {
-          Sum& sum = sums[c][i % kColumns][i / kColumns];
-          sum = Arithmetic::add_product(sum, digits[c][i / kColumns], key);
+        for (u32 c = 0; c < kItemCiphertexts; ++c) {
+          Sum& sum = sums[c][i % kOutputs][i / kOutputs];
+          sum = Arithmetic::add_product(sum, digits[c][i / kOutputs], key);
         }
       }
     }
@@ -227,42 +229,42 @@ class Product {
   FHEGPU_DEVICE void add_bundle_products(Sums& sums, const Round& round, LoadDigits load_digits,
                                          const typename Arithmetic::Roots& roots, u32 cell,
                                          const u32* degrees) {
-    constexpr u32 kEntries = kRoundRows * kColumns;
-    Sum bundles[kGroupSize][kEntries];
+    constexpr u32 kEntries = kRoundRows * kOutputs;
+    Sum bundles[kItemCiphertexts][kEntries];
     // The first term's degree is zero.
     FHEGPU_UNROLL
     for (u32 entry = 0; entry < kEntries; ++entry) {
       const Sum first = Arithmetic::sum_of(take_key(round, entry));
       FHEGPU_UNROLL
-      for (u32 c = 0; c < kGroupSize; ++c) bundles[c][entry] = first;
+      for (u32 c = 0; c < kItemCiphertexts; ++c) bundles[c][entry] = first;
     }
     FHEGPU_UNROLL
     for (u32 term = 1; term < L::kTerms; ++term) {
-      Cell monomials[kGroupSize];
+      Cell monomials[kItemCiphertexts];
       FHEGPU_UNROLL
-      for (u32 c = 0; c < kGroupSize; ++c) {
+      for (u32 c = 0; c < kItemCiphertexts; ++c) {
         monomials[c] = Arithmetic::monomial(roots, cell, degrees[term * L::kCiphertexts + c]);
       }
       FHEGPU_UNROLL
       for (u32 entry = 0; entry < kEntries; ++entry) {
         const Cell key = take_key(round, term * kEntries + entry);
         FHEGPU_UNROLL
-        for (u32 c = 0; c < kGroupSize; ++c) {
+        for (u32 c = 0; c < kItemCiphertexts; ++c) {
           bundles[c][entry] = Arithmetic::add_product(bundles[c][entry], monomials[c], key);
         }
       }
     }
     FHEGPU_UNROLL
-    for (u32 c = 0; c < kGroupSize; ++c) {
+    for (u32 c = 0; c < kItemCiphertexts; ++c) {
       FHEGPU_UNROLL
       for (u32 row = 0; row < kRoundRows; ++row) {
         Cell digits[1];
         load_digits(digits, c, round.first_row + row);
         FHEGPU_UNROLL
-        for (u32 column = 0; column < kColumns; ++column) {
-          Sum& sum = sums[c][column][0];
+        for (u32 output = 0; output < kOutputs; ++output) {
+          Sum& sum = sums[c][output][0];
           sum = Arithmetic::add_product(sum, digits[0],
-                                        arithmetic_.cell_of(bundles[c][row * kColumns + column]));
+                                        arithmetic_.cell_of(bundles[c][row * kOutputs + output]));
         }
       }
     }
