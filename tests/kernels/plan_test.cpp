@@ -143,9 +143,11 @@ TEST_CASE("streamed keybundles leave room for the rotation that reads them", "[k
 TEST_CASE("a display's watchdog gets launches of under a second", "[kernels]") {
   DeviceLimits display = kRtx4090;
   display.has_watchdog = true;
-  // Its FP64 units allow at most 5,000 bootstraps of 2_2 a second, and 45 of 4_4.
-  CHECK(plan_bootstrap(shape_of("2_2"), 16000, kRtx4090).schedule().chunk > 5000);
-  CHECK(plan_bootstrap(shape_of("2_2"), 16000, display).schedule().chunk <= 5000 / 4);
+  // Its FP64 units allow at most 5,000 bootstraps of 2_2 a second, and 45 of 4_4. Its integer units
+  // allow about 40,000 of 2_2.
+  CHECK(plan_bootstrap(shape_of("2_2"), 16000, kRtx4090).schedule().chunk > 10000);
+  CHECK(plan_bootstrap(shape_of("2_2"), 16000, display).schedule().chunk <= 40000 / 4);
+  CHECK(plan_bootstrap(shape_of("2_2"), 16000, display, "resident").schedule().chunk <= 5000 / 4);
   CHECK(plan_bootstrap(shape_of("4_4"), 128, display).schedule().chunk <= 45 / 4);
   for (const char* set : {"2_2", "2_2-mb4", "4_4-mb3"}) {
     check_fits(plan_bootstrap(shape_of(set), 16000, display), 16000, display);
