@@ -90,7 +90,7 @@ class KeyswitchKeys {
 }  // namespace
 
 std::optional<Field> find_keyset(const Field& object) {
-  const Field keyset = object.find("keyset").value_or(object);
+  Field keyset = object.find("keyset").value_or(object);
   if (!keyset.is_object() || !keyset.find(kBootstrapKeys)) return {};
   return keyset;
 }

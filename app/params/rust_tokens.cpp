@@ -48,8 +48,8 @@ size_t number_length(std::string_view rest) {
   for (; length < rest.size() && !rest.substr(length).starts_with(".."); ++length) {
     const char letter = rest[length];
     const bool follows_e = rest[length - 1] == 'e' || rest[length - 1] == 'E';
-    if (!is_in_name(letter) && letter != '.' && !(follows_e && (letter == '-' || letter == '+')))
-      break;
+    const bool is_exponent_sign = follows_e && (letter == '-' || letter == '+');
+    if (!is_in_name(letter) && letter != '.' && !is_exponent_sign) break;
   }
   return length;
 }

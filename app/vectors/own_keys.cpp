@@ -53,6 +53,7 @@ void require_noise(const std::filesystem::path& file, const Parameters& set,
 
 std::vector<std::string> own_key_files(const std::filesystem::path& folder) {
   std::vector<std::string> files;
+  files.reserve(io::StoredKeys::kNames.size());
   for (const char* name : io::StoredKeys::kNames) files.push_back(io::vector_file(folder, name));
   return files;
 }

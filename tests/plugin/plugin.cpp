@@ -41,8 +41,9 @@ fhegpu_status load_bootstrap_key(void* state, const fhegpu_parameters* set, cons
                                  size_t count) {
   if (has("classic-only") && set->grouping_factor > 1) return {FHEGPU_UNSUPPORTED, "no multi-bit"};
   const auto& key = state_of(state).bootstrap_key;
-  if (has("keeps-keys-of-the-same-shape") && key &&
-      std::memcmp(&key->set, set, sizeof(*set)) == 0) {
+  if (has("keeps-keys-of-the-same-shape") && key && key->set.lwe_dimension == set->lwe_dimension &&
+      key->set.polynomial_size == set->polynomial_size &&
+      key->ggsw_words * key->terms * set->lwe_dimension / set->grouping_factor == count) {
     return kOk;
   }
   last_loaded_key = std::make_shared<BootstrapKey>(*set, Words(words, words + count));
