@@ -1,12 +1,12 @@
-# Compiles params/*.json into a target, so that the executable runs from any directory.
+# Compiles the files of params/ into a target, so that the executable runs from any directory.
 # The generated source defines embedded_parameter_files() of app/params/embedded.hpp.
 function(fhegpu_embed_parameters target)
-  file(GLOB files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/params/*.json")
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/params/*.json")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
 
   set(entries "")
   foreach(file IN LISTS files)
-    cmake_path(GET file FILENAME name)
+    cmake_path(RELATIVE_PATH file BASE_DIRECTORY "${PROJECT_SOURCE_DIR}/params" OUTPUT_VARIABLE name)
     file(READ "${file}" text)
     string(APPEND entries "      {\"${name}\", R\"json(${text})json\"},\n")
   endforeach()

@@ -8,17 +8,24 @@ find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 add_library(fhegpu_objects OBJECT
   api/array_checks.cpp
   api/c_calls.cpp
+  api/companions.cpp
   api/context.cpp
   api/key.cpp
   api/key_functions.cpp
+  api/key_layout.cpp
   api/lookup_table.cpp
   api/operations/bit_reversal.cpp
   api/operations/bootstrap.cpp
+  api/operations/compression.cpp
+  api/operations/decompression.cpp
+  api/operations/drift_reduction.cpp
   api/operations/encrypted_rand.cpp
   api/operations/keybundle.cpp
   api/operations/keyswitch.cpp
   api/operations/keyswitch_bootstrap.cpp
+  api/operations/many_lut.cpp
   api/operations/random_numbers.cpp
+  api/operations/squash.cpp
   api/parameter_set.cpp
   api/plan.cpp
   bootstrap/fixed_shape/plan.cpp
@@ -31,15 +38,20 @@ add_library(fhegpu_objects OBJECT
   bootstrap/staged/plan.cpp
   bootstrap/tuning.cpp
   bootstrap/wide/plan.cpp
+  bootstrap/wide_precision.cpp
   fft/fourier_tables.cpp
   fft/precise_fft.cpp
   host/bit_reverse.cpp
   host/bootstrap.cpp
   host/context.cpp
+  host/drift.cpp
+  host/external_product.cpp
   host/keybundle.cpp
   host/keyswitch.cpp
+  host/packing.cpp
   host/rand.cpp
   host/rng.cpp
+  host/squash.cpp
   host/transform.cpp
   keyswitch/plan.cpp
   ntt/tables.cpp

@@ -8,7 +8,7 @@ target_link_libraries(fhegpu_test_support PUBLIC fhegpu_app Catch2::Catch2WithMa
 # Tests find these beside their own executable.
 add_library(plugin_arithmetic OBJECT plugin/fft.cpp plugin/tfhe.cpp)
 set_target_properties(plugin_arithmetic PROPERTIES POSITION_INDEPENDENT_CODE ON)
-add_library(faulty MODULE plugin/batches.cpp plugin/plugin.cpp)
+add_library(faulty MODULE plugin/batches.cpp plugin/companions.cpp plugin/plugin.cpp)
 target_link_libraries(faulty PRIVATE plugin_arithmetic fhegpu_reference)
 add_library(version_1 MODULE plugin/version_1/plugin.cpp)
 target_link_libraries(version_1 PRIVATE plugin_arithmetic)

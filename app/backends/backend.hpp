@@ -50,6 +50,8 @@ class Backend {
 
   /// Whether it takes index arrays that repeat an input, or that pick from larger arrays.
   [[nodiscard]] virtual bool takes_general_indices() const { return true; }
+  /// Without this, a set with the drift technique runs as a standard one.
+  [[nodiscard]] virtual bool reduces_drift() const { return true; }
 
   /// Plans each stage of a task, which must outlive the job. An empty `variant` leaves the choice
   /// of bootstrap to the backend. Throws Unsupported, or BackendError.

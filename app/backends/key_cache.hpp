@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "app/backends/device.hpp"
-#include "app/model/key_material.hpp"
 
 namespace fhegpu {
 
@@ -11,12 +10,15 @@ namespace fhegpu {
 template <class Key>
 class KeyCache {
  public:
+  /// What the words of the key come from.
+  using Source = std::shared_ptr<const void>;
+
   /// Every get() adds to `setup_ms` what its key took to make, whenever that was.
   explicit KeyCache(double& setup_ms) : setup_ms_(setup_ms) {}
 
   /// `form` tells apart several forms of one source's key. `make` returns a shared pointer.
   template <class Make>
-  std::shared_ptr<const Key> get(const SharedKeys& source, size_t form, Make make) {
+  std::shared_ptr<const Key> get(const Source& source, size_t form, Make make) {
     if (source != source_ || form != form_ || !key_) {
       key_.reset();  // First, so that two keys need not fit at once.
       making_ms_ = milliseconds_of([&] { key_ = make(); });
@@ -28,14 +30,14 @@ class KeyCache {
   }
 
   void clear() { key_.reset(); }
-  void clear_unless(const SharedKeys& source) {
+  void clear_unless(const Source& source) {
     if (source != source_) clear();
   }
 
  private:
   double& setup_ms_;
   double making_ms_ = 0;
-  SharedKeys source_;
+  Source source_;
   size_t form_ = 0;
   std::shared_ptr<const Key> key_;
 };

@@ -19,6 +19,14 @@ Array array_of(const Operand& operand, JobArrays& arrays) {
   return {rows, {arrays.indices(operand), operand.indices.size()}};
 }
 
+template <class SpecificStage, class... Stages>
+constexpr bool kIsAmong = (std::is_same_v<SpecificStage, Stages> || ...);
+
+template <class SpecificStage>
+constexpr bool kHasNoGpuKernel =
+    kIsAmong<SpecificStage, ManyLutStage, DriftStage, PackingStage<Word>, PackingStage<WideWord>,
+             DecompressionStage, SquashStage, WideRotationStage>;
+
 }  // namespace
 
 std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) const {
@@ -37,12 +45,17 @@ std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) con
 std::vector<Stage> LibraryBackend::stages_for(const Task& task) const {
   // The library has one function for a keyswitch with a bootstrap, and that is the one to check.
   const auto* const bootstrap = std::get_if<BootstrapTask>(&task);
-  if (bootstrap == nullptr) return stages_of(task);
+  if (bootstrap == nullptr || bootstrap->functions > 1 ||
+      bootstrap->keys->parameters().companions.drift) {
+    return stages_of(task);
+  }
   return {as_one_stage(*bootstrap)};
 }
 
 Launch LibraryBackend::plan(const Stage& stage, const std::string& variant, JobArrays& arrays) {
-  const auto plan_specific = [&](const auto& specific) {
+  const auto plan_specific = [&]<class SpecificStage>(const SpecificStage& specific) {
+    if (kHasNoGpuKernel<SpecificStage> && gpu())
+      throw Unsupported("no GPU kernel does this; the cpu backend has it");
     return launch_of(specific, variant, arrays);
   };
   Launch launch = translated([&] { return std::visit(plan_specific, stage); });
@@ -55,14 +68,20 @@ Workspace LibraryBackend::workspace_of(const Plan& plan, JobArrays& arrays) cons
   return {bytes == 0 ? std::span<std::byte>() : arrays.scratch(bytes), stream()};
 }
 
-Launch LibraryBackend::launch_of(const KeyswitchStage& stage, const std::string& /*variant*/,
-                                 JobArrays& arrays) {
-  const SharedKey key = keyswitch_key(stage.keys);
+template <class SpecificPlan, class... Arguments>
+Launch LibraryBackend::launch_with(const SharedKey& key, const CiphertextStage& stage,
+                                   JobArrays& arrays, const Parameters& set,
+                                   const Arguments&... arguments) {
   const auto inputs = array_of<Input>(stage.inputs, arrays);
   const auto outputs = array_of<Output>(stage.outputs, arrays);
-  const KeyswitchPlan plan(context_, library_set(stage.set()), stage.count);
+  const SpecificPlan plan(context_, library_set(set), stage.count, arguments...);
   const Workspace workspace = workspace_of(plan, arrays);
   return {plan.variant(), [=] { plan.run(*key, inputs, outputs, workspace); }};
+}
+
+Launch LibraryBackend::launch_of(const KeyswitchStage& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  return launch_with<KeyswitchPlan>(keyswitch_key(stage.keys), stage, arrays, stage.set());
 }
 
 Launch LibraryBackend::launch_of(const BootstrapStage& stage, const std::string& variant,
@@ -99,11 +118,7 @@ Launch LibraryBackend::launch_of(const KeybundleStage& stage, const std::string&
   const SharedKey key = keybundle_key(stage.keys, set);
   make_room(bytes_to_allocate(stage.count * stage.outputs.width * sizeof(Word), arrays),
             "the keybundles");
-  const auto inputs = array_of<Input>(stage.inputs, arrays);
-  const auto outputs = array_of<Output>(stage.outputs, arrays);
-  const KeybundlePlan plan(context_, library_set(set), stage.count);
-  const Workspace workspace = workspace_of(plan, arrays);
-  return {plan.variant(), [=] { plan.run(*key, inputs, outputs, workspace); }};
+  return launch_with<KeybundlePlan>(key, stage, arrays, set);
 }
 
 Launch LibraryBackend::launch_of(const RandStage& stage, const std::string& variant,
@@ -118,6 +133,43 @@ Launch LibraryBackend::launch_of(const RandStage& stage, const std::string& vari
   return {plan.variant(), [=, seed = integers.seed] {
             plan.run(*key, std::as_bytes(std::span(&seed, 1)), outputs, workspace);
           }};
+}
+
+Launch LibraryBackend::launch_of(const ManyLutStage& stage, const std::string& variant,
+                                 JobArrays& arrays) {
+  const SharedKey key = bootstrap_key(stage.keys, variant);
+  const auto inputs = array_of<Input>(stage.inputs, arrays);
+  const auto tables = array_of<Input>(stage.tables, arrays);
+  const auto outputs = array_of<Output>(stage.outputs, arrays);
+  const ManyLutPlan plan(context_, library_set(stage.set()), stage.count,
+                         static_cast<std::uint32_t>(stage.functions), options_for(variant));
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(), [=] { plan.run(*key, inputs, tables, outputs, workspace); }};
+}
+
+Launch LibraryBackend::launch_of(const DriftStage& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  return launch_with<DriftReductionPlan>(drift_key(stage.key), stage, arrays, stage.key->set);
+}
+
+template <class AnyWord>
+Launch LibraryBackend::launch_of(const PackingStage<AnyWord>& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  using SpecificPlan =
+      std::conditional_t<std::is_same_v<AnyWord, Word>, CompressionPlan, SquashedCompressionPlan>;
+  return launch_with<SpecificPlan>(packing_key<AnyWord>(stage.keys), stage, arrays, stage.set());
+}
+
+Launch LibraryBackend::launch_of(const DecompressionStage& stage, const std::string& variant,
+                                 JobArrays& arrays) {
+  // A decompression key is the bootstrap key of its own set, which single stages can use too.
+  const SharedKey key = bootstrap_key(stage.keys->companions().decompression, variant);
+  return launch_with<DecompressionPlan>(key, stage, arrays, stage.set(), options_for(variant));
+}
+
+Launch LibraryBackend::launch_of(const SquashStage& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  return launch_with<SquashPlan>(squashing_key(stage.keys), stage, arrays, stage.set());
 }
 
 Launch LibraryBackend::launch_of(const RngTask& task, const std::string& /*variant*/,
@@ -160,6 +212,11 @@ Launch LibraryBackend::launch_of(const RotationStage& stage, const std::string& 
                                  JobArrays& arrays) {
   return SingleStages(context_, stream())
       .rotation(stage, variant, bootstrap_key(stage.keys, variant), arrays);
+}
+
+Launch LibraryBackend::launch_of(const WideRotationStage& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  return SingleStages(context_, stream()).wide_rotation(stage, squashing_key(stage.keys), arrays);
 }
 
 }  // namespace fhegpu

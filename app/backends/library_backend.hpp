@@ -13,6 +13,7 @@ class LibraryBackend : public Backend {
  public:
   [[nodiscard]] std::vector<std::string> variants() const final { return context_.variants(); }
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& set) const final;
+  [[nodiscard]] bool reduces_drift() const final { return !gpu(); }
 
  protected:
   explicit LibraryBackend(Context context) : context_(std::move(context)) {}
@@ -41,10 +42,22 @@ class LibraryBackend : public Backend {
   Launch launch_of(const BootstrapStage& stage, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const KeybundleStage& stage, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const RandStage& stage, const std::string& variant, JobArrays& arrays);
+  Launch launch_of(const ManyLutStage& stage, const std::string& variant, JobArrays& arrays);
+  Launch launch_of(const DriftStage& stage, const std::string& variant, JobArrays& arrays);
+  template <class AnyWord>
+  Launch launch_of(const PackingStage<AnyWord>& stage, const std::string& variant,
+                   JobArrays& arrays);
+  Launch launch_of(const DecompressionStage& stage, const std::string& variant, JobArrays& arrays);
+  Launch launch_of(const SquashStage& stage, const std::string& variant, JobArrays& arrays);
+  Launch launch_of(const WideRotationStage& stage, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const KeygenTask& task, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const RngTask& task, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const BitReverseTask& task, const std::string& variant, JobArrays& arrays);
 
+  /// For a stage whose plan runs on one key, its inputs and its outputs.
+  template <class SpecificPlan, class... Arguments>
+  Launch launch_with(const SharedKey& key, const CiphertextStage& stage, JobArrays& arrays,
+                     const Parameters& set, const Arguments&... arguments);
   [[nodiscard]] Workspace workspace_of(const Plan& plan, JobArrays& arrays) const;
 
   SharedKey keyswitch_key(const SharedKeys& source);
@@ -53,6 +66,10 @@ class LibraryBackend : public Backend {
                           const std::function<Key()>& create);
   /// `set` may have only the first steps of the source's.
   SharedKey keybundle_key(const SharedKeys& source, const Parameters& set);
+  SharedKey drift_key(const std::shared_ptr<const DriftKey>& source);
+  template <class AnyWord>
+  SharedKey packing_key(const SharedKeys& source);
+  SharedKey squashing_key(const SharedKeys& source);
   /// Linux grants host memory before it has any, so a key there is checked before it is written.
   [[nodiscard]] std::shared_ptr<Key> if_it_fits(Key key, const std::string& purpose) const;
 
@@ -60,6 +77,8 @@ class LibraryBackend : public Backend {
   KeyCache<Key> keyswitch_keys_{key_setup_ms_};
   KeyCache<Key> bootstrap_keys_{key_setup_ms_};
   KeyCache<Key> keybundle_keys_{key_setup_ms_};
+  KeyCache<Key> drift_keys_{key_setup_ms_};
+  KeyCache<Key> companion_keys_{key_setup_ms_};  ///< A packing key or a squashing key.
 };
 
 /// The memory that an output still needs: none if it can lie where an earlier job's did.

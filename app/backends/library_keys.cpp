@@ -1,5 +1,6 @@
 // How a LibraryBackend gets its keys into the library, and which it keeps. It keeps one keyswitch
 // key and one key of GGSWs, both from the same source, since the largest fill most of a GPU.
+// Beside them it keeps the last companion key.
 
 #include <algorithm>
 
@@ -38,7 +39,8 @@ void LibraryBackend::make_room(size_t bytes, const std::string& purpose) {
   try {
     require_bytes(bytes, purpose);
   } catch (const BackendError&) {
-    for (KeyCache<Key>* cache : {&keyswitch_keys_, &bootstrap_keys_, &keybundle_keys_}) {
+    for (KeyCache<Key>* cache :
+         {&keyswitch_keys_, &bootstrap_keys_, &keybundle_keys_, &companion_keys_}) {
       cache->clear();
     }
     require_bytes(bytes, purpose);
@@ -94,6 +96,49 @@ LibraryBackend::SharedKey LibraryBackend::keybundle_key(const SharedKeys& source
     make_room(set.bootstrap_key_bytes(), "the keybundle key");
     const auto key = std::make_shared<Key>(context_, library_set(set), FHEGPU_KEYBUNDLE_KEY);
     import_ggsws(source, set.ggsw_count(), *key);
+    return key;
+  });
+}
+
+LibraryBackend::SharedKey LibraryBackend::drift_key(const std::shared_ptr<const DriftKey>& source) {
+  return drift_keys_.get(source, 0, [&] {
+    fhegpu_key_options options{};
+    options.word_bytes = sizeof(Word);
+    const auto key =
+        std::make_shared<Key>(context_, library_set(source->set), FHEGPU_DRIFT_KEY, options);
+    key->import_piece(source->zeros.values());
+    return key;
+  });
+}
+
+template <class AnyWord>
+LibraryBackend::SharedKey LibraryBackend::packing_key(const SharedKeys& source) {
+  constexpr fhegpu_key_kind kKind =
+      std::is_same_v<AnyWord, Word> ? FHEGPU_PACKING_KEY : FHEGPU_SQUASHED_PACKING_KEY;
+  return companion_keys_.get(source, kKind, [&] {
+    const PackingKey<AnyWord>& rows = *source->companions().packing_of<AnyWord>();
+    const auto key =
+        if_it_fits({context_, library_set(source->parameters()), kKind}, "the packing key");
+    in_pieces(rows.input_dimension(), rows.packing().key_bytes(1) / sizeof(Word),
+              [&](size_t first, size_t bits) {
+                key->import_piece(packing_key_words(rows, first, bits));
+              });
+    return key;
+  });
+}
+
+template LibraryBackend::SharedKey LibraryBackend::packing_key<Word>(const SharedKeys&);
+template LibraryBackend::SharedKey LibraryBackend::packing_key<WideWord>(const SharedKeys&);
+
+LibraryBackend::SharedKey LibraryBackend::squashing_key(const SharedKeys& source) {
+  return companion_keys_.get(source, FHEGPU_SQUASHING_KEY, [&] {
+    const SquashingKey& ggsws = *source->companions().squashing;
+    const auto key = if_it_fits({context_, library_set(source->parameters()), FHEGPU_SQUASHING_KEY},
+                                "the squashing key");
+    in_pieces(ggsws.parameters().ggsw_count(), 2 * ggsws.parameters().ggsw_words(),
+              [&](size_t first, size_t count) {
+                key->import_piece(squashing_key_words(ggsws, first, count));
+              });
     return key;
   });
 }

@@ -1,11 +1,14 @@
 // The reference behind the backend interface, to write vectors with and to time.
 
+#include <cstring>
+
 #include "app/backends/registry.hpp"
 #include "app/model/parallel.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/keybundle.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/modulus_switch.hpp"
+#include "app/reference/packing.hpp"
 #include "app/reference/rand.hpp"
 
 namespace fhegpu {
@@ -19,12 +22,13 @@ class HostRows {
 
   template <class List>
   [[nodiscard]] List gather(size_t count) const {
-    List list(count, operand_.width);
+    using Value = std::ranges::range_value_t<decltype(List().values())>;
+    List list(count, operand_.width * sizeof(Word) / sizeof(Value));
     for (size_t item = 0; item < count; ++item) {
       if (is_narrow()) {
         std::ranges::copy(widened(row<HalfWord>(item)), list[item].begin());
       } else {
-        std::ranges::copy(row<Word>(item), list[item].begin());
+        std::memcpy(list[item].data(), row<Word>(item).data(), list[item].size_bytes());
       }
     }
     return list;
@@ -34,9 +38,9 @@ class HostRows {
   void scatter(const List& list) const {
     for (size_t item = 0; item < list.count(); ++item) {
       if (is_narrow()) {
-        std::ranges::copy(top_halves(list[item]), row<HalfWord>(item).begin());
+        std::ranges::copy(top_halves(as_words(list[item])), row<HalfWord>(item).begin());
       } else {
-        std::ranges::copy(list[item], row<Word>(item).begin());
+        std::memcpy(row<Word>(item).data(), list[item].data(), list[item].size_bytes());
       }
     }
   }
@@ -55,11 +59,11 @@ class HostRows {
 };
 
 /// `compute` turns the items' inputs into their outputs.
-template <class Compute>
+template <class Inputs = LweList, class Compute>
 Device::Enqueue mapping(const CiphertextStage& stage, JobArrays& arrays, const Compute& compute) {
   return [compute, count = stage.count, inputs = HostRows(stage.inputs, arrays),
           outputs = HostRows(stage.outputs, arrays)] {
-    outputs.scatter(compute(inputs.gather<LweList>(count)));
+    outputs.scatter(compute(inputs.template gather<Inputs>(count)));
   };
 }
 
@@ -115,6 +119,59 @@ Device::Enqueue work_of(const RandStage& stage, JobArrays& arrays) {
   return [stage, outputs = HostRows(stage.outputs, arrays)] {
     outputs.scatter(reference::rand_under_large_key(*stage.keys, stage.integers));
   };
+}
+
+Device::Enqueue work_of(const ManyLutStage& stage, JobArrays& arrays) {
+  const HostRows tables(stage.tables, arrays);
+  return mapping(stage, arrays, [stage, tables](const LweList& inputs) {
+    const GlweList rotated =
+        reference::blind_rotate(*stage.keys, reference::switch_modulus(stage.set(), inputs),
+                                tables.gather<GlweList>(stage.count));
+    return reference::extract(stage.set(), rotated, stage.functions);
+  });
+}
+
+Device::Enqueue work_of(const DriftStage& stage, JobArrays& arrays) {
+  return mapping(stage, arrays, [key = stage.key](const LweList& inputs) {
+    return reference::reduce_drift(*key, inputs);
+  });
+}
+
+template <class AnyWord>
+Device::Enqueue work_of(const PackingStage<AnyWord>& stage, JobArrays& arrays) {
+  using Inputs = Rows<AnyWord, LweKind>;
+  return mapping<Inputs>(stage, arrays, [stage](const Inputs& inputs) {
+    return LweList(
+        reference::pack(*stage.key(), reference::packing_factor<AnyWord>(stage.set()), inputs),
+        stage.outputs.width);
+  });
+}
+
+Device::Enqueue work_of(const DecompressionStage& stage, JobArrays& arrays) {
+  return [stage, list = HostRows(stage.inputs, arrays), outputs = HostRows(stage.outputs, arrays)] {
+    const Parameters& set = stage.set();
+    const GlweList table(reference::decompression_table(set), set.glwe_words());
+    outputs.scatter(
+        reference::bootstrap(*stage.keys->companions().decompression,
+                             reference::unpack<Word>(set.companions.packing,
+                                                     list.gather<LweList>(1).values(), stage.count),
+                             table.select(std::vector<size_t>(stage.count))));
+  };
+}
+
+Device::Enqueue work_of(const SquashStage& stage, JobArrays& arrays) {
+  return mapping(stage, arrays, [key = stage.keys->companions().squashing](const LweList& inputs) {
+    return reference::squash(*key, inputs);
+  });
+}
+
+Device::Enqueue work_of(const WideRotationStage& stage, JobArrays& arrays) {
+  const HostRows tables(stage.tables, arrays);
+  return mapping(stage, arrays, [stage, tables](const LweList& inputs) {
+    const SquashingKey& key = *stage.keys->companions().squashing;
+    return reference::blind_rotate(key, reference::switch_modulus(key.parameters(), inputs),
+                                   tables.gather<WideGlweList>(stage.count), stage.first_step);
+  });
 }
 
 Device::Enqueue work_of(const KeygenTask& task, JobArrays& arrays) {

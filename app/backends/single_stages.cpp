@@ -1,5 +1,6 @@
 #include "app/backends/single_stages.hpp"
 
+#include "kernels/api/companions.hpp"
 #include "kernels/api/key.hpp"
 #include "kernels/api/parameter_set.hpp"
 
@@ -44,9 +45,9 @@ size_t SingleStages::fft_key_form(const Parameters& set) const {
 
 Key SingleStages::fft_key(const Parameters& set) const {
   const kernels::ParameterSet shapes = kernel_set(set);
-  return Key(new fhegpu_key{{internal(context_), shapes, FHEGPU_BOOTSTRAP_KEY,
-                             internal(context_)->fft_key_form(shapes.bootstrap),
-                             kernels::Key::plain_encoding(shapes, FHEGPU_BOOTSTRAP_KEY)}});
+  return Key(
+      new fhegpu_key{{internal(context_), kernels::KeyLayout::of(shapes, FHEGPU_BOOTSTRAP_KEY),
+                      internal(context_)->fft_key_form(shapes.bootstrap)}});
 }
 
 Launch SingleStages::modulus_switch(const ModulusSwitchStage& stage, JobArrays& arrays) const {
@@ -71,6 +72,23 @@ Launch SingleStages::rotation(const RotationStage& stage, const std::string& var
   return {planned.variant, [=, stream = stream_] {
             planned.run(key->get()->key.bootstrap_key().from(first_ggsw), inputs, outputs, scratch,
                         stream);
+          }};
+}
+
+Launch SingleStages::wide_rotation(const WideRotationStage& stage,
+                                   const std::shared_ptr<const Key>& key, JobArrays& arrays) const {
+  const fhegpu_parameter_set set = library_set(stage.set());
+  kernels::SquashShape shape = kernels::checked_squashing(&set);
+  shape.bootstrap.lwe_dimension = static_cast<std::uint32_t>(stage.inputs.width - 1);
+  const auto inputs = view_of<kernels::LweInputs>(stage.inputs, arrays);
+  const auto tables = view_of<kernels::GlweInputs>(stage.tables, arrays);
+  const auto outputs = view_of<kernels::GlweOutputs>(stage.outputs, arrays);
+  const auto planned = internal(context_)->wide_rotation(shape, stage.count);
+  const kernels::Scratch scratch(arrays.scratch(planned.scratch_bytes));
+  const size_t first_ggsw = stage.first_step * shape.bootstrap.terms();
+  return {planned.variant, [=, stream = stream_] {
+            planned.run(key->get()->key.bootstrap_key().from(first_ggsw), inputs, tables, outputs,
+                        scratch, stream);
           }};
 }
 

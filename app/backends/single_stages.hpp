@@ -23,6 +23,8 @@ class SingleStages {
   Launch modulus_switch(const ModulusSwitchStage& stage, JobArrays& arrays) const;
   Launch rotation(const RotationStage& stage, const std::string& variant,
                   const std::shared_ptr<const Key>& key, JobArrays& arrays) const;
+  Launch wide_rotation(const WideRotationStage& stage, const std::shared_ptr<const Key>& key,
+                       JobArrays& arrays) const;
   Launch fourier_keybundle(const KeybundleStage& stage, const std::shared_ptr<const Key>& key,
                            JobArrays& arrays) const;
 

@@ -8,8 +8,9 @@ namespace {
 template <class List>
 Operand supplied(std::string_view name, const SharedKeys& keys, const List& list,
                  const IndexArray& array = {}) {
-  return {name,          list.count(),  list.width(),
-          list.values(), array.indices, keys->parameters().word_bytes()};
+  const std::span<const Word> words = as_words(list.values());
+  return {name,  list.count(),  words.size() / std::max<size_t>(1, list.count()),
+          words, array.indices, keys->parameters().word_bytes()};
 }
 
 Operand written(std::string_view name, const Parameters& set, size_t rows, size_t width,
@@ -35,6 +36,54 @@ Operand between_stages(size_t count, const Parameters& set, KeyChoice key) {
   return written("intermediate", set, count, lwe_words(set, key));
 }
 
+/// A list of stages in which each reads what the one before it wrote.
+class Chain {
+ public:
+  Chain(SharedKeys keys, size_t count, const Operand& inputs)
+      : keys_(std::move(keys)), count_(count), last_(inputs) {}
+
+  /// `more` are the members that the stage adds to a CiphertextStage.
+  template <class SpecificStage, class... More>
+  void add(const Operand& outputs, const More&... more) {
+    stages_.emplace_back(SpecificStage{{keys_, count_, last_, outputs}, more...});
+    last_ = outputs;
+  }
+
+  void add_keyswitch() { add<KeyswitchStage>(between_stages(count_, set(), KeyChoice::kSmall)); }
+
+  void add_drift_reduction(const std::shared_ptr<const DriftKey>& key) {
+    add<DriftStage>(written("less drift", set(), count_, set().lwe_dimension + 1), key);
+  }
+
+  /// A bootstrap, with all that the set has before and after it.
+  void add_lookup(const Operand& tables, size_t functions, bool with_keyswitch,
+                  const Operand& outputs) {
+    const bool keyswitches_last = with_keyswitch && set().key_choice == KeyChoice::kSmall;
+    if (with_keyswitch && !keyswitches_last) add_keyswitch();
+    if (set().companions.drift) add_drift_reduction(keys_->companions().drift);
+    const Operand large =
+        keyswitches_last ? between_stages(functions * count_, set(), KeyChoice::kBig) : outputs;
+    if (functions == 1) {
+      add<BootstrapStage>(large, tables);
+    } else {
+      add<ManyLutStage>(large, tables, functions);
+    }
+    count_ *= functions;
+    if (keyswitches_last) add<KeyswitchStage>(outputs);
+  }
+
+  [[nodiscard]] const Operand& last_outputs() const { return last_; }
+  [[nodiscard]] const std::vector<Stage>& stages() const { return stages_; }
+
+ private:
+  [[nodiscard]] const Parameters& set() const { return keys_->parameters(); }
+
+  SharedKeys keys_;
+  size_t count_;
+  Operand last_;
+  std::vector<Stage> stages_;
+};
+
 void require_64_bit_torus(const SharedKeys& keys, const std::string& results) {
   if (keys->parameters().torus_bits != kWordBits) {
     throw Unsupported("only the 64-bit torus has " + results);
@@ -44,7 +93,18 @@ void require_64_bit_torus(const SharedKeys& keys, const std::string& results) {
 std::vector<Stage> stages(const KeyswitchTask& task) { return {KeyswitchStage{end_to_end(task)}}; }
 
 std::vector<Stage> stages(const ModulusSwitchTask& task) {
-  return {ModulusSwitchStage{task.keys, supplied(kInputArray, task.keys, task.inputs)}};
+  Chain chain(task.keys, task.inputs.count(), supplied(kInputArray, task.keys, task.inputs));
+  if (task.reduces_drift_first) chain.add_drift_reduction(task.keys->companions().drift);
+  std::vector<Stage> all = chain.stages();
+  all.emplace_back(ModulusSwitchStage{task.keys, chain.last_outputs()});
+  return all;
+}
+
+std::vector<Stage> stages(const DriftTask& task) {
+  const size_t count = task.inputs.count();
+  return {DriftStage{{task.keys, count, supplied(kInputArray, task.keys, task.inputs),
+                      written(kOutputArray, task.keys->parameters(), count, task.inputs.width())},
+                     task.key}};
 }
 
 std::vector<Stage> stages(const RotationTask& task) {
@@ -57,16 +117,10 @@ std::vector<Stage> stages(const RotationTask& task) {
 }
 
 std::vector<Stage> stages(const BootstrapTask& task) {
-  if (!task.with_keyswitch) return {as_one_stage(task)};
-
-  CiphertextStage first = end_to_end(task);
-  CiphertextStage second = first;
-  first.outputs = second.inputs = between_stages(
-      first.count, first.set(), task.keyswitches_first() ? KeyChoice::kSmall : KeyChoice::kBig);
-  if (task.keyswitches_first()) {
-    return {KeyswitchStage{first}, BootstrapStage{second, tables_of(task)}};
-  }
-  return {BootstrapStage{first, tables_of(task)}, KeyswitchStage{second}};
+  const CiphertextStage whole = end_to_end(task);
+  Chain chain(task.keys, whole.count, whole.inputs);
+  chain.add_lookup(tables_of(task), task.functions, task.with_keyswitch, whole.outputs);
+  return chain.stages();
 }
 
 std::vector<Stage> stages(const KeybundleTask& task) {
@@ -87,6 +141,44 @@ std::vector<Stage> stages(const RandTask& task) {
   const Operand large = between_stages(count, set, KeyChoice::kBig);
   return {RandStage{task.keys, task.integers, large},
           KeyswitchStage{{task.keys, count, large, outputs}}};
+}
+
+template <class AnyWord>
+std::vector<Stage> stages(const PackingTask<AnyWord>& task) {
+  const size_t count = task.inputs.count();
+  return {PackingStage<AnyWord>{{task.keys,
+                                 count,
+                                 supplied(kInputArray, task.keys, task.inputs, task.input_indices),
+                                 {kOutputArray, 1, task.key().packing().list_words(count)}}}};
+}
+
+std::vector<Stage> stages(const DecompressionTask& task) {
+  const Parameters& set = task.keys->parameters();
+  return {DecompressionStage{
+      {task.keys, task.count, supplied(kInputArray, task.keys, task.inputs),
+       written(kOutputArray, set, task.count, set.large_dimension() + 1, task.output_indices)}}};
+}
+
+std::vector<Stage> stages(const SquashTask& task) {
+  const CompanionKeys& companions = task.keys->companions();
+  const size_t count = task.inputs.count();
+  Chain chain(task.keys, count, supplied(kInputArray, task.keys, task.inputs, task.input_indices));
+  if (task.with_keyswitch) chain.add_keyswitch();
+  if (companions.squashing_drift) chain.add_drift_reduction(companions.squashing_drift);
+  const size_t wide_words = companions.squashing->parameters().large_dimension() + 1;
+  chain.add<SquashStage>(
+      written(kOutputArray, task.keys->parameters(), count, 2 * wide_words, task.output_indices));
+  return chain.stages();
+}
+
+std::vector<Stage> stages(const WideRotationTask& task) {
+  const size_t count = task.inputs.count();
+  return {WideRotationStage{{task.keys,
+                             count,
+                             supplied(kInputArray, task.keys, task.inputs),
+                             {kOutputArray, count, 2 * task.tables.width()}},
+                            tables_of(task),
+                            task.first_step}};
 }
 
 template <class SpecificTask>

@@ -14,7 +14,7 @@ inline constexpr std::string_view kOutputArray = "output";
 struct Operand {
   std::string_view name;
   size_t rows;
-  size_t width;  ///< Words in a row.
+  size_t width;  ///< Words in a row. A wide word counts as two.
   /// What the caller supplies. Empty if a stage writes the array.
   std::span<const Word> contents{};
   /// The row of each item of the batch. Empty if item i is row i.
@@ -50,6 +50,35 @@ struct BootstrapStage : CiphertextStage {
   bool with_keyswitch = false;
 };
 
+/// The outputs are [function][item].
+struct ManyLutStage : CiphertextStage {
+  Operand tables;
+  size_t functions;
+};
+
+struct DriftStage : CiphertextStage {
+  std::shared_ptr<const DriftKey> key;
+};
+
+/// The one row of the outputs is a packed list.
+template <class AnyWord>
+struct PackingStage : CiphertextStage {
+  [[nodiscard]] const auto& key() const {
+    return keys->companions().template packing_of<AnyWord>();
+  }
+};
+
+/// The one row of the inputs is a packed list.
+struct DecompressionStage : CiphertextStage {};
+
+struct SquashStage : CiphertextStage {};
+
+/// Each output is a GLWE of wide words.
+struct WideRotationStage : CiphertextStage {
+  Operand tables;
+  size_t first_step;
+};
+
 /// Each output is one GGSW for each step.
 struct KeybundleStage : CiphertextStage {
   bool through_fourier;
@@ -74,9 +103,12 @@ struct RandStage {
 
 /// The last three tasks have no ciphertexts, and are stages as they stand.
 using Stage = std::variant<KeyswitchStage, ModulusSwitchStage, RotationStage, BootstrapStage,
-                           KeybundleStage, RandStage, KeygenTask, RngTask, BitReverseTask>;
+                           KeybundleStage, RandStage, ManyLutStage, DriftStage, PackingStage<Word>,
+                           PackingStage<WideWord>, DecompressionStage, SquashStage,
+                           WideRotationStage, KeygenTask, RngTask, BitReverseTask>;
 
-/// For a backend that does a task's keyswitch, if it has one, together with its bootstrap.
+/// For a backend that does a task's keyswitch, if it has one, together with its bootstrap. The
+/// task must have one function, and its set no drift.
 BootstrapStage as_one_stage(const BootstrapTask& task);
 
 /// In the order in which they run. They point into the task.

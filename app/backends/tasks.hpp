@@ -5,7 +5,7 @@
 #include <functional>
 #include <variant>
 
-#include "app/model/key_material.hpp"
+#include "app/model/companion_keys.hpp"
 #include "app/model/random_integers.hpp"
 #include "app/model/random_numbers.hpp"
 
@@ -51,6 +51,14 @@ struct KeyswitchTask {
 struct ModulusSwitchTask {
   SharedKeys keys;
   LweList inputs;
+  bool reduces_drift_first = false;
+};
+
+/// An LWE under the small key for each input.
+struct DriftTask {
+  SharedKeys keys;
+  std::shared_ptr<const DriftKey> key;
+  LweList inputs;
 };
 
 /// A GLWE for each input, rotated by as many steps from `first_step` on as its mask is long.
@@ -74,9 +82,11 @@ struct BootstrapTask {
   bool with_keyswitch = false;
   /// Rows of the output beyond one for each item. Rows that no item names must stay untouched.
   size_t spare_outputs = 0;
+  /// More than one makes it a many-LUT, whose outputs are [function][item] and have no indices.
+  size_t functions = 1;
 
   [[nodiscard]] size_t count() const { return input_indices.items(inputs.count()); }
-  [[nodiscard]] size_t output_rows() const { return count() + spare_outputs; }
+  [[nodiscard]] size_t output_rows() const { return functions * count() + spare_outputs; }
 
   [[nodiscard]] bool keyswitches(KeyChoice choice) const {
     return with_keyswitch && keys->parameters().key_choice == choice;
@@ -104,6 +114,45 @@ struct KeybundleTask {
 struct RandTask {
   SharedKeys keys;
   RandomIntegers integers;
+};
+
+/// A packed list, of LWEs under the large key or, with wide words, of squashed ones.
+template <class AnyWord>
+struct PackingTask {
+  SharedKeys keys;
+  Rows<AnyWord, LweKind> inputs;
+  IndexArray input_indices;
+
+  [[nodiscard]] const PackingKey<AnyWord>& key() const {
+    return *keys->companions().template packing_of<AnyWord>();
+  }
+};
+
+/// An LWE under the large key for each value of a packed list.
+struct DecompressionTask {
+  SharedKeys keys;
+  LweList inputs;  ///< Its one row is the list.
+  size_t count = 0;
+  IndexArray output_indices;
+};
+
+/// An LWE of wide words for each item. The inputs are under the small key, unless they are to be
+/// keyswitched.
+struct SquashTask {
+  SharedKeys keys;
+  LweList inputs;
+  IndexArray input_indices;
+  IndexArray output_indices;
+  bool with_keyswitch = false;
+};
+
+/// A RotationTask with the squashing key.
+struct WideRotationTask {
+  SharedKeys keys;
+  LweList inputs;
+  WideGlweList tables;
+  IndexArray table_indices;
+  size_t first_step = 0;
 };
 
 /// As words: the large secret key, the small one, the keyswitch key and the bootstrap key.
@@ -142,7 +191,9 @@ struct BitReverseTask {
   [[nodiscard]] size_t bytes() const { return (batch * element_bytes) << log_size; }
 };
 
-using Task = std::variant<KeyswitchTask, ModulusSwitchTask, RotationTask, BootstrapTask,
-                          KeybundleTask, RandTask, KeygenTask, RngTask, BitReverseTask>;
+using Task =
+    std::variant<KeyswitchTask, ModulusSwitchTask, RotationTask, BootstrapTask, KeybundleTask,
+                 RandTask, DriftTask, PackingTask<Word>, PackingTask<WideWord>, DecompressionTask,
+                 SquashTask, WideRotationTask, KeygenTask, RngTask, BitReverseTask>;
 
 }  // namespace fhegpu

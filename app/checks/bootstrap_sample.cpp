@@ -13,7 +13,10 @@ BootstrapSample::BootstrapSample(const BootstrapTask& of, std::vector<size_t> ch
                                  const IndexArray& input_indices)
     : task(of), items(std::move(chosen)), small(task.inputs.select(input_indices.at(items))) {
   if (task.keyswitches_first()) small = reference::keyswitch(*task.keys, small);
-  degrees = reference::switch_modulus(task.keys->parameters(), small);
+  const Parameters& set = task.keys->parameters();
+  if (set.companions.drift)
+    reduced = reference::reduce_drift(*task.keys->companions().drift, small);
+  degrees = reference::switch_modulus(set, before_switch());
 }
 
 std::vector<ExpectedPhase> BootstrapSample::phases(const IndexArray& table_indices,

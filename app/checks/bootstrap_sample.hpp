@@ -24,9 +24,15 @@ struct BootstrapSample {
     return task.keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kBig;
   }
 
+  /// What the modulus switch starts from.
+  [[nodiscard]] const LweList& before_switch() const {
+    return reduced.count() > 0 ? reduced : small;
+  }
+
   const BootstrapTask& task;
   std::vector<size_t> items;
-  LweList small;  ///< What each item's rotation starts from, after any keyswitch.
+  LweList small;    ///< Each item's input, after any keyswitch.
+  LweList reduced;  ///< The same with less drift; empty unless the set has that technique.
   DegreeList degrees;
 };
 

@@ -11,11 +11,24 @@ namespace {
 constexpr double kWordVariance = 1.0 / 12;
 
 /// The relative variance of the error after `transforms` FFTs and `sums` further additions. One
-/// rounding adds at most 2^-106 / 3, and a stage or a complex multiply-add rounds three times.
+/// rounding adds at most a third of a last bit's square, and a stage or a complex multiply-add
+/// rounds three times.
 double relative_variance(const Parameters& set, int transforms, size_t sums) {
   constexpr int kConversionsAndMonomials = 4;
   const int stages = set.degree_bits() - 2;
-  return 0x1p-106 * static_cast<double>(transforms * stages + kConversionsAndMonomials + sums);
+  return unit_squared(mantissa_bits(set)) *
+         static_cast<double>(transforms * stages + kConversionsAndMonomials + sums);
+}
+
+/// Of one coefficient of an external product.
+double product_variance(const Parameters& set) {
+  const auto products =
+      static_cast<double>(set.ggsws_per_step() * set.ggsw_rows() * set.polynomial_size);
+  return products * digit_mean_square(set.pbs) * kWordVariance;
+}
+
+double fft_step_variance(const Parameters& set) {
+  return product_variance(set) * relative_variance(set, 3, set.ggsw_rows() + set.ggsws_per_step());
 }
 
 }  // namespace
@@ -34,19 +47,19 @@ std::optional<Word> useful_tolerance(double variance, size_t count) {
 
 Word step_tolerance(const Parameters& set, Product product, size_t count) {
   if (product == Product::kExact) return 0;
-  const size_t terms = set.ggsws_per_step();
-  const auto products = static_cast<double>(terms * set.ggsw_rows() * set.polynomial_size);
-  const double product_variance = products * digit_mean_square(set.pbs) * kWordVariance;
   // An accumulator loses up to one of its units of the input, and one for each rounded product.
   const Word unit = half_words_are_enough(set) ? Word{1} << 32 : 1;
   if (product == Product::kInteger) {
     const size_t primes = integer_primes(set);
     return (1 + primes) * unit +
-           tolerance_for(product_variance / std::pow(integer_modulus(primes), 2), count);
+           tolerance_for(product_variance(set) / std::pow(integer_modulus(primes), 2), count);
   }
-  return 2 * unit +
-         tolerance_for(product_variance * relative_variance(set, 3, set.ggsw_rows() + terms),
-                       count);
+  return 2 * unit + tolerance_for(fft_step_variance(set), count);
+}
+
+double wide_step_tolerance(const Parameters& set, Product product, size_t count) {
+  return product == Product::kExact ? 0
+                                    : largest_deviations(count) * std::sqrt(fft_step_variance(set));
 }
 
 Word fourier_bundle_tolerance(const Parameters& set, size_t count) {

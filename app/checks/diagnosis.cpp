@@ -6,13 +6,13 @@
 
 #include "app/checks/bounds.hpp"
 #include "app/checks/budget.hpp"
+#include "app/checks/exact_stages.hpp"
 #include "app/checks/likely_cause.hpp"
 #include "app/checks/step_check.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/lwe.hpp"
-#include "app/reference/modulus_switch.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -33,7 +33,8 @@ class Diagnosis {
   void run() {
     if (set_.black_box) return;
     if (task_.keyswitches_first()) {
-      check_keyswitch(task_.inputs.select(task_.input_indices.at(sample_.items)), sample_.small);
+      check_keyswitch(task_.keys, task_.inputs.select(task_.input_indices.at(sample_.items)),
+                      sample_.small, inspection_);
     }
     check_modulus_switch(sample_, inspection_);
     if (set_.multi_bit()) check_keybundle();
@@ -41,7 +42,7 @@ class Diagnosis {
     check_rotation_and_extraction();
     if (task_.keyswitches_last()) {
       const LweList large = inputs_.ciphertexts(*task_.keys, KeyChoice::kBig, kFewItems);
-      check_keyswitch(large, reference::keyswitch(*task_.keys, large));
+      check_keyswitch(task_.keys, large, reference::keyswitch(*task_.keys, large), inspection_);
     }
     if (const std::string ignored = ignored_indices(task_, job_); !ignored.empty()) {
       throw WrongResult({"index arrays", ignored});
@@ -49,17 +50,6 @@ class Diagnosis {
   }
 
  private:
-  void check_keyswitch(const LweList& large, const LweList& expected) {
-    const std::string stage = "keyswitch";
-    const Task task = KeyswitchTask{task_.keys, large, {}, {}};
-    if (const auto job = inspection_.run_stage(stage, task)) {
-      Comparison comparison(stage, {{"ciphertext"}, {"word", expected.width()}}, 0,
-                            job->word_bits());
-      comparison.add(0, expected.values(), job->read_all());
-      comparison.conclude([&] { return other_convention(std::get<KeyswitchTask>(task), *job); });
-    }
-  }
-
   void check_keybundle() {
     const std::unique_ptr<Case> bundles =
         kKeybundle.make({.op = "keybundle", .params = set_.name}, task_.keys, inputs_.word());
@@ -81,8 +71,8 @@ class Diagnosis {
   void check_rotation_and_extraction() {
     const std::string stage = "blind rotation";
     const std::vector<size_t> tables = task_.table_indices.at(sample_.items);
-    const Task task =
-        RotationTask{task_.keys, sample_.small, task_.tables, {{tables.begin(), tables.end()}}};
+    const Task task = RotationTask{
+        task_.keys, sample_.before_switch(), task_.tables, {{tables.begin(), tables.end()}}};
     const auto job = inspection_.run_stage(stage, task);
     if (!job) return;
 
@@ -128,23 +118,6 @@ class Diagnosis {
 };
 
 }  // namespace
-
-void check_modulus_switch(const BootstrapSample& sample, Inspection& inspection) {
-  const std::string stage = "modulus switch";
-  const Task task = ModulusSwitchTask{sample.task.keys, sample.small};
-  if (const auto job = inspection.run_stage(stage, task)) {
-    Comparison comparison(stage, {{"ciphertext"}, {"degree", sample.degrees.width()}});
-    const std::vector<Degree> got = job->read_all<Degree>();
-    comparison.add(0, sample.degrees.values(), got);
-    comparison.conclude([&] {
-      return matching_alternative(
-          *sample.task.keys, Convention::kModulusSwitch, [&](const SharedKeys& other) {
-            const DegreeList degrees = reference::switch_modulus(other->parameters(), sample.small);
-            return std::ranges::equal(degrees.values(), got);
-          });
-    });
-  }
-}
 
 void find_first_wrong_stage(const BootstrapSample& sample, const Job& job, Inputs& inputs,
                             Inspection& inspection) {

@@ -5,8 +5,6 @@
 
 namespace fhegpu::ops {
 
-void check_modulus_switch(const BootstrapSample& sample, Inspection& inspection);
-
 /// For a bootstrap that is wrong: runs its stages one at a time, and throws WrongResult at the
 /// first that is wrong too. Returns if none is.
 void find_first_wrong_stage(const BootstrapSample& sample, const Job& job, Inputs& inputs,

@@ -11,10 +11,16 @@ class Inputs {
  public:
   Inputs(Seed seed, const CaseId& id);
 
-  Word word() { return stream_.word(); }
+  template <class AnyWord = Word>
+  AnyWord word() {
+    AnyWord value = 0;
+    fill(std::span(&value, 1));
+    return value;
+  }
   /// In [0, bound).
   Word below(Word bound) { return word() % bound; }
   void fill(std::span<Word> words) { stream_.fill(words); }
+  void fill(std::span<WideWord> words) { stream_.fill(words); }
 
   /// Encryptions of every message in turn, padding bit included. One mask word in 16 is an edge
   /// case of the operation that takes ciphertexts under that key: the keyswitch or the modulus

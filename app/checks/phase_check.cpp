@@ -50,8 +50,7 @@ BootstrapErrors::BootstrapErrors(const KeyMaterial& keys, BootstrapConditions co
   random_tables.model = bootstrap_noise_model(keys, conditions);
 }
 
-Word written_phase(const Job& job, std::span<const Word> lwe, size_t ciphertext,
-                   std::span<const Word> secret) {
+void require_written(const Job& job, std::span<const Word> lwe, size_t ciphertext) {
   // One word of 32 bits equals the poison by chance more often than a false alarm may come.
   const auto unwritten = std::ranges::count(lwe, job.poison());
   if (unwritten * job.word_bits() >= kWordBits) {
@@ -60,6 +59,11 @@ Word written_phase(const Job& job, std::span<const Word> lwe, size_t ciphertext,
                                               unwritten, lwe.size(), ciphertext),
                        .patterns = {"never written"}});
   }
+}
+
+Word written_phase(const Job& job, std::span<const Word> lwe, size_t ciphertext,
+                   std::span<const Word> secret) {
+  require_written(job, lwe, ciphertext);
   return reference::phase(lwe, secret);
 }
 

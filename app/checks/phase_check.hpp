@@ -22,7 +22,10 @@ NoiseModel output_noise(const KeyMaterial& keys, KeyChoice key, Product product)
 std::optional<Word> phase_tolerance(const KeyMaterial& keys, KeyChoice key, Product product,
                                     size_t count);
 
-/// The phase of output `ciphertext`. Throws WrongResult if one of its words was never written.
+/// Throws WrongResult if a word of output `ciphertext` was never written.
+void require_written(const Job& job, std::span<const Word> lwe, size_t ciphertext);
+
+/// The phase of such an output.
 Word written_phase(const Job& job, std::span<const Word> lwe, size_t ciphertext,
                    std::span<const Word> secret);
 

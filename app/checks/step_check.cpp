@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/checks/bounds.hpp"
+#include "app/checks/wide_comparison.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/decomposition.hpp"
 #include "app/reference/modulus_switch.hpp"
@@ -15,15 +16,18 @@ constexpr size_t kAccumulators = 4;
 /// An inexact bootstrap may round a tie either way, and one other digit adds a whole row of the
 /// key. So these words, and the differences of any two, have no tie in their rounding or in any
 /// digit.
-Word word_clear_of_ties(const Parameters& set, Inputs& inputs) {
-  const Word below_half_base = (Word{1} << (set.pbs.base_log - 1)) - 1;
-  const Word largest_digit = set.multi_bit() ? below_half_base : below_half_base / 2;
-  const Word unit = Word{1} << (kWordBits - set.torus_bits);
-  const Word largest_remainder = reference::level_weight(set.pbs, 0) / 8 / unit;
-  const auto up_to = [&](Word largest) { return inputs.below(2 * largest + 1) - largest; };
-  Word word = up_to(largest_remainder) * unit;
+template <class AnyWord>
+AnyWord word_clear_of_ties(const Parameters& set, Inputs& inputs) {
+  const AnyWord below_half_base = (AnyWord{1} << (set.pbs.base_log - 1)) - 1;
+  const AnyWord largest_digit = set.multi_bit() ? below_half_base : below_half_base / 2;
+  const AnyWord unit = AnyWord{1} << (kBitsOf<AnyWord> - set.torus_bits);
+  const AnyWord largest_remainder = reference::level_weight<AnyWord>(set.pbs, 0) / 8 / unit;
+  const auto up_to = [&](AnyWord largest) {
+    return inputs.word<AnyWord>() % (2 * largest + 1) - largest;
+  };
+  AnyWord word = up_to(largest_remainder) * unit;
   for (int level = 0; level < set.pbs.levels; ++level) {
-    word += up_to(largest_digit) * reference::level_weight(set.pbs, level);
+    word += up_to(largest_digit) * reference::level_weight<AnyWord>(set.pbs, level);
   }
   return word;
 }
@@ -40,7 +44,7 @@ Word kept_bits(const Parameters& set, Product product) {
 GlweList make_accumulators(const Parameters& set, Product product, Inputs& inputs) {
   GlweList accumulators(kAccumulators, set.glwe_words());
   if (product != Product::kExact && set.pbs.digits == Digits::kBalanced) {
-    for (Word& word : accumulators.values()) word = word_clear_of_ties(set, inputs);
+    for (Word& word : accumulators.values()) word = word_clear_of_ties<Word>(set, inputs);
     return accumulators;
   }
   // Zeros let the edge cases survive the classic step's subtraction.
@@ -108,6 +112,37 @@ bool check_step(const StepCheck& check, Inputs& inputs, Inspection& inspection) 
     return digits.empty() ? matching_alternative(*check.keys, Convention::kModulusSwitch, matches)
                           : digits;
   });
+  return true;
+}
+
+bool check_wide_step(const StepCheck& check, Inputs& inputs, Inspection& inspection) {
+  const SquashingKey& key = *check.keys->companions().squashing;
+  const Parameters& set = key.parameters();
+  WideGlweList accumulators(kAccumulators, set.glwe_words());
+  for (WideWord& word : accumulators.values()) word = word_clear_of_ties<WideWord>(set, inputs);
+  const Task task = WideRotationTask{.keys = check.keys,
+                                     .inputs = make_step_inputs(set, check.batch, inputs),
+                                     .tables = std::move(accumulators),
+                                     .table_indices = inputs.picks(check.batch, kAccumulators),
+                                     .first_step = check.step};
+  const auto& step = std::get<WideRotationTask>(task);
+  const std::string stage = fmt::format("step {} of the rotation", check.step);
+  const std::unique_ptr<Job> job = inspection.run_stage(stage, task);
+  if (!job) return false;
+
+  const auto items = inputs.sample(check.batch, check.compared);
+  const WideGlweList expected =
+      reference::blind_rotate(key, reference::switch_modulus(set, step.inputs.select(items)),
+                              step.tables.select(step.table_indices.at(items)), check.step);
+  WideComparison comparison(
+      stage,
+      {{"ciphertext"}, {"polynomial", set.glwe_size()}, {"coefficient", set.polynomial_size}},
+      wide_step_tolerance(set, check.product, expected.values().size()));
+  const size_t width = set.glwe_words();
+  for (size_t i = 0; i < items.size(); ++i) {
+    comparison.add(items[i] * width, expected[i], job->read<WideWord>(items[i] * width, width));
+  }
+  comparison.conclude();
   return true;
 }
 

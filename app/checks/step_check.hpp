@@ -17,5 +17,7 @@ struct StepCheck {
 /// product: within a derived bound, or word for word if the product is exact. Returns false if the
 /// backend cannot run a step alone.
 bool check_step(const StepCheck& check, Inputs& inputs, Inspection& inspection);
+/// The same with the squashing key.
+bool check_wide_step(const StepCheck& check, Inputs& inputs, Inspection& inspection);
 
 }  // namespace fhegpu::ops

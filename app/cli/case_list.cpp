@@ -35,15 +35,27 @@ class CaseLister {
       if (!is_selected(*operation) || (operation->uses == Uses::kNoKeys) != (keys == nullptr)) {
         continue;
       }
+      const Parameters* const set = keys ? &keys->parameters() : nullptr;
+      const bool asked_for = options_.names_all_operations()
+                                 ? std::ranges::count(options_.ops, operation->name) > 0
+                                 : !options_.ops.empty() || !options_.selection.kinds.empty();
       for (const std::string& variant : variants_of(*operation, keys)) {
-        const bool asked_for = !options_.ops.empty() || !options_.selection.kinds.empty();
-        for (const CaseId& id :
-             operation->cases(options_.selection, keys ? &keys->parameters() : nullptr)) {
+        for (const CaseId& id : cases_of(*operation, set)) {
           if (!seen_.emplace(id, variant).second) continue;
           cases_.push_back(
               {operation, id, keys, variant, asked_for, replay(id, set_options, variant)});
         }
       }
+    }
+  }
+
+  void add_quick_cases(const SharedKeys& keys) {
+    const std::string& set = keys->parameters().name;
+    for (const auto& [operation, kind, batch] : ops::kQuickCases) {
+      const CaseId id =
+          operation->cases({.batches = {batch}, .kinds = {std::string(kind)}}, &keys->parameters())
+              .at(0);
+      cases_.push_back({operation, id, keys, {}, false, replay(id, "--params " + set, {})});
     }
   }
 
@@ -53,13 +65,27 @@ class CaseLister {
   /// Without --op, the operations that the other options apply to.
   [[nodiscard]] bool is_selected(const Operation& operation) const {
     const Selection& selection = options_.selection;
+    if (options_.names_all_operations()) return true;
     if (!options_.ops.empty()) return std::ranges::count(options_.ops, operation.name) > 0;
     if (!selection.kinds.empty()) {
       return std::ranges::find_first_of(operation.kinds, selection.kinds) != operation.kinds.end();
     }
+    if (operation.on_request) return false;
     const bool sets_named = !options_.params.empty();
     if (operation.uses != Uses::kNoKeys) return sets_named || !selection.names_a_size();
     return selection.names_a_size() || (!sets_named && selection.batches.empty());
+  }
+
+  [[nodiscard]] std::vector<CaseId> cases_of(const Operation& operation,
+                                             const Parameters* set) const {
+    std::vector<CaseId> ids = operation.cases(options_.selection, set);
+    if (&operation == &ops::kPbs && options_.names_all_operations() &&
+        options_.selection.kinds.empty()) {
+      Selection many_lut = options_.selection;
+      many_lut.kinds = {std::string(ops::kManyLut)};
+      std::ranges::copy(operation.cases(many_lut, set), std::back_inserter(ids));
+    }
+    return ids;
   }
 
   [[nodiscard]] std::vector<std::string> variants_of(const Operation& operation,
@@ -102,16 +128,18 @@ void refuse_unused_options(const RunOptions& options, std::span<const PlannedCas
           [](const PlannedCase& c) { return c.keys != nullptr && c.operation != &ops::kKeygen; });
   for (const std::string& op : options.ops) {
     require(
-        true, "--op " + op,
+        op != kAllOperations, "--op " + op,
         "keybundle needs a multi-bit set, gates a boolean one and verify, rand the 64-bit torus, "
-        "and the others a kind or size that they have",
+        "compression and squashing a set with those companions, and the others a kind or size that "
+        "they have",
         [&](const PlannedCase& c) { return c.id.op == op; });
   }
   for (const std::string& kind : selection.kinds) {
     require(true, "--kind " + kind, "it is for pbs, rand or rng",
             [&](const PlannedCase& c) { return c.id.kind == kind; });
   }
-  require(!options.variant.empty(), "--variant", "it is for pbs, ks-pbs, gates and rand",
+  require(!options.variant.empty(), "--variant",
+          "it is for pbs, ks-pbs, gates, rand and decompress",
           [](const PlannedCase& c) { return c.operation->uses == Uses::kBootstrap; });
   require(selection.in_place, "--in-place", "it is for bit-reverse",
           [](const PlannedCase& c) { return c.id.in_place.has_value(); });
@@ -175,6 +203,7 @@ CaseList list_cases(const RunOptions& options, const io::LoadedSets& sets, const
     ++sets_of_argument[argument];
 
   CaseLister lister(options, backend);
+  SharedKeys keys_of_quick_cases;
   for (const Parameters& set : sets.sets) {
     if (!options.only_set.empty() && set.name != options.only_set) continue;
     const std::string& argument = sets.arguments.at(set.name);
@@ -184,12 +213,15 @@ CaseList list_cases(const RunOptions& options, const io::LoadedSets& sets, const
     if (own_keys) set_options += " --keys " + shell_word(options.keys);
     const bool is_for_gates =
         options.params.empty() && backend.takes_torus(kWordBits) && set.name == kSetForGates;
-    lister.add(own_keys
-                   ? own_keys
-                   : std::make_shared<reference::Keys>(backend.conventions().applied_to(set), seed),
-               set_options, is_for_gates ? &ops::kGates : nullptr);
+    const SharedKeys keys =
+        own_keys ? own_keys
+                 : std::make_shared<reference::Keys>(backend.conventions().applied_to(set), seed);
+    lister.add(keys, set_options, is_for_gates ? &ops::kGates : nullptr);
+    if (options.params.empty() && set.name == ops::kSetOfQuickCases) keys_of_quick_cases = keys;
   }
   lister.add(nullptr, {});
+  if (keys_of_quick_cases && options.selects_no_cases())
+    lister.add_quick_cases(keys_of_quick_cases);
   std::vector<PlannedCase> cases = lister.take();
   refuse_unused_options(options, cases);
   const std::string digest = options.shard.count > 1 ? digest_of(cases) : "";

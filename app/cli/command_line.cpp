@@ -155,6 +155,7 @@ CLI::App& add_run_command(CLI::App& app, Purpose purpose, const char* help, Acti
   for (const Operation* operation : ops::operations_for(purpose)) {
     operations.emplace_back(operation->name);
   }
+  operations.emplace_back(kAllOperations);
   command
       .add_option(
           "--params", options.params,
@@ -165,7 +166,8 @@ CLI::App& add_run_command(CLI::App& app, Purpose purpose, const char* help, Acti
   command
       .add_option("--keys", options.keys, "Take that one set's keys from a folder of vector files")
       ->type_name("DIR");
-  command.add_option("--op", options.ops, "Operations; all by default")
+  command
+      .add_option("--op", options.ops, "Operations, or all; by default those on the set's own keys")
       ->delimiter(',')
       ->check(CLI::IsMember(operations));
   add_backend_options(command, options.backend,

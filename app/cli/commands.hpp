@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -46,6 +47,9 @@ struct CaseRange {
   size_t last;
 };
 
+/// The value of `--op` that names every operation.
+inline constexpr std::string_view kAllOperations = "all";
+
 /// The options of `verify`, `bench` and `noise`.
 struct RunOptions {
   BackendOptions backend;
@@ -65,6 +69,15 @@ struct RunOptions {
   bool resume = false;
   OutputFiles files;
   std::string dump;
+
+  [[nodiscard]] bool names_all_operations() const {
+    return std::ranges::count(ops, kAllOperations) > 0;
+  }
+  /// Whether no option chooses among the cases of a set.
+  [[nodiscard]] bool selects_no_cases() const {
+    return ops.empty() && variant.empty() && selection.kinds.empty() && selection.batches.empty() &&
+           !selection.names_a_size();
+  }
 };
 
 struct ParamsOptions {

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include "app/backends/squash_limbs.hpp"
 #include "app/cli/commands.hpp"
 #include "app/cli/sets.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/text.hpp"
+#include "app/model/packing_noise.hpp"
 #include "app/results/result_file.hpp"
 
 namespace fhegpu::cli {
@@ -34,11 +36,58 @@ void list_sets(std::span<const Parameters> sets) {
   }
 }
 
+void line(std::string_view label, const std::string& value) {
+  fmt::print("  {:<22}{}\n", label, value);
+}
+
+std::string power(double value) { return fmt::format("2^{:.2f}", std::log2(value)); }
+
+std::string bootstrap_text(const Parameters& set) {
+  return fmt::format("{}, {}, key {}",
+                     set.multi_bit() ? fmt::format("groups of {}", set.grouping_factor) : "classic",
+                     decomposition_text(set.pbs), size_text(set.bootstrap_key_bytes()));
+}
+
+std::string switch_text(const Parameters& set) {
+  if (const Drift& drift = set.companions.drift)
+    return fmt::format("drift technique, {} zeros", drift.zeros);
+  return set.modulus_switch == ModulusSwitch::kCentered ? "centered" : "standard";
+}
+
+std::string packing_text(const Packing& packing, size_t input_dimension) {
+  return fmt::format("{} LWEs to k = {}, N = {} in {}; {}, key {}", packing.lwes_per_glwe,
+                     packing.glwe_dimension, packing.polynomial_size,
+                     size_text(packing.stored_words(packing.lwes_per_glwe) * sizeof(Word)),
+                     decomposition_text(packing.decomposition),
+                     size_text(packing.key_bytes(input_dimension)));
+}
+
+void show_compression(const Parameters& set) {
+  fmt::print("compression\n");
+  line("packing", packing_text(set.companions.packing, set.large_dimension()));
+  line("decompression", bootstrap_text(decompression_set(set)));
+  line("wrong decompression", fmt::format("2^{:.1f}", log2_decompression_failure_probability(set)));
+}
+
+void show_squashing(const Parameters& set) {
+  const Parameters squashing = squashing_set(set);
+  fmt::print("squashing\n");
+  line("to 128 bits", fmt::format("k = {}, N = {}, {}", squashing.glwe_dimension,
+                                  squashing.polynomial_size, bootstrap_text(squashing)));
+  if (const Packing& packing = set.companions.squashed_packing)
+    line("packing", packing_text(packing, squashing.large_dimension()));
+  const double variance = squashed_variance(set);
+  line("output variance",
+       fmt::format("{}; {} deviations are {} units, where 2^{} are allowed", power(variance),
+                   kSquashedDeviations,
+                   power(std::ldexp(kSquashedDeviations * std::sqrt(variance), kWideWordBits)),
+                   kLog2LargestSquashedNoise));
+  const SquashLimbs limbs = SquashLimbs::of(set);
+  line("wrong rounding", fmt::format("2^{:.1f}, with {} exact limbs of {} bits",
+                                     limbs.log2_wrong_rounding, limbs.exact, limbs.bits));
+}
+
 void show_set(const Parameters& set) {
-  const auto line = [](std::string_view label, const std::string& value) {
-    fmt::print("  {:<22}{}\n", label, value);
-  };
-  const auto power = [](double value) { return fmt::format("2^{:.2f}", std::log2(value)); };
   const KeyWeights weights = KeyWeights::average(set);
 
   fmt::print("{}\n", io::printable(set.name));
@@ -58,14 +107,11 @@ void show_set(const Parameters& set) {
        fmt::format("LWE {}, GLWE {}", noise_text(set.lwe_noise), noise_text(set.glwe_noise)));
   line("order", set.key_choice == KeyChoice::kBig ? "keyswitch, then bootstrap"
                                                   : "bootstrap, then keyswitch");
-  line("bootstrap",
-       fmt::format("{}, {}, key {}",
-                   set.multi_bit() ? fmt::format("groups of {}", set.grouping_factor) : "classic",
-                   decomposition_text(set.pbs), size_text(set.bootstrap_key_bytes())));
+  line("bootstrap", bootstrap_text(set));
   line("keyswitch",
        fmt::format("to modulus 2^{}, {}, key {}", set.small_modulus_bits(),
                    decomposition_text(set.keyswitch), size_text(set.keyswitch_key_bytes())));
-  line("modulus switch", set.modulus_switch == ModulusSwitch::kCentered ? "centered" : "standard");
+  line("modulus switch", switch_text(set));
 
   fmt::print("predicted variance\n");
   line("bootstrap", fmt::format("{} with an FFT, {} exact; verify allows {}",
@@ -81,6 +127,8 @@ void show_set(const Parameters& set) {
     line("of a gate", fmt::format("2^{:.1f}; the figure above follows TFHE-rs's cautious rule",
                                   log2_gate_failure_probability(set)));
   }
+  if (set.companions.packing) show_compression(set);
+  if (set.companions.squashing) show_squashing(set);
 }
 
 }  // namespace

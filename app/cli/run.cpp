@@ -55,6 +55,7 @@ class Sweep {
     std::vector<std::string> inputs = sets.files;
     std::optional<Parameters> own_set;
     if (!options_.keys.empty()) {
+      for (Parameters& set : sets.sets) leave_out_drift(set, "key files hold no drift zeros");
       own_set = set_of_own_keys(options_, sets.sets);
       std::ranges::copy(ops::own_key_files(options_.keys), std::back_inserter(inputs));
     }
@@ -65,6 +66,10 @@ class Sweep {
     timer_.stop();
     if (options_.params.empty()) sets = load_sets(default_sets(options_, *backend_));
     keep_sets_for(*backend_, options_.only_set, sets);
+    if (!backend_->reduces_drift()) {
+      for (Parameters& set : sets.sets)
+        leave_out_drift(set, "the backend lacks the drift technique");
+    }
     std::ranges::for_each(sets.sets,
                           purpose_ == Purpose::kNoise ? warn_about : warn_about_failures);
     const ops::OwnKeys own =

@@ -12,12 +12,10 @@ std::vector<std::string> default_sets(const RunOptions& options, const Backend& 
   if (!backend.takes_torus(kWordBits)) return {"tfhelib-128", "bool"};
   if (options.selection.purpose != Purpose::kVerify) return {"2_2", "2_2-mb4"};
   std::vector<std::string> sets{"2_2", "2_2-mb4", "toy", "valid-128"};
-  const Selection& selection = options.selection;
-  const bool selects_nothing = options.ops.empty() && options.variant.empty() &&
-                               selection.kinds.empty() && selection.batches.empty() &&
-                               !selection.names_a_size();
-  const bool names_gates = std::ranges::count(options.ops, ops::kGates.name) > 0;
-  if (backend.takes_torus(32) && (selects_nothing || names_gates)) sets.emplace_back(kSetForGates);
+  const bool names_gates =
+      std::ranges::count(options.ops, ops::kGates.name) > 0 || options.names_all_operations();
+  if (backend.takes_torus(32) && (options.selects_no_cases() || names_gates))
+    sets.emplace_back(kSetForGates);
   return sets;
 }
 

@@ -22,6 +22,7 @@ Parameters one_set(const std::string& argument) {
     throw InputError(fmt::format("--params {}: a folder of vectors takes one set, not {}", argument,
                                  sets.size()));
   }
+  leave_out_drift(sets[0], "vector files hold no drift zeros");
   return sets[0];
 }
 

@@ -19,6 +19,8 @@ ArrayCopies inputs_of(const Task& task) {
         }
         if constexpr (requires { specific.input_indices; }) {
           add_indices("input_indices", specific.input_indices);
+        }
+        if constexpr (requires { specific.output_indices; }) {
           add_indices("output_indices", specific.output_indices);
         }
       },

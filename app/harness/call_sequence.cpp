@@ -30,8 +30,9 @@ bool CallSequence::wants(const FurtherCall& call, const PlannedCase& planned,
     }
     return false;
   }
-  // Every operation that bootstraps uses the same key.
-  const bool bootstraps = planned.operation->uses == Uses::kBootstrap;
+  // Every operation that bootstraps uses the same key, unless it has a companion's.
+  const bool bootstraps = planned.operation->uses == Uses::kBootstrap &&
+                          planned.operation->companion_key_bytes == nullptr;
   return is_first_time(
       fmt::format("keys of {}: {}", bootstraps ? "bootstraps" : planned.id.op, planned.id.params));
 }

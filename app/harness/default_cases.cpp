@@ -9,6 +9,8 @@ size_t largest_default_batch(const Selection& selection, const Parameters& set) 
   const bool verify = selection.purpose == Purpose::kVerify;
   const size_t words = set.ggsw_rows() * set.polynomial_size;
   if (words <= 8192) return SIZE_MAX;
+  // Fewer samples than this would say nothing about a variance.
+  if (selection.purpose == Purpose::kNoise) return selection.on_gpu ? 1000 : 32;
   if (!selection.on_gpu) return 2;
   if (words <= 65536) return verify ? 67 : 512;
   return verify ? 3 : 32;

@@ -7,15 +7,19 @@ namespace fhegpu::ops {
 /// An operation's values for an option that the user left out.
 template <class Value>
 struct Defaults {
-  std::vector<Value> verify_on_gpu;
-  std::vector<Value> bench_on_gpu;
-  std::vector<Value> verify_on_host;
-  std::vector<Value> bench_on_host;
+  std::vector<Value> verify_on_gpu{};
+  std::vector<Value> bench_on_gpu{};
+  std::vector<Value> verify_on_host{};
+  std::vector<Value> bench_on_host{};
+  std::vector<Value> noise_on_gpu{};
+  std::vector<Value> noise_on_host{};
 
   [[nodiscard]] const std::vector<Value>& of(const Selection& selection) const {
     if (selection.purpose == Purpose::kVerify) {
       return selection.on_gpu ? verify_on_gpu : verify_on_host;
     }
+    if (selection.purpose == Purpose::kNoise)
+      return selection.on_gpu ? noise_on_gpu : noise_on_host;
     return selection.on_gpu ? bench_on_gpu : bench_on_host;
   }
 };

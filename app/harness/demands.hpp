@@ -12,5 +12,6 @@ Demands bootstrap_demands(const Parameters& set, size_t batch, Product product);
 
 /// Multiply-adds of digit bytes and key bytes, and a read of the key.
 Demands keyswitch_demands(const Parameters& set, size_t batch);
+Demands packing_demands(const Packing& packing, size_t input_dimension, size_t batch);
 
 }  // namespace fhegpu::ops

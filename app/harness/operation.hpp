@@ -88,6 +88,10 @@ struct Operation {
   MakeCase make;
   std::vector<FurtherCall> (*further_calls)(const CaseId& id, const SharedKeys& keys, Seed seed,
                                             bool on_gpu) = nullptr;
+  /// It runs only when `--op` or `--kind` names it, so that older command lines keep their cases.
+  bool on_request = false;
+  /// Of the companion's key that it uses, if there is one.
+  size_t (*companion_key_bytes)(const Parameters& set) = nullptr;
 };
 
 /// A case that a run is to make.
@@ -106,7 +110,10 @@ struct PlannedCase {
 
   [[nodiscard]] size_t key_bytes() const {
     if (!keys) return 0;
-    return keys->parameters().bootstrap_key_bytes() + keys->parameters().keyswitch_key_bytes();
+    const Parameters& set = keys->parameters();
+    const auto of_companion = operation->companion_key_bytes;
+    return set.bootstrap_key_bytes() + set.keyswitch_key_bytes() +
+           (of_companion != nullptr ? of_companion(set) : 0);
   }
 };
 

@@ -10,6 +10,10 @@ namespace fhegpu {
 /// A set fails often if more than about one bootstrap in a million gives a wrong plaintext.
 inline constexpr double kLog2FrequentFailure = -20;
 
+/// Ends the warning about a set whose drift technique is left out.
+inline constexpr const char* kWithoutDrift =
+    "running with the standard modulus switch, which fails more often than the set declares";
+
 /// That the set fails far more often than it declares, or often whatever it declares.
 std::vector<std::string> failure_warnings(const Parameters& set);
 

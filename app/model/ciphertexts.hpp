@@ -56,6 +56,11 @@ using GlweList = Rows<Word, GlweKind>;
 /// One GGSW. Its rows are GLWE ciphertexts, [level][polynomial], least significant level first.
 using Ggsw = Rows<Word, GgswKind>;
 
+// The same three on the 128-bit torus.
+using WideLweList = Rows<WideWord, LweKind>;
+using WideGlweList = Rows<WideWord, GlweKind>;
+using WideGgsw = Rows<WideWord, GgswKind>;
+
 /// Switched LWE ciphertexts. Each row has the degree of every term of every step, then the body's.
 using DegreeList = Rows<Degree, DegreeKind>;
 

@@ -23,6 +23,7 @@ class KeysUnderRule final : public KeyMaterial {
   void keyswitch_noise(size_t first_row, std::span<Word> samples) const override {
     keys_.keyswitch_noise(first_row, samples);
   }
+  [[nodiscard]] const CompanionKeys& companions() const override { return keys_.companions(); }
 
  private:
   const KeyMaterial& keys_;
@@ -62,6 +63,8 @@ Parameters Conventions::applied_to(Parameters set) const {
   }
   set.row_per_digit = row_per_digit;
   set.black_box = black_box;
+  set.companions.packing.keeps_ties = packing_keeps_ties;
+  set.companions.squashed_packing.keeps_ties = packing_keeps_ties;
   return set;
 }
 

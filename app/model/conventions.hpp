@@ -21,6 +21,8 @@ struct Conventions {
   bool row_per_digit = false;
   /// The implementation makes its own evaluation keys, so only phases can be judged.
   bool black_box = false;
+  /// A packing keyswitch decomposes as a keyswitch does, and does not round its words beforehand.
+  bool packing_keeps_ties = false;
 
   /// Throws Unsupported if the set's keyswitch key would have too many rows.
   [[nodiscard]] Parameters applied_to(Parameters set) const;

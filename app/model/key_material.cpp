@@ -1,7 +1,9 @@
 #include "app/model/key_material.hpp"
 
-#include <algorithm>
+#include <cstring>
 
+#include "app/model/companion_keys.hpp"
+#include "app/model/error.hpp"
 #include "app/model/host.hpp"
 #include "app/model/parallel.hpp"
 
@@ -15,12 +17,16 @@ std::vector<Word> joined(size_t count, size_t words, const std::string& name, Ma
   std::vector<Word> all(count * words);
   parallel_for(count, [&](size_t index) {
     const auto part = make(index);
-    std::ranges::copy(part.values(), &all[index * words]);
+    std::memcpy(&all[index * words], part.values().data(), part.values().size_bytes());
   });
   return all;
 }
 
 }  // namespace
+
+const CompanionKeys& KeyMaterial::companions() const {
+  throw Unsupported("keys from files have no companions");
+}
 
 std::vector<Word> keyswitch_key_words(const KeyMaterial& keys, size_t first_bit, size_t bits) {
   const Parameters& set = keys.parameters();
@@ -32,6 +38,20 @@ std::vector<Word> keyswitch_key_words(const KeyMaterial& keys, size_t first_bit,
 std::vector<Word> bootstrap_key_words(const KeyMaterial& keys, size_t first_ggsw, size_t ggsws) {
   return joined(ggsws, keys.parameters().ggsw_words(), "the bootstrap key",
                 [&](size_t index) { return keys.ggsw(first_ggsw + index); });
+}
+
+template <class AnyWord>
+std::vector<Word> packing_key_words(const PackingKey<AnyWord>& key, size_t first_bit, size_t bits) {
+  return joined(bits, key.packing().key_bytes(1) / sizeof(Word), "the packing key",
+                [&](size_t bit) { return key.rows_of(first_bit + bit); });
+}
+
+template std::vector<Word> packing_key_words(const PackingKey<Word>&, size_t, size_t);
+template std::vector<Word> packing_key_words(const PackingKey<WideWord>&, size_t, size_t);
+
+std::vector<Word> squashing_key_words(const SquashingKey& key, size_t first_ggsw, size_t ggsws) {
+  return joined(ggsws, 2 * key.parameters().ggsw_words(), "the squashing key",
+                [&](size_t index) { return key.ggsw(first_ggsw + index); });
 }
 
 }  // namespace fhegpu

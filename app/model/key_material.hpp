@@ -23,6 +23,8 @@ struct StreamPositions {
   std::uint64_t noise = 0;
 };
 
+struct CompanionKeys;
+
 /// The keys of one parameter set, a part at a time and to any thread.
 class KeyMaterial {
  public:
@@ -35,6 +37,8 @@ class KeyMaterial {
   [[nodiscard]] virtual LweList keyswitch_rows(size_t first, size_t count) const = 0;
   /// The noise of each of those rows from `first_row` on.
   virtual void keyswitch_noise(size_t first_row, std::span<Word> samples) const = 0;
+  /// Throws Unsupported unless the keys come from a seed.
+  [[nodiscard]] virtual const CompanionKeys& companions() const;
 };
 
 /// The keys of a seed. They reach 25 GB, so parts are made on request and never kept. A backend can

@@ -191,7 +191,9 @@ double modulus_switch_variance(const Parameters& set) {
     return steps * (1 - one_term) * ((w - q) / 12 + one_term * q / 4) + (w - q) / 12;
   }
   if (corrects_body(set)) return steps * (w / 48 + q / 24);
-  return steps * (w / 24 + q / 48) + (w - q) / 12;
+  const double standard = steps * (w / 24 + q / 48) + (w - q) / 12;
+  if (!set.companions.drift) return standard;
+  return standard / 2 + noise_variance(set.lwe_noise, set.small_modulus_bits());
 }
 
 double bootstrap_variance_limit(const Parameters& set, KeyWeights weights, Product product) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "app/model/drift_noise.hpp"
 #include "app/model/false_alarms.hpp"
 #include "app/model/step_noise.hpp"
 
@@ -274,13 +275,18 @@ NoiseModel keyswitch_noise_model(const KeyMaterial& keys) {
 }
 
 NoiseModel modulus_switch_noise_model(const KeyMaterial& keys) {
-  return around(modulus_switch_moments(keys.parameters(), keys.secrets()));
+  const NoiseModel standard = around(modulus_switch_moments(keys.parameters(), keys.secrets()));
+  if (!keys.parameters().companions.drift) return standard;
+  return drift_noise_model(*keys.companions().drift, keys.secrets(), standard);
 }
 
 NoiseModel bootstrap_noise_model(const KeyMaterial& keys, const BootstrapConditions& conditions) {
-  const Parameters& set = keys.parameters();
-  return BootstrapModel(set, KeyWeights::of(keys.secrets()), squared_runs(set, keys.secrets()),
-                        conditions)
+  return bootstrap_noise_model(keys.parameters(), keys.secrets(), conditions);
+}
+
+NoiseModel bootstrap_noise_model(const Parameters& set, const SecretKeys& secrets,
+                                 const BootstrapConditions& conditions) {
+  return BootstrapModel(set, KeyWeights::of(secrets), squared_runs(set, secrets), conditions)
       .model();
 }
 

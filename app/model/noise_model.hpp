@@ -39,6 +39,8 @@ struct BootstrapConditions {
 NoiseModel keyswitch_noise_model(const KeyMaterial& keys);
 NoiseModel modulus_switch_noise_model(const KeyMaterial& keys);
 NoiseModel bootstrap_noise_model(const KeyMaterial& keys, const BootstrapConditions& conditions);
+NoiseModel bootstrap_noise_model(const Parameters& set, const SecretKeys& secrets,
+                                 const BootstrapConditions& conditions);
 
 /// For keys of average weight and any lookup table.
 NoiseModel bootstrap_noise_model(const Parameters& set, Product product);

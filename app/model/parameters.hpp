@@ -1,58 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 
-#include "app/model/words.hpp"
+#include "app/model/companions.hpp"
 
 namespace fhegpu {
-
-struct Gaussian {
-  double deviation = 0;  ///< On the torus.
-  bool operator==(const Gaussian&) const = default;
-};
-
-struct TUniform {
-  int bound_log2 = 0;  ///< In units of the ciphertext's modulus.
-  bool operator==(const TUniform&) const = default;
-};
-
-using NoiseDistribution = std::variant<Gaussian, TUniform>;
-
-/// How a word is cut into digits of base B. docs/arithmetic.md defines each rule.
-enum class Digits : std::uint8_t {
-  kBalanced,   ///< TFHE-rs's, from -B/2 to B/2.
-  kTruncated,  ///< From -B/2 to B/2 - 1, of the word rounded down.
-  kRoundedUp,  ///< The same of the nearest multiple, with ties upward.
-  kUnsigned,   ///< From 0 to B - 1, of that multiple.
-};
-
-struct Decomposition {
-  int base_log = 0;
-  int levels = 0;
-  Digits digits = Digits::kBalanced;
-
-  [[nodiscard]] int bits() const { return base_log * levels; }
-  bool operator==(const Decomposition&) const = default;
-};
-
-/// The key that ciphertexts are under between operations.
-enum class KeyChoice : std::uint8_t { kBig, kSmall };
-
-/// A parameter file has one of the first two. The others are conventions.
-enum class ModulusSwitch : std::uint8_t {
-  kStandard,
-  kCentered,
-  kTruncated,
-  kCompensated,  ///< Adds half of the mask's roundings to the body, as kCentered does, but no
-                 ///< offset.
-};
-
-/// The order in which a multi-bit rotation takes its groups. All decrypt alike, with other words.
-enum class GroupOrder : std::uint8_t { kForward, kBackward, kOther };
 
 /// A TFHE parameter set, under the conventions of the implementation at hand.
 struct Parameters {
@@ -73,12 +29,13 @@ struct Parameters {
   size_t grouping_factor = 1;                               ///< g; 1 is the classic bootstrap.
   bool deterministic_execution = false;  ///< Carried for TFHE-rs; fhegpu is always deterministic.
   std::optional<int> keyswitch32_bits;   ///< log2 of a KeySwitch32 set's output modulus.
-  int torus_bits = kWordBits;            ///< 64 or 32.
+  int torus_bits = kWordBits;            ///< 64 or 32, or 128 for a squashing_set().
   /// A set for gates. Its moduli are 2 and 2, so that true and false are the plaintexts 1 and -1.
   bool boolean = false;
   // No file states these two, nor other digits than the balanced ones. See Conventions.
   bool row_per_digit = false;
   bool black_box = false;
+  Companions companions{};
 
   bool operator==(const Parameters&) const = default;
 
@@ -90,7 +47,9 @@ struct Parameters {
   /// log2(2N), the width of a switched word.
   [[nodiscard]] int degree_bits() const { return std::countr_zero(2 * polynomial_size); }
   /// log2 of the modulus of ciphertexts under the small key.
-  [[nodiscard]] int small_modulus_bits() const { return keyswitch32_bits.value_or(torus_bits); }
+  [[nodiscard]] int small_modulus_bits() const {
+    return keyswitch32_bits.value_or(std::min(torus_bits, kWordBits));
+  }
   [[nodiscard]] int modulus_bits(KeyChoice key) const {
     return key == KeyChoice::kBig ? torus_bits : small_modulus_bits();
   }
@@ -105,6 +64,10 @@ struct Parameters {
   [[nodiscard]] Word plaintext_modulus() const { return message_modulus * carry_modulus; }
   /// The distance between plaintexts, with one bit of padding.
   [[nodiscard]] Word delta() const { return (Word{1} << 63) / plaintext_modulus(); }
+  /// The coefficients from one function of a many-LUT's table to the next.
+  [[nodiscard]] size_t function_stride(size_t functions) const {
+    return plaintext_modulus() / functions * (polynomial_size / plaintext_modulus());
+  }
 
   /// External products in one blind rotation.
   [[nodiscard]] size_t steps() const { return lwe_dimension / grouping_factor; }
@@ -130,5 +93,12 @@ struct Parameters {
     return keyswitch_rows() * (lwe_dimension + 1) * (keyswitch32_bits ? 4 : word_bytes());
   }
 };
+
+// The bootstraps of a set's companions, as sets of their own. Neither has a keyswitch.
+
+/// From the packing key to the set's large key.
+Parameters decompression_set(const Parameters& set);
+/// From the set's small key to the squashing key, on the 128-bit torus.
+Parameters squashing_set(const Parameters& set);
 
 }  // namespace fhegpu

@@ -17,12 +17,11 @@ double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) 
                                       {0.0022, 1.04148, 1.94548},
                                       {0.00492, 1.0111, 1.90722},
                                       {0.00855, 1.00715, 1.90759}}};
-  constexpr int kMantissaBits = 53;
   const Fit& fit = kFits.at(grouping - 1);
   const auto rows = static_cast<double>(set.ggsw_rows());
   const auto size = static_cast<double>(set.polynomial_size);
   // The fit takes the digits' variance as base^2 / 12, which is too little for the narrowest.
-  const double digits = 12 * digit_mean_square(set.pbs) * unit_squared(kMantissaBits);
+  const double digits = 12 * digit_mean_square(set.pbs) * unit_squared(mantissa_bits(set));
   const double fitted = fit.factor * digits * std::pow(rows, fit.rows_exponent) *
                         std::pow(set.large_dimension(), fit.dimension_exponent) * size /
                         KeyWeights::average(set).large;

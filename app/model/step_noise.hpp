@@ -24,6 +24,11 @@ struct StepVariances {
   [[nodiscard]] double total(const Parameters& set, KeyWeights weights) const;
 };
 
+/// Of the reals of an FFT. On the 128-bit torus, TFHE-rs's are sums of two doubles.
+inline int mantissa_bits(const Parameters& set) {
+  return set.torus_bits == kWideWordBits ? 104 : 53;
+}
+
 /// The 27-bit primes to whose product an integer bootstrap switches the key: two, unless that adds
 /// more than a sixteenth to the variance.
 size_t integer_primes(const Parameters& set);

@@ -62,7 +62,9 @@ class KeyswitchNoise final : public NoiseCase<KeyswitchTask> {
 class ModulusSwitchNoise final : public NoiseCase<ModulusSwitchTask> {
  public:
   ModulusSwitchNoise(const CaseId& id, const SharedKeys& keys, Seed seed)
-      : NoiseCase(id, keys, seed, KeyChoice::kSmall) {}
+      : NoiseCase(id, keys, seed, KeyChoice::kSmall) {
+    spec().reduces_drift_first = static_cast<bool>(set_.companions.drift);
+  }
 
   void check(const Job& job, Inspection& inspection) override {
     const DegreeList degrees(job.read_all<Degree>(), set_.ggsw_count() + 1);

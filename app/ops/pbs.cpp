@@ -3,6 +3,7 @@
 #include "app/checks/black_box.hpp"
 #include "app/checks/budget.hpp"
 #include "app/checks/diagnosis.hpp"
+#include "app/checks/exact_stages.hpp"
 #include "app/checks/further_calls.hpp"
 #include "app/checks/likely_cause.hpp"
 #include "app/checks/output_rows.hpp"
@@ -20,7 +21,8 @@ namespace {
 constexpr std::string_view kSoak = "soak";
 constexpr std::string_view kTwoThreads = "two-threads";
 constexpr std::string_view kFullDevice = "full-device";
-constexpr std::array kKinds{kSoak, kTwoThreads, kFullDevice};
+/// `--thorough` adds the first three, or on the host the first two.
+constexpr std::array kKinds{kSoak, kTwoThreads, kFullDevice, kManyLut};
 
 /// Whole bootstraps that the reference repeats for an exact variant.
 constexpr size_t kExactBootstraps = 4;
@@ -112,7 +114,7 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
     std::vector<size_t> chosen(rows.size());
     std::ranges::transform(rows, chosen.begin(), [&](size_t row) { return sample.items[row]; });
 
-    LweList expected = reference::bootstrap(*task.keys, sample.small.select(rows),
+    LweList expected = reference::bootstrap(*task.keys, sample.before_switch().select(rows),
                                             task.tables.select(task.table_indices.at(chosen)),
                                             inspection.backend().group_order());
     if (task.keyswitches_last()) expected = reference::keyswitch(*task.keys, expected);
@@ -129,8 +131,13 @@ class BootstrapCase final : public CaseOf<BootstrapTask> {
   std::optional<BootstrapSample> sample_;
 };
 
+std::unique_ptr<Case> make_pbs_case(const CaseId& id, const SharedKeys& keys, Seed seed) {
+  return (id.kind == kManyLut ? make_many_lut_case : make_case<BootstrapCase>)(id, keys, seed);
+}
+
 std::vector<FurtherCall> further_calls(const CaseId& id, const SharedKeys& keys, Seed seed,
                                        bool on_gpu) {
+  if (id.kind == kManyLut) return redrawn_cases<make_many_lut_case>(id, keys, seed, on_gpu);
   if (!id.kind.empty()) return {};  // The plain case of the same set makes them.
   return calls_with_edited_tasks<BootstrapTask>(id, keys, seed, on_gpu, [=](BootstrapTask task) {
     return std::make_unique<BootstrapCase>(std::move(task), id, seed);
@@ -153,8 +160,7 @@ std::vector<CaseId> pbs_cases(const Selection& selection, const Parameters* set)
   const bool adds_large = selection.thorough && selection.batches.empty();
   const std::vector<std::string> kinds =
       chosen_kinds(selection, kKinds,
-                   std::span(kKinds).first(
-                       !selection.thorough ? 0 : kKinds.size() - (selection.on_gpu ? 0 : 1)));
+                   std::span(kKinds).first(!selection.thorough ? 0 : (selection.on_gpu ? 3 : 2)));
 
   std::vector<CaseId> cases;
   if (kinds.empty() || selection.kinds.empty()) {
@@ -168,6 +174,8 @@ std::vector<CaseId> pbs_cases(const Selection& selection, const Parameters* set)
     }
   }
   for (const std::string& kind : kinds) {
+    // Each function needs two of the table's values.
+    if (kind == kManyLut && set->plaintext_modulus() < 4) continue;
     const auto ids = batch_cases({.op = "pbs", .kind = kind}, selection, *set,
                                  {.verify_on_gpu = {67, 2115},
                                   .bench_on_gpu = {67},
@@ -188,8 +196,7 @@ std::vector<CaseId> ks_pbs_cases(const Selection& selection, const Parameters* s
 
 }  // namespace
 
-constexpr Operation kPbs{"pbs",     Uses::kBootstrap,         kKinds,
-                         pbs_cases, make_case<BootstrapCase>, further_calls};
+constexpr Operation kPbs{"pbs", Uses::kBootstrap, kKinds, pbs_cases, make_pbs_case, further_calls};
 constexpr Operation kKsPbs{"ks-pbs",     Uses::kBootstrap,         {},
                            ks_pbs_cases, make_case<BootstrapCase>, further_calls};
 

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/io/json_file.hpp"
+#include "app/params/companions.hpp"
 #include "app/params/embedded.hpp"
 #include "app/params/spelling.hpp"
 #include "app/params/struct.hpp"
@@ -51,14 +52,33 @@ std::string tfhe_rs_name(const Parameters& set) {
                      tagged("-2m64") ? "2M64" : "2M128");
 }
 
+bool holds_companions(const EmbeddedFile& file) { return file.name.starts_with("companions/"); }
+
+/// Such a file names the sets that its companions are for.
+void add_companions(const EmbeddedFile& file, std::vector<BuiltinSet>& sets) {
+  const std::string source = fmt::format("params/{}", file.name);
+  const nlohmann::ordered_json document = parse_json(file.text, source);
+  const Field holder(document, source);
+  std::vector<std::string> warnings;
+  for (const Field& name : holder["sets"].children()) {
+    for (BuiltinSet& set : sets) {
+      if (name.is(set.parameters.name)) read_companions(holder, set.parameters, warnings);
+    }
+  }
+}
+
 std::vector<BuiltinSet> read_builtins() {
   std::vector<BuiltinSet> sets;
   for (const EmbeddedFile& file : embedded_parameter_files()) {
+    if (holds_companions(file)) continue;
     const std::string source = fmt::format("params/{}", file.name);
     std::vector<std::string> warnings;
     Parameters set = read_struct(Field(parse_json(file.text, source), source), warnings);
     set.name = std::filesystem::path(file.name).stem().string();
     sets.push_back({set, tfhe_rs_name(set)});
+  }
+  for (const EmbeddedFile& file : embedded_parameter_files()) {
+    if (holds_companions(file)) add_companions(file, sets);
   }
   std::ranges::sort(sets, {}, [](const BuiltinSet& set) { return set.parameters.name; });
   return sets;

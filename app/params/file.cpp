@@ -11,6 +11,7 @@
 #include "app/io/json_file.hpp"
 #include "app/io/toml_file.hpp"
 #include "app/model/error.hpp"
+#include "app/params/companions.hpp"
 #include "app/params/hpu.hpp"
 #include "app/params/keyset.hpp"
 #include "app/params/record.hpp"
@@ -23,7 +24,7 @@ namespace {
 /// The tags of TFHE-rs's enums and newtypes, each alone in its object.
 const Names kTags = {"PBS",     "MultiBitPBS", "Standard",    "KeySwitch32", "inner",
                      "PBSOnly", "KS32PBS",     "PBSAndWopbs", "WopbsOnly"};
-/// The members that hold the set in `MetaParameters` and `Config`; their siblings are ignored.
+/// The members that hold the set in `MetaParameters` and `Config`, beside its companions.
 const Names kHolders = {"compute_parameters", "block_parameters"};
 
 bool is_among(const Field& member, const Names& names) {
@@ -80,7 +81,11 @@ void require_kind_of_tag(const Field& object, const Parameters& set) {
 
 Parameters read_wrapped(const Field& field, std::vector<std::string>& warnings) {
   if (!field.is_object()) field.expected("an object that holds a parameter set");
-  if (const auto held = unwrap(field)) return read_wrapped(*held, warnings);
+  if (const auto held = unwrap(field)) {
+    Parameters set = read_wrapped(*held, warnings);
+    if (is_among(*held, kHolders)) read_companions(field, set, warnings);
+    return set;
+  }
   if (!is_struct(field)) refuse_shape(field);
   Parameters set = read_struct(field, warnings);
   require_kind_of_tag(field, set);

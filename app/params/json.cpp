@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/params/modulus_switch.hpp"
+
 namespace fhegpu::io {
 namespace {
 
@@ -50,8 +52,13 @@ Json to_json(const Parameters& set) {
   if (set.multi_bit()) {
     json["grouping_factor"] = set.grouping_factor;
     json["deterministic_execution"] = set.deterministic_execution;
+  } else if (const Drift& drift = set.companions.drift) {
+    json[kModulusSwitchField][kDriftTag] = {{"modulus_switch_zeros_count", drift.zeros},
+                                            {"ms_bound", drift.bound},
+                                            {"ms_r_sigma_factor", drift.sigma_factor},
+                                            {"ms_input_variance", drift.input_variance}};
   } else if (!set.boolean || set.modulus_switch == ModulusSwitch::kCentered) {
-    json["modulus_switch_noise_reduction_params"] =
+    json[kModulusSwitchField] =
         set.modulus_switch == ModulusSwitch::kCentered ? "CenteredMeanNoiseReduction" : "Standard";
   }
   return json;

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "app/model/error.hpp"
+#include "app/params/modulus_switch.hpp"
 #include "app/params/values.hpp"
 
 namespace fhegpu::io {
@@ -47,30 +48,6 @@ KeyChoice read_key_choice(const Field& object, const Parameters& set) {
   }
   if (!choice.is("Small")) choice.expected(R"("Big" or "Small")");
   return KeyChoice::kSmall;
-}
-
-ModulusSwitch read_modulus_switch(const Field& field, const Parameters& set,
-                                  std::vector<std::string>& warnings) {
-  if (field.is("Standard")) return ModulusSwitch::kStandard;
-  if (set.multi_bit()) field.expected(R"("Standard")", "a multi-bit set has no other");
-  if (field.is("CenteredMeanNoiseReduction")) return ModulusSwitch::kCentered;
-
-  constexpr std::string_view kDrift = "DriftTechniqueNoiseReduction";
-  if (!field.is_object() || field.children().empty()) {
-    field.expected(
-        fmt::format(R"("Standard", "CenteredMeanNoiseReduction" or {{"{}": {{...}}}})", kDrift));
-  }
-  // TFHE-rs 1.0 to 1.2 wrote the drift parameters without a tag.
-  const bool tagged = field.children().front().is_object();
-  if (tagged) field.allow_only({kDrift});
-  (tagged ? field[kDrift] : field)
-      .allow_only(
-          {"modulus_switch_zeros_count", "ms_bound", "ms_r_sigma_factor", "ms_input_variance"});
-  warnings.push_back(fmt::format(
-      "{}: the drift modulus switch is not implemented; running with the standard one, which "
-      "fails more often than the set declares",
-      field.place()));
-  return ModulusSwitch::kStandard;
 }
 
 /// TFHE-rs 0.1 and 0.2 kept the parameters of circuit bootstrapping in every set.
@@ -189,8 +166,9 @@ Parameters read_struct(const Field& object, std::vector<std::string>& warnings) 
     set.max_noise_level = field->whole_number(1, Word{1} << 32);
   }
   if (const auto field = object.find("log2_p_fail")) set.log2_p_fail = read_log2_p_fail(*field);
-  if (const auto field = object.find("modulus_switch_noise_reduction_params")) {
-    set.modulus_switch = read_modulus_switch(*field, set, warnings);
+  if (const auto field = object.find(kModulusSwitchField)) {
+    std::tie(set.modulus_switch, set.companions.drift) =
+        read_modulus_switch(*field, set.multi_bit(), set.small_modulus_bits(), warnings);
   }
   return set;
 }

@@ -74,25 +74,6 @@ NoiseDistribution least_noise(const Field& field, size_t dimension, int modulus_
   return least_gaussian(dimension, modulus_bits);
 }
 
-NoiseDistribution read_distribution(const Field& field, size_t dimension, int modulus_bits) {
-  if (field.is("LeastGaussian") || field.is("LeastTUniform"))
-    return least_noise(field, dimension, modulus_bits);
-  if (field.is_text()) return read_noise_text(field, modulus_bits);
-  if (!field.is_object() || field.children().size() != 1) {
-    field.expected(R"({"TUniform": {"bound_log2": B}} or {"Gaussian": {"std": S, "mean": 0}})",
-                   kLeastNoiseHint);
-  }
-  field.allow_only({"TUniform", "Gaussian"});
-  const Field inner = field.children().front();
-  if (inner.key() == "TUniform") {
-    inner.allow_only({"bound_log2", "_phantom"});
-    return t_uniform(number_in(inner["bound_log2"]), modulus_bits);
-  }
-  inner.allow_only({"std", "mean"});
-  if (const auto mean = inner.find("mean")) require_zero_mean(number_in(*mean));
-  return gaussian(number_in(inner["std"]));
-}
-
 /// `key` is "lwe" or "glwe". Up to TFHE-rs 0.6 noise was a bare deviation, under two names.
 NoiseDistribution read_noise(const Field& object, const std::string& key, size_t dimension,
                              int modulus_bits) {
@@ -184,6 +165,25 @@ Names missing_values(const Field& object, bool boolean) {
            (object.find(key + "_std_dev") || object.find(key + "_modular_std_dev"));
   });
   return missing;
+}
+
+NoiseDistribution read_distribution(const Field& field, size_t dimension, int modulus_bits) {
+  if (field.is("LeastGaussian") || field.is("LeastTUniform"))
+    return least_noise(field, dimension, modulus_bits);
+  if (field.is_text()) return read_noise_text(field, modulus_bits);
+  if (!field.is_object() || field.children().size() != 1) {
+    field.expected(R"({"TUniform": {"bound_log2": B}} or {"Gaussian": {"std": S, "mean": 0}})",
+                   kLeastNoiseHint);
+  }
+  field.allow_only({"TUniform", "Gaussian"});
+  const Field inner = field.children().front();
+  if (inner.key() == "TUniform") {
+    inner.allow_only({"bound_log2", "_phantom"});
+    return t_uniform(number_in(inner["bound_log2"]), modulus_bits);
+  }
+  inner.allow_only({"std", "mean"});
+  if (const auto mean = inner.find("mean")) require_zero_mean(number_in(*mean));
+  return gaussian(number_in(inner["std"]));
 }
 
 Gaussian read_deviation(const Field& deviation) { return gaussian(number_in(deviation)); }

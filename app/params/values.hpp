@@ -28,6 +28,8 @@ Names missing_values(const Field& object, bool boolean);
 /// How to do without a noise distribution.
 extern const std::string_view kLeastNoiseHint;
 
+/// For a key of `dimension` bits.
+NoiseDistribution read_distribution(const Field& field, size_t dimension, int modulus_bits);
 Gaussian read_deviation(const Field& deviation);
 TUniform read_t_uniform_bound(const Field& bound, int modulus_bits);
 Decomposition read_decomposition(const Field& base_log, const Field& levels, int most_bits);

@@ -2,7 +2,6 @@
 
 #include "app/reference/decomposition.hpp"
 #include "app/reference/lwe.hpp"
-#include "app/reference/random_stream.hpp"
 
 namespace fhegpu::reference {
 namespace {
@@ -11,14 +10,52 @@ std::uint64_t keyswitch_mask_bytes(const Parameters& set) {
   return set.lwe_dimension * ((set.small_modulus_bits() + 7) / 8);
 }
 
-void encrypt_zero(const Parameters& set, const GlweKey& glwe_key, const KeyStreams& streams,
-                  size_t glwe, std::span<Word> ciphertext) {
-  const auto body = ciphertext.last(set.polynomial_size);
+std::uint64_t noise_position(const Parameters& set, const KeyStreams& streams, size_t glwe) {
+  return streams.origin.noise +
+         glwe * set.polynomial_size * RandomStream::noise_budget(set.glwe_noise);
+}
+
+template <class AnyWord>
+Rows<AnyWord, GgswKind> encrypt_any_ggsw(const Parameters& set, const SecretKeys& secrets,
+                                         const GlweKey& glwe_key, const KeyStreams& streams,
+                                         size_t index) {
+  const size_t size = set.polynomial_size;
   RandomStream masks(streams.mask_key);
-  masks.seek(streams.origin.mask + glwe * set.large_dimension() * set.word_bytes());
-  masks.fill(ciphertext.first(set.large_dimension()), set.torus_bits);
-  draw_bootstrap_noise(set, streams, glwe, body);
-  glwe_key.add_mask_product(ciphertext, body);
+  RandomStream noise(streams.noise_key);
+  Rows<AnyWord, GgswKind> ggsw(set.ggsw_rows(), set.glwe_words());
+  for (size_t row = 0; row < ggsw.count(); ++row) {
+    const size_t glwe = index * ggsw.count() + row;
+    masks.seek(streams.origin.mask + glwe * set.large_dimension() * set.word_bytes());
+    noise.seek(noise_position(set, streams, glwe));
+    encrypt_zero(glwe_key, size, set.glwe_noise, set.torus_bits, masks, noise, ggsw[row]);
+    const AnyWord factor = encrypted_bit(set, secrets.small, index) *
+                           level_weight<AnyWord>(set.pbs, row / set.glwe_size());
+    const size_t polynomial = row % set.glwe_size();
+    const auto body = ggsw[row].last(size);
+    if (polynomial == set.glwe_dimension) {
+      body[0] += factor;
+    } else {
+      for (size_t i = 0; i < size; ++i) body[i] -= factor * secrets.large[polynomial * size + i];
+    }
+  }
+  return ggsw;
+}
+
+/// Row i encrypts plaintext(i). The rows lie in the streams as those of a keyswitch key do.
+template <class Plaintext>
+LweList encrypt_small(const Parameters& set, std::span<const Word> small_key,
+                      const KeyStreams& streams, size_t first, size_t count, Plaintext plaintext) {
+  std::vector<Word> noise(count);
+  draw_keyswitch_noise(set, streams, first, noise);
+  RandomStream masks(streams.mask_key);
+  masks.seek(streams.origin.mask + first * keyswitch_mask_bytes(set));
+
+  LweList rows(count, set.lwe_dimension + 1);
+  for (size_t i = 0; i < count; ++i) {
+    masks.fill(rows[i].first(set.lwe_dimension), set.small_modulus_bits());
+    set_phase(rows[i], small_key, plaintext(first + i) + noise[i]);
+  }
+  return rows;
 }
 
 }  // namespace
@@ -58,8 +95,7 @@ void draw_bootstrap_noise(const Parameters& set, const KeyStreams& streams, size
   const size_t size = set.polynomial_size;
   RandomStream stream(streams.noise_key);
   for (size_t i = 0; i < samples.size() / size; ++i) {
-    stream.seek(streams.origin.noise +
-                (first_glwe + i) * size * RandomStream::noise_budget(set.glwe_noise));
+    stream.seek(noise_position(set, streams, first_glwe + i));
     for (Word& sample : samples.subspan(i * size, size)) {
       sample = stream.noise(set.glwe_noise, set.torus_bits);
     }
@@ -68,37 +104,24 @@ void draw_bootstrap_noise(const Parameters& set, const KeyStreams& streams, size
 
 LweList encrypt_keyswitch_rows(const Parameters& set, const SecretKeys& secrets,
                                const KeyStreams& streams, size_t first, size_t count) {
-  std::vector<Word> noise(count);
-  draw_keyswitch_noise(set, streams, first, noise);
-  RandomStream masks(streams.mask_key);
-  masks.seek(streams.origin.mask + first * keyswitch_mask_bytes(set));
+  return encrypt_small(set, secrets.small, streams, first, count,
+                       [&](size_t row) { return keyswitch_plaintext(set, secrets.large, row); });
+}
 
-  LweList rows(count, set.lwe_dimension + 1);
-  for (size_t i = 0; i < count; ++i) {
-    masks.fill(rows[i].first(set.lwe_dimension), set.small_modulus_bits());
-    set_phase(rows[i], secrets.small,
-              keyswitch_plaintext(set, secrets.large, first + i) + noise[i]);
-  }
-  return rows;
+LweList encrypt_zeros(const Parameters& set, std::span<const Word> small_key,
+                      const KeyStreams& streams) {
+  return encrypt_small(set, small_key, streams, 0, set.companions.drift.zeros,
+                       [](size_t /*row*/) { return Word{0}; });
 }
 
 Ggsw encrypt_ggsw(const Parameters& set, const SecretKeys& secrets, const GlweKey& glwe_key,
                   const KeyStreams& streams, size_t index) {
-  const size_t size = set.polynomial_size;
-  Ggsw ggsw(set.ggsw_rows(), set.glwe_words());
-  for (size_t row = 0; row < ggsw.count(); ++row) {
-    encrypt_zero(set, glwe_key, streams, index * ggsw.count() + row, ggsw[row]);
-    const Word factor =
-        encrypted_bit(set, secrets.small, index) * level_weight(set.pbs, row / set.glwe_size());
-    const size_t polynomial = row % set.glwe_size();
-    const auto body = ggsw[row].last(size);
-    if (polynomial == set.glwe_dimension) {
-      body[0] += factor;
-    } else {
-      for (size_t i = 0; i < size; ++i) body[i] -= factor * secrets.large[polynomial * size + i];
-    }
-  }
-  return ggsw;
+  return encrypt_any_ggsw<Word>(set, secrets, glwe_key, streams, index);
+}
+
+WideGgsw encrypt_wide_ggsw(const Parameters& set, const SecretKeys& secrets,
+                           const GlweKey& glwe_key, const KeyStreams& streams, size_t index) {
+  return encrypt_any_ggsw<WideWord>(set, secrets, glwe_key, streams, index);
 }
 
 }  // namespace fhegpu::reference

@@ -5,6 +5,7 @@
 
 #include "app/model/key_material.hpp"
 #include "app/reference/glwe_key.hpp"
+#include "app/reference/random_stream.hpp"
 
 namespace fhegpu::reference {
 
@@ -35,5 +36,30 @@ LweList encrypt_keyswitch_rows(const Parameters& set, const SecretKeys& secrets,
 /// `glwe_key` is the large secret key.
 Ggsw encrypt_ggsw(const Parameters& set, const SecretKeys& secrets, const GlweKey& glwe_key,
                   const KeyStreams& streams, size_t index);
+/// The same for a squashing_set().
+WideGgsw encrypt_wide_ggsw(const Parameters& set, const SecretKeys& secrets,
+                           const GlweKey& glwe_key, const KeyStreams& streams, size_t index);
+
+/// The encryptions of zero of the set's drift.
+LweList encrypt_zeros(const Parameters& set, std::span<const Word> small_key,
+                      const KeyStreams& streams);
+
+/// Fills `glwe` with an encryption of zero. Its mask and its noise are the next values of two
+/// streams.
+template <class AnyWord>
+void encrypt_zero(const GlweKey& key, size_t polynomial_size, const NoiseDistribution& distribution,
+                  int torus_bits, RandomStream& masks, RandomStream& noise,
+                  std::span<AnyWord> glwe) {
+  const auto mask = glwe.first(glwe.size() - polynomial_size);
+  const auto body = glwe.last(polynomial_size);
+  if constexpr (std::is_same_v<AnyWord, Word>) {
+    masks.fill(mask, torus_bits);
+    for (Word& sample : body) sample = noise.noise(distribution, torus_bits);
+  } else {
+    masks.fill(mask);
+    for (WideWord& sample : body) sample = noise.wide_noise(distribution);
+  }
+  key.add_mask_product(glwe, body);
+}
 
 }  // namespace fhegpu::reference

@@ -1,5 +1,6 @@
 #include "app/reference/keys.hpp"
 
+#include "app/reference/companion_keys.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/reference/random_stream.hpp"
 
@@ -51,6 +52,12 @@ void Keys::bootstrap_noise(size_t first_glwe, std::span<Word> samples) const {
 
 LweList Keys::keyswitch_rows(size_t first, size_t count) const {
   return encrypt_keyswitch_rows(set_, secrets_, streams_from(keyswitch_origin_), first, count);
+}
+
+const CompanionKeys& Keys::companions() const {
+  std::call_once(companions_drawn_,
+                 [&] { companions_ = draw_companion_keys(set_, secrets_, seed_); });
+  return companions_;
 }
 
 Ggsw Keys::ggsw(size_t index) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <mutex>
+
+#include "app/model/companion_keys.hpp"
 #include "app/reference/key_encryption.hpp"
 
 namespace fhegpu::reference {
@@ -17,6 +20,7 @@ class Keys final : public SeededKeys {
   [[nodiscard]] const SecretKeys& secrets() const override { return secrets_; }
   [[nodiscard]] Ggsw ggsw(size_t index) const override;
   [[nodiscard]] LweList keyswitch_rows(size_t first, size_t count) const override;
+  [[nodiscard]] const CompanionKeys& companions() const override;
 
   [[nodiscard]] Seed seed() const override { return seed_; }
   [[nodiscard]] StreamPositions keyswitch_key_origin() const override { return keyswitch_origin_; }
@@ -36,6 +40,9 @@ class Keys final : public SeededKeys {
   GlweKey glwe_key_;
   LweList first_ciphertexts_;
   StreamPositions keyswitch_origin_;
+  // Most runs need no companions, so they are drawn when first asked for.
+  mutable std::once_flag companions_drawn_;
+  mutable CompanionKeys companions_;
 };
 
 }  // namespace fhegpu::reference

@@ -1,5 +1,9 @@
 #include "app/reference/modulus_switch.hpp"
 
+#include <algorithm>
+
+#include "app/model/parallel.hpp"
+
 namespace fhegpu::reference {
 namespace {
 
@@ -53,6 +57,25 @@ Word selected_sum(std::span<const Word> group, size_t term) {
   return sum;
 }
 
+/// A bound on the error of the standard switch under almost any key, in units of the small modulus.
+double drift_measure(const Parameters& set, std::span<const Word> lwe) {
+  const auto error_of = [&](Word word) {
+    const std::int64_t units = rounding_error(set, word) / unit_of_words(set);
+    return static_cast<double>(units);
+  };
+  double sum = 0;
+  double squares = 0;
+  for (const Word word : lwe.first(lwe.size() - 1)) {
+    const double error = error_of(word);
+    sum += error;
+    squares += error * error;
+  }
+  const Drift& drift = set.companions.drift;
+  const double variance =
+      squares / 4 + std::ldexp(drift.input_variance, 2 * set.small_modulus_bits());
+  return std::abs(error_of(lwe.back()) - sum / 2) + std::sqrt(variance) * drift.sigma_factor;
+}
+
 }  // namespace
 
 Degree switch_word(const Parameters& set, Word word) {
@@ -74,6 +97,22 @@ DegreeList switch_modulus(const Parameters& set, const LweList& inputs) {
     degrees[c].back() = degree_of(set, inputs[c].back() + body_correction(set, mask));
   }
   return degrees;
+}
+
+LweList reduce_drift(const DriftKey& key, const LweList& inputs) {
+  LweList outputs = inputs;
+  parallel_for(inputs.count(), [&](size_t c) {
+    double best = drift_measure(key.set, inputs[c]);
+    std::vector<Word> candidate(inputs.width());
+    for (size_t i = 0; i < key.zeros.count() && best > key.set.companions.drift.bound; ++i) {
+      std::ranges::transform(inputs[c], key.zeros[i], candidate.begin(), std::plus{});
+      if (const double measure = drift_measure(key.set, candidate); measure < best) {
+        best = measure;
+        std::ranges::copy(candidate, outputs[c].begin());
+      }
+    }
+  });
+  return outputs;
 }
 
 Degree total_rotation(const Parameters& set, std::span<const Degree> degrees,

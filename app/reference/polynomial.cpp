@@ -4,22 +4,11 @@
 
 namespace fhegpu::reference {
 
-void add_rotated(std::span<Word> sum, std::span<const Word> polynomials, size_t polynomial_size,
-                 size_t degree) {
-  const size_t shift = degree % polynomial_size;
-  const Word sign = degree / polynomial_size % 2 == 0 ? 1 : -Word{1};
-  for (size_t start = 0; start < polynomials.size(); start += polynomial_size) {
-    const auto from = polynomials.subspan(start, polynomial_size);
-    const auto to = sum.subspan(start, polynomial_size);
-    for (size_t i = 0; i < shift; ++i) to[i] -= sign * from[i + polynomial_size - shift];
-    for (size_t i = shift; i < polynomial_size; ++i) to[i] += sign * from[i - shift];
-  }
-}
-
-PolynomialRing::PolynomialRing(size_t size, int small_bits, size_t products) : size_(size) {
+PolynomialRing::PolynomialRing(size_t size, int small_bits, size_t products, int word_bits)
+    : size_(size) {
   constexpr int kPrimeBits = 61;
   const int signed_bits =
-      kWordBits + small_bits + static_cast<int>(std::bit_width(size * products));
+      word_bits + small_bits + static_cast<int>(std::bit_width(size * products));
   for (int bits = 0; bits <= signed_bits; bits += kPrimeBits) {
     const size_t i = ntts_.size();
     const PrimeField& field = ntts_.emplace_back(kNttPrimes.at(i), size).field();
@@ -42,6 +31,23 @@ PolynomialRing::Spectrum PolynomialRing::transform(std::span<const Word> polynom
   return spectrum;
 }
 
+PolynomialRing::Spectrum PolynomialRing::transform(std::span<const WideWord> polynomial) const {
+  Spectrum spectrum = zero();
+  for (size_t prime = 0; prime < ntts_.size(); ++prime) {
+    const PrimeField field = ntts_[prime].field();
+    const Word one = field.encode(1);
+    const auto elements = residues(spectrum, prime);
+    for (size_t i = 0; i < size_; ++i) {
+      // Encoding multiplies by 2^64, which is the weight of the upper half.
+      const Word upper =
+          field.encode(field.from_signed(static_cast<Word>(polynomial[i] >> kWordBits)));
+      elements[i] = upper + field.multiply(static_cast<Word>(polynomial[i]), one);
+    }
+    ntts_[prime].forward(elements);
+  }
+  return spectrum;
+}
+
 void PolynomialRing::add_product(Spectrum& sum, const Spectrum& a, const Spectrum& b) const {
   for (size_t prime = 0; prime < ntts_.size(); ++prime) {
     const PrimeField field = ntts_[prime].field();
@@ -52,8 +58,9 @@ void PolynomialRing::add_product(Spectrum& sum, const Spectrum& a, const Spectru
 }
 
 /// Garner's algorithm: the value is the sum of digit i times the primes before i.
-void PolynomialRing::add_to(std::span<Word> polynomial, Spectrum sum) const {
-  Word weight = 1;
+template <class AnyWord>
+void PolynomialRing::recombine_into(std::span<AnyWord> polynomial, Spectrum& sum) const {
+  AnyWord weight = 1;
   for (size_t prime = 0; prime < ntts_.size(); ++prime) {
     const PrimeField field = ntts_[prime].field();
     const auto digits = residues(sum, prime);
@@ -70,10 +77,18 @@ void PolynomialRing::add_to(std::span<Word> polynomial, Spectrum sum) const {
     const bool carries_sign = prime + 1 == ntts_.size();
     for (size_t i = 0; i < size_; ++i) {
       const bool negative = carries_sign && digits[i] > field.prime() / 2;
-      polynomial[i] += weight * (digits[i] - static_cast<Word>(negative) * field.prime());
+      polynomial[i] += weight * (digits[i] - static_cast<AnyWord>(negative) * field.prime());
     }
     weight *= field.prime();
   }
+}
+
+void PolynomialRing::add_to(std::span<Word> polynomial, Spectrum sum) const {
+  recombine_into(polynomial, sum);
+}
+
+void PolynomialRing::add_to(std::span<WideWord> polynomial, Spectrum sum) const {
+  recombine_into(polynomial, sum);
 }
 
 }  // namespace fhegpu::reference

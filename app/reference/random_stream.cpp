@@ -85,6 +85,20 @@ Word RandomStream::noise(const NoiseDistribution& distribution, int modulus_bits
   return (units < 0 ? -magnitude : magnitude) << shift;
 }
 
+WideWord RandomStream::wide_noise(const NoiseDistribution& distribution) {
+  if (const auto* uniform = std::get_if<TUniform>(&distribution)) {
+    const int count = uniform->bound_log2 + 2;
+    WideWord raw = 0;
+    read(std::as_writable_bytes(std::span(&raw, 1)).first(whole_bytes(count)));
+    raw &= ~WideWord{0} >> (kWideWordBits - count);
+    return raw / 2 + raw % 2 - (WideWord{1} << uniform->bound_log2);
+  }
+  const double x = gaussian(std::get<Gaussian>(distribution).deviation);
+  const double units = std::round((x - std::round(x)) * 0x1p128);
+  const auto magnitude = static_cast<WideWord>(std::abs(units));
+  return units < 0 ? -magnitude : magnitude;
+}
+
 std::uint64_t RandomStream::noise_budget(const NoiseDistribution& distribution) {
   const auto* uniform = std::get_if<TUniform>(&distribution);
   return uniform != nullptr ? whole_bytes(uniform->bound_log2 + 2) : kGaussianBudget;

@@ -81,6 +81,23 @@ fhegpu_status fhegpu_synchronize(const fhegpu_context* context, void* stream);
 
 /* ---- Parameters ---- */
 
+/* The bootstrap from the packing key to the large key. */
+typedef struct fhegpu_decompression {
+  uint32_t base_log;
+  uint32_t levels;
+  uint32_t grouping_factor; /* 0 or 1 for the classic bootstrap. */
+} fhegpu_decompression;
+
+/* The bootstrap from the small key to the 128-bit torus. */
+typedef struct fhegpu_squashing {
+  uint32_t glwe_dimension;
+  uint32_t polynomial_size;
+  uint32_t base_log;
+  uint32_t levels;
+  uint32_t grouping_factor;
+  uint32_t centered_modulus_switch;
+} fhegpu_squashing;
+
 typedef struct fhegpu_parameter_set {
   size_t struct_size;
   uint32_t lwe_dimension;   /* n, up to 16384. */
@@ -104,6 +121,13 @@ typedef struct fhegpu_parameter_set {
   /* 4 for the 32-bit torus, which has no keybundles and no encrypted random integers. A boolean set
    * has it, with a message_modulus and a carry_modulus of 2. */
   size_t word_bytes;
+
+  /* The set's companions. Each is read only by the keys and plans that need it. */
+  fhegpu_drift drift;
+  fhegpu_packing packing;
+  fhegpu_decompression decompression;
+  fhegpu_squashing squashing;
+  fhegpu_packing squashed_packing;
 } fhegpu_parameter_set;
 
 /* Writes the GLWE with which a bootstrap turns message m into values[m]. There is a value for each
@@ -122,7 +146,16 @@ typedef enum fhegpu_key_kind {
   /* [small key bit][GGSW], or [group][term 0 .. 2^g - 1][GGSW]. The library transforms it. */
   FHEGPU_BOOTSTRAP_KEY = 2,
   /* The same words, kept as coefficients for fhegpu_keybundle(). */
-  FHEGPU_KEYBUNDLE_KEY = 3
+  FHEGPU_KEYBUNDLE_KEY = 3,
+  /* [zero][small LWE] */
+  FHEGPU_DRIFT_KEY = 4,
+  /* [large key bit][level, least significant first][GLWE] */
+  FHEGPU_PACKING_KEY = 5,
+  /* A bootstrap key that has the packing key's bits in place of the small key's. */
+  FHEGPU_DECOMPRESSION_KEY = 6,
+  /* A bootstrap key, and a packing key from its outputs' key, both in wide words. */
+  FHEGPU_SQUASHING_KEY = 7,
+  FHEGPU_SQUASHED_PACKING_KEY = 8
 } fhegpu_key_kind;
 
 /* TFHE-rs's CompressionSeed. The masks are the bytes of AES-128(key, counter), AES-128(key,
@@ -139,9 +172,9 @@ typedef struct fhegpu_key_options {
   const fhegpu_mask_seed* seed;
   /* The variant of the plans that a bootstrap key is for. Null serves all that leave it null. */
   const char* variant;
-  /* The size of an imported word. Zero is TFHE-rs's: 4 on the 32-bit torus and for the keyswitch
-   * key of a KeySwitch32 set, and else 8. Those keys may also come in the top halves of 8-byte
-   * words. */
+  /* The size of an imported word. Zero is TFHE-rs's: 4 on the 32-bit torus and for the small LWEs
+   * of a KeySwitch32 set, and else 8, of which a wide word takes two. Words of 4 bytes may also
+   * come in the top halves of 8-byte ones. */
   size_t word_bytes;
 } fhegpu_key_options;
 
@@ -261,6 +294,63 @@ fhegpu_status fhegpu_plan_encrypted_rand(const fhegpu_context* context,
 fhegpu_status fhegpu_encrypted_rand(const fhegpu_plan* plan, const fhegpu_key* bootstrap_key,
                                     const void* seed, size_t seed_bytes, fhegpu_output outputs,
                                     fhegpu_workspace workspace);
+
+/* The operations from here to the random numbers run on a host context. A GPU's is
+ * FHEGPU_UNSUPPORTED. */
+
+/* A bootstrap that gives `functions` outputs for each input, as [function][item]. Inputs must be
+ * below h = p / functions, rounded down, and value f * h + m of the table is function f of m. */
+fhegpu_status fhegpu_plan_many_lut(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                   size_t count, uint32_t functions,
+                                   const fhegpu_plan_options* options, fhegpu_plan** plan);
+fhegpu_status fhegpu_many_lut(const fhegpu_plan* plan, const fhegpu_key* bootstrap_key,
+                              fhegpu_input inputs, fhegpu_input tables, fhegpu_output outputs,
+                              fhegpu_workspace workspace);
+
+/* Small LWEs to small ones that the standard switch rounds better. No other operation does this, so
+ * call it before each bootstrap of a set with the drift technique. Before a squash, give the key
+ * and the plan a set with the squashing's drift and polynomial size. */
+fhegpu_status fhegpu_plan_drift_reduction(const fhegpu_context* context,
+                                          const fhegpu_parameter_set* set, size_t count,
+                                          const fhegpu_plan_options* options, fhegpu_plan** plan);
+fhegpu_status fhegpu_reduce_drift(const fhegpu_plan* plan, const fhegpu_key* drift_key,
+                                  fhegpu_input inputs, fhegpu_output outputs,
+                                  fhegpu_workspace workspace);
+
+/* The size of a packed list of `count` LWEs; 0 if the packing is null or holds none. */
+size_t fhegpu_packed_bytes(const fhegpu_packing* packing, size_t count);
+
+/* Large LWEs to a packed list, which takes no indices. They must be outputs of bootstraps, and
+ * below the message modulus. */
+fhegpu_status fhegpu_plan_compression(const fhegpu_context* context,
+                                      const fhegpu_parameter_set* set, size_t count,
+                                      const fhegpu_plan_options* options, fhegpu_plan** plan);
+fhegpu_status fhegpu_compress(const fhegpu_plan* plan, const fhegpu_key* packing_key,
+                              fhegpu_input inputs, fhegpu_output list, fhegpu_workspace workspace);
+
+/* The first `count` values of a packed list to large LWEs. */
+fhegpu_status fhegpu_plan_decompression(const fhegpu_context* context,
+                                        const fhegpu_parameter_set* set, size_t count,
+                                        const fhegpu_plan_options* options, fhegpu_plan** plan);
+fhegpu_status fhegpu_decompress(const fhegpu_plan* plan, const fhegpu_key* decompression_key,
+                                fhegpu_input list, fhegpu_output outputs,
+                                fhegpu_workspace workspace);
+
+/* Small LWEs to LWEs of wide words with the same messages, and far less noise. */
+fhegpu_status fhegpu_plan_squash(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                 size_t count, const fhegpu_plan_options* options,
+                                 fhegpu_plan** plan);
+fhegpu_status fhegpu_squash(const fhegpu_plan* plan, const fhegpu_key* squashing_key,
+                            fhegpu_input inputs, fhegpu_output outputs, fhegpu_workspace workspace);
+
+/* Those LWEs to a packed list, whose GLWEs decrypt as they are. */
+fhegpu_status fhegpu_plan_squashed_compression(const fhegpu_context* context,
+                                               const fhegpu_parameter_set* set, size_t count,
+                                               const fhegpu_plan_options* options,
+                                               fhegpu_plan** plan);
+fhegpu_status fhegpu_compress_squashed(const fhegpu_plan* plan,
+                                       const fhegpu_key* squashed_packing_key, fhegpu_input inputs,
+                                       fhegpu_output list, fhegpu_workspace workspace);
 
 typedef enum fhegpu_engine { FHEGPU_PHILOX = 0, FHEGPU_MRG32K3A = 1 } fhegpu_engine;
 

@@ -291,6 +291,72 @@ struct EncryptedRandPlan : Plan {
   }
 };
 
+struct ManyLutPlan : Plan {
+  ManyLutPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+              std::uint32_t functions, const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_many_lut, context, detail::Sized(set), count, functions,
+             detail::Sized(options)) {}
+
+  void run(const Key& bootstrap_key, Input inputs, Input tables, Output outputs,
+           Workspace workspace) const {
+    detail::check(fhegpu_many_lut(get(), bootstrap_key.get(), inputs, tables, outputs, workspace));
+  }
+};
+
+struct DriftReductionPlan : Plan {
+  DriftReductionPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                     const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_drift_reduction, context, detail::Sized(set), count,
+             detail::Sized(options)) {}
+
+  void run(const Key& drift_key, Input inputs, Output outputs, Workspace workspace) const {
+    detail::check(fhegpu_reduce_drift(get(), drift_key.get(), inputs, outputs, workspace));
+  }
+};
+
+struct CompressionPlan : Plan {
+  CompressionPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                  const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_compression, context, detail::Sized(set), count, detail::Sized(options)) {}
+
+  void run(const Key& packing_key, Input inputs, Output list, Workspace workspace) const {
+    detail::check(fhegpu_compress(get(), packing_key.get(), inputs, list, workspace));
+  }
+};
+
+struct DecompressionPlan : Plan {
+  DecompressionPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                    const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_decompression, context, detail::Sized(set), count,
+             detail::Sized(options)) {}
+
+  void run(const Key& decompression_key, Input list, Output outputs, Workspace workspace) const {
+    detail::check(fhegpu_decompress(get(), decompression_key.get(), list, outputs, workspace));
+  }
+};
+
+struct SquashPlan : Plan {
+  SquashPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+             const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_squash, context, detail::Sized(set), count, detail::Sized(options)) {}
+
+  void run(const Key& squashing_key, Input inputs, Output outputs, Workspace workspace) const {
+    detail::check(fhegpu_squash(get(), squashing_key.get(), inputs, outputs, workspace));
+  }
+};
+
+struct SquashedCompressionPlan : Plan {
+  SquashedCompressionPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+                          const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_squashed_compression, context, detail::Sized(set), count,
+             detail::Sized(options)) {}
+
+  void run(const Key& squashed_packing_key, Input inputs, Output list, Workspace workspace) const {
+    detail::check(
+        fhegpu_compress_squashed(get(), squashed_packing_key.get(), inputs, list, workspace));
+  }
+};
+
 struct RandomNumbersPlan : Plan {
   RandomNumbersPlan(const Context& context, fhegpu_engine engine, fhegpu_distribution distribution,
                     size_t value_bytes, size_t count)

@@ -14,8 +14,10 @@
  * - GLWE: k mask polynomials of N words, then the body polynomial.
  * - GGSW: [level, least significant first][row 0 .. k][GLWE].
  *
- * docs/arithmetic.md defines the results. Later versions keep loading older plugins: they only add
- * members at the ends of the structs that are passed by pointer. */
+ * A wide word is an integer modulo 2^128. It takes two words of an array, the low half first.
+ *
+ * docs/arithmetic.md and docs/companions.md define the results. Later versions keep loading older
+ * plugins: they only add members at the ends of the structs that are passed by pointer. */
 
 #ifndef FHEGPU_PLUGIN_H
 #define FHEGPU_PLUGIN_H
@@ -90,6 +92,25 @@ typedef enum fhegpu_switch_rule {
   FHEGPU_SWITCH_COMPENSATED = 4
 } fhegpu_switch_rule;
 
+/* TFHE-rs's drift technique. */
+typedef struct fhegpu_drift {
+  uint32_t zeros; /* The encryptions of zero in its key. */
+  double bound;   /* In units of the small modulus. */
+  double sigma_factor;
+  double input_variance; /* As a fraction of the torus, squared. */
+} fhegpu_drift;
+
+/* A keyswitch of LWEs into the coefficients of GLWEs, and how those are stored. A packed list is
+ * its GLWEs in order, each in whole words; only the last may be part full. */
+typedef struct fhegpu_packing {
+  uint32_t glwe_dimension;
+  uint32_t polynomial_size;
+  uint32_t base_log;
+  uint32_t levels;
+  uint32_t lwes_per_glwe;
+  uint32_t storage_bits; /* Of each coefficient. Squashed ciphertexts keep all 128. */
+} fhegpu_packing;
+
 typedef struct fhegpu_parameters {
   uint32_t lwe_dimension;
   uint32_t glwe_dimension;
@@ -107,6 +128,9 @@ typedef struct fhegpu_parameters {
   uint32_t torus_bits;
   double lwe_noise_deviation; /* As a fraction of the torus. */
   double glwe_noise_deviation;
+  /* These two are set only for the functions that need them. */
+  fhegpu_drift drift;
+  fhegpu_packing packing;
 } fhegpu_parameters;
 
 /* For a plugin that makes its own evaluation keys. */
@@ -117,9 +141,9 @@ typedef struct fhegpu_secret_keys {
 } fhegpu_secret_keys;
 
 /* Item i reads LWE input_indices[i] and GLWE table_indices[i], and writes output_indices[i]. No
- * index array is null where its array is used, and no output overlaps an input. For `keyswitch` and
- * `bootstrap` the input and the output indices are permutations, unless the plugin sets
- * `general_indices`; for the other operations they are in order.
+ * index array is null where its array is used, and no output overlaps an input. The input and the
+ * output indices are permutations, unless the plugin sets `general_indices`. For `modulus_switch`,
+ * `keybundle` and the two rotations they are in order. A packed list has none.
  *
  * Any array may hold other values at the same address in the next call, and a mask may be zero. */
 typedef struct fhegpu_batch {
@@ -147,6 +171,10 @@ typedef struct fhegpu_batch {
   const uint32_t* inputs32;
   uint32_t* outputs32;
   const uint32_t* tables32;
+  /* For `many_lut`: function f is extracted at coefficient f * function_stride, and goes to row
+   * f * count + i. */
+  size_t functions;
+  size_t function_stride;
 } fhegpu_batch;
 
 /* TFHE-rs's oblivious PRF, with one chunk of `random_bits` bits for each integer. */
@@ -226,6 +254,38 @@ typedef struct fhegpu_plugin {
    * noise. */
   fhegpu_status (*generate_keys)(void* state, const fhegpu_parameters* parameters,
                                  const fhegpu_secret_keys* secrets);
+
+  /* Small LWEs to `functions` large ones each, with the bootstrap key. */
+  fhegpu_status (*many_lut)(void* state, const fhegpu_batch* batch);
+
+  /* Small LWEs to small ones that the standard switch rounds better. It gets the input indices of
+   * the bootstrap that follows. Without it, a set with the drift technique runs as a standard one.
+   * The key is [zero][small LWE]. */
+  fhegpu_status (*load_drift_key)(void* state, const fhegpu_parameters* parameters,
+                                  const uint64_t* words, size_t count);
+  fhegpu_status (*reduce_drift)(void* state, const fhegpu_batch* batch);
+
+  /* [input key bit][level, least significant first][GLWE], in wide words if `torus_bits` is 128. */
+  fhegpu_status (*load_packing_key)(void* state, const fhegpu_parameters* parameters,
+                                    const uint64_t* words, size_t count);
+  /* Large LWEs to a packed list, which is all of `outputs`. */
+  fhegpu_status (*compress)(void* state, const fhegpu_batch* batch);
+  /* The same for squashed LWEs. */
+  fhegpu_status (*compress_squashed)(void* state, const fhegpu_batch* batch);
+  /* If 1, both decompose a mask word as a keyswitch does, and do not round it beforehand. */
+  uint32_t packing_keeps_ties;
+  /* A packed list, which is all of `inputs`, to large LWEs. Its key comes through
+   * `load_bootstrap_key`, as that of a set whose small key is the packing key. */
+  fhegpu_status (*decompress)(void* state, const fhegpu_batch* batch);
+
+  /* A bootstrap key in wide words. The parameters of these three are those of the squashing
+   * bootstrap, with `torus_bits` 128. */
+  fhegpu_status (*load_squashing_key)(void* state, const fhegpu_parameters* parameters,
+                                      const uint64_t* words, size_t count);
+  /* Small LWEs to large ones of wide words, with the identity as their function. */
+  fhegpu_status (*squash)(void* state, const fhegpu_batch* batch);
+  /* As `blind_rotate`, with tables and outputs of wide words. */
+  fhegpu_status (*squash_rotate)(void* state, const fhegpu_batch* batch);
 } fhegpu_plugin;
 
 /* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The

@@ -23,6 +23,8 @@ class ArrayChecks {
   void* whole(const char* name, const fhegpu_output& array, size_t needed_bytes,
               size_t alignment = sizeof(u64));
 
+  /// For the arrays that follow, if they have another number of items.
+  void set_count(size_t count) { count_ = count; }
   /// For an operation that has read all its inputs before it writes an output.
   void allow_outputs_over_inputs() { outputs_may_overlap_inputs_ = true; }
   /// For an operation that copies whole arrays from and to the host itself.

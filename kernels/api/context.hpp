@@ -11,6 +11,7 @@
 
 #include "kernels/bit_reverse/shape.hpp"
 #include "kernels/bootstrap/arguments.hpp"
+#include "kernels/core/companion_shapes.hpp"
 #include "kernels/core/degrees.hpp"
 #include "kernels/core/key_encoding.hpp"
 #include "kernels/core/scratch.hpp"
@@ -36,6 +37,12 @@ using PlannedBootstrap = Planned<BootstrapKey, BootstrapInputs, BootstrapOutputs
 using PlannedKeybundle = Planned<const u64* /*key*/, LweInputs, u64*>;
 using PlannedFourierKeybundle = Planned<BootstrapKey, LweInputs, u64*>;
 using PlannedRand = Planned<BootstrapKey, AesStream /*masks*/, u64* /*outputs*/>;
+using PlannedManyLut = Planned<BootstrapKey, BootstrapInputs, LweOutputs>;
+using PlannedDriftReduction = Planned<const u64* /*zeros*/, LweInputs, LweOutputs>;
+using PlannedPacking = Planned<const u64* /*key*/, LweInputs, u64* /*list*/>;
+using PlannedDecompression = Planned<BootstrapKey, const u64* /*list*/, LweOutputs>;
+using PlannedSquash = Planned<BootstrapKey, LweInputs, LweOutputs>;
+using PlannedWideRotation = Planned<BootstrapKey, LweInputs, GlweInputs, GlweOutputs>;
 using PlannedRandomNumbers = Planned<u64 /*seed*/, u64 /*skipped draws*/, void* /*values*/>;
 using PlannedBitReversal = Planned<const void* /*input*/, void* /*output*/>;
 
@@ -69,6 +76,9 @@ class Context {
                          Scratch scratch) const = 0;
   virtual void transform(const CoefficientGgsws<const u64>& source, size_t count,
                          const ntt::Ggsws& target, const ntt::Tables& tables) const = 0;
+  /// For `count` GGSWs of wide words.
+  virtual void transform_wide(const u64* source, size_t count,
+                              const BootstrapKey& target) const = 0;
 
   // An empty `variant` is the fastest that is not exact. All throw NoKernel.
 
@@ -93,6 +103,20 @@ class Context {
   [[nodiscard]] virtual PlannedRand rand(const BootstrapShape& shape,
                                          const RandomIntegers& integers,
                                          std::string_view variant) const = 0;
+  /// Function f of item i is extracted at coefficient f * stride, and is output f * count + i.
+  [[nodiscard]] virtual PlannedManyLut many_lut(const BootstrapShape& shape, size_t count,
+                                                u32 functions, u32 stride,
+                                                std::string_view variant) const = 0;
+  [[nodiscard]] virtual PlannedDriftReduction drift_reduction(const DriftShape& shape,
+                                                              size_t count) const = 0;
+  [[nodiscard]] virtual PlannedPacking packing(const PackingShape& shape, size_t count) const = 0;
+  [[nodiscard]] virtual PlannedDecompression decompression(const DecompressionShape& shape,
+                                                           size_t count,
+                                                           std::string_view variant) const = 0;
+  [[nodiscard]] virtual PlannedSquash squash(const SquashShape& shape, size_t count) const = 0;
+  /// The blind rotation of a squash by itself, from any tables.
+  [[nodiscard]] virtual PlannedWideRotation wide_rotation(const SquashShape& shape,
+                                                          size_t count) const = 0;
   /// The request's seed and skipped draws are replaced at each run.
   [[nodiscard]] virtual PlannedRandomNumbers random_numbers(const RngRequest& request) const = 0;
   [[nodiscard]] virtual PlannedBitReversal bit_reversal(const BitReversalShape& shape) const = 0;

@@ -19,6 +19,10 @@ namespace {
 
 constexpr int kOldestComputeCapability = 80;
 
+[[noreturn]] void refuse(const char* operation) {
+  throw NoKernel("only a host context has ", operation);
+}
+
 /// An address for the operands of a dry run, which accesses none of them.
 template <class T>
 T* placeholder() {
@@ -106,6 +110,11 @@ class GpuContext final : public Context {
     ntt::transform_key(source, count, target, tables, stream_);
   }
 
+  void transform_wide(const u64* /*source*/, size_t /*count*/,
+                      const BootstrapKey& /*target*/) const override {
+    refuse("squashing");
+  }
+
   [[nodiscard]] std::span<const char* const> variants() const override { return variants_; }
 
   [[nodiscard]] KeyForm key_form(const BootstrapShape& shape,
@@ -172,6 +181,33 @@ class GpuContext final : public Context {
         plan.bootstrap.variant, plan.scratch_bytes(),
         [plan](const auto&... operands) { encrypted_rand(plan, operands...); },
         placeholder_key(shape, plan.bootstrap.key), AesStream(0), placeholder<u64>());
+  }
+
+  [[nodiscard]] PlannedManyLut many_lut(const BootstrapShape& /*shape*/, size_t /*count*/,
+                                        u32 /*functions*/, u32 /*stride*/,
+                                        std::string_view /*variant*/) const override {
+    refuse("the many-LUT bootstrap");
+  }
+  [[nodiscard]] PlannedDriftReduction drift_reduction(const DriftShape& /*shape*/,
+                                                      size_t /*count*/) const override {
+    refuse("the drift technique");
+  }
+  [[nodiscard]] PlannedPacking packing(const PackingShape& /*shape*/,
+                                       size_t /*count*/) const override {
+    refuse("compression");
+  }
+  [[nodiscard]] PlannedDecompression decompression(const DecompressionShape& /*shape*/,
+                                                   size_t /*count*/,
+                                                   std::string_view /*variant*/) const override {
+    refuse("decompression");
+  }
+  [[nodiscard]] PlannedSquash squash(const SquashShape& /*shape*/,
+                                     size_t /*count*/) const override {
+    refuse("squashing");
+  }
+  [[nodiscard]] PlannedWideRotation wide_rotation(const SquashShape& /*shape*/,
+                                                  size_t /*count*/) const override {
+    refuse("squashing");
   }
 
   [[nodiscard]] PlannedRandomNumbers random_numbers(const RngRequest& request) const override {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "fhegpu/fhegpu.h"
 #include "kernels/api/context.hpp"
-#include "kernels/core/parameter_set.hpp"
+#include "kernels/api/key_layout.hpp"
 
 namespace fhegpu::kernels {
 
@@ -12,25 +11,23 @@ namespace fhegpu::kernels {
 /// expanded to whole rows of 64-bit words, and these are transformed or packed into the key.
 class Key {
  public:
-  /// `form` matters only for a bootstrap key.
-  Key(SharedContext context, const ParameterSet& set, fhegpu_key_kind kind, KeyForm form,
-      const KeyEncoding& encoding);
-
-  /// Whole rows of 64-bit words.
-  static KeyEncoding plain_encoding(const ParameterSet& set, fhegpu_key_kind kind);
+  /// `form` matters only for a key that has spectra.
+  Key(SharedContext context, KeyLayout layout, KeyForm form);
 
   void import_piece(std::span<const std::byte> piece);
-  [[nodiscard]] size_t missing_bytes() const { return rows() * stored_row_bytes() - imported_; }
+  [[nodiscard]] size_t missing_bytes() const {
+    return layout_.rows * stored_row_bytes() - imported_;
+  }
   [[nodiscard]] size_t memory_bytes() const;
 
   /// Throws InvalidArgument, which starts with `name`, unless a plan with these values can use it.
-  void require_fit(const char* name, const Context& context, const ParameterSet& set,
-                   fhegpu_key_kind kind, KeyForm form) const;
+  void require_fit(const char* name, const Context& context, const KeyLayout& layout,
+                   KeyForm form) const;
 
-  // Each of these is for one kind of key.
+  // These are for a keyswitch key, for one that has spectra, and for a plain one.
   [[nodiscard]] KeyswitchKey keyswitch_key() const { return {memory_.get()}; }
   [[nodiscard]] BootstrapKey bootstrap_key() const;
-  [[nodiscard]] const u64* keybundle_key() const { return reinterpret_cast<u64*>(memory_.get()); }
+  [[nodiscard]] const u64* words() const { return reinterpret_cast<u64*>(memory_.get()); }
 
  private:
   /// The memory that is needed only until the key is complete.
@@ -42,9 +39,8 @@ class Key {
     size_t scratch_bytes = 0;
   };
 
-  [[nodiscard]] size_t rows() const;
   [[nodiscard]] size_t stored_row_bytes() const {
-    return encoding_.stored_row_words() * encoding_.word_bytes;
+    return layout_.encoding.stored_row_words() * layout_.encoding.word_bytes;
   }
   [[nodiscard]] size_t chunk_rows() const;
   [[nodiscard]] FourierGgsws ggsws() const;
@@ -55,10 +51,8 @@ class Key {
   [[nodiscard]] std::shared_ptr<T> uploaded(const std::vector<T>& values) const;
 
   SharedContext context_;
-  ParameterSet set_;
-  fhegpu_key_kind kind_;
+  KeyLayout layout_;
   KeyForm form_;
-  KeyEncoding encoding_;
   std::shared_ptr<std::byte> memory_;
   std::shared_ptr<void> table_values_;
   FourierTables fourier_tables_;

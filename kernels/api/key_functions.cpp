@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/api/c_calls.hpp"
+#include "kernels/api/companions.hpp"
 #include "kernels/api/key.hpp"
 #include "kernels/api/parameter_set.hpp"
 
@@ -18,9 +19,7 @@ u128 little_endian(const uint8_t (&bytes)[16]) {
   return number;
 }
 
-KeyEncoding encoding_of(const ParameterSet& set, fhegpu_key_kind kind,
-                        const fhegpu_key_options& options) {
-  KeyEncoding encoding = Key::plain_encoding(set, kind);
+KeyEncoding as_stored(KeyEncoding encoding, const fhegpu_key_options& options) {
   const u32 narrowest = encoding.modulus_bits == 64 ? sizeof(u64) : sizeof(u32);
   const size_t word_bytes = options.word_bytes == 0 ? narrowest : options.word_bytes;
   require_power_of_two("options.word_bytes", word_bytes, narrowest, sizeof(u64),
@@ -42,15 +41,17 @@ fhegpu_status fhegpu_key_create(const fhegpu_context* context, const fhegpu_para
                                 fhegpu_key** key) {
   return create(key, "key", [&] {
     const SharedContext& owner = context_of(context);
-    const ParameterSet checked = checked_set(set);
-    require_range("kind", kind, FHEGPU_KEYSWITCH_KEY, FHEGPU_KEYBUNDLE_KEY);
+    require_range("kind", kind, FHEGPU_KEYSWITCH_KEY, FHEGPU_SQUASHED_PACKING_KEY);
+    KeyLayout layout = KeyLayout::of(set, kind);
     const fhegpu_key_options chosen = read_sized(options, "options", kFirstKeyOptionsBytes);
     require_known_variant(*owner, chosen.variant);
     KeyForm form;
-    if (kind == FHEGPU_BOOTSTRAP_KEY) {
-      form = owner->key_form(checked.bootstrap, safe_variant(checked, chosen.variant));
+    if (layout.kind == FHEGPU_BOOTSTRAP_KEY) {
+      form = owner->key_form(layout.set.bootstrap, safe_variant(layout.set, chosen.variant));
     }
-    return new fhegpu_key{Key(owner, checked, kind, form, encoding_of(checked, kind, chosen))};
+    if (kind == FHEGPU_SQUASHING_KEY) form.limbs = checked_squashing(set).limbs.in_key();
+    layout.encoding = as_stored(layout.encoding, chosen);
+    return new fhegpu_key{Key(owner, std::move(layout), form)};
   });
 }
 

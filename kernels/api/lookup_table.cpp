@@ -1,3 +1,5 @@
+#include "kernels/core/lookup_table.hpp"
+
 #include "kernels/api/array_checks.hpp"
 #include "kernels/api/parameter_set.hpp"
 
@@ -25,15 +27,13 @@ fhegpu_status fhegpu_lookup_table(const fhegpu_parameter_set* set, const uint64_
       require_range("values", value, 0, 2 * messages - 1, "a value has only the padding bit more");
     }
 
-    // Each message has a box of coefficients, centred on the rotation that it has without noise.
-    // The first half of box 0 therefore wraps around, where X^N = -1 negates it.
-    const u32 size = shape.polynomial_size;
-    const u32 box = size / messages;
+    const auto word_of = [&](u32 message) {
+      return values[message] << (64 - checked.plaintext_bits);
+    };
     for (u32 i = 0; i < shape.large_dimension(); ++i) words.store(i, 0);
-    for (u32 i = 0; i < size; ++i) {
-      const u32 position = i + box / 2;
-      const u64 word = values[position % size / box] << (64 - checked.plaintext_bits);
-      words.store(shape.large_dimension() + i, position < size ? word : -word);
+    for (u32 i = 0; i < shape.polynomial_size; ++i) {
+      words.store(shape.large_dimension() + i,
+                  table_coefficient(shape.polynomial_size, messages, i, word_of));
     }
   });
 }

@@ -58,9 +58,13 @@ void check_encoding(const fhegpu_parameter_set& set) {
 
 }  // namespace
 
-ParameterSet checked_set(const fhegpu_parameter_set* given) {
+fhegpu_parameter_set read_set(const fhegpu_parameter_set* given) {
   require_not_null(given, "set");
-  fhegpu_parameter_set set = read_sized(given, "set", kFirstSetBytes);
+  return read_sized(given, "set", kFirstSetBytes);
+}
+
+ParameterSet checked_set(const fhegpu_parameter_set* given) {
+  fhegpu_parameter_set set = read_set(given);
   if (set.grouping_factor == 0) set.grouping_factor = 1;
   if (set.word_bytes == 0) set.word_bytes = sizeof(u64);
   if (set.small_modulus_bits == 0) set.small_modulus_bits = static_cast<u32>(8 * set.word_bytes);

@@ -8,6 +8,9 @@
 
 namespace fhegpu::kernels {
 
+/// The caller's struct, as this version defines it.
+fhegpu_parameter_set read_set(const fhegpu_parameter_set* given);
+
 /// Throws InvalidArgument, which names the first member that is out of its range.
 ParameterSet checked_set(const fhegpu_parameter_set* given);
 

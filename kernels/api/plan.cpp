@@ -28,23 +28,24 @@ std::string_view KeyedPlan::choose_variant() {
   return name;
 }
 
-const Key& KeyedPlan::fitting(const fhegpu_key* key, const char* name, fhegpu_key_kind kind,
+const Key& KeyedPlan::fitting(const fhegpu_key* key, const char* name, const KeyLayout& layout,
                               KeyForm form) const {
   require_not_null(key, name);
-  key->key.require_fit(name, *context, set, kind, form);
+  key->key.require_fit(name, *context, layout, form);
   return key->key;
 }
 
 KeyswitchKey KeyedPlan::keyswitch_key(const fhegpu_key* key) const {
-  return fitting(key, "keyswitch_key", FHEGPU_KEYSWITCH_KEY).keyswitch_key();
+  return fitting(key, "keyswitch_key", KeyLayout::of(set, FHEGPU_KEYSWITCH_KEY)).keyswitch_key();
 }
 
-BootstrapKey KeyedPlan::bootstrap_key(const fhegpu_key* key) const {
-  return fitting(key, "bootstrap_key", FHEGPU_BOOTSTRAP_KEY, bootstrap_key_form_).bootstrap_key();
+BootstrapKey KeyedPlan::bootstrap_key(const fhegpu_key* key, const char* name) const {
+  return fitting(key, name, KeyLayout::of(set, FHEGPU_BOOTSTRAP_KEY), bootstrap_key_form_)
+      .bootstrap_key();
 }
 
 const u64* KeyedPlan::keybundle_key(const fhegpu_key* key) const {
-  return fitting(key, "keybundle_key", FHEGPU_KEYBUNDLE_KEY).keybundle_key();
+  return fitting(key, "keybundle_key", KeyLayout::of(set, FHEGPU_KEYBUNDLE_KEY)).words();
 }
 
 }  // namespace fhegpu::kernels

@@ -37,18 +37,27 @@ struct KeyedPlan : fhegpu_plan {
 
   // Each throws InvalidArgument unless the key is complete and fits the plan.
   [[nodiscard]] KeyswitchKey keyswitch_key(const fhegpu_key* key) const;
-  [[nodiscard]] BootstrapKey bootstrap_key(const fhegpu_key* key) const;
+  [[nodiscard]] BootstrapKey bootstrap_key(const fhegpu_key* key,
+                                           const char* name = "bootstrap_key") const;
   [[nodiscard]] const u64* keybundle_key(const fhegpu_key* key) const;
+  [[nodiscard]] const Key& fitting(const fhegpu_key* key, const char* name, const KeyLayout& layout,
+                                   KeyForm form = {}) const;
 
   ParameterSet set;
   size_t count;
 
  private:
-  [[nodiscard]] const Key& fitting(const fhegpu_key* key, const char* name, fhegpu_key_kind kind,
-                                   KeyForm form = {}) const;
-
   std::optional<std::string> requested_variant_;
   KeyForm bootstrap_key_form_;
+};
+
+/// A plan whose one key is that of a companion.
+struct CompanionPlan : KeyedPlan {
+  CompanionPlan(const fhegpu_context* owner, const fhegpu_parameter_set* given_set, size_t items,
+                const fhegpu_plan_options* options, fhegpu_key_kind kind)
+      : KeyedPlan(owner, given_set, items, options), key_layout(KeyLayout::of(given_set, kind)) {}
+
+  KeyLayout key_layout;
 };
 
 /// Adds the kernels of an operation that is a single call of its context.

@@ -40,10 +40,7 @@ double own_variance(const ParameterSet& set) {
 /// What an FFT in doubles adds to that variance, under a key that multiplies the deviation of the
 /// first step's error by `key_factor`.
 double fft_variance(const BootstrapShape& shape, double key_factor = 1) {
-  // A stage rounds twice, and a rounding has on average 0.18 of the variance that bounds a stage.
-  constexpr double kMeanShareOfBound = 2 * 0.18;
-  const double per_step = kMeanShareOfBound * relative_fft_variance(shape) *
-                          digit_squares_per_step(shape) / 12 * key_gain(shape);
+  const double per_step = std::pow(typical_product_error(shape), 2) * key_gain(shape);
   // The first step multiplies a lookup table. Its digits fill one polynomial with up to three times
   // the usual variance, at low frequencies, where a binary key amplifies errors N / 6 times more.
   const double first_step_gain = 3.0 / shape.glwe_size * shape.polynomial_size / 6;
@@ -61,6 +58,13 @@ double limb_product_error(const BootstrapShape& shape, Limbs limbs) {
   const double limb_deviation = std::ldexp(1.0, limbs.bits) / std::sqrt(12.0);
   return std::sqrt(relative_fft_variance(shape) * products_per_step(shape)) * largest_digit *
          limb_deviation;
+}
+
+double typical_product_error(const BootstrapShape& shape) {
+  // A stage rounds twice, and a rounding has on average 0.18 of the variance that bounds a stage.
+  constexpr double kMeanShareOfBound = 2 * 0.18;
+  return std::sqrt(kMeanShareOfBound * relative_fft_variance(shape) *
+                   digit_squares_per_step(shape) / 12);
 }
 
 Limbs key_limbs(const BootstrapShape& shape, bool exact) {

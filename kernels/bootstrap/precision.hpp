@@ -32,6 +32,10 @@ constexpr bool half_words_suffice(const BootstrapShape& shape) {
 /// whatever the digits.
 double limb_product_error(const BootstrapShape& shape, Limbs limbs);
 
+/// The standard deviation of that error for random digits and a limb of 0 bits. Each bit doubles
+/// it.
+double typical_product_error(const BootstrapShape& shape);
+
 /// One limb or, if `exact`, the fewest that keep that error 16 standard deviations from 1/2. Throws
 /// NoKernel if the digits are too wide.
 Limbs key_limbs(const BootstrapShape& shape, bool exact);

@@ -1,8 +1,8 @@
 #include <vector>
 
 #include "kernels/bootstrap/any_shape/phases.hpp"
-#include "kernels/bootstrap/any_shape/slot_product.hpp"
-#include "kernels/core/dispatch.hpp"
+#include "kernels/core/extraction.hpp"
+#include "kernels/host/external_product.hpp"
 #include "kernels/host/operations.hpp"
 #include "kernels/host/transform.hpp"
 #include "kernels/host/vectorized.hpp"
@@ -12,24 +12,6 @@ namespace fhegpu::kernels::host {
 namespace {
 
 using State = RotationState<LinearOrder>;
-
-FHEGPU_VECTORIZED void multiply_slots(const Rotation& rotation, const State& state, u32 step) {
-  const FourierGgsws& key = rotation.key;
-  const SpectraPart<OrderedArray<Complex, LinearOrder>> part{
-      state.digits, state.products, 0, state.log_slots, 0, state.log_slots};
-  if (rotation.shape.multi_bit()) {
-    return with_terms(rotation.terms(), [&](auto terms) {
-      for (u32 slot = 0; slot < key.slots; ++slot) {
-        multiply_by_bundle<terms>(rotation, state.first, step, part, slot);
-      }
-    });
-  }
-  for (u32 column = 0; column < key.columns; ++column) {
-    for (u32 slot = 0; slot < key.slots; slot += kSlotsPerRun) {
-      multiply_column(key, step, column, part, slot);
-    }
-  }
-}
 
 /// The arrays that one blind rotation works in.
 struct RotationArrays {
@@ -55,7 +37,7 @@ FHEGPU_VECTORIZED void rotate_one(const Rotation& rotation, RotationArrays& arra
   for (u32 step = 0; step < rotation.shape.steps(); ++step) {
     start_step(rotation, state, step, OneThread{});
     transform(Direction::kForward, digits, log_below_top, rotation.fourier);
-    multiply_slots(rotation, state, step);
+    multiply_slots(rotation, step, digits.data(), products.data());
     transform(Direction::kInverse, products, log_below_top, rotation.fourier);
     finish_step(rotation, state, OneThread{});
   }
@@ -103,6 +85,24 @@ void bootstrap(Threads threads, const BootstrapShape& shape, const BootstrapKey&
     switch_modulus(shape, inputs.modulus_switch, inputs.ciphertexts.from(c), 1, rotation.degrees);
     RotationArrays arrays(Footprint(shape, key.ggsws.limbs));
     rotate_one(rotation, arrays);
+  });
+}
+
+void many_lut(Threads threads, const BootstrapShape& shape, const BootstrapKey& key,
+              const BootstrapInputs& inputs, size_t count, u32 functions, u32 stride,
+              LweOutputs outputs) {
+  threads.for_each(count, [&](size_t c) {
+    std::vector<u64> glwe(shape.glwe_words());
+    bootstrap({1}, shape, key,
+              {inputs.ciphertexts.from(c), inputs.tables.from(c), inputs.modulus_switch}, 1,
+              GlweOutputs{glwe.data(), glwe.size()});
+    for (u32 function = 0; function < functions; ++function) {
+      for (u32 i = 0; i <= shape.large_dimension(); ++i) {
+        outputs[function * count + c].store(
+            i, extracted_word(glwe.data(), shape.polynomial_size, shape.large_dimension(),
+                              function * stride, i));
+      }
+    }
   });
 }
 

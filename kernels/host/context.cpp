@@ -16,6 +16,8 @@ namespace {
 constexpr std::array kVariants{"fft", "exact"};
 /// The variant of every operation that has only one.
 constexpr const char* kOnlyVariant = "threads";
+/// That of a bootstrap on the 128-bit torus.
+constexpr const char* kWideVariant = "limbs";
 
 /// Its operations allocate what they need, so they ask for no scratch.
 class HostContext final : public Context {
@@ -78,6 +80,10 @@ class HostContext final : public Context {
     throw NoKernel("only a GPU has the integer bootstrap");
   }
 
+  void transform_wide(const u64* source, size_t count, const BootstrapKey& target) const override {
+    host::wide_to_fourier(threads_, source, count, target);
+  }
+
   [[nodiscard]] std::span<const char* const> variants() const override { return kVariants; }
 
   [[nodiscard]] KeyForm key_form(const BootstrapShape& shape,
@@ -129,6 +135,57 @@ class HostContext final : public Context {
             [=, threads = threads_](const BootstrapKey& key, const AesStream& masks, u64* outputs,
                                     Scratch, void*) {
               host::encrypted_rand(threads, shape, integers, key, masks, outputs);
+            }};
+  }
+
+  [[nodiscard]] PlannedManyLut many_lut(const BootstrapShape& shape, size_t count, u32 functions,
+                                        u32 stride, std::string_view variant) const override {
+    return {name_of(variant), 0,
+            [=, threads = threads_](const BootstrapKey& key, const BootstrapInputs& inputs,
+                                    LweOutputs outputs, Scratch, void*) {
+              host::many_lut(threads, shape, key, inputs, count, functions, stride, outputs);
+            }};
+  }
+
+  [[nodiscard]] PlannedDriftReduction drift_reduction(const DriftShape& shape,
+                                                      size_t count) const override {
+    return {kOnlyVariant, 0,
+            [=, threads = threads_](const u64* zeros, LweInputs inputs, LweOutputs outputs, Scratch,
+                                    void*) {
+              host::reduce_drift(threads, shape, zeros, inputs, count, outputs);
+            }};
+  }
+
+  [[nodiscard]] PlannedPacking packing(const PackingShape& shape, size_t count) const override {
+    return {kOnlyVariant, 0,
+            [=, threads = threads_](const u64* key, LweInputs inputs, u64* list, Scratch, void*) {
+              host::pack(threads, shape, key, inputs, count, list);
+            }};
+  }
+
+  [[nodiscard]] PlannedDecompression decompression(const DecompressionShape& shape, size_t count,
+                                                   std::string_view variant) const override {
+    return {name_of(variant), 0,
+            [=, threads = threads_](const BootstrapKey& key, const u64* list, LweOutputs outputs,
+                                    Scratch, void*) {
+              host::decompress(threads, shape, key, list, count, outputs);
+            }};
+  }
+
+  [[nodiscard]] PlannedSquash squash(const SquashShape& shape, size_t count) const override {
+    return {kWideVariant, 0,
+            [=, threads = threads_](const BootstrapKey& key, LweInputs inputs, LweOutputs outputs,
+                                    Scratch, void*) {
+              host::squash(threads, shape, key, inputs, count, outputs);
+            }};
+  }
+
+  [[nodiscard]] PlannedWideRotation wide_rotation(const SquashShape& shape,
+                                                  size_t count) const override {
+    return {kWideVariant, 0,
+            [=, threads = threads_](const BootstrapKey& key, LweInputs inputs, GlweInputs tables,
+                                    GlweOutputs outputs, Scratch, void*) {
+              host::rotate_wide(threads, shape, key, inputs, tables, count, outputs);
             }};
   }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/bit_reverse/shape.hpp"
 #include "kernels/bootstrap/arguments.hpp"
+#include "kernels/core/companion_shapes.hpp"
 #include "kernels/core/degrees.hpp"
 #include "kernels/host/threads.hpp"
 #include "kernels/rand/random_integers.hpp"
@@ -21,6 +22,26 @@ void switch_modulus(const BootstrapShape& shape, ModulusSwitch kind, LweInputs i
 
 void bootstrap(Threads threads, const BootstrapShape& shape, const BootstrapKey& key,
                const BootstrapInputs& inputs, size_t count, const BootstrapOutputs& outputs);
+
+void many_lut(Threads threads, const BootstrapShape& shape, const BootstrapKey& key,
+              const BootstrapInputs& inputs, size_t count, u32 functions, u32 stride,
+              LweOutputs outputs);
+
+void reduce_drift(Threads threads, const DriftShape& shape, const u64* zeros, LweInputs inputs,
+                  size_t count, LweOutputs outputs);
+
+/// The key is in TFHE-rs's layout.
+void pack(Threads threads, const PackingShape& shape, const u64* key, LweInputs inputs,
+          size_t count, u64* list);
+void decompress(Threads threads, const DecompressionShape& shape, const BootstrapKey& key,
+                const u64* list, size_t count, LweOutputs outputs);
+
+/// Transforms `count` GGSWs of wide words, a limb at a time.
+void wide_to_fourier(Threads threads, const u64* source, size_t count, const BootstrapKey& target);
+void squash(Threads threads, const SquashShape& shape, const BootstrapKey& key, LweInputs inputs,
+            size_t count, LweOutputs outputs);
+void rotate_wide(Threads threads, const SquashShape& shape, const BootstrapKey& key,
+                 LweInputs inputs, GlweInputs tables, size_t count, GlweOutputs outputs);
 
 void keybundles(Threads threads, const u64* key, LweInputs inputs, size_t count,
                 const CoefficientGgsws<u64>& bundles);

@@ -140,6 +140,7 @@ TEST_CASE("every stage of a correct backend has the predicted noise on many seed
     for (Seed seed = 0; seed < 4; ++seed) {
       const SharedKeys keys = test::keys_of(name, seed);
       for (const Operation* operation : ops::kNoiseOperations) {
+        if (operation->on_request) continue;
         const CaseResult result = test::measure_noise(
             *backend, {.op = std::string(operation->name), .batch = kSamples}, keys);
         INFO(name << " " << operation->name << ": " << result.reason);

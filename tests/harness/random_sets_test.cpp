@@ -54,6 +54,7 @@ class Sweep {
       }
     }
     for (const Operation* operation : ops::kNoiseOperations) {
+      if (operation->on_request) continue;
       const size_t samples = std::min<size_t>(
           16000, operation == &ops::kModulusSwitchNoise ? 64 * affordable : affordable);
       const CaseId id{.op = std::string(operation->name), .params = set.name, .batch = samples};

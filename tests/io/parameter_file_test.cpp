@@ -171,7 +171,7 @@ TEST_CASE("a struct of TFHE-rs 0.5 is Gaussian, with the standard modulus switch
   CHECK(read(text).sets.at(0) == builtin("valid-128"));
 }
 
-TEST_CASE("the drift modulus switch becomes the standard one, with a warning", "[io]") {
+TEST_CASE("incomplete drift parameters give the standard switch, with a warning", "[io]") {
   const Json drift = {{"modulus_switch_zeros_count", 1449}, {"ms_bound", 2.9e17}};
   Json json = to_json(builtin("toy"));
   Json& field = json["modulus_switch_noise_reduction_params"];

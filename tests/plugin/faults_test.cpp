@@ -55,6 +55,22 @@ const std::vector<Fault> kFaults{
     {"key-shared-by-threads", "toy", "--kind two-threads", "run beside another thread"},
     {"exact-backward-undeclared", "multi-bit-2", kPbs, "exact bootstrap"},
     {"rand-off-by-one", "multi-bit-2", "--op rand --kind unsigned", "output phase"},
+    {"functions-fill-the-table", "toy", "--kind many-lut --batch 9", "extraction of function 1"},
+    {"off-by-one", "toy", "--kind many-lut --batch 9", kFirstStep},
+    {"drift-takes-the-best", "with-companions", kPbs, "drift reduction"},
+    {"drift-takes-the-best", "with-companions", "--op squash --batch 33", "drift reduction"},
+    {"packing-does-not-scale", "toy", "--op compress", "scaling"},
+    {"packing-drops-a-level", "toy", "--op compress", "packing keyswitch"},
+    {"packing-drops-a-level", "toy", "--op squash-compress", "packing keyswitch"},
+    {"keeps-ties-undeclared", "toy", "--op compress", "packing keyswitch", "packing_keeps_ties"},
+    {"storage-truncates", "toy", "--op compress", "storage modulus switch"},
+    {"big-endian-bits", "toy", "--op compress", "bit packing"},
+    {"big-endian-bits", "toy", "--op squash-compress", "bit packing"},
+    {"unpacks-one-glwe", "toy", "--op decompress --batch 32", "unpacking"},
+    {"truncation", "toy", "--op decompress", kFirstStep},
+    {"keyswitch-adds-the-rows", "toy", "--op squash", "keyswitch"},
+    {"squash-in-one-double", "toy", "--op squash", kFirstStep},
+    {"squash-forgets-the-padding-bit", "toy", "--op squash", "output phase"},
     {"bit-reversal-does-nothing", "", "--op bit-reverse", "bit reversal"},
     {"reversal-writes-its-input", "", "--op bit-reverse --log-size 9", "bit-reverse", "an input"},
     {"index-in-16-bits", "", "--op bit-reverse", "bit reversal", "only past element 2^16"},
@@ -62,8 +78,8 @@ const std::vector<Fault> kFaults{
 
 std::string set_options(const std::string& name) {
   if (name.empty()) return {};
-  return fmt::format("--params toy --params {} --params {} --only {}", test::kOddShapes,
-                     test::kVectorSets, name);
+  return fmt::format("--params toy --params {} --params {} --params {} --only {}", test::kOddShapes,
+                     test::kVectorSets, test::kCompanionSets, name);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The tests' plugin: its entry points, its keys, and the operations that batches.cpp does not have.
+// The tests' plugin: its entry points, its keys, and the operations that have no other file.
 
 #include <algorithm>
 #include <csignal>
@@ -167,6 +167,7 @@ fhegpu_plugin describe() {
   plugin.blind_rotate = run_blind_rotate;
   plugin.rand = run_rand;
   plugin.bit_reverse = run_bit_reverse;
+  if (!has("no-companions")) add_companion_operations(plugin);
   return plugin;
 }
 

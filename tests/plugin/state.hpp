@@ -25,6 +25,9 @@ class CacheByAddress {
 struct State {
   Words keyswitch_key;
   std::shared_ptr<BootstrapKey> bootstrap_key;
+  Words drift_key;
+  Words packing_key;
+  Words squashing_key;
 
   // Only faults use the rest.
   size_t bootstraps = 0;
@@ -47,5 +50,8 @@ inline size_t large_words(const fhegpu_parameters& set) {
 
 fhegpu_status run_keyswitch(void* handle, const fhegpu_batch* batch);
 fhegpu_status run_bootstrap(void* handle, const fhegpu_batch* batch);
+
+/// Adds many-LUT, the drift technique, compression and squashing.
+void add_companion_operations(fhegpu_plugin& plugin);
 
 }  // namespace fhegpu::test::plugin

@@ -4,70 +4,17 @@
 #include <bit>
 
 #include "tests/plugin/faults.hpp"
+#include "tests/plugin/polynomials.hpp"
 
 namespace fhegpu::test::plugin {
-namespace {
-
-enum class Rounding : std::uint8_t { kTiesUp, kTiesToEven, kDown };
-
-struct Decomposer {
-  std::uint32_t base_log;
-  std::uint32_t levels;
-  Rounding rounding = Rounding::kTiesUp;
-  bool logical_shift = false;
-  bool unbalanced = false;
-
-  /// Writes a digit at every `stride`, the least significant first.
-  void operator()(Word word, Word* digits, size_t stride = 1) const {
-    const std::uint32_t bits = base_log * levels;
-    const Word below = word << bits;
-    Word state = word >> (64 - bits);
-    const bool to_even = rounding == Rounding::kTiesToEven && below == Word{1} << 63;
-    const bool up = to_even ? state % 2 == 1 : rounding != Rounding::kDown && below >> 63 == 1;
-    state = (state + (up ? 1 : 0)) & ((Word{1} << bits) - 1);
-    const Word middle = Word{1} << (bits - 1);
-    if (state > middle || (state == middle && up)) state -= 2 * middle;
-
-    const Word half = Word{1} << (base_log - 1);
-    for (size_t level = 0; level < levels; ++level) {
-      Word digit = state & (2 * half - 1);
-      state = logical_shift ? state >> base_log : static_cast<std::int64_t>(state) >> base_log;
-      if (digit > half || (digit == half && (unbalanced || (state & half) != 0))) {
-        digit -= 2 * half;
-        ++state;
-      }
-      digits[level * stride] = digit;
-    }
-  }
-};
-
-/// sum += polynomials * X^degree
-void add_rotated(Words& sum, const Word* polynomials, size_t size, size_t degree) {
-  for (size_t start = 0; start < sum.size(); start += size) {
-    for (size_t i = 0; i < size; ++i) {
-      const Word word = polynomials[start + i];
-      sum[start + ((i + degree) & (size - 1))] += ((i + degree) & size) == 0 ? word : -word;
-    }
-  }
-}
-
-void add_schoolbook_product(std::span<Word> sum, std::span<const Word> a, std::span<const Word> b) {
-  const size_t size = sum.size();
-  for (size_t i = 0; i < size; ++i) {
-    for (size_t j = 0; j < size - i; ++j) sum[i + j] += a[i] * b[j];
-    for (size_t j = size - i; j < size; ++j) sum[i + j - size] -= a[i] * b[j];
-  }
-}
-
-}  // namespace
 
 void keyswitch(const fhegpu_parameters& set, const Words& key, const Word* input, Word* output) {
   const size_t mask = size_t{set.glwe_dimension} * set.polynomial_size;
   const size_t width = set.lwe_dimension + 1;
-  const Decomposer decompose{.base_log = set.keyswitch_base_log,
-                             .levels = set.keyswitch_levels,
-                             .logical_shift = has("logical-shift"),
-                             .unbalanced = has("unbalanced-ties")};
+  const Decomposer<Word> decompose{.base_log = set.keyswitch_base_log,
+                                   .levels = set.keyswitch_levels,
+                                   .logical_shift = has("logical-shift"),
+                                   .unbalanced = has("unbalanced-ties")};
   Words digits(mask * set.keyswitch_levels);
   for (size_t i = 0; i < mask; ++i) decompose(input[i], &digits[i * set.keyswitch_levels]);
 
@@ -144,7 +91,7 @@ Words BootstrapKey::external_product(std::span<const Word> ggsw, const Words& gl
   const Rounding rounding = exact || biased     ? Rounding::kTiesUp
                             : has("truncation") ? Rounding::kDown
                                                 : Rounding::kTiesToEven;
-  const Decomposer decompose{set.pbs_base_log, set.pbs_levels, rounding};
+  const Decomposer<Word> decompose{set.pbs_base_log, set.pbs_levels, rounding};
   Words digits(glwe_words * set.pbs_levels);
   // The bias comes of rounding twice, first to four bits more than the digits have.
   const Word unit = biased ? Word{1} << (60 - set.pbs_base_log * set.pbs_levels) : 1;
@@ -165,7 +112,8 @@ Words BootstrapKey::external_product(std::span<const Word> ggsw, const Words& gl
     for (size_t column = 0; column < columns; ++column) {
       const auto key = ggsw.subspan((row * columns + column) * size, size);
       if (exact) {
-        add_schoolbook_product(std::span(product).subspan(column * size, size), row_digits, key);
+        add_schoolbook_product<Word>(std::span(product).subspan(column * size, size), row_digits,
+                                     key);
         continue;
       }
       const Spectrum key_spectrum = fft_.forward(key);
@@ -203,13 +151,10 @@ Words BootstrapKey::rotate(const Word* table, std::span<const std::uint32_t> deg
 }
 
 void extract(const fhegpu_parameters& set, const Words& glwe, Word* lwe) {
-  const size_t size = set.polynomial_size;
-  const size_t mask = set.glwe_dimension * size;
-  const Word sign = has("extraction-keeps-signs") ? 1 : -Word{1};
-  for (size_t i = 0; i < mask; ++i) {
-    lwe[i] = i % size == 0 ? glwe[i] : sign * glwe[i - i % size + size - i % size];
-  }
-  lwe[mask] = glwe[mask];
+  const size_t mask = size_t{set.glwe_dimension} * set.polynomial_size;
+  extract_at(glwe, set.polynomial_size, 0, {lwe, mask + 1});
+  if (!has("extraction-keeps-signs")) return;
+  for (size_t i = 0; i < mask; ++i) lwe[i] = i % set.polynomial_size == 0 ? lwe[i] : -lwe[i];
 }
 
 }  // namespace fhegpu::test::plugin

@@ -24,7 +24,8 @@ std::vector<Parameters> sets_in(const std::string& argument) {
 }
 
 Parameters set_named(const std::string& name) {
-  for (const std::string& file : {kOddShapes, kTunedShapes, kConventionSets, kVectorSets}) {
+  for (const std::string& file :
+       {kOddShapes, kTunedShapes, kConventionSets, kVectorSets, kCompanionSets}) {
     for (const Parameters& set : sets_in(file)) {
       if (set.name == name) return set;
     }
@@ -54,7 +55,7 @@ std::string failures_of(Backend& backend, const Parameters& set, size_t batch, S
   const Selection selection{.batches = {batch}, .kinds = {"unsigned-bounded"}};
   std::vector<std::string> failures;
   for (const Operation* operation : ops::kOperations) {
-    if (operation->uses == Uses::kNoKeys ||
+    if (operation->uses == Uses::kNoKeys || operation->on_request ||
         (operation == &ops::kKeygen && backend.name() != "cuda")) {
       continue;
     }

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include "app/backends/interface_terms.hpp"
 #include "app/model/error.hpp"
 #include "app/model/noise.hpp"
 
@@ -63,6 +64,7 @@ fhegpu_plugin load(const std::string& path) {
   require_at_most("keyswitch_digits", plugin.keyswitch_digits, FHEGPU_DIGITS_UNSIGNED);
   require_at_most("modulus_switch_rule", plugin.modulus_switch_rule, FHEGPU_SWITCH_COMPENSATED);
   require_at_most("row_per_digit", plugin.row_per_digit, 1);
+  require_at_most("packing_keeps_ties", plugin.packing_keeps_ties, 1);
   return plugin;
 }
 
@@ -71,7 +73,8 @@ Conventions conventions_of(const fhegpu_plugin& plugin) {
   Conventions conventions{.bootstrap_digits = static_cast<Digits>(plugin.bootstrap_digits),
                           .keyswitch_digits = static_cast<Digits>(plugin.keyswitch_digits),
                           .row_per_digit = plugin.row_per_digit != 0,
-                          .black_box = plugin.generate_keys != nullptr};
+                          .black_box = plugin.generate_keys != nullptr,
+                          .packing_keeps_ties = plugin.packing_keeps_ties != 0};
   if (plugin.modulus_switch_rule != FHEGPU_SWITCH_AS_IN_SET) {
     conventions.modulus_switch =
         static_cast<ModulusSwitch>(plugin.modulus_switch_rule - FHEGPU_SWITCH_ROUNDED);
@@ -89,7 +92,6 @@ void check(fhegpu_status status, std::string_view function) {
 }
 
 fhegpu_parameters parameters_of(const Parameters& set) {
-  const auto narrow = [](auto value) { return static_cast<std::uint32_t>(value); };
   return {.lwe_dimension = narrow(set.lwe_dimension),
           .glwe_dimension = narrow(set.glwe_dimension),
           .polynomial_size = narrow(set.polynomial_size),
@@ -104,7 +106,9 @@ fhegpu_parameters parameters_of(const Parameters& set) {
           .carry_modulus = narrow(set.carry_modulus),
           .torus_bits = narrow(set.torus_bits),
           .lwe_noise_deviation = std::sqrt(noise_variance(set.lwe_noise, set.small_modulus_bits())),
-          .glwe_noise_deviation = std::sqrt(noise_variance(set.glwe_noise, set.torus_bits))};
+          .glwe_noise_deviation = std::sqrt(noise_variance(set.glwe_noise, set.torus_bits)),
+          .drift = {},
+          .packing = {}};
 }
 
 }  // namespace fhegpu::plugin

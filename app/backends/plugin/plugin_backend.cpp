@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "app/backends/interface_terms.hpp"
 #include "app/backends/plugin/state.hpp"
 #include "app/backends/registry.hpp"
 #include "app/model/error.hpp"
@@ -48,10 +49,12 @@ fhegpu_batch batch_of(const CiphertextStage& stage, const Operand& tables, JobAr
   return batch;
 }
 
-bool is_inside_a_bootstrap(const Stage& stage) {
-  return std::holds_alternative<ModulusSwitchStage>(stage) ||
-         std::holds_alternative<KeybundleStage>(stage) ||
-         std::holds_alternative<RotationStage>(stage);
+/// The other stages are compared word for word, or need keys that a black box does not make.
+bool is_for_a_black_box(const Stage& stage) {
+  return std::holds_alternative<KeyswitchStage>(stage) ||
+         std::holds_alternative<BootstrapStage>(stage) ||
+         std::holds_alternative<RandStage>(stage) || std::holds_alternative<KeygenTask>(stage) ||
+         std::holds_alternative<RngTask>(stage) || std::holds_alternative<BitReverseTask>(stage);
 }
 
 class PluginBackend final : public Backend {
@@ -91,6 +94,9 @@ class PluginBackend final : public Backend {
   }
 
   [[nodiscard]] bool takes_general_indices() const override { return plugin_.general_indices != 0; }
+  [[nodiscard]] bool reduces_drift() const override {
+    return plugin_.reduce_drift != nullptr && !conventions().black_box;
+  }
 
   [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
     if (gpu_) use_gpu(*gpu_);
@@ -98,42 +104,44 @@ class PluginBackend final : public Backend {
   }
 
  private:
-  using UseKey = double (State::*)(const SharedKeys&, const Device&);
-
   Launch plan(const Stage& stage, const std::string& /*variant*/, JobArrays& arrays) override {
-    if (conventions().black_box && is_inside_a_bootstrap(stage)) {
+    if (conventions().black_box && !is_for_a_black_box(stage)) {
       throw Unsupported("a black box is not compared word for word");
     }
     return std::visit([&](const auto& specific) { return launch_of(specific, arrays); }, stage);
   }
 
-  /// One function of the plugin, which must be there, with the key that it needs handed over.
+  /// One function of the plugin, which must be there. It is called with the parameters of `key`,
+  /// once the plugin has that key. `keys` are those of the stage.
   template <class Request>
   std::function<Enqueue(Request)> operation(fhegpu_status (*function)(void*, const Request*),
                                             const char* name, const SharedKeys& keys,
-                                            UseKey use_key = nullptr) {
-    if (function == nullptr) throw Unsupported(fmt::format("the plugin has no {}", name));
-    if (use_key != nullptr) key_setup_ms_ += (state_.*use_key)(keys, device());
+                                            const KeyToLoad& key) {
+    require(function, name);
+    key_setup_ms_ += state_.use(key, keys, device());
     return [=, this](Request request) {
-      return
-          [=, this,
-           parameters = keys ? parameters_of(keys->parameters()) : fhegpu_parameters{}]() mutable {
-            // Another job may have replaced the key since.
-            if (use_key != nullptr) (state_.*use_key)(keys, device());
-            if constexpr (requires { request.parameters; }) request.parameters = &parameters;
-            check(function(state_.handle(), &request), name);
-          };
+      return [=, this]() mutable {
+        // Another job may have replaced the key since.
+        state_.use(key, keys, device());
+        request.parameters = &key.parameters;
+        check(function(state_.handle(), &request), name);
+      };
     };
+  }
+
+  template <class Function>
+  static void require(Function* function, const char* name) {
+    if (function == nullptr) throw Unsupported(fmt::format("the plugin has no {}", name));
   }
 
   Launch launch_of(const KeyswitchStage& stage, JobArrays& arrays) {
     const auto call =
-        operation(plugin_.keyswitch, "keyswitch", stage.keys, &State::use_keyswitch_key);
+        operation(plugin_.keyswitch, "keyswitch", stage.keys, KeyToLoad::for_keyswitch(stage.keys));
     return {{}, call(batch_of(stage, arrays))};
   }
 
   Launch launch_of(const ModulusSwitchStage& stage, JobArrays& arrays) {
-    const auto call = operation(plugin_.modulus_switch, "modulus_switch", stage.keys);
+    require(plugin_.modulus_switch, "modulus_switch");
     fhegpu_batch batch{};
     batch.count = batch.input_rows = batch.output_rows = stage.inputs.rows;
     point_to(stage.inputs, arrays, batch.inputs, batch.inputs32);
@@ -141,19 +149,22 @@ class PluginBackend final : public Backend {
     batch.in_order = 1;
     batch.steps = stage.keys->parameters().steps();
     batch.degrees = arrays.output<Degree>(stage.output_bytes());
-    return {{}, call(batch)};
+    return {{}, [=, this, parameters = parameters_of(stage.keys->parameters())]() mutable {
+              batch.parameters = &parameters;
+              check(plugin_.modulus_switch(state_.handle(), &batch), "modulus_switch");
+            }};
   }
 
   Launch launch_of(const KeybundleStage& stage, JobArrays& arrays) {
     if (stage.through_fourier) throw Unsupported("a plugin's Fourier domain is its own");
     const auto call =
-        operation(plugin_.keybundle, "keybundle", stage.keys, &State::use_bootstrap_key);
+        operation(plugin_.keybundle, "keybundle", stage.keys, KeyToLoad::for_bootstrap(stage.keys));
     return {{}, call(batch_of(stage, arrays))};
   }
 
   Launch launch_of(const RotationStage& stage, JobArrays& arrays) {
-    const auto call =
-        operation(plugin_.blind_rotate, "blind_rotate", stage.keys, &State::use_bootstrap_key);
+    const auto call = operation(plugin_.blind_rotate, "blind_rotate", stage.keys,
+                                KeyToLoad::for_bootstrap(stage.keys));
     fhegpu_batch batch = batch_of(stage, stage.tables, arrays);
     batch.first_step = stage.first_step;
     return {variants()[0], call(batch)};
@@ -161,12 +172,13 @@ class PluginBackend final : public Backend {
 
   Launch launch_of(const BootstrapStage& stage, JobArrays& arrays) {
     const auto call =
-        operation(plugin_.bootstrap, "bootstrap", stage.keys, &State::use_bootstrap_key);
+        operation(plugin_.bootstrap, "bootstrap", stage.keys, KeyToLoad::for_bootstrap(stage.keys));
     return {variants()[0], call(batch_of(stage, stage.tables, arrays))};
   }
 
   Launch launch_of(const RandStage& stage, JobArrays& arrays) {
-    const auto call = operation(plugin_.rand, "rand", stage.keys, &State::use_bootstrap_key);
+    const auto call =
+        operation(plugin_.rand, "rand", stage.keys, KeyToLoad::for_bootstrap(stage.keys));
     fhegpu_rand request{};
     std::memcpy(request.seed, &stage.integers.seed, sizeof(request.seed));
     request.count = stage.integers.count;
@@ -176,14 +188,71 @@ class PluginBackend final : public Backend {
     return {variants()[0], call(request)};
   }
 
+  Launch launch_of(const ManyLutStage& stage, JobArrays& arrays) {
+    const auto call =
+        operation(plugin_.many_lut, "many_lut", stage.keys, KeyToLoad::for_bootstrap(stage.keys));
+    fhegpu_batch batch = batch_of(stage, stage.tables, arrays);
+    batch.functions = stage.functions;
+    batch.function_stride = stage.set().function_stride(stage.functions);
+    return {variants()[0], call(batch)};
+  }
+
+  Launch launch_of(const DriftStage& stage, JobArrays& arrays) {
+    const auto call = operation(plugin_.reduce_drift, "reduce_drift", stage.keys,
+                                KeyToLoad::for_drift(stage.key));
+    return {{}, call(batch_of(stage, arrays))};
+  }
+
+  Launch launch_of(const PackingStage<Word>& stage, JobArrays& arrays) {
+    const auto call = operation(plugin_.compress, "compress", stage.keys,
+                                KeyToLoad::for_packing(stage.key(), stage.set()));
+    return {{}, call(batch_of(stage, arrays))};
+  }
+
+  Launch launch_of(const PackingStage<WideWord>& stage, JobArrays& arrays) {
+    const auto call = operation(plugin_.compress_squashed, "compress_squashed", stage.keys,
+                                KeyToLoad::for_packing(stage.key(), squashing_set(stage.set())));
+    return {{}, call(batch_of(stage, arrays))};
+  }
+
+  Launch launch_of(const DecompressionStage& stage, JobArrays& arrays) {
+    const SharedKeys& keys = stage.keys->companions().decompression;
+    KeyToLoad key = KeyToLoad::for_bootstrap(keys);
+    key.parameters.packing = interface_struct(stage.set().companions.packing);
+    const auto call = operation(plugin_.decompress, "decompress", keys, key);
+    fhegpu_batch batch = batch_of(stage, arrays);
+    batch.steps = keys->parameters().steps();
+    return {variants()[0], call(batch)};
+  }
+
+  Launch launch_of(const SquashStage& stage, JobArrays& arrays) {
+    const auto& key = stage.keys->companions().squashing;
+    const auto call = operation(plugin_.squash, "squash", stage.keys, KeyToLoad::for_squash(key));
+    fhegpu_batch batch = batch_of(stage, arrays);
+    batch.steps = key->parameters().steps();
+    return {variants()[0], call(batch)};
+  }
+
+  Launch launch_of(const WideRotationStage& stage, JobArrays& arrays) {
+    const auto& key = stage.keys->companions().squashing;
+    const auto call =
+        operation(plugin_.squash_rotate, "squash_rotate", stage.keys, KeyToLoad::for_squash(key));
+    fhegpu_batch batch = batch_of(stage, stage.tables, arrays);
+    batch.first_step = stage.first_step;
+    batch.steps = (stage.inputs.width - 1) / key->parameters().grouping_factor;
+    return {variants()[0], call(batch)};
+  }
+
   Launch launch_of(const BitReverseTask& task, JobArrays& arrays) {
-    const auto call = operation(plugin_.bit_reverse, "bit_reverse", nullptr);
+    require(plugin_.bit_reverse, "bit_reverse");
+    const fhegpu_bit_reversal request{
+        .count = task.batch,
+        .log_size = static_cast<std::uint32_t>(task.log_size),
+        .element_bytes = static_cast<std::uint32_t>(task.element_bytes),
+        .input = arrays.input(task),
+        .output = arrays.output<std::byte>(task.bytes())};
     return {{},
-            call({.count = task.batch,
-                  .log_size = static_cast<std::uint32_t>(task.log_size),
-                  .element_bytes = static_cast<std::uint32_t>(task.element_bytes),
-                  .input = arrays.input(task),
-                  .output = arrays.output<std::byte>(task.bytes())})};
+            [=, this] { check(plugin_.bit_reverse(state_.handle(), &request), "bit_reverse"); }};
   }
 
   static Launch launch_of(const KeygenTask& /*task*/, JobArrays& /*arrays*/) {

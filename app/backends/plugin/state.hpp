@@ -1,10 +1,32 @@
 #pragma once
 
+#include <map>
+
 #include "app/backends/device.hpp"
 #include "app/backends/plugin/library.hpp"
-#include "app/model/key_material.hpp"
+#include "app/model/companion_keys.hpp"
 
 namespace fhegpu::plugin {
+
+/// A key that one of a plugin's operations needs, and how the plugin takes it.
+struct KeyToLoad {
+  using Load = decltype(fhegpu_plugin::load_keyswitch_key);
+
+  Load fhegpu_plugin::* load;
+  std::string_view load_name;  ///< A state has one key for each of these functions.
+  std::shared_ptr<const void> source;
+  fhegpu_parameters parameters;
+  std::function<std::vector<Word>()> words;
+
+  static KeyToLoad for_keyswitch(const SharedKeys& keys);
+  static KeyToLoad for_bootstrap(const SharedKeys& keys);
+  static KeyToLoad for_drift(const std::shared_ptr<const DriftKey>& key);
+  /// `set` is the one whose large key the inputs are under.
+  template <class AnyWord>
+  static KeyToLoad for_packing(const std::shared_ptr<const PackingKey<AnyWord>>& key,
+                               const Parameters& set);
+  static KeyToLoad for_squash(const std::shared_ptr<const SquashingKey>& key);
+};
 
 /// One open state of a plugin, and the keys that it holds.
 class State {
@@ -15,28 +37,23 @@ class State {
   /// The plugin's cudaStream_t.
   [[nodiscard]] void* stream() const;
 
-  // Each hands the key over unless the state has it, and returns the milliseconds that the plugin
-  // took over it. The parameters stay at one address while the state has that key.
-  double use_keyswitch_key(const SharedKeys& keys, const Device& device);
-  double use_bootstrap_key(const SharedKeys& keys, const Device& device);
+  /// Hands the key over unless the state has it, and returns the milliseconds that the plugin took
+  /// over it. The parameters stay at one address while the state has that key. A black box makes
+  /// its own from the secrets of `keys`.
+  double use(const KeyToLoad& key, const SharedKeys& keys, const Device& device);
 
  private:
-  struct Key {
-    SharedKeys source;
+  struct LoadedKey {
+    std::shared_ptr<const void> source;
     fhegpu_parameters parameters{};
     double load_ms = 0;
   };
-  using Load = decltype(fhegpu_plugin::load_keyswitch_key);
-
-  double use(Key& key, const SharedKeys& source, const Device& device, Load load,
-             std::string_view name, std::vector<Word> (*make)(const KeyMaterial&));
 
   double generate(const SharedKeys& source, const Device& device);
 
   const fhegpu_plugin& plugin_;
-  Key keyswitch_key_;
-  Key bootstrap_key_;
-  Key generated_keys_;
+  std::map<std::string_view, LoadedKey> loaded_keys_;
+  LoadedKey generated_keys_;
   std::shared_ptr<void> handle_;
 };
 

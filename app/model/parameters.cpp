@@ -1,0 +1,33 @@
+#include "app/model/parameters.hpp"
+
+namespace fhegpu {
+
+Parameters decompression_set(const Parameters& set) {
+  const auto& [pbs, grouping_factor] = set.companions.decompression;
+  Parameters derived = set;
+  derived.lwe_dimension = set.companions.packing.mask_words();
+  derived.lwe_noise = set.companions.packing.noise;
+  derived.pbs = {pbs.base_log, pbs.levels, set.pbs.digits};
+  derived.grouping_factor = grouping_factor;
+  if (set.modulus_switch != ModulusSwitch::kTruncated)
+    derived.modulus_switch = ModulusSwitch::kStandard;
+  derived.keyswitch32_bits.reset();
+  derived.companions = {};
+  return derived;
+}
+
+Parameters squashing_set(const Parameters& set) {
+  const Squashing& squashing = set.companions.squashing;
+  Parameters derived = set;
+  derived.torus_bits = kWideWordBits;
+  derived.glwe_dimension = squashing.glwe_dimension;
+  derived.polynomial_size = squashing.polynomial_size;
+  derived.glwe_noise = squashing.noise;
+  derived.pbs = {squashing.pbs.base_log, squashing.pbs.levels, set.pbs.digits};
+  derived.grouping_factor = squashing.grouping_factor;
+  derived.modulus_switch = squashing.modulus_switch;
+  derived.companions = {.drift = squashing.drift};
+  return derived;
+}
+
+}  // namespace fhegpu

@@ -1,0 +1,212 @@
+// `compress` and `squash-compress`: LWEs of 64-bit or of wide words become a packed list.
+
+#include <bit>
+#include <numeric>
+
+#include "app/checks/budget.hpp"
+#include "app/checks/inputs.hpp"
+#include "app/checks/noise_check.hpp"
+#include "app/harness/demands.hpp"
+#include "app/model/host.hpp"
+#include "app/model/packing_noise.hpp"
+#include "app/ops/companion_operation.hpp"
+#include "app/ops/operations.hpp"
+#include "app/reference/decomposition.hpp"
+#include "app/reference/lwe.hpp"
+#include "app/reference/packing.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr const char* kKeyswitchStage = "packing keyswitch";
+constexpr const char* kBitPackingStage = "bit packing";
+
+/// Words that, times `factor`, lie at and beside the ties of the rounding and of the digits.
+template <class AnyWord>
+std::vector<AnyWord> edges_of(Decomposition decomposition, Word factor) {
+  const auto step = reference::level_weight<AnyWord>(decomposition, 0);
+  std::vector<AnyWord> edges;
+  for (const int digits : {0, 1, decomposition.levels}) {
+    const AnyWord centre = digits == 0 ? 0 : step << (digits * decomposition.base_log - 1);
+    for (const AnyWord point : {centre - step / 2, centre, centre + step / 2}) {
+      edges.insert(edges.end(), {point / factor - 1, point / factor});
+    }
+  }
+  return edges;
+}
+
+size_t bits_set(std::span<const Word> words) {
+  return std::transform_reduce(words.begin(), words.end(), size_t{0}, std::plus{},
+                               [](Word word) { return std::popcount(word); });
+}
+
+template <class AnyWord>
+class PackingCase : public CaseOf<PackingTask<AnyWord>> {
+ public:
+  PackingCase(const CaseId& id, const SharedKeys& keys, Seed seed)
+      : PackingCase(id, keys, Inputs(seed, id)) {
+    constexpr size_t kEdgeSpacing = 16;
+    const std::vector<AnyWord> edges = edges_of<AnyWord>(packing_.decomposition, factor_);
+    const auto words = this->spec().inputs.values();
+    for (size_t i = 0; i < words.size(); i += 1 + inputs_.below(2 * kEdgeSpacing - 1)) {
+      words[i] = edges[inputs_.below(edges.size())];
+    }
+    this->spec().input_indices = inputs_.permutation(id.batch);
+  }
+
+  [[nodiscard]] Work work(const Job& /*job*/) const final {
+    return {.unit = "ciphertexts",
+            .items = static_cast<double>(count_),
+            .demands = packing_demands(packing_, key_.input_dimension(), count_)};
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    // The reference spends as many bytes of products on a case as on one of the keyswitch.
+    constexpr size_t kProductBytes = size_t{320} << 30;
+    const size_t glwes = packing_.glwes_for(count_);
+    const size_t affordable =
+        kProductBytes / (packing_.key_bytes(key_.input_dimension()) * packing_.lwes_per_glwe);
+    const std::vector<size_t> sampled = inputs_.sample(glwes, inspection.budget(affordable));
+    note_sample(inspection, sampled.size(), glwes, "GLWEs");
+    for (const size_t glwe : sampled) check_glwe(glwe, job);
+    inspection.add_checked_bits(kWordBits);
+  }
+
+ protected:
+  /// With uniformly random inputs.
+  PackingCase(const CaseId& id, const SharedKeys& keys, Inputs inputs)
+      : key_(*keys->companions().template packing_of<AnyWord>()),
+        packing_(key_.packing()),
+        factor_(reference::packing_factor<AnyWord>(keys->parameters())),
+        count_(id.batch),
+        inputs_(std::move(inputs)) {
+    const size_t width = key_.input_dimension() + 1;
+    require_host_bytes(count_ * width * sizeof(AnyWord), "the inputs");
+    this->spec() = {keys, {count_, width}, {}};
+    inputs_.fill(this->spec().inputs.values());
+  }
+
+  const PackingKey<AnyWord>& key_;
+  const Packing& packing_;
+  Word factor_;
+  size_t count_;
+  Inputs inputs_;
+
+ private:
+  using Lwes = Rows<AnyWord, LweKind>;
+
+  void check_glwe(size_t glwe, const Job& job) const {
+    const size_t first = glwe * packing_.lwes_per_glwe;
+    std::vector<size_t> items(std::min(packing_.lwes_per_glwe, count_ - first));
+    std::iota(items.begin(), items.end(), first);
+    const Lwes lwes = this->spec().inputs.select(this->spec().input_indices.at(items));
+    const std::vector<Word> expected = reference::pack_one_glwe(key_, packing_, factor_, lwes);
+    const std::vector<Word> got = job.read(packing_.list_words(first), expected.size());
+    if (got == expected) return;
+
+    const auto [stage, cause] = first_wrong_stage(lwes, expected, got);
+    Comparison comparison(stage,
+                          {{"GLWE"}, {"word", packing_.stored_words(packing_.lwes_per_glwe)}});
+    comparison.add(packing_.list_words(first), expected, got);
+    comparison.conclude([cause = cause] { return cause; });
+  }
+
+  /// A backend packs in one call, so this tells its stages apart by how the words differ. It also
+  /// gives the likely cause, if one fits.
+  [[nodiscard]] std::pair<const char*, std::string> first_wrong_stage(
+      const Lwes& lwes, std::span<const Word> expected, const std::vector<Word>& got) const {
+    Packing other = packing_;
+    other.keeps_ties = !packing_.keeps_ties;
+    if (got == reference::pack_one_glwe(key_, other, factor_, lwes)) {
+      return {kKeyswitchStage, fmt::format("the outputs fit the other rule for ties; if that is "
+                                           "meant, declare packing_keeps_ties as {:d}",
+                                           other.keeps_ties)};
+    }
+    if constexpr (std::is_same_v<AnyWord, Word>) {
+      if (got == reference::pack_one_glwe(key_, packing_, 1, lwes)) {
+        return {"scaling", "the inputs are not multiplied by the message modulus"};
+      }
+      const auto values = reference::stored_coefficients<Word>(packing_, expected, lwes.count());
+      const auto found = reference::stored_coefficients<Word>(packing_, got, lwes.count());
+      if (found == values) return {kBitPackingStage, "the bits after the last value are not zero"};
+      const Word last_bit = Word{1} << (kWordBits - packing_.storage_bits);
+      if (std::ranges::equal(values, found,
+                             [&](Word a, Word b) { return distance(a, b) <= last_bit; })) {
+        return {"storage modulus switch",
+                "no value is off by more than one, so they are rounded in another way"};
+      }
+    }
+    if (bits_set(expected) == bits_set(got))
+      return {kBitPackingStage, "as many bits are set, but in other places"};
+    return {kKeyswitchStage, {}};
+  }
+};
+
+/// What packing adds to the phases of uniformly random inputs.
+template <class AnyWord>
+class PackingNoise final : public PackingCase<AnyWord> {
+ public:
+  PackingNoise(const CaseId& id, const SharedKeys& keys, Seed seed)
+      : PackingCase<AnyWord>(id, keys, Inputs(seed, id)) {}
+
+  void check(const Job& job, Inspection& inspection) override {
+    const SecretKeys& secrets = this->key_.secrets();
+    const auto unpacked = reference::unpack<AnyWord>(this->packing_, job.read_all(), this->count_);
+    ErrorSample sample{.model = packing_noise_model(this->packing_, secrets, this->count_)};
+    for (size_t c = 0; c < this->count_; ++c) {
+      const AnyWord before =
+          this->factor_ * reference::phase(this->spec().inputs[c], secrets.large);
+      sample.errors.push_back(to_turns(reference::phase(unpacked[c], secrets.small) - before));
+    }
+    check_noise(sample, inspection);
+  }
+};
+
+// The odd batches leave the last GLWE part full.
+
+std::vector<CaseId> compress_cases(const Selection& selection, const Parameters* set) {
+  const Companions& companions = set->companions;
+  const size_t full = companions.packing.lwes_per_glwe;
+  return companion_cases(kCompress.name, static_cast<bool>(companions.packing),
+                         companions.compression_error, selection, *set,
+                         {.verify_on_gpu = {1, full, 2 * full + 3},
+                          .bench_on_gpu = {1, full, 4096},
+                          .verify_on_host = {1, full + 3},
+                          .bench_on_host = {full},
+                          .noise_on_gpu = {16000},
+                          .noise_on_host = {2048}});
+}
+
+std::vector<CaseId> squash_compress_cases(const Selection& selection, const Parameters* set) {
+  const Companions& companions = set->companions;
+  const size_t full = companions.squashed_packing.lwes_per_glwe;
+  return companion_cases(kSquashCompress.name, static_cast<bool>(companions.squashed_packing),
+                         companions.squashed_packing_error, selection, *set,
+                         {.verify_on_gpu = {1, full + 3},
+                          .bench_on_gpu = {1, full},
+                          .verify_on_host = {11},
+                          .bench_on_host = {8},
+                          .noise_on_gpu = {16000},
+                          .noise_on_host = {256}});
+}
+
+size_t packing_key_bytes(const Parameters& set) {
+  return set.companions.packing.key_bytes(set.large_dimension());
+}
+
+size_t squashed_packing_key_bytes(const Parameters& set) {
+  return set.companions.squashed_packing.key_bytes(squashing_set(set).large_dimension());
+}
+
+}  // namespace
+
+constexpr Operation kCompress = companion_operation<PackingCase<Word>>(
+    "compress", Uses::kKeys, compress_cases, packing_key_bytes);
+constexpr Operation kCompressNoise = companion_operation<PackingNoise<Word>>(
+    "compress", Uses::kKeys, compress_cases, packing_key_bytes);
+constexpr Operation kSquashCompress = companion_operation<PackingCase<WideWord>>(
+    "squash-compress", Uses::kKeys, squash_compress_cases, squashed_packing_key_bytes);
+constexpr Operation kSquashCompressNoise = companion_operation<PackingNoise<WideWord>>(
+    "squash-compress", Uses::kKeys, squash_compress_cases, squashed_packing_key_bytes);
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,177 @@
+// `squash`: the set's keyswitch, and a bootstrap to the 128-bit torus.
+
+#include "app/checks/budget.hpp"
+#include "app/checks/exact_stages.hpp"
+#include "app/checks/output_rows.hpp"
+#include "app/checks/step_check.hpp"
+#include "app/checks/wide_comparison.hpp"
+#include "app/harness/demands.hpp"
+#include "app/model/false_alarms.hpp"
+#include "app/ops/companion_operation.hpp"
+#include "app/ops/operations.hpp"
+#include "app/reference/bootstrap.hpp"
+#include "app/reference/keyswitch.hpp"
+#include "app/reference/lwe.hpp"
+#include "app/reference/modulus_switch.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+constexpr size_t kComparedInAStep = 3;
+
+class SquashCase : public CaseOf<SquashTask> {
+ public:
+  SquashCase(const CaseId& id, const SharedKeys& keys, Seed seed)
+      : key_(*keys->companions().squashing),
+        drift_key_(keys->companions().squashing_drift),
+        count_(id.batch),
+        inputs_(seed, id) {
+    const KeyChoice input_key = keys->parameters().key_choice;
+    spec() = {.keys = keys,
+              .inputs = inputs_.ciphertexts(*keys, input_key, count_),
+              .input_indices = inputs_.permutation(count_),
+              .output_indices = inputs_.permutation(count_),
+              .with_keyswitch = input_key == KeyChoice::kBig};
+  }
+
+  [[nodiscard]] Work work(const Job& /*job*/) const final {
+    return {.unit = "squashes",
+            .items = static_cast<double>(count_),
+            .demands = bootstrap_demands(key_.parameters(), count_, Product::kFft)};
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    draw_sample(inspection.budget(keyswitch_budget(spec().keys->parameters())));
+    note_sample(inspection, items_.size(), count_, "ciphertexts");
+    const Phases phases = phases_of(job);
+    const ErrorSample sample = errors_of(phases, job);
+    const double tolerance =
+        largest_deviations(items_.size()) * std::sqrt(sample.model.tail_variance);
+    if (tolerance >= to_turns(key_.parameters().delta())) throw Unsupported(kTooNoisyToCheck);
+
+    WideComparison comparison("output phase", {{"ciphertext"}}, tolerance);
+    for (size_t i = 0; i < items_.size(); ++i) {
+      comparison.add(spec().output_indices[items_[i]], {&phases.expected[i], 1},
+                     {&phases.found[i], 1});
+      // Zeros would pass for an output of message 0.
+      if (phases.expected[i] != 0) inspection.add_checked_bits(-std::log2(2 * tolerance));
+    }
+    comparison.conclude();
+    if (inspection.is_brief()) return;
+    inspection.report(check_variance(sample, inspection));
+    // Any candidate gives the same message, so the phases cannot show a wrong choice.
+    check_drift(inspection);
+    check_one_step(inputs_.below(key_.parameters().steps()), job, inspection);
+  }
+
+  void find_first_wrong_stage(const Job& job, Inspection& inspection) final {
+    const SquashTask& task = spec();
+    if (task.with_keyswitch) check_keyswitch(task.keys, sampled_inputs(), small_, inspection);
+    check_drift(inspection);
+    const Parameters& set = key_.parameters();
+    const size_t affordable = kReferenceKeyBytes * set.steps() / set.bootstrap_key_bytes();
+    for (const size_t step : inputs_.sample(set.steps(), std::max<size_t>(2, affordable))) {
+      if (!check_one_step(step, job, inspection)) return;
+    }
+  }
+
+ protected:
+  /// One of each for every item of the sample.
+  struct Phases {
+    std::vector<WideWord> expected;
+    std::vector<WideWord> found;
+  };
+
+  void draw_sample(size_t most) {
+    items_ = inputs_.sample(count_, most);
+    small_ = spec().with_keyswitch ? reference::keyswitch(*spec().keys, sampled_inputs())
+                                   : sampled_inputs();
+    before_switch_ = drift_key_ ? reference::reduce_drift(*drift_key_, small_) : small_;
+  }
+
+  [[nodiscard]] Phases phases_of(const Job& job) const {
+    const Parameters& set = key_.parameters();
+    const DegreeList degrees = reference::switch_modulus(set, before_switch_);
+    const std::vector<WideWord> table = reference::squashing_table(set);
+    const size_t width = set.large_dimension() + 1;
+    Phases phases;
+    for (size_t i = 0; i < items_.size(); ++i) {
+      const size_t row = spec().output_indices[items_[i]];
+      require_written(job, job.read(2 * row * width, 2 * width), row);
+      phases.expected.push_back(reference::noiseless_phase(key_, degrees[i], table));
+      phases.found.push_back(
+          reference::phase(job.read<WideWord>(row * width, width), key_.secrets().large));
+    }
+    return phases;
+  }
+
+  [[nodiscard]] ErrorSample errors_of(const Phases& phases, const Job& job) const {
+    ErrorSample sample{
+        .model = bootstrap_noise_model(key_.parameters(), key_.secrets(), {job.product()})};
+    for (size_t i = 0; i < items_.size(); ++i)
+      sample.errors.push_back(to_turns(phases.found[i] - phases.expected[i]));
+    return sample;
+  }
+
+  const SquashingKey& key_;
+  std::shared_ptr<const DriftKey> drift_key_;
+  size_t count_;
+  Inputs inputs_;
+
+ private:
+  [[nodiscard]] LweList sampled_inputs() const {
+    return spec().inputs.select(spec().input_indices.at(items_));
+  }
+
+  void check_drift(Inspection& inspection) const {
+    if (drift_key_)
+      check_drift_reduction({spec().keys, drift_key_, small_}, before_switch_, inspection);
+  }
+
+  bool check_one_step(size_t step, const Job& job, Inspection& inspection) {
+    return check_wide_step({spec().keys, step, count_, job.product(), kComparedInAStep}, inputs_,
+                           inspection);
+  }
+
+  // The items that the last check looked at, after any keyswitch, and after any drift reduction.
+  std::vector<size_t> items_;
+  LweList small_;
+  LweList before_switch_;
+};
+
+/// Leaves out the keyswitch, whose noise a bootstrap removes.
+class SquashNoise final : public SquashCase {
+ public:
+  SquashNoise(const CaseId& id, const SharedKeys& keys, Seed seed) : SquashCase(id, keys, seed) {
+    spec().inputs = inputs_.noise_samples(*keys, KeyChoice::kSmall, count_);
+    spec().with_keyswitch = false;
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    draw_sample(count_);
+    check_noise(errors_of(phases_of(job), job), inspection);
+  }
+};
+
+std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
+  const Companions& companions = set->companions;
+  return companion_cases(kSquash.name, static_cast<bool>(companions.squashing),
+                         companions.squashing_error, selection, *set,
+                         {.verify_on_gpu = {1, 34, 259},
+                          .bench_on_gpu = {1, 32, 1024},
+                          .verify_on_host = {5},
+                          .bench_on_host = {4},
+                          .noise_on_gpu = {4000},
+                          .noise_on_host = {64}});
+}
+
+size_t key_bytes(const Parameters& set) { return squashing_set(set).bootstrap_key_bytes(); }
+
+}  // namespace
+
+constexpr Operation kSquash =
+    companion_operation<SquashCase>("squash", Uses::kKeys, cases, key_bytes);
+constexpr Operation kSquashNoise =
+    companion_operation<SquashNoise>("squash", Uses::kKeys, cases, key_bytes);
+
+}  // namespace fhegpu::ops

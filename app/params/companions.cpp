@@ -1,0 +1,160 @@
+#include "app/params/companions.hpp"
+
+#include <fmt/format.h>
+
+#include "app/model/error.hpp"
+#include "app/params/modulus_switch.hpp"
+#include "app/params/values.hpp"
+
+namespace fhegpu::io {
+namespace {
+
+constexpr size_t kMinPackingPolynomialSize = 16;
+constexpr size_t kMaxPackingKeyBytes = size_t{16} << 30;
+/// The reference's three primes hold the products of such digits with 128-bit words.
+constexpr int kWidestSquashingDigit = 32;
+
+Names packing_fields_and(const Names& others) {
+  Names names = {
+      "packing_ks_level",          "packing_ks_base_log", "packing_ks_polynomial_size",
+      "packing_ks_glwe_dimension", "lwe_per_glwe",        "packing_ks_key_noise_distribution"};
+  for (const std::string_view name : others) names.push_back(name);
+  return names;
+}
+
+/// Newer versions of TFHE-rs wrap a struct in a tag that names its bootstrap.
+Field untagged(const Field& field) {
+  if (!field.is_object()) field.expected("an object");
+  return field.find("Classic").value_or(field.find("MultiBit").value_or(field));
+}
+
+size_t read_grouping_factor(const Field& object, const char* name, size_t key_bits) {
+  if (object.key() != "MultiBit" && !object.find(name)) return 1;
+  const size_t factor = object[name].whole_number(kMinGroupingFactor, kMaxGroupingFactor);
+  if (key_bits % factor != 0)
+    object[name].expected(fmt::format("a divisor of {}, the bits of its input key", key_bits));
+  return factor;
+}
+
+/// Squashed ciphertexts keep the set's encoding, on the 128-bit torus.
+void require_squashed_encoding(const Field& object, const Parameters& set) {
+  if (set.torus_bits != kWordBits) object.fail("only a set on the 64-bit torus can be squashed");
+  for (const auto& [name, value] :
+       {std::pair{"message_modulus", set.message_modulus}, {"carry_modulus", set.carry_modulus}}) {
+    if (object[name].as_whole_number() != value)
+      object[name].expected(fmt::to_string(value), "as in the set");
+  }
+  const Field modulus = object["ciphertext_modulus"];
+  if (!modulus.is_object() || modulus["modulus"].as_whole_number() != 0U ||
+      modulus["scalar_bits"].as_whole_number() != Word{kWideWordBits}) {
+    modulus.expected(R"({"modulus": 0, "scalar_bits": 128})");
+  }
+}
+
+/// All but the bits that are stored, which the caller has put in `packing`.
+void read_packing(const Field& object, size_t input_dimension, Packing& packing) {
+  const int torus_bits = packing.torus_bits();
+  packing.glwe_dimension = object["packing_ks_glwe_dimension"].whole_number(1, kMaxGlweDimension);
+  packing.polynomial_size = object["packing_ks_polynomial_size"].power_of_two(
+      kMinPackingPolynomialSize, kMaxLweDimension / packing.glwe_dimension,
+      fmt::format("the packing key has at most {} bits", kMaxLweDimension));
+  packing.noise = read_distribution(object["packing_ks_key_noise_distribution"],
+                                    packing.mask_words(), torus_bits);
+  packing.decomposition =
+      read_decomposition(object["packing_ks_base_log"], object["packing_ks_level"], torus_bits - 1);
+  packing.lwes_per_glwe =
+      object["lwe_per_glwe"].whole_number(1, packing.polynomial_size, "each takes one coefficient");
+  if (const size_t bytes = packing.key_bytes(input_dimension); bytes > kMaxPackingKeyBytes) {
+    object.fail(
+        fmt::format("its key would have {} bytes; the limit is {}", bytes, kMaxPackingKeyBytes));
+  }
+}
+
+void read_compression(const Field& field, Parameters& set) {
+  const Field object = untagged(field);
+  object.allow_only(packing_fields_and(
+      {"br_level", "br_base_log", "storage_log_modulus", "decompression_grouping_factor"}));
+  if (set.torus_bits != kWordBits || set.key_choice != KeyChoice::kBig ||
+      set.message_modulus != set.carry_modulus) {
+    object.fail(
+        "compression needs the 64-bit torus, key choice Big, and equal message and carry moduli");
+  }
+  Packing packing{.storage_bits = static_cast<int>(
+                      object["storage_log_modulus"].whole_number(1, kWordBits - 1))};
+  read_packing(object, set.large_dimension(), packing);
+  set.companions.decompression = {
+      read_decomposition(object["br_base_log"], object["br_level"], kWordBits - 1),
+      read_grouping_factor(object, "decompression_grouping_factor", packing.mask_words())};
+  set.companions.packing = packing;
+}
+
+void read_squashing(const Field& field, Parameters& set, std::vector<std::string>& warnings) {
+  const Field object = untagged(field);
+  object.allow_only(
+      {"glwe_dimension", "polynomial_size", "glwe_noise_distribution", "decomp_base_log",
+       "decomp_level_count", "modulus_switch_noise_reduction_params", "grouping_factor",
+       "deterministic_execution", "message_modulus", "carry_modulus", "ciphertext_modulus"});
+  require_squashed_encoding(object, set);
+  Squashing squashing;
+  squashing.glwe_dimension = object["glwe_dimension"].whole_number(1, kMaxGlweDimension);
+  // Each plaintext needs two coefficients, and a degree fewer bits than a small LWE's words.
+  squashing.polynomial_size = object["polynomial_size"].power_of_two(
+      std::max(kMinPolynomialSize, 2 * set.plaintext_modulus()),
+      std::min(kMaxPolynomialSize, Word{1} << (set.small_modulus_bits() - 2)));
+  squashing.noise =
+      read_distribution(object["glwe_noise_distribution"],
+                        squashing.glwe_dimension * squashing.polynomial_size, kWideWordBits);
+  squashing.pbs = read_decomposition(object["decomp_base_log"], object["decomp_level_count"],
+                                     kWideWordBits - 1);
+  if (squashing.pbs.base_log > kWidestSquashingDigit) {
+    object["decomp_base_log"].expected(fmt::format("at most {}", kWidestSquashingDigit));
+  }
+  squashing.grouping_factor = read_grouping_factor(object, "grouping_factor", set.lwe_dimension);
+  if (const auto rule = object.find(kModulusSwitchField)) {
+    std::tie(squashing.modulus_switch, squashing.drift) = read_modulus_switch(
+        *rule, squashing.grouping_factor > 1, set.small_modulus_bits(), warnings);
+  }
+  set.companions.squashing = squashing;
+}
+
+void read_squashed_packing(const Field& object, Parameters& set) {
+  if (!object.is_object()) object.expected("an object");
+  object.allow_only(packing_fields_and({"message_modulus", "carry_modulus", "ciphertext_modulus"}));
+  if (!set.companions.squashing)
+    object.fail("there are no squashing parameters whose outputs it could pack");
+  require_squashed_encoding(object, set);
+  Packing packing{.storage_bits = kWideWordBits};
+  read_packing(object, squashing_set(set).large_dimension(), packing);
+  set.companions.squashed_packing = packing;
+}
+
+}  // namespace
+
+void read_companions(const Field& holder, Parameters& set, std::vector<std::string>& warnings) {
+  const auto attempt = [&](const std::optional<Field>& field, std::string& error, auto read) {
+    if (!field) return;
+    try {
+      read(*field);
+    } catch (const InputError& cause) {
+      error = cause.what();
+      warnings.push_back(error + "; the set is read without this companion");
+    }
+  };
+
+  // `MetaParameters` has the last two in one object, and `Config` has them side by side.
+  std::optional<Field> squashing = holder.find("noise_squashing_parameters");
+  std::optional<Field> squashed_packing = holder.find("noise_squashing_compression_parameters");
+  if (squashing && squashing->is_object() && squashing->find("parameters")) {
+    squashed_packing = squashing->find("compression_parameters");
+    squashing = squashing->find("parameters");
+  }
+  Companions& companions = set.companions;
+  attempt(holder.find("compression_parameters"), companions.compression_error,
+          [&](const Field& field) { read_compression(field, set); });
+  attempt(squashing, companions.squashing_error,
+          [&](const Field& field) { read_squashing(field, set, warnings); });
+  attempt(squashed_packing, companions.squashed_packing_error,
+          [&](const Field& field) { read_squashed_packing(field, set); });
+}
+
+}  // namespace fhegpu::io

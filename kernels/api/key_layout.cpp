@@ -1,0 +1,100 @@
+#include "kernels/api/key_layout.hpp"
+
+#include <array>
+
+#include "kernels/api/companions.hpp"
+#include "kernels/api/parameter_set.hpp"
+
+namespace fhegpu::kernels {
+namespace {
+
+KeyEncoding small_lwes(const ParameterSet& set) {
+  return {.mask_words = set.keyswitch.output_dimension,
+          .body_words = 1,
+          .modulus_bits = set.keyswitch.modulus_bits};
+}
+
+KeyLayout of_drift(const ParameterSet& set, const DriftShape& drift) {
+  return {FHEGPU_DRIFT_KEY,
+          set,
+          drift.zeros,
+          small_lwes(set),
+          {{"lwe_dimension", drift.lwe_dimension},
+           {"small_modulus_bits", drift.word_bits},
+           {"drift.zeros", drift.zeros}}};
+}
+
+/// A wide word is imported, and drawn from a seed, as its two halves.
+KeyLayout of_packing(const ParameterSet& set, fhegpu_key_kind kind, const PackingShape& packing) {
+  const u32 halves = packing.is_wide() ? 2 : 1;
+  return {kind,
+          set,
+          size_t{packing.input_dimension} * packing.gadget.levels,
+          {.mask_words = halves * packing.mask_coefficients(),
+           .body_words = halves * packing.polynomial_size},
+          {{"input dimension", packing.input_dimension},
+           {"glwe_dimension", packing.glwe_size - 1},
+           {"polynomial_size", packing.polynomial_size},
+           {"base_log", packing.gadget.base_log},
+           {"levels", packing.gadget.levels}}};
+}
+
+KeyLayout of_squashing(ParameterSet set, const SquashShape& squashing) {
+  set.bootstrap = squashing.bootstrap;
+  KeyLayout layout = KeyLayout::of(set, FHEGPU_BOOTSTRAP_KEY);
+  layout.kind = FHEGPU_SQUASHING_KEY;
+  layout.encoding.mask_words *= 2;
+  layout.encoding.body_words *= 2;
+  return layout;
+}
+
+}  // namespace
+
+KeyLayout KeyLayout::of(const ParameterSet& set, fhegpu_key_kind kind) {
+  const BootstrapShape& shape = set.bootstrap;
+  const bool switches = kind == FHEGPU_KEYSWITCH_KEY;
+  const Gadget gadget = switches ? set.keyswitch.gadget : shape.gadget;
+  const KeyEncoding glwes{.mask_words = shape.large_dimension(),
+                          .body_words = shape.polynomial_size,
+                          .modulus_bits = bits_of(set.width())};
+  return {kind,
+          set,
+          switches ? size_t{set.keyswitch.input_dimension} * gadget.levels
+                   : shape.ggsws() * shape.rows(),
+          switches ? small_lwes(set) : glwes,
+          {{"word_bytes", static_cast<i64>(bytes_of(shape.width))},
+           {"lwe_dimension", shape.lwe_dimension},
+           {"glwe_dimension", shape.glwe_size - 1},
+           {"polynomial_size", shape.polynomial_size},
+           {switches ? "keyswitch_base_log" : "pbs_base_log", gadget.base_log},
+           {switches ? "keyswitch_levels" : "pbs_levels", gadget.levels},
+           switches ? NamedValue{"small_modulus_bits", set.keyswitch.modulus_bits}
+                    : NamedValue{"grouping_factor", shape.grouping}}};
+}
+
+KeyLayout KeyLayout::of(const fhegpu_parameter_set* given, fhegpu_key_kind kind) {
+  const ParameterSet set = checked_set(given);
+  switch (kind) {
+    case FHEGPU_DRIFT_KEY:
+      return of_drift(set, checked_drift(given));
+    case FHEGPU_PACKING_KEY:
+      return of_packing(set, kind, checked_packing(given));
+    case FHEGPU_DECOMPRESSION_KEY:
+      return of(checked_decompression(given), FHEGPU_BOOTSTRAP_KEY);
+    case FHEGPU_SQUASHING_KEY:
+      return of_squashing(set, checked_squashing(given));
+    case FHEGPU_SQUASHED_PACKING_KEY:
+      return of_packing(set, kind, checked_squashed_packing(given));
+    default:
+      return of(set, kind);
+  }
+}
+
+const char* KeyLayout::name() const {
+  constexpr std::array kNames{"keyswitch key", "bootstrap key",       "keybundle key",
+                              "drift key",     "packing key",         "decompression key",
+                              "squashing key", "squashed packing key"};
+  return kNames.at(kind - FHEGPU_KEYSWITCH_KEY);
+}
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,49 @@
+#include "kernels/api/plan.hpp"
+
+using namespace fhegpu::kernels;
+
+namespace {
+
+struct Plan final : PlanOf<KeyedPlan, PlannedManyLut> {
+  using PlanOf::PlanOf;
+
+  u32 functions = 0;
+};
+
+}  // namespace
+
+fhegpu_status fhegpu_plan_many_lut(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                   size_t count, uint32_t functions,
+                                   const fhegpu_plan_options* options, fhegpu_plan** plan) {
+  return create(plan, "plan", [&] {
+    auto made = std::make_unique<Plan>(context, set, count, options);
+    const u32 messages = 1U << (made->set.plaintext_bits - 1);
+    require_range("functions", functions, 1, messages / 2,
+                  "each needs at least two of the table's values");
+    require_range("count", count, 0, (size_t{1} << 30) / functions,
+                  "all functions together have at most 2^30 outputs");
+    const BootstrapShape& shape = made->set.bootstrap;
+    made->functions = functions;
+    made->planned = made->context->many_lut(
+        shape, count, functions, messages / functions * (shape.polynomial_size / messages),
+        made->choose_variant());
+    return made.release();
+  });
+}
+
+fhegpu_status fhegpu_many_lut(const fhegpu_plan* plan, const fhegpu_key* bootstrap_key,
+                              fhegpu_input inputs, fhegpu_input tables, fhegpu_output outputs,
+                              fhegpu_workspace workspace) {
+  return status_of([&] {
+    const auto& own = plan_from<Plan>("fhegpu_plan_many_lut", plan);
+    const BootstrapKey key = own.bootstrap_key(bootstrap_key);
+    ArrayChecks arrays(*own.context, own.count, own.set.width());
+    const BootstrapInputs small{arrays.inputs(inputs, own.set.small_words()),
+                                arrays.tables(tables, own.set.bootstrap.glwe_words()),
+                                own.set.modulus_switch};
+    arrays.set_count(own.functions * own.count);
+    const LweOutputs large = arrays.outputs(outputs, own.set.large_words());
+    own.planned.run(key, small, large, arrays.scratch(workspace, own.scratch_bytes()),
+                    workspace.stream);
+  });
+}

@@ -1,0 +1,139 @@
+// Packed lists: the packing keyswitch that makes them, and the decompression that reads them.
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/core/extraction.hpp"
+#include "kernels/core/lookup_table.hpp"
+#include "kernels/host/operations.hpp"
+#include "kernels/host/vectorized.hpp"
+
+namespace fhegpu::kernels::host {
+namespace {
+
+/// Ciphertexts that share each read of the key.
+constexpr size_t kMostTogether = 8;
+
+// What differs between 64-bit words and wide ones.
+
+template <class Word>
+Word load(InputWords words, size_t index) {
+  if constexpr (sizeof(Word) == sizeof(u64)) {
+    return words[index];
+  } else {
+    return load_wide(words, index);
+  }
+}
+
+BalancedDigits digits_of(u64 word, Gadget gadget) {
+  return {round_to_bits(word, gadget.bits()) << gadget.shift(0), gadget};
+}
+
+WideDigits digits_of(u128 word, Gadget gadget) { return {word, gadget}; }
+
+/// `words` must start as zeros.
+void store_coefficient(const PackingShape& shape, u64* words, size_t index, u64 coefficient) {
+  const size_t position = index * shape.storage_bits;
+  const u128 shifted = u128{round_to_bits(coefficient, shape.storage_bits)} << position % 64;
+  words[position / 64] |= static_cast<u64>(shifted);
+  if (position % 64 + shape.storage_bits > 64)
+    words[position / 64 + 1] |= static_cast<u64>(shifted >> 64);
+}
+
+void store_coefficient(const PackingShape& /*shape*/, u64* words, size_t index, u128 coefficient) {
+  store_wide({words}, index, coefficient);
+}
+
+u64 load_coefficient(const PackingShape& shape, const u64* words, size_t index) {
+  const size_t position = index * shape.storage_bits;
+  u128 both = words[position / 64];
+  if (position % 64 + shape.storage_bits > 64) both |= u128{words[position / 64 + 1]} << 64;
+  return static_cast<u64>(both >> position % 64) << (64 - shape.storage_bits);
+}
+
+/// Turns each input into a GLWE of its own, whose constant coefficient has the input's phase.
+/// `glwes` must start as zeros.
+template <class Word>
+FHEGPU_VECTORIZED void keyswitch_to_glwes(const PackingShape& shape, InputWords key,
+                                          LweInputs inputs, size_t count, Word* glwes) {
+  const size_t width = shape.glwe_coefficients();
+  for (size_t i = 0; i < shape.input_dimension; ++i) {
+    for (size_t c = 0; c < count; ++c) {
+      auto digits = digits_of(load<Word>(inputs[c], i) * shape.factor, shape.gadget);
+      Word* const glwe = glwes + c * width;
+      for (int level = 0; level < shape.gadget.levels; ++level) {
+        const auto digit = static_cast<Word>(digits.next(shape.gadget.base_log));
+        const InputWords row{key.as<Word>() + (i * shape.gadget.levels + level) * width};
+        for (size_t j = 0; j < width; ++j) glwe[j] -= digit * load<Word>(row, j);
+      }
+    }
+  }
+  for (size_t c = 0; c < count; ++c) {
+    glwes[c * width + shape.mask_coefficients()] +=
+        load<Word>(inputs[c], shape.input_dimension) * shape.factor;
+  }
+}
+
+template <class Word>
+void pack_one_glwe(Threads threads, const PackingShape& shape, const u64* key, LweInputs inputs,
+                   size_t count, u64* words) {
+  const size_t width = shape.glwe_coefficients();
+  std::vector<Word> glwes(count * width);
+  const size_t together = std::clamp<size_t>(count / threads.count, 1, kMostTogether);
+  threads.for_each_run(count, together, [&](size_t first, size_t end) {
+    keyswitch_to_glwes(shape, {key}, inputs.from(first), end - first, &glwes[first * width]);
+  });
+
+  // The packed GLWE is the sum of GLWE t times X^t. Only `count` of its body's coefficients are
+  // kept.
+  const u32 size = shape.polynomial_size;
+  std::fill_n(words, shape.list_words(count), 0);
+  for (u32 i = 0; i < shape.mask_coefficients() + count; ++i) {
+    Word sum = 0;
+    for (u32 t = 0; t < count; ++t)
+      sum += negacyclic_at(&glwes[t * width + i - i % size], size, i % size - t);
+    store_coefficient(shape, words, i, sum);
+  }
+}
+
+/// Value `index` of a list, as an LWE under the packing key.
+std::vector<u64> unpack(const PackingShape& shape, const u64* list, size_t index) {
+  const auto coefficient = static_cast<u32>(index % shape.lwes_per_glwe);
+  const u64* const words = list + shape.list_words(index - coefficient);
+  const u32 mask_words = shape.mask_coefficients();
+  std::vector<u64> glwe(mask_words + coefficient + 1);
+  for (size_t i = 0; i < glwe.size(); ++i) glwe[i] = load_coefficient(shape, words, i);
+  std::vector<u64> lwe(mask_words + 1);
+  for (u32 i = 0; i <= mask_words; ++i)
+    lwe[i] = extracted_word(glwe.data(), shape.polynomial_size, mask_words, coefficient, i);
+  return lwe;
+}
+
+}  // namespace
+
+void pack(Threads threads, const PackingShape& shape, const u64* key, LweInputs inputs,
+          size_t count, u64* list) {
+  const auto pack_glwe = shape.is_wide() ? pack_one_glwe<u128> : pack_one_glwe<u64>;
+  for (size_t first = 0; first < count; first += shape.lwes_per_glwe) {
+    pack_glwe(threads, shape, key, inputs.from(first),
+              std::min<size_t>(shape.lwes_per_glwe, count - first), list + shape.list_words(first));
+  }
+}
+
+void decompress(Threads threads, const DecompressionShape& shape, const BootstrapKey& key,
+                const u64* list, size_t count, LweOutputs outputs) {
+  // Packing has moved each message into the carry's place, and this table moves it back.
+  const u32 size = shape.bootstrap.polynomial_size;
+  std::vector<u64> table(shape.bootstrap.glwe_words());
+  for (u32 i = 0; i < size; ++i) {
+    table[shape.bootstrap.large_dimension() + i] =
+        table_coefficient(size, 1U << shape.message_bits, i,
+                          [&](u64 message) { return message << (64 - shape.plaintext_bits); });
+  }
+  threads.for_each(count, [&](size_t c) {
+    const std::vector<u64> lwe = unpack(shape.packing, list, c);
+    bootstrap({1}, shape.bootstrap, key, {{lwe.data()}, {table.data()}, {}}, 1, outputs.from(c));
+  });
+}
+
+}  // namespace fhegpu::kernels::host

@@ -1,0 +1,279 @@
+// The test plugin's many-LUT, drift technique, compression and squashing, as docs/companions.md
+// defines them.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "tests/plugin/faults.hpp"
+#include "tests/plugin/polynomials.hpp"
+#include "tests/plugin/state.hpp"
+
+namespace fhegpu::test::plugin {
+namespace {
+
+using WideWord = unsigned __int128;
+using WideWords = std::vector<WideWord>;
+
+/// An array need not be aligned to 16 bytes, so its values are copied out.
+template <class AnyWord>
+std::vector<AnyWord> row_of(const Word* array, size_t row, size_t width) {
+  std::vector<AnyWord> values(width);
+  std::memcpy(values.data(), array + row * width * sizeof(AnyWord) / sizeof(Word),
+              width * sizeof(AnyWord));
+  return values;
+}
+
+void write_row(const WideWords& values, Word* array, size_t row) {
+  std::memcpy(array + 2 * row * values.size(), values.data(), values.size() * sizeof(WideWord));
+}
+
+template <Words State::* Key>
+fhegpu_status load(void* state, const fhegpu_parameters* /*set*/, const Word* words, size_t count) {
+  (state_of(state).*Key).assign(words, words + count);
+  return kOk;
+}
+
+std::vector<std::uint32_t> degrees_of(const fhegpu_batch& batch, size_t item) {
+  const size_t width = batch.steps * batch.parameters->grouping_factor + 1;
+  return switch_modulus(*batch.parameters, batch.steps,
+                        batch.inputs + batch.input_indices[item] * width);
+}
+
+/// A trivial GLWE for `boxes` inputs, whose outputs are `step` apart.
+template <class AnyWord>
+std::vector<AnyWord> identity_table(const fhegpu_parameters& set, size_t boxes, AnyWord step) {
+  const size_t size = set.polynomial_size;
+  std::vector<AnyWord> unrotated(size * (set.glwe_dimension + 1));
+  for (size_t i = 0; i < size; ++i)
+    unrotated[unrotated.size() - size + i] = i * boxes / size * step;
+  std::vector<AnyWord> table(unrotated.size());
+  add_rotated(table, unrotated.data(), size, 2 * size - size / boxes / 2);
+  return table;
+}
+
+fhegpu_status run_many_lut(void* state, const fhegpu_batch* batch) {
+  const BootstrapKey& key = key_of(state);
+  const size_t size = key.set.polynomial_size;
+  const size_t width = large_words(key.set);
+  const size_t stride =
+      has("functions-fill-the-table") ? size / batch->functions : batch->function_stride;
+  for (size_t i = 0; i < batch->count; ++i) {
+    const Words glwe = key.rotate(batch->tables + batch->table_indices[i] * key.glwe_words,
+                                  degrees_of(*batch, i), 0);
+    for (size_t f = 0; f < batch->functions; ++f)
+      extract_at(glwe, size, f * stride, {batch->outputs + (f * batch->count + i) * width, width});
+  }
+  return kOk;
+}
+
+double drift_measure(const fhegpu_parameters& set, const Words& lwe) {
+  const int shift = 64 - std::countr_zero(2 * set.polynomial_size);
+  const auto error_of = [&](Word word) {
+    const Word rounded = (word + (Word{1} << (shift - 1))) >> shift << shift;
+    return static_cast<double>(static_cast<std::int64_t>(rounded - word) >>
+                               (64 - set.small_modulus_bits));
+  };
+  double sum = 0;
+  double squares = 0;
+  for (size_t i = 0; i < set.lwe_dimension; ++i) {
+    sum += error_of(lwe[i]);
+    squares += error_of(lwe[i]) * error_of(lwe[i]);
+  }
+  const double input =
+      std::ldexp(set.drift.input_variance, 2 * static_cast<int>(set.small_modulus_bits));
+  return std::abs(error_of(lwe.back()) - sum / 2) +
+         set.drift.sigma_factor * std::sqrt(squares / 4 + input);
+}
+
+fhegpu_status run_reduce_drift(void* state, const fhegpu_batch* batch) {
+  const fhegpu_parameters& set = *batch->parameters;
+  const size_t width = set.lwe_dimension + 1;
+  const double bound = has("drift-takes-the-best") ? 0 : set.drift.bound;
+  for (size_t i = 0; i < batch->count; ++i) {
+    const Words input = row_of<Word>(batch->inputs, batch->input_indices[i], width);
+    Words best = input;
+    for (size_t zero = 0; zero < set.drift.zeros && drift_measure(set, best) > bound; ++zero) {
+      Words candidate = row_of<Word>(state_of(state).drift_key.data(), zero, width);
+      std::ranges::transform(candidate, input, candidate.begin(), std::plus{});
+      if (drift_measure(set, candidate) < drift_measure(set, best)) best = candidate;
+    }
+    std::ranges::copy(best, batch->outputs + batch->output_indices[i] * width);
+  }
+  return kOk;
+}
+
+template <class AnyWord>
+AnyWord rounded(AnyWord word, size_t bits) {
+  const AnyWord step = AnyWord{1} << (8 * sizeof(AnyWord) - bits);
+  return (word + step / 2) & -step;
+}
+
+/// A GLWE whose constant coefficient has the phase of `lwe` times `factor`.
+template <class AnyWord>
+std::vector<AnyWord> keyswitch_to_glwe(const fhegpu_packing& packing, const Words& key,
+                                       const std::vector<AnyWord>& lwe, Word factor) {
+  const size_t mask = size_t{packing.glwe_dimension} * packing.polynomial_size;
+  const bool keeps_ties = has("keeps-ties") || has("keeps-ties-undeclared");
+  std::vector<AnyWord> glwe(mask + packing.polynomial_size);
+  glwe[mask] = factor * lwe.back();
+  std::vector<AnyWord> digits(packing.levels);
+  for (size_t i = 0; i + 1 < lwe.size(); ++i) {
+    const AnyWord word = factor * lwe[i];
+    Decomposer<AnyWord>{packing.base_log, packing.levels}(
+        keeps_ties ? word : rounded(word, packing.base_log * digits.size()), digits.data());
+    for (size_t level = has("packing-drops-a-level") ? 1 : 0; level < digits.size(); ++level) {
+      const auto row = row_of<AnyWord>(key.data(), i * digits.size() + level, glwe.size());
+      for (size_t j = 0; j < glwe.size(); ++j) glwe[j] -= digits[level] * row[j];
+    }
+  }
+  return glwe;
+}
+
+template <class AnyWord>
+fhegpu_status run_compress(void* state, const fhegpu_batch* batch) {
+  const fhegpu_parameters& set = *batch->parameters;
+  const fhegpu_packing& packing = set.packing;
+  const size_t mask = size_t{packing.glwe_dimension} * packing.polynomial_size;
+  const size_t bits = packing.storage_bits;
+  const Word factor = bits == 128 || has("packing-does-not-scale") ? 1 : set.message_modulus;
+  Word* stored = batch->outputs;
+  for (size_t first = 0; first < batch->count; first += packing.lwes_per_glwe) {
+    const size_t lwes = std::min<size_t>(packing.lwes_per_glwe, batch->count - first);
+    std::vector<AnyWord> sum(mask + packing.polynomial_size);
+    for (size_t t = 0; t < lwes; ++t) {
+      const auto lwe =
+          row_of<AnyWord>(batch->inputs, batch->input_indices[first + t], large_words(set));
+      add_rotated(sum, keyswitch_to_glwe(packing, state_of(state).packing_key, lwe, factor).data(),
+                  packing.polynomial_size, t);
+    }
+    Words words(((mask + lwes) * bits + 63) / 64);
+    for (size_t position = 0; position < (mask + lwes) * bits; ++position) {
+      const AnyWord word = sum[position / bits];
+      const AnyWord value = has("storage-truncates") ? word : rounded(word, bits);
+      const auto bit =
+          static_cast<Word>(value >> (8 * sizeof(AnyWord) - bits + position % bits) & 1);
+      words[position / 64] |= bit << (has("big-endian-bits") ? 63 - position % 64 : position % 64);
+    }
+    stored = std::ranges::copy(words, stored).out;
+  }
+  return kOk;
+}
+
+fhegpu_status run_decompress(void* state, const fhegpu_batch* batch) {
+  const BootstrapKey& key = key_of(state);
+  const fhegpu_parameters& set = *batch->parameters;
+  const fhegpu_packing& packing = set.packing;
+  const size_t bits = packing.storage_bits;
+  const size_t glwe_words = ((set.lwe_dimension + packing.lwes_per_glwe) * bits + 63) / 64;
+  const Words table = identity_table<Word>(
+      set, set.message_modulus, (Word{1} << 63) / set.message_modulus / set.carry_modulus);
+  for (size_t i = 0; i < batch->count; ++i) {
+    const size_t t = i % packing.lwes_per_glwe;
+    const Word* const stored =
+        batch->inputs + (has("unpacks-one-glwe") ? 0 : i / packing.lwes_per_glwe * glwe_words);
+    Words glwe(set.lwe_dimension + t + 1);
+    for (size_t position = 0; position < glwe.size() * bits; ++position) {
+      glwe[position / bits] |= (stored[position / 64] >> position % 64 & 1)
+                               << (64 - bits + position % bits);
+    }
+    Words lwe(set.lwe_dimension + 1);
+    extract_at(glwe, packing.polynomial_size, t, lwe);
+    extract(set, key.rotate(table.data(), switch_modulus(set, batch->steps, lwe.data()), 0),
+            batch->outputs + batch->output_indices[i] * large_words(set));
+  }
+  return kOk;
+}
+
+WideWords wide_product(const fhegpu_parameters& set, const WideWords& ggsw, const WideWords& glwe) {
+  const size_t size = set.polynomial_size;
+  const size_t columns = set.glwe_dimension + 1;
+  // A pair of doubles holds 106 bits, and one double 53.
+  const WideWord kept = has("squash-in-one-double") ? ~WideWord{0} << 75 : ~WideWord{0};
+  WideWords digits(glwe.size() * set.pbs_levels);
+  for (size_t i = 0; i < glwe.size(); ++i)
+    Decomposer<WideWord>{set.pbs_base_log, set.pbs_levels}(glwe[i], &digits[i], glwe.size());
+  WideWords product(glwe.size());
+  for (size_t i = 0; i < ggsw.size() / size; ++i) {
+    add_schoolbook_product<WideWord>(std::span(product).subspan(i % columns * size, size),
+                                     std::span(digits).subspan(i / columns * size, size),
+                                     std::span(ggsw).subspan(i * size, size));
+  }
+  for (WideWord& word : product) word &= kept;
+  return product;
+}
+
+WideWords rotate_wide(const Words& key, const fhegpu_batch& batch, size_t item,
+                      const WideWords& table) {
+  const fhegpu_parameters& set = *batch.parameters;
+  const size_t size = set.polynomial_size;
+  const size_t ggsw_words = table.size() * (set.glwe_dimension + 1) * set.pbs_levels;
+  const std::vector<std::uint32_t> degrees = degrees_of(batch, item);
+  const size_t terms = (degrees.size() - 1) / batch.steps;
+  WideWords accumulator(table.size());
+  add_rotated(accumulator, table.data(), size, 2 * size - degrees.back());
+  for (size_t step = 0; step < batch.steps; ++step) {
+    // A classic step's one GGSW is not rotated, since its degree goes to the accumulator.
+    WideWords bundle(ggsw_words);
+    for (size_t term = 0; term < terms; ++term) {
+      const auto ggsw =
+          row_of<WideWord>(key.data(), (batch.first_step + step) * terms + term, ggsw_words);
+      add_rotated(bundle, ggsw.data(), size, terms == 1 ? 0 : degrees[step * terms + term]);
+    }
+    if (terms > 1) {
+      accumulator = wide_product(set, bundle, accumulator);
+      continue;
+    }
+    WideWords change(table.size());
+    add_rotated(change, accumulator.data(), size, degrees[step]);
+    add_rotated(change, accumulator.data(), size, size);
+    add_rotated(accumulator, wide_product(set, bundle, change).data(), size, 0);
+  }
+  return accumulator;
+}
+
+fhegpu_status run_squash_rotate(void* state, const fhegpu_batch* batch) {
+  const fhegpu_parameters& set = *batch->parameters;
+  const size_t glwe_words = size_t{set.glwe_dimension + 1} * set.polynomial_size;
+#pragma omp parallel for
+  for (size_t i = 0; i < batch->count; ++i) {
+    const auto table = row_of<WideWord>(batch->tables, batch->table_indices[i], glwe_words);
+    write_row(rotate_wide(state_of(state).squashing_key, *batch, i, table), batch->outputs, i);
+  }
+  return kOk;
+}
+
+fhegpu_status run_squash(void* state, const fhegpu_batch* batch) {
+  const fhegpu_parameters& set = *batch->parameters;
+  const size_t boxes = size_t{set.message_modulus} * set.carry_modulus;
+  const int top_bit = has("squash-forgets-the-padding-bit") ? 1 : 0;
+  const WideWords table =
+      identity_table<WideWord>(set, boxes, (WideWord{1} << 127) / boxes << top_bit);
+#pragma omp parallel for
+  for (size_t i = 0; i < batch->count; ++i) {
+    WideWords lwe(large_words(set));
+    extract_at(rotate_wide(state_of(state).squashing_key, *batch, i, table), set.polynomial_size, 0,
+               lwe);
+    write_row(lwe, batch->outputs, batch->output_indices[i]);
+  }
+  return kOk;
+}
+
+}  // namespace
+
+void add_companion_operations(fhegpu_plugin& plugin) {
+  plugin.many_lut = run_many_lut;
+  plugin.load_drift_key = load<&State::drift_key>;
+  plugin.reduce_drift = run_reduce_drift;
+  plugin.load_packing_key = load<&State::packing_key>;
+  plugin.compress = run_compress<Word>;
+  plugin.compress_squashed = run_compress<WideWord>;
+  plugin.packing_keeps_ties = has("keeps-ties") ? 1 : 0;
+  plugin.decompress = run_decompress;
+  plugin.load_squashing_key = load<&State::squashing_key>;
+  plugin.squash = run_squash;
+  plugin.squash_rotate = run_squash_rotate;
+}
+
+}  // namespace fhegpu::test::plugin
