@@ -10,7 +10,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedParameters.cmake)
 
 file(GLOB reference_sources CONFIGURE_DEPENDS model/*.cpp reference/*.cpp)
 add_library(fhegpu_reference STATIC ${reference_sources})
-target_link_libraries(fhegpu_reference PUBLIC fmt::fmt OpenMP::OpenMP_CXX OpenSSL::Crypto)
+target_link_libraries(fhegpu_reference PUBLIC Boost::headers fmt::fmt OpenMP::OpenMP_CXX OpenSSL::Crypto)
 # The tests' plugin links it.
 set_target_properties(fhegpu_reference PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # A fused multiply-add would change the Gaussian samples' last bits.
@@ -18,7 +18,7 @@ target_compile_options(fhegpu_reference PRIVATE -ffp-contract=off)
 
 file(GLOB sources CONFIGURE_DEPENDS
   backends/*.cpp backends/plugin/*.cpp checks/*.cpp cli/*.cpp harness/*.cpp io/*.cpp ops/*.cpp
-  params/*.cpp results/*.cpp results/report/*.cpp vectors/*.cpp)
+  params/*.cpp results/*.cpp results/report/*.cpp search/*.cpp vectors/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|no_cuda)\\.cpp$")
 add_library(fhegpu_app STATIC ${sources})
 fhegpu_embed_parameters(fhegpu_app)

@@ -22,6 +22,10 @@ add_executable(lookup_table cpp/lookup_table.cpp)
 target_link_libraries(lookup_table PRIVATE fhegpu::fhegpu)
 add_test(NAME lookup_table COMMAND lookup_table)
 
+add_executable(add_integers cpp/add_integers.cpp)
+target_link_libraries(add_integers PRIVATE fhegpu::fhegpu)
+add_test(NAME add_integers COMMAND add_integers)
+
 # A plugin needs only the header.
 add_library(schoolbook MODULE plugin/schoolbook.c)
 target_link_libraries(schoolbook PRIVATE fhegpu::headers)

@@ -16,6 +16,7 @@ add_library(fhegpu_objects OBJECT
   api/lookup_table.cpp
   api/operations/bit_reversal.cpp
   api/operations/bootstrap.cpp
+  api/operations/circuit.cpp
   api/operations/compression.cpp
   api/operations/decompression.cpp
   api/operations/drift_reduction.cpp
@@ -39,10 +40,16 @@ add_library(fhegpu_objects OBJECT
   bootstrap/tuning.cpp
   bootstrap/wide/plan.cpp
   bootstrap/wide_precision.cpp
+  circuit/builder.cpp
+  circuit/carries.cpp
+  circuit/columns.cpp
+  circuit/kinds.cpp
+  circuit/schedule.cpp
   fft/fourier_tables.cpp
   fft/precise_fft.cpp
   host/bit_reverse.cpp
   host/bootstrap.cpp
+  host/combination.cpp
   host/context.cpp
   host/drift.cpp
   host/external_product.cpp

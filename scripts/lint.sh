@@ -28,8 +28,8 @@ fi
 
 # The reference and the kernels share no code, or one bug could pass in both.
 forbid_includes 'app|tests' kernels
-forbid_includes 'kernels' app/{checks,cli,harness,io,model,ops,params,reference,results,vectors}
-forbid_includes 'app/(backends|checks|cli|harness|io|ops|params|results|vectors)' app/model app/reference
+forbid_includes 'kernels' app/{checks,cli,harness,io,model,ops,params,reference,results,search,vectors}
+forbid_includes 'app/(backends|checks|cli|harness|io|ops|params|results|search|vectors)' app/model app/reference
 forbid_includes 'app/reference' app/model app/backends/{cuda,plugin} app/backends/{cpu,library,single}_*
 forbid_includes 'app/(checks|ops)' app/harness app/backends
 forbid_includes 'app|kernels|tests' include examples

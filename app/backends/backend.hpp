@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "app/backends/job.hpp"
+#include "app/backends/key_cache.hpp"
 #include "app/model/conventions.hpp"
 #include "app/model/error.hpp"
 
@@ -63,7 +64,7 @@ class Backend {
   }
 
   /// What it took to make the keys of the last prepare() ready, whenever that was done.
-  [[nodiscard]] double key_setup_ms() const { return key_setup_ms_; }
+  [[nodiscard]] double key_setup_ms() const;
 
   /// Another of its kind with a queue and keys of its own, for use on the calling thread.
   [[nodiscard]] virtual std::unique_ptr<Backend> sibling() const {
@@ -78,7 +79,7 @@ class Backend {
   /// Makes the stage's keys ready, and asks `arrays` for its memory.
   virtual Launch plan(const Stage& stage, const std::string& variant, JobArrays& arrays) = 0;
 
-  double key_setup_ms_ = 0;
+  KeySetupTimes key_setup_ms_;
 };
 
 }  // namespace fhegpu

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kGuardBytes = size_t{64} << 10;
 
-std::string indices_name(const Operand& operand) { return std::string(operand.name) + " indices"; }
+std::string indices_name(const Operand& operand) { return operand.name + " indices"; }
 
 }  // namespace
 
@@ -69,8 +69,9 @@ const std::uint32_t* JobArrays::indices(const Operand& operand) {
 
 const Word* JobArrays::wide_indices(const Operand& operand, size_t count) {
   std::vector<Word>& rows = wide_indices_[indices_name(operand)];
-  rows.resize(count);
-  for (size_t item = 0; item < count; ++item) rows[item] = operand.row_of(item);
+  // A many-LUT has fewer items than the keyswitch that reads its outputs, and both get this array.
+  rows.resize(operand.indices.empty() ? std::max(count, operand.rows) : count);
+  for (size_t item = 0; item < rows.size(); ++item) rows[item] = operand.row_of(item);
   return reinterpret_cast<const Word*>(
       supplied(indices_name(operand), std::as_bytes(std::span(rows))));
 }
@@ -92,8 +93,9 @@ bool JobArrays::has_room_for_output(size_t bytes) const {
   return found != allocations_.end() && found->second.usable.size() >= bytes;
 }
 
-std::span<std::byte> JobArrays::output_memory() const {
-  return arrays_.at(std::string(kOutputArray)).memory;
+std::span<std::byte> JobArrays::memory_named(std::string_view name) const {
+  const auto found = arrays_.find(name);
+  return found == arrays_.end() ? std::span<std::byte>() : found->second.memory;
 }
 
 std::vector<JobArrays::Input> JobArrays::inputs() const {

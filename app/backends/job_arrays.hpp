@@ -66,7 +66,9 @@ class JobArrays {
   [[nodiscard]] std::optional<std::string> stray_writes() const;
 
   [[nodiscard]] const Device& device() const { return device_; }
-  [[nodiscard]] std::span<std::byte> output_memory() const;
+  /// Empty if the job has no array of that name.
+  [[nodiscard]] std::span<std::byte> memory_named(std::string_view name) const;
+  [[nodiscard]] std::span<std::byte> output_memory() const { return memory_named(kOutputArray); }
   [[nodiscard]] size_t output_word_bytes() const { return output_word_bytes_; }
   [[nodiscard]] size_t scratch_bytes() const { return scratch_bytes_; }
 
@@ -109,7 +111,7 @@ class JobArrays {
   std::map<std::string, Allocation, std::less<>> allocations_;
   std::map<std::string, Array, std::less<>> arrays_;
   std::map<std::string, std::vector<Word>> wide_indices_;
-  std::map<std::string_view, std::vector<HalfWord>> narrowed_contents_;
+  std::map<std::string, std::vector<HalfWord>> narrowed_contents_;
   size_t output_word_bytes_ = sizeof(Word);
   size_t scratch_arrays_ = 0;
   size_t scratch_bytes_ = 0;

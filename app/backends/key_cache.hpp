@@ -1,10 +1,14 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "app/backends/device.hpp"
 
 namespace fhegpu {
+
+/// The milliseconds that each key of a job took to make. A key that several stages use counts once.
+using KeySetupTimes = std::map<const void*, double>;
 
 /// Keeps the one form of a key that was last asked for. Jobs share it, and so keep it alive.
 template <class Key>
@@ -13,8 +17,8 @@ class KeyCache {
   /// What the words of the key come from.
   using Source = std::shared_ptr<const void>;
 
-  /// Every get() adds to `setup_ms` what its key took to make, whenever that was.
-  explicit KeyCache(double& setup_ms) : setup_ms_(setup_ms) {}
+  /// Every get() records in `setup_ms` what its key took to make, whenever that was.
+  explicit KeyCache(KeySetupTimes& setup_ms) : setup_ms_(setup_ms) {}
 
   /// `form` tells apart several forms of one source's key. `make` returns a shared pointer.
   template <class Make>
@@ -25,7 +29,7 @@ class KeyCache {
       source_ = source;
       form_ = form;
     }
-    setup_ms_ += making_ms_;
+    setup_ms_[this] = making_ms_;
     return key_;
   }
 
@@ -35,7 +39,7 @@ class KeyCache {
   }
 
  private:
-  double& setup_ms_;
+  KeySetupTimes& setup_ms_;
   double making_ms_ = 0;
   Source source_;
   size_t form_ = 0;

@@ -2,6 +2,7 @@
 
 #include "app/backends/library_backend.hpp"
 
+#include "app/backends/combination.hpp"
 #include "app/backends/single_stages.hpp"
 
 namespace fhegpu {
@@ -25,7 +26,7 @@ constexpr bool kIsAmong = (std::is_same_v<SpecificStage, Stages> || ...);
 template <class SpecificStage>
 constexpr bool kHasNoGpuKernel =
     kIsAmong<SpecificStage, ManyLutStage, DriftStage, PackingStage<Word>, PackingStage<WideWord>,
-             DecompressionStage, SquashStage, WideRotationStage>;
+             DecompressionStage, SquashStage, WideRotationStage, CombinationStage, CircuitStage>;
 
 }  // namespace
 
@@ -43,7 +44,13 @@ std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) con
 }
 
 std::vector<Stage> LibraryBackend::stages_for(const Task& task) const {
-  // The library has one function for a keyswitch with a bootstrap, and that is the one to check.
+  // The library has one function for a circuit, and one for a keyswitch with a bootstrap. Those are
+  // the ones to check.
+  const auto* const circuit = std::get_if<CircuitTask>(&task);
+  if (circuit != nullptr && !circuit->round_by_round &&
+      !circuit->keys->parameters().companions.drift) {
+    return with_one_circuit_stage(*circuit);
+  }
   const auto* const bootstrap = std::get_if<BootstrapTask>(&task);
   if (bootstrap == nullptr || bootstrap->functions > 1 ||
       bootstrap->keys->parameters().companions.drift) {
@@ -170,6 +177,23 @@ Launch LibraryBackend::launch_of(const DecompressionStage& stage, const std::str
 Launch LibraryBackend::launch_of(const SquashStage& stage, const std::string& /*variant*/,
                                  JobArrays& arrays) {
   return launch_with<SquashPlan>(squashing_key(stage.keys), stage, arrays, stage.set());
+}
+
+Launch LibraryBackend::launch_of(const CombinationStage& stage, const std::string& /*variant*/,
+                                 JobArrays& arrays) {
+  return plan_combination(stage, arrays);
+}
+
+Launch LibraryBackend::launch_of(const CircuitStage& stage, const std::string& variant,
+                                 JobArrays& arrays) {
+  const SharedKey rotating = bootstrap_key(stage.keys, variant);
+  const SharedKey switching = keyswitch_key(stage.keys);
+  const auto inputs = array_of<Input>(stage.inputs, arrays);
+  const auto outputs = array_of<Output>(stage.outputs, arrays);
+  const CircuitPlan plan(context_, library_set(stage.set()), stage.count, stage.request,
+                         options_for(variant));
+  const Workspace workspace = workspace_of(plan, arrays);
+  return {plan.variant(), [=] { plan.run(*switching, *rotating, inputs, outputs, workspace); }};
 }
 
 Launch LibraryBackend::launch_of(const RngTask& task, const std::string& /*variant*/,

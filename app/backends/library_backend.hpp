@@ -50,6 +50,9 @@ class LibraryBackend : public Backend {
   Launch launch_of(const DecompressionStage& stage, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const SquashStage& stage, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const WideRotationStage& stage, const std::string& variant, JobArrays& arrays);
+  static Launch launch_of(const CombinationStage& stage, const std::string& variant,
+                          JobArrays& arrays);
+  Launch launch_of(const CircuitStage& stage, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const KeygenTask& task, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const RngTask& task, const std::string& variant, JobArrays& arrays);
   Launch launch_of(const BitReverseTask& task, const std::string& variant, JobArrays& arrays);

@@ -37,7 +37,8 @@ fhegpu_parameter_set library_set(const Parameters& set) {
                         .grouping_factor = narrow(squashing.grouping_factor),
                         .centered_modulus_switch =
                             narrow(squashing.modulus_switch == ModulusSwitch::kCentered)},
-          .squashed_packing = interface_struct(set.companions.squashed_packing)};
+          .squashed_packing = interface_struct(set.companions.squashed_packing),
+          .max_noise_level = set.max_noise_level};
 }
 
 kernels::ParameterSet kernel_set(const Parameters& set) {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "app/backends/combination.hpp"
 #include "app/backends/registry.hpp"
 #include "app/model/parallel.hpp"
 #include "app/reference/bootstrap.hpp"
@@ -172,6 +173,10 @@ Device::Enqueue work_of(const WideRotationStage& stage, JobArrays& arrays) {
     return reference::blind_rotate(key, reference::switch_modulus(key.parameters(), inputs),
                                    tables.gather<WideGlweList>(stage.count), stage.first_step);
   });
+}
+
+Device::Enqueue work_of(const CombinationStage& stage, JobArrays& arrays) {
+  return plan_combination(stage, arrays).enqueue;
 }
 
 Device::Enqueue work_of(const KeygenTask& task, JobArrays& arrays) {

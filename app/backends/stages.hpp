@@ -10,9 +10,12 @@ namespace fhegpu {
 inline constexpr std::string_view kInputArray = "inputs";
 inline constexpr std::string_view kOutputArray = "output";
 
+/// The array with the wires of a circuit's round, counted from 0.
+inline std::string wires_array(size_t round) { return "wires of round " + std::to_string(round); }
+
 /// An array of ciphertexts that a stage reads or writes. Equal names mean the same memory.
 struct Operand {
-  std::string_view name;
+  std::string name;
   size_t rows;
   size_t width;  ///< Words in a row. A wide word counts as two.
   /// What the caller supplies. Empty if a stage writes the array.
@@ -101,15 +104,33 @@ struct RandStage {
   Operand outputs;
 };
 
+/// The sums of a circuit's wires, in the layouts of kernels/circuit/executor.hpp.
+struct CombinationStage {
+  std::span<const circuit::Sum> sums;
+  size_t instances;
+  Word delta;
+  std::vector<Operand> wires;  ///< The input blocks, and then each round so far.
+  Operand outputs;
+};
+
+/// A whole circuit. Its count is that of the instances.
+struct CircuitStage : CiphertextStage {
+  fhegpu_circuit request;
+};
+
 /// The last three tasks have no ciphertexts, and are stages as they stand.
-using Stage = std::variant<KeyswitchStage, ModulusSwitchStage, RotationStage, BootstrapStage,
-                           KeybundleStage, RandStage, ManyLutStage, DriftStage, PackingStage<Word>,
-                           PackingStage<WideWord>, DecompressionStage, SquashStage,
-                           WideRotationStage, KeygenTask, RngTask, BitReverseTask>;
+using Stage =
+    std::variant<KeyswitchStage, ModulusSwitchStage, RotationStage, BootstrapStage, KeybundleStage,
+                 RandStage, ManyLutStage, DriftStage, PackingStage<Word>, PackingStage<WideWord>,
+                 DecompressionStage, SquashStage, WideRotationStage, CombinationStage, CircuitStage,
+                 KeygenTask, RngTask, BitReverseTask>;
 
 /// For a backend that does a task's keyswitch, if it has one, together with its bootstrap. The
 /// task must have one function, and its set no drift.
 BootstrapStage as_one_stage(const BootstrapTask& task);
+
+/// For a backend that runs a whole circuit in one call. Its set must have no drift.
+std::vector<Stage> with_one_circuit_stage(const CircuitTask& task);
 
 /// In the order in which they run. They point into the task.
 std::vector<Stage> stages_of(const Task& task);

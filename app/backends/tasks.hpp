@@ -5,6 +5,7 @@
 #include <functional>
 #include <variant>
 
+#include "app/backends/circuits.hpp"
 #include "app/model/companion_keys.hpp"
 #include "app/model/random_integers.hpp"
 #include "app/model/random_numbers.hpp"
@@ -155,6 +156,25 @@ struct WideRotationTask {
   size_t first_step = 0;
 };
 
+/// LWEs as [instance][block], under the key that the set's key choice names.
+struct CircuitTask {
+  struct RoundTables {
+    GlweList tables;
+    IndexArray indices;
+  };
+
+  SharedKeys keys;
+  fhegpu_circuit request{0, FHEGPU_ADD, 0, 0};
+  circuit::Circuit circuit;
+  std::vector<RoundTables> rounds;
+  size_t instances = 0;
+  LweList inputs;  ///< [instance][block]
+  /// If set, the backend draws the inputs itself. They encrypt the same values as those above.
+  std::optional<RandomIntegers> random_inputs;
+  /// Keeps each round's wires in an array that can be read, where the library would hide them.
+  bool round_by_round = false;
+};
+
 /// As words: the large secret key, the small one, the keyswitch key and the bootstrap key.
 struct KeygenTask {
   std::shared_ptr<const SeededKeys> keys;
@@ -194,6 +214,6 @@ struct BitReverseTask {
 using Task =
     std::variant<KeyswitchTask, ModulusSwitchTask, RotationTask, BootstrapTask, KeybundleTask,
                  RandTask, DriftTask, PackingTask<Word>, PackingTask<WideWord>, DecompressionTask,
-                 SquashTask, WideRotationTask, KeygenTask, RngTask, BitReverseTask>;
+                 SquashTask, WideRotationTask, CircuitTask, KeygenTask, RngTask, BitReverseTask>;
 
 }  // namespace fhegpu

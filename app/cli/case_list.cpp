@@ -38,7 +38,8 @@ class CaseLister {
       const Parameters* const set = keys ? &keys->parameters() : nullptr;
       const bool asked_for = options_.names_all_operations()
                                  ? std::ranges::count(options_.ops, operation->name) > 0
-                                 : !options_.ops.empty() || !options_.selection.kinds.empty();
+                                 : !options_.ops.empty() || !options_.selection.kinds.empty() ||
+                                       options_.selection.names_a_circuit_option();
       for (const std::string& variant : variants_of(*operation, keys)) {
         for (const CaseId& id : cases_of(*operation, set)) {
           if (!seen_.emplace(id, variant).second) continue;
@@ -70,6 +71,7 @@ class CaseLister {
     if (!selection.kinds.empty()) {
       return std::ranges::find_first_of(operation.kinds, selection.kinds) != operation.kinds.end();
     }
+    if (selection.names_a_circuit_option()) return &operation == &ops::kCircuit;
     if (operation.on_request) return false;
     const bool sets_named = !options_.params.empty();
     if (operation.uses != Uses::kNoKeys) return sets_named || !selection.names_a_size();
@@ -112,6 +114,31 @@ class CaseLister {
   std::set<std::pair<CaseId, std::string>> seen_;
 };
 
+/// Throws InputError, with the first set's reason, if circuits are asked for and no set can run
+/// them.
+void refuse_impossible_circuits(const RunOptions& options, std::span<const Parameters> sets,
+                                std::span<const PlannedCase> cases) {
+  const Selection& selection = options.selection;
+  const auto set = std::ranges::find_if(sets, [&](const Parameters& candidate) {
+    return options.only_set.empty() || candidate.name == options.only_set;
+  });
+  const bool is_named = std::ranges::count(options.ops, ops::kCircuit.name) > 0;
+  const bool is_implied =
+      options.ops.empty() && (!selection.kinds.empty() || selection.names_a_circuit_option());
+  if (set == sets.end() || (!is_named && !is_implied)) return;
+  for (const CaseId& wanted : ops::circuits_asked_for(selection)) {
+    // Without --kind, the kinds that a set can run are enough.
+    const auto has = [&](const PlannedCase& c) {
+      return c.id.bits == wanted.bits &&
+             (selection.kinds.empty() || (c.id.kind == wanted.kind && c.id.bound == wanted.bound));
+    };
+    if (std::ranges::none_of(cases, has)) {
+      throw InputError(fmt::format("no set can run the circuit {}; for {}, {}", wanted.subject(),
+                                   set->name, ops::why_no_circuit(wanted, *set)));
+    }
+  }
+}
+
 /// An option that changes nothing is a mistake, and would let a run pass without what was meant.
 void refuse_unused_options(const RunOptions& options, std::span<const PlannedCase> cases) {
   const auto require = [&](bool given, const std::string& option, std::string_view hint,
@@ -135,11 +162,18 @@ void refuse_unused_options(const RunOptions& options, std::span<const PlannedCas
         [&](const PlannedCase& c) { return c.id.op == op; });
   }
   for (const std::string& kind : selection.kinds) {
-    require(true, "--kind " + kind, "it is for pbs, rand or rng",
+    require(true, "--kind " + kind, "it is for pbs, rand, circuit or rng",
             [&](const PlannedCase& c) { return c.id.kind == kind; });
   }
+  require(!selection.bits.empty(), "--bits", "it is for circuits",
+          [](const PlannedCase& c) { return c.id.bits.has_value(); });
+  for (const Word bound : selection.bounds) {
+    require(true, fmt::format("--bound {}", bound),
+            "it is for the circuit rand-range, whose --bits must hold the values below it",
+            [&](const PlannedCase& c) { return c.id.bound == bound; });
+  }
   require(!options.variant.empty(), "--variant",
-          "it is for pbs, ks-pbs, gates, rand and decompress",
+          "it is for pbs, ks-pbs, gates, rand, decompress and circuit",
           [](const PlannedCase& c) { return c.operation->uses == Uses::kBootstrap; });
   require(selection.in_place, "--in-place", "it is for bit-reverse",
           [](const PlannedCase& c) { return c.id.in_place.has_value(); });
@@ -223,6 +257,7 @@ CaseList list_cases(const RunOptions& options, const io::LoadedSets& sets, const
   if (keys_of_quick_cases && options.selects_no_cases())
     lister.add_quick_cases(keys_of_quick_cases);
   std::vector<PlannedCase> cases = lister.take();
+  refuse_impossible_circuits(options, sets.sets, cases);
   refuse_unused_options(options, cases);
   const std::string digest = options.shard.count > 1 ? digest_of(cases) : "";
   keep_shard(cases, options.shard);

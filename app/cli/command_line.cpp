@@ -15,7 +15,7 @@ namespace fhegpu::cli {
 namespace {
 
 constexpr int kLargestLogSize = 36;
-constexpr double kLongestTimeLimit = 1e9;
+constexpr int kMostCircuitBits = 256;
 
 constexpr const char* kExamples = R"(Examples:
   fhegpu verify
@@ -27,13 +27,6 @@ constexpr const char* kExamples = R"(Examples:
 Exit codes: 0 all passed, 1 a wrong result or too much noise, 2 bad usage or input, 3 slower
 than the baseline or a case of it missing, 4 the device or backend is absent, failed or cannot
 run what was asked, 130 interrupted.)";
-
-/// Ends the command's help with these arguments of `fhegpu`, one example for each.
-void set_examples(CLI::App& command, std::initializer_list<std::string_view> examples) {
-  std::string text = "Examples:";
-  for (const std::string_view example : examples) text += fmt::format("\n  fhegpu {}", example);
-  command.footer(text);
-}
 
 std::string version_text() {
   const Build& build = this_build();
@@ -71,29 +64,12 @@ CaseRange parse_case_range(const std::string& text) {
   return range;
 }
 
-double checked_time_limit(double seconds) {
-  if (seconds > 0 && seconds <= kLongestTimeLimit) return seconds;
-  throw InputError(fmt::format("--time-limit {}: expected more than 0 and at most {} seconds",
-                               seconds, kLongestTimeLimit));
-}
-
-void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
-  command.add_option("--backend", options.name, backends)->type_name("NAME");
-  command
-      .add_option_function<int>(
-          "--device", [&](int index) { options.device = index; }, "Which GPU")
-      ->type_name("INDEX");
-  command.add_option("--seed", options.seed, "Up to 128 bits, decimal or 0x")
-      ->type_name("SEED")
-      ->capture_default_str();
-}
-
 void add_shape_options(CLI::App& command, Selection& selection) {
   std::vector<std::string> kinds;
   for (const Operation* operation : ops::kOperations) {
     kinds.insert(kinds.end(), operation->kinds.begin(), operation->kinds.end());
   }
-  command.add_option("--kind", selection.kinds, "Kinds of pbs, rand and rng")
+  command.add_option("--kind", selection.kinds, "Kinds of pbs, rand, circuit and rng")
       ->delimiter(',')
       ->check(CLI::IsMember(kinds));
   command
@@ -106,6 +82,14 @@ void add_shape_options(CLI::App& command, Selection& selection) {
       ->delimiter(',')
       ->check(CLI::IsMember({4, 8, 16, 32, 48}));
   command.add_flag("--in-place", selection.in_place, "Bit-reverse in place");
+  command.add_option("--bits", selection.bits, "Widths of a circuit's integers; 64 by default")
+      ->delimiter(',')
+      ->transform(kDecimal)
+      ->check(CLI::Range(1, kMostCircuitBits));
+  command.add_option("--bound", selection.bounds, "Bounds of rand-range; 100 by default")
+      ->delimiter(',')
+      ->transform(kDecimal)
+      ->check(CLI::Range(Word{2}, Word{1} << 63));
 }
 
 void add_timing_options(CLI::App& command, RunOptions& options) {
@@ -139,11 +123,9 @@ void add_long_run_options(CLI::App& command, RunOptions& options) {
           "Run only these lines of --list, in this order, as in 5,1-3")
       ->delimiter(',')
       ->type_name("LIST");
-  command
-      .add_option_function<double>(
-          "--time-limit", [&](double seconds) { options.time_limit = checked_time_limit(seconds); },
-          "End the run when one case takes this long; no limit by default")
-      ->type_name("SECONDS");
+  add_time_limit_option(
+      command, [&](double seconds) { options.time_limit = seconds; },
+      "End the run when one case takes this long; no limit by default");
 }
 
 CLI::App& add_run_command(CLI::App& app, Purpose purpose, const char* help, Action& action) {
@@ -203,7 +185,7 @@ void add_run_commands(CLI::App& app, Action& action) {
   set_examples(add_run_command(app, Purpose::kBench, "Check kernels, then time them", action),
                {"bench --params 2_2 --params 2_2-mb4 --batch 1,32,4096 --json out.json",
                 "bench --backend ./libmine.so --op pbs --host-to-host",
-                "bench --op bit-reverse --log-size 24 --element-bytes 8"});
+                "bench --op circuit --kind add,transfer --bits 64"});
   set_examples(
       add_run_command(app, Purpose::kNoise,
                       "Measure the noise of each stage, and compare it with theory", action),
@@ -270,6 +252,7 @@ std::variant<Action, ExitCode> parse_command_line(int argc, const char* const* a
   add_compare_command(app, action);
   add_report_command(app, action);
   add_params_command(app, action);
+  add_search_command(app, action);
   add_vectors_commands(app, action);
   add_devices_command(app, action);
 

@@ -76,7 +76,7 @@ struct RunOptions {
   /// Whether no option chooses among the cases of a set.
   [[nodiscard]] bool selects_no_cases() const {
     return ops.empty() && variant.empty() && selection.kinds.empty() && selection.batches.empty() &&
-           !selection.names_a_size();
+           !selection.names_a_size() && !selection.names_a_circuit_option();
   }
 };
 

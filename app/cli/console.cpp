@@ -91,6 +91,10 @@ std::string details_text(const CaseResult& result) {
   if (result.noise && result.noise->study && result.noise->study->log2_p_fail) {
     add(fmt::format("failure probability 2^{:.1f}", *result.noise->study->log2_p_fail));
   }
+  if (result.timing && result.timing->work.circuit) {
+    const auto [bootstraps, rounds] = *result.timing->work.circuit;
+    add(fmt::format("{} bootstraps in {} rounds for each instance", bootstraps, rounds));
+  }
   if (result.timing && result.timing->throttled_samples > 0) {
     add(fmt::format("heat or power held the clock down in {} of {} samples",
                     result.timing->throttled_samples, result.timing->samples_ms.size()));

@@ -43,7 +43,14 @@ inline void add_output_options(CLI::App& command, OutputFiles& files) {
       ->type_name("FILE");
 }
 
+/// Ends the command's help with these arguments of `fhegpu`, one example for each.
+void set_examples(CLI::App& command, std::initializer_list<std::string_view> examples);
+void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends);
+void add_time_limit_option(CLI::App& command, const std::function<void(double)>& store,
+                           const char* help);
+
 void add_compare_command(CLI::App& app, Action& action);
 void add_report_command(CLI::App& app, Action& action);
+void add_search_command(CLI::App& app, Action& action);
 
 }  // namespace fhegpu::cli

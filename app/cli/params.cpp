@@ -2,6 +2,7 @@
 
 #include "app/backends/squash_limbs.hpp"
 #include "app/cli/commands.hpp"
+#include "app/cli/set_text.hpp"
 #include "app/cli/sets.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/text.hpp"
@@ -10,19 +11,6 @@
 
 namespace fhegpu::cli {
 namespace {
-
-std::string size_text(size_t bytes) { return io::bytes_text(static_cast<double>(bytes)); }
-
-std::string noise_text(const NoiseDistribution& noise) {
-  if (const auto* uniform = std::get_if<TUniform>(&noise)) {
-    return fmt::format("TUniform({})", uniform->bound_log2);
-  }
-  return fmt::format("Gaussian({})", std::get<Gaussian>(noise).deviation);
-}
-
-std::string decomposition_text(Decomposition decomposition) {
-  return fmt::format("{} x {} bits", decomposition.levels, decomposition.base_log);
-}
 
 void list_sets(std::span<const Parameters> sets) {
   constexpr const char* kRow = "{:<22} {:>5} {:>2} {:>6} {:>2} {:>12} {:>12} {:>14} {:>14}\n";

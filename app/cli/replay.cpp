@@ -33,7 +33,8 @@ std::string selection_options(const RunOptions& options) {
   if (!options.variant.empty()) text += " --variant " + shell_word(options.variant);
   text += list_option("--kind", selection.kinds) + list_option("--batch", selection.batches) +
           list_option("--log-size", selection.log_sizes) +
-          list_option("--element-bytes", selection.element_bytes);
+          list_option("--element-bytes", selection.element_bytes) +
+          list_option("--bits", selection.bits) + list_option("--bound", selection.bounds);
   if (selection.in_place) text += " --in-place";
   if (selection.thorough) text += " --thorough";
   if (const auto [index, count] = options.shard; count > 1) {

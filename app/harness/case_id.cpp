@@ -15,6 +15,8 @@ std::string CaseId::subject() const {
   if (!kind.empty()) parts.push_back(kind);
   if (log_size) parts.push_back(fmt::format("2^{}x{}B", *log_size, element_bytes.value_or(0)));
   if (in_place.value_or(false)) parts.emplace_back("in-place");
+  if (bits) parts.push_back(fmt::format("{}-bit", *bits));
+  if (bound) parts.push_back(fmt::format("below {}", *bound));
   return fmt::to_string(fmt::join(parts, " "));
 }
 
@@ -28,6 +30,8 @@ std::string CaseId::options(const std::string& set_options) const {
   if (log_size) text += fmt::format(" --log-size {}", *log_size);
   if (element_bytes) text += fmt::format(" --element-bytes {}", *element_bytes);
   if (in_place.value_or(false)) text += " --in-place";
+  if (bits) text += fmt::format(" --bits {}", *bits);
+  if (bound) text += fmt::format(" --bound {}", *bound);
   return text;
 }
 

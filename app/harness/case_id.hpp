@@ -16,6 +16,8 @@ struct CaseId {
   std::optional<int> log_size{};
   std::optional<size_t> element_bytes{};
   std::optional<bool> in_place{};
+  std::optional<int> bits{};  ///< Of a circuit's integers.
+  std::optional<Word> bound{};
 
   auto operator<=>(const CaseId&) const = default;
 

@@ -67,11 +67,14 @@ struct Selection {
   std::vector<int> log_sizes{};
   std::vector<size_t> element_bytes{};
   bool in_place = false;
+  std::vector<int> bits{};
+  std::vector<Word> bounds{};
   bool thorough = false;  ///< Adds the large cases.
 
   [[nodiscard]] bool names_a_size() const {
     return !log_sizes.empty() || !element_bytes.empty() || in_place;
   }
+  [[nodiscard]] bool names_a_circuit_option() const { return !bits.empty() || !bounds.empty(); }
 };
 
 enum class Uses : std::uint8_t { kNoKeys, kKeys, kBootstrap };

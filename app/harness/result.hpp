@@ -41,12 +41,19 @@ struct NoiseResult {
 
 using Demands = std::map<Resource, double>;
 
+/// Of one instance.
+struct CircuitSize {
+  size_t bootstraps;
+  size_t rounds;
+};
+
 /// What one run of a case gets done.
 struct Work {
   std::string unit;
   double items;
   double bytes = 0;   ///< Read plus written, where memory bounds the operation.
   Demands demands{};  ///< Of an operation that arithmetic may bound.
+  std::optional<CircuitSize> circuit{};
 };
 
 struct Ceiling {

@@ -63,6 +63,7 @@ Parameters Conventions::applied_to(Parameters set) const {
   }
   set.row_per_digit = row_per_digit;
   set.black_box = black_box;
+  set.shortcuts = shortcuts;
   set.companions.packing.keeps_ties = packing_keeps_ties;
   set.companions.squashed_packing.keeps_ties = packing_keeps_ties;
   return set;

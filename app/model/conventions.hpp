@@ -23,6 +23,7 @@ struct Conventions {
   bool black_box = false;
   /// A packing keyswitch decomposes as a keyswitch does, and does not round its words beforehand.
   bool packing_keeps_ties = false;
+  Shortcuts shortcuts{};
 
   /// Throws Unsupported if the set's keyswitch key would have too many rows.
   [[nodiscard]] Parameters applied_to(Parameters set) const;

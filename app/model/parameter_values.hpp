@@ -48,6 +48,14 @@ enum class ModulusSwitch : std::uint8_t {
                  ///< offset.
 };
 
+/// The operations that a circuit uses if the implementation has them, and otherwise does without.
+struct Shortcuts {
+  bool many_lut = true;
+  bool rand = true;
+
+  bool operator==(const Shortcuts&) const = default;
+};
+
 /// The order in which a multi-bit rotation takes its groups. All decrypt alike, with other words.
 enum class GroupOrder : std::uint8_t { kForward, kBackward, kOther };
 

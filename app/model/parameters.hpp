@@ -32,9 +32,10 @@ struct Parameters {
   int torus_bits = kWordBits;            ///< 64 or 32, or 128 for a squashing_set().
   /// A set for gates. Its moduli are 2 and 2, so that true and false are the plaintexts 1 and -1.
   bool boolean = false;
-  // No file states these two, nor other digits than the balanced ones. See Conventions.
+  // No file states these three, nor other digits than the balanced ones. See Conventions.
   bool row_per_digit = false;
   bool black_box = false;
+  Shortcuts shortcuts{};
   Companions companions{};
 
   bool operator==(const Parameters&) const = default;

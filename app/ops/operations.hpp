@@ -17,17 +17,24 @@ extern const Operation kCompress;
 extern const Operation kDecompress;
 extern const Operation kSquash;
 extern const Operation kSquashCompress;
+extern const Operation kCircuit;
 extern const Operation kRng;
 extern const Operation kBitReverse;
 
 /// In the order in which they run: what others build on comes first.
-inline constexpr std::array kOperations{
-    &kKeygen,     &kKeyswitch, &kKeybundle,      &kPbs, &kKsPbs,     &kGates, &kRand, &kCompress,
-    &kDecompress, &kSquash,    &kSquashCompress, &kRng, &kBitReverse};
+inline constexpr std::array kOperations{&kKeygen,     &kKeyswitch, &kKeybundle,      &kPbs,
+                                        &kKsPbs,      &kGates,     &kRand,           &kCompress,
+                                        &kDecompress, &kSquash,    &kSquashCompress, &kCircuit,
+                                        &kRng,        &kBitReverse};
 
 /// The kind of `pbs` that runs only on request.
 inline constexpr std::string_view kManyLut = "many-lut";
 std::unique_ptr<Case> make_many_lut_case(const CaseId& id, const SharedKeys& keys, Seed seed);
+
+/// The kinds, widths and bounds that the selection names, without a set or a batch.
+std::vector<CaseId> circuits_asked_for(const Selection& selection);
+/// Empty if the set can run it.
+std::string why_no_circuit(const CaseId& circuit, const Parameters& set);
 
 /// A `verify` with no options ends with one of these for each operation and kind that is otherwise
 /// on request.
@@ -38,11 +45,12 @@ struct QuickCase {
 };
 
 inline constexpr std::string_view kSetOfQuickCases = "toy";
-inline constexpr std::array<QuickCase, 5> kQuickCases{{{&kPbs, kManyLut, 5},
+inline constexpr std::array<QuickCase, 6> kQuickCases{{{&kPbs, kManyLut, 5},
                                                        {&kCompress, {}, 19},
                                                        {&kDecompress, {}, 19},
                                                        {&kSquash, {}, 5},
-                                                       {&kSquashCompress, {}, 11}}};
+                                                       {&kSquashCompress, {}, 11},
+                                                       {&kCircuit, "add", 8}}};
 
 extern const Operation kKeyswitchNoise;
 extern const Operation kModulusSwitchNoise;

@@ -75,6 +75,8 @@ Json json_of(const CaseId& id) {
   set_if(json, "log_size", id.log_size);
   set_if(json, "element_bytes", id.element_bytes);
   set_if(json, "in_place", id.in_place);
+  set_if(json, "bits", id.bits);
+  set_if(json, "bound", id.bound);
   return json;
 }
 
@@ -129,6 +131,10 @@ Json json_of(const Timing& timing) {
   if (timing.throttled_samples > 0) json["throttled_samples"] = timing.throttled_samples;
   if (timing.overheads) json.update(json_of(*timing.overheads));
   if (timing.work.bytes > 0) json["bytes_per_second"] = rounded(timing.bytes_per_second());
+  if (const auto& circuit = timing.work.circuit) {
+    json["bootstraps"] = circuit->bootstraps;
+    json["rounds"] = circuit->rounds;
+  }
   if (const auto& ceiling = timing.ceiling) {
     json["ceiling"] = {{"resource", resource_name(ceiling->resource)},
                        {"per_second", rounded(ceiling->per_second)},

@@ -153,6 +153,8 @@ CaseId read_id(const Field& object) {
   read(object, "log_size", id.log_size);
   read(object, "element_bytes", id.element_bytes);
   read(object, "in_place", id.in_place);
+  read(object, "bits", id.bits);
+  if (const auto bound = object.find("bound")) id.bound = bound->whole_number(0, kAnyNumber);
   return id;
 }
 
@@ -220,6 +222,8 @@ Timing read_timing(const Field& object) {
   timing.work.items = per_run(object["per_second"]);
   if (const auto bytes = object.find("bytes_per_second")) timing.work.bytes = per_run(*bytes);
   read(object, "unit", timing.work.unit);
+  if (const auto rounds = object.find("rounds"))
+    timing.work.circuit = {value_of<size_t>(object["bootstraps"]), value_of<size_t>(*rounds)};
   read(object, "scratch_bytes", timing.scratch_bytes);
   read(object, "throttled_samples", timing.throttled_samples);
   if (const auto ceiling = object.find("ceiling")) {

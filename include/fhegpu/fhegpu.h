@@ -128,6 +128,9 @@ typedef struct fhegpu_parameter_set {
   fhegpu_decompression decompression;
   fhegpu_squashing squashing;
   fhegpu_packing squashed_packing;
+
+  /* For circuits. Zero is (message_modulus * carry_modulus - 1) / (message_modulus - 1). */
+  uint64_t max_noise_level;
 } fhegpu_parameter_set;
 
 /* Writes the GLWE with which a bootstrap turns message m into values[m]. There is a value for each
@@ -195,8 +198,8 @@ void fhegpu_key_destroy(fhegpu_key* key);
 /* ---- Plans ---- */
 
 /* The kernels and launch shapes for one operation on `count` items, up to 2^30. A plan holds no
- * device memory, and runs with any keys of its set. It keeps its scratch to what the GPU's free
- * memory allows when it is made, so make it after the keys and the arrays. */
+ * device memory but a circuit's tables, and runs with any keys of its set. It keeps its scratch to
+ * what the GPU's free memory allows when it is made, so make it after the keys and the arrays. */
 typedef struct fhegpu_plan fhegpu_plan;
 
 /* A null pointer to these means all zeros. */
@@ -351,6 +354,49 @@ fhegpu_status fhegpu_plan_squashed_compression(const fhegpu_context* context,
 fhegpu_status fhegpu_compress_squashed(const fhegpu_plan* plan,
                                        const fhegpu_key* squashed_packing_key, fhegpu_input inputs,
                                        fhegpu_output list, fhegpu_workspace workspace);
+
+/* Unsigned integers, which wrap around. docs/circuits.md has the details. */
+typedef enum fhegpu_circuit_kind {
+  FHEGPU_ADD = 1,    /* a, b to a + b */
+  FHEGPU_SUB = 2,    /* a, b to a - b */
+  FHEGPU_MUL = 3,    /* a, b to a * b */
+  FHEGPU_LESS = 4,   /* a, b to one block: 1 if a < b, and else 0 */
+  FHEGPU_EQUAL = 5,  /* The same for a = b. */
+  FHEGPU_SELECT = 6, /* a, b and one block c, which is 1 or 0, to c ? a : b */
+  FHEGPU_TRANSFER =
+      7, /* sender, receiver, amount to the two balances; unchanged if it is too much */
+  /* Blocks of random bits, as from fhegpu_encrypted_rand(), to an integer below `bound`. */
+  FHEGPU_RAND_RANGE = 8
+} fhegpu_circuit_kind;
+
+typedef struct fhegpu_circuit {
+  size_t struct_size;
+  fhegpu_circuit_kind kind;
+  uint32_t bits;  /* Up to 256. It is rounded up to whole blocks of log2(message_modulus) bits. */
+  uint64_t bound; /* Only for FHEGPU_RAND_RANGE. */
+} fhegpu_circuit;
+
+/* Of one instance. */
+typedef struct fhegpu_circuit_size {
+  size_t input_blocks;
+  size_t output_blocks;
+  size_t bootstraps;
+  size_t rounds;
+} fhegpu_circuit_size;
+
+/* `count` independent instances of a circuit. Both arrays are [instance][integer][block, least
+ * significant first], an index array picks single blocks, and the outputs may overlap the inputs.
+ * A block is an LWE under the key of the set's key choice. It has no carry and at most the noise of
+ * one bootstrap, which is true of the outputs too. A set that is too small for the circuit, or
+ * that has the drift technique, is FHEGPU_UNSUPPORTED. */
+fhegpu_status fhegpu_plan_circuit(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                  size_t count, const fhegpu_circuit* circuit,
+                                  const fhegpu_plan_options* options, fhegpu_plan** plan);
+/* All zeros for the plan of another operation. */
+fhegpu_circuit_size fhegpu_plan_circuit_size(const fhegpu_plan* plan);
+fhegpu_status fhegpu_run_circuit(const fhegpu_plan* plan, const fhegpu_key* keyswitch_key,
+                                 const fhegpu_key* bootstrap_key, fhegpu_input inputs,
+                                 fhegpu_output outputs, fhegpu_workspace workspace);
 
 typedef enum fhegpu_engine { FHEGPU_PHILOX = 0, FHEGPU_MRG32K3A = 1 } fhegpu_engine;
 

@@ -357,6 +357,21 @@ struct SquashedCompressionPlan : Plan {
   }
 };
 
+struct CircuitPlan : Plan {
+  CircuitPlan(const Context& context, const fhegpu_parameter_set& set, size_t count,
+              const fhegpu_circuit& circuit, const fhegpu_plan_options& options = {})
+      : Plan(fhegpu_plan_circuit, context, detail::Sized(set), count, detail::Sized(circuit),
+             detail::Sized(options)) {}
+
+  [[nodiscard]] fhegpu_circuit_size size() const { return fhegpu_plan_circuit_size(get()); }
+
+  void run(const Key& keyswitch_key, const Key& bootstrap_key, Input inputs, Output outputs,
+           Workspace workspace) const {
+    detail::check(fhegpu_run_circuit(get(), keyswitch_key.get(), bootstrap_key.get(), inputs,
+                                     outputs, workspace));
+  }
+};
+
 struct RandomNumbersPlan : Plan {
   RandomNumbersPlan(const Context& context, fhegpu_engine engine, fhegpu_distribution distribution,
                     size_t value_bytes, size_t count)

@@ -11,6 +11,7 @@
 
 #include "kernels/bit_reverse/shape.hpp"
 #include "kernels/bootstrap/arguments.hpp"
+#include "kernels/circuit/combination.hpp"
 #include "kernels/core/companion_shapes.hpp"
 #include "kernels/core/degrees.hpp"
 #include "kernels/core/key_encoding.hpp"
@@ -43,6 +44,7 @@ using PlannedPacking = Planned<const u64* /*key*/, LweInputs, u64* /*list*/>;
 using PlannedDecompression = Planned<BootstrapKey, const u64* /*list*/, LweOutputs>;
 using PlannedSquash = Planned<BootstrapKey, LweInputs, LweOutputs>;
 using PlannedWideRotation = Planned<BootstrapKey, LweInputs, GlweInputs, GlweOutputs>;
+using PlannedCombination = Planned<LweInputs /*blocks*/, LweInputs /*wires*/, LweOutputs>;
 using PlannedRandomNumbers = Planned<u64 /*seed*/, u64 /*skipped draws*/, void* /*values*/>;
 using PlannedBitReversal = Planned<const void* /*input*/, void* /*output*/>;
 
@@ -117,6 +119,7 @@ class Context {
   /// The blind rotation of a squash by itself, from any tables.
   [[nodiscard]] virtual PlannedWideRotation wide_rotation(const SquashShape& shape,
                                                           size_t count) const = 0;
+  [[nodiscard]] virtual PlannedCombination combination(circuit::Combination sums) const = 0;
   /// The request's seed and skipped draws are replaced at each run.
   [[nodiscard]] virtual PlannedRandomNumbers random_numbers(const RngRequest& request) const = 0;
   [[nodiscard]] virtual PlannedBitReversal bit_reversal(const BitReversalShape& shape) const = 0;

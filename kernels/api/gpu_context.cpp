@@ -209,6 +209,9 @@ class GpuContext final : public Context {
                                                   size_t /*count*/) const override {
     refuse("squashing");
   }
+  [[nodiscard]] PlannedCombination combination(circuit::Combination /*sums*/) const override {
+    refuse("circuits");
+  }
 
   [[nodiscard]] PlannedRandomNumbers random_numbers(const RngRequest& request) const override {
     const auto launch = [request](u64 seed, u64 skipped, void* values, Scratch, StreamView stream) {

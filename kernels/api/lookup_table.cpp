@@ -26,14 +26,6 @@ fhegpu_status fhegpu_lookup_table(const fhegpu_parameter_set* set, const uint64_
     for (const u64 value : std::span(values, messages)) {
       require_range("values", value, 0, 2 * messages - 1, "a value has only the padding bit more");
     }
-
-    const auto word_of = [&](u32 message) {
-      return values[message] << (64 - checked.plaintext_bits);
-    };
-    for (u32 i = 0; i < shape.large_dimension(); ++i) words.store(i, 0);
-    for (u32 i = 0; i < shape.polynomial_size; ++i) {
-      words.store(shape.large_dimension() + i,
-                  table_coefficient(shape.polynomial_size, messages, i, word_of));
-    }
+    write_lookup_table(shape, checked.plaintext_bits, values, words);
   });
 }

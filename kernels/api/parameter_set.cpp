@@ -96,6 +96,18 @@ ParameterSet checked_set(const fhegpu_parameter_set* given) {
   return checked;
 }
 
+circuit::Limits circuit_limits(const fhegpu_parameter_set* given) {
+  require_64_bit_torus(checked_set(given), "circuits");
+  const fhegpu_parameter_set set = read_set(given);
+  const i64 plaintexts = i64{set.message_modulus} * set.carry_modulus;
+  // A larger level would allow no other sums, since their values would not fit a plaintext.
+  const auto level = static_cast<i64>(std::min<u64>(set.max_noise_level, 2 * plaintexts));
+  return {.message_modulus = set.message_modulus,
+          .plaintext_modulus = plaintexts,
+          .noise_level = level > 0 ? level : (plaintexts - 1) / (set.message_modulus - 1),
+          .many_lut = true};
+}
+
 void require_known_variant(const Context& context, const char* requested) {
   if (requested == nullptr) return;
   if (std::ranges::count(context.variants(), std::string_view(requested)) > 0) return;

@@ -14,6 +14,9 @@ fhegpu_parameter_set read_set(const fhegpu_parameter_set* given);
 /// Throws InvalidArgument, which names the first member that is out of its range.
 ParameterSet checked_set(const fhegpu_parameter_set* given);
 
+/// Throws as checked_set() does, and NoKernel for a set on the 32-bit torus.
+circuit::Limits circuit_limits(const fhegpu_parameter_set* given);
+
 /// Throws unless `requested` is null or a variant of the context.
 void require_known_variant(const Context& context, const char* requested);
 

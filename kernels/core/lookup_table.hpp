@@ -1,6 +1,7 @@
 #pragma once
 
-#include "kernels/core/portable.hpp"
+#include "kernels/core/shapes.hpp"
+#include "kernels/core/torus_words.hpp"
 
 namespace fhegpu::kernels {
 
@@ -15,6 +16,17 @@ FHEGPU_HOST_DEVICE auto table_coefficient(u32 polynomial_size, u32 messages, u32
   const u32 position = index + box / 2;
   const auto word = word_of(position % polynomial_size / box);
   return position < polynomial_size ? word : -word;
+}
+
+/// Writes the whole GLWE, in which message m gives values[m].
+inline void write_lookup_table(const BootstrapShape& shape, int plaintext_bits, const u64* values,
+                               OutputWords glwe) {
+  const auto word_of = [&](u32 message) { return values[message] << (64 - plaintext_bits); };
+  for (u32 i = 0; i < shape.large_dimension(); ++i) glwe.store(i, 0);
+  for (u32 i = 0; i < shape.polynomial_size; ++i) {
+    glwe.store(shape.large_dimension() + i,
+               table_coefficient(shape.polynomial_size, 1U << (plaintext_bits - 1), i, word_of));
+  }
 }
 
 }  // namespace fhegpu::kernels

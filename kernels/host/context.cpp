@@ -189,6 +189,14 @@ class HostContext final : public Context {
             }};
   }
 
+  [[nodiscard]] PlannedCombination combination(circuit::Combination sums) const override {
+    return {kOnlyVariant, 0,
+            [sums = std::move(sums), threads = threads_](LweInputs inputs, LweInputs wires,
+                                                         LweOutputs outputs, Scratch, void*) {
+              host::combine(threads, sums, inputs, wires, outputs);
+            }};
+  }
+
   [[nodiscard]] PlannedRandomNumbers random_numbers(const RngRequest& request) const override {
     return {kOnlyVariant, 0,
             [=, threads = threads_](u64 seed, u64 skipped, void* values, Scratch, void*) {

@@ -5,6 +5,7 @@
 
 #include "kernels/bit_reverse/shape.hpp"
 #include "kernels/bootstrap/arguments.hpp"
+#include "kernels/circuit/combination.hpp"
 #include "kernels/core/companion_shapes.hpp"
 #include "kernels/core/degrees.hpp"
 #include "kernels/host/threads.hpp"
@@ -42,6 +43,10 @@ void squash(Threads threads, const SquashShape& shape, const BootstrapKey& key, 
             size_t count, LweOutputs outputs);
 void rotate_wide(Threads threads, const SquashShape& shape, const BootstrapKey& key,
                  LweInputs inputs, GlweInputs tables, size_t count, GlweOutputs outputs);
+
+/// `wires` are those after the input blocks.
+void combine(Threads threads, const circuit::Combination& combination, LweInputs inputs,
+             LweInputs wires, LweOutputs outputs);
 
 void keybundles(Threads threads, const u64* key, LweInputs inputs, size_t count,
                 const CoefficientGgsws<u64>& bundles);

@@ -8,7 +8,9 @@ namespace {
 
 using test::QueuedDevice;
 
-Operand input_of(std::span<const Word> words) { return {kInputArray, 1, words.size(), words}; }
+Operand input_of(std::span<const Word> words) {
+  return {std::string(kInputArray), 1, words.size(), words};
+}
 
 /// A job that passes its one input word through an intermediate array, reading that first.
 struct Copying {

@@ -31,6 +31,7 @@ size_t output_row(const fhegpu_batch& batch, size_t item) {
 
 size_t table_row(const fhegpu_batch& batch, size_t item) {
   if (has("ignores-table-indices")) return 0;
+  if (has("two-tables-at-most")) return std::min<size_t>(batch.table_indices[item], 1);
   return batch.table_indices[item] % (has("table-index-in-8-bits") ? 256 : batch.table_count);
 }
 
@@ -85,6 +86,7 @@ void bootstrap_one(const BootstrapKey& key, const Word* input, const Word* table
     std::ranges::fill(words, 0);
     words.back() = input[set.lwe_dimension];
   }
+  if (has("noisy-outputs")) words.back() += Word{1} << 55;
   if (has("negates-the-output")) std::ranges::transform(words, output, std::negate{});
   if (has("writes-zeros") || has("zeros-and-failing-stages") || has("zeros-and-crashing-stages")) {
     std::ranges::fill(words, 0);

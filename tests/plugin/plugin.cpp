@@ -162,6 +162,7 @@ fhegpu_plugin describe() {
   if (has("bootstrap-only")) return plugin;
   plugin.load_keyswitch_key = load_keyswitch_key;
   plugin.keyswitch = run_keyswitch;
+  if (has("keyswitch-and-bootstrap-only")) return plugin;
   plugin.modulus_switch = run_modulus_switch;
   plugin.keybundle = run_keybundle;
   plugin.blind_rotate = run_blind_rotate;

@@ -75,6 +75,8 @@ Conventions conventions_of(const fhegpu_plugin& plugin) {
                           .row_per_digit = plugin.row_per_digit != 0,
                           .black_box = plugin.generate_keys != nullptr,
                           .packing_keeps_ties = plugin.packing_keeps_ties != 0};
+  conventions.shortcuts = {.many_lut = plugin.many_lut != nullptr && !conventions.black_box,
+                           .rand = plugin.rand != nullptr};
   if (plugin.modulus_switch_rule != FHEGPU_SWITCH_AS_IN_SET) {
     conventions.modulus_switch =
         static_cast<ModulusSwitch>(plugin.modulus_switch_rule - FHEGPU_SWITCH_ROUNDED);

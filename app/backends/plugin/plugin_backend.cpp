@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "app/backends/combination.hpp"
 #include "app/backends/interface_terms.hpp"
 #include "app/backends/plugin/state.hpp"
 #include "app/backends/registry.hpp"
@@ -53,6 +54,7 @@ fhegpu_batch batch_of(const CiphertextStage& stage, const Operand& tables, JobAr
 bool is_for_a_black_box(const Stage& stage) {
   return std::holds_alternative<KeyswitchStage>(stage) ||
          std::holds_alternative<BootstrapStage>(stage) ||
+         std::holds_alternative<CombinationStage>(stage) ||
          std::holds_alternative<RandStage>(stage) || std::holds_alternative<KeygenTask>(stage) ||
          std::holds_alternative<RngTask>(stage) || std::holds_alternative<BitReverseTask>(stage);
 }
@@ -118,7 +120,8 @@ class PluginBackend final : public Backend {
                                             const char* name, const SharedKeys& keys,
                                             const KeyToLoad& key) {
     require(function, name);
-    key_setup_ms_ += state_.use(key, keys, device());
+    key_setup_ms_[conventions().black_box ? nullptr : &(plugin_.*key.load)] =
+        state_.use(key, keys, device());
     return [=, this](Request request) {
       return [=, this]() mutable {
         // Another job may have replaced the key since.
@@ -253,6 +256,14 @@ class PluginBackend final : public Backend {
         .output = arrays.output<std::byte>(task.bytes())};
     return {{},
             [=, this] { check(plugin_.bit_reverse(state_.handle(), &request), "bit_reverse"); }};
+  }
+
+  static Launch launch_of(const CombinationStage& stage, JobArrays& arrays) {
+    return plan_combination(stage, arrays);
+  }
+
+  static Launch launch_of(const CircuitStage& /*stage*/, JobArrays& /*arrays*/) {
+    throw Unsupported("plugins run a circuit round by round");
   }
 
   static Launch launch_of(const KeygenTask& /*task*/, JobArrays& /*arrays*/) {

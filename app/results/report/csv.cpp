@@ -41,6 +41,17 @@ std::string noise_cells(const std::optional<NoiseResult>& noise) {
                      std::log2(noise->predicted), std::log2(noise->limit));
 }
 
+std::string circuit_cells(const CaseResult& result) {
+  const auto size = result.timing ? result.timing->work.circuit : std::nullopt;
+  return fmt::format("{},{},{}", cell_if(result.id.bits), cell_if(result.id.bound),
+                     size ? fmt::format("{},{}", size->bootstraps, size->rounds) : ",");
+}
+
+bool has_a_circuit(const NamedRun& run) {
+  return std::ranges::any_of(run.results.cases,
+                             [](const CaseResult& c) { return c.id.bits.has_value(); });
+}
+
 }  // namespace
 
 std::string csv(Runs runs) {
@@ -50,6 +61,8 @@ std::string csv(Runs runs) {
       "ceiling_share,noise_samples,log2_variance,log2_predicted,log2_limit,reason";
   const std::vector<const NamedRun*> timed = timed_runs(runs);
   const bool has_ratios = timed.size() > 1;
+  const bool has_circuits = std::ranges::any_of(runs, has_a_circuit);
+  if (has_circuits) text += ",bits,bound,bootstraps,rounds";
   text += has_ratios ? ",first_run_speedup\r\n" : "\r\n";
   for (const auto& [name, results] : runs) {
     const SpeedUps ratios = has_ratios ? speed_ups(timed[0]->results, results) : SpeedUps{};
@@ -71,6 +84,7 @@ std::string csv(Runs runs) {
                                      timing_cells(result.timing),
                                      noise_cells(result.noise),
                                      text_cell(result.reason)};
+      if (has_circuits) cells.push_back(circuit_cells(result));
       if (has_ratios) {
         const auto ratio = ratios.find(result.key());
         cells.push_back(ratio == ratios.end() ? "" : fmt::format("{:g}", ratio->second));

@@ -1,0 +1,52 @@
+#include "app/backends/combination.hpp"
+
+#include "app/model/error.hpp"
+#include "app/model/parallel.hpp"
+
+namespace fhegpu {
+namespace {
+
+/// One wire's ciphertexts of all instances.
+struct WireRows {
+  const Word* first;
+  size_t stride;  ///< In words, from one instance to the next.
+};
+
+std::vector<WireRows> rows_of_wires(const CombinationStage& stage, JobArrays& arrays) {
+  std::vector<WireRows> rows;
+  for (const Operand& operand : stage.wires) {
+    const Word* const words = arrays.words(operand);
+    const size_t wires = operand.rows / stage.instances;
+    const bool is_input = rows.empty();
+    for (size_t wire = 0; wire < wires; ++wire) {
+      rows.push_back(is_input
+                         ? WireRows{words + wire * operand.width, wires * operand.width}
+                         : WireRows{words + wire * stage.instances * operand.width, operand.width});
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+Launch plan_combination(const CombinationStage& stage, JobArrays& arrays) {
+  if (arrays.device().free_bytes()) throw Unsupported("no GPU kernel forms a circuit's sums");
+  const size_t width = stage.outputs.width;
+  const bool by_instance = stage.outputs.name == kOutputArray;
+  return {{}, [=, wires = rows_of_wires(stage, arrays), outputs = arrays.words(stage.outputs)] {
+            parallel_for(stage.outputs.rows, [&](size_t row) {
+              const size_t instance = by_instance ? row / stage.sums.size() : row % stage.instances;
+              const circuit::Sum& sum =
+                  stage.sums[by_instance ? row % stage.sums.size() : row / stage.instances];
+              const std::span total(outputs + row * width, width);
+              std::ranges::fill(total, 0);
+              total.back() = sum.constant * stage.delta;
+              for (const auto& [wire, coefficient] : sum.terms) {
+                const Word* const lwe = wires[wire].first + instance * wires[wire].stride;
+                for (size_t i = 0; i < width; ++i) total[i] += coefficient * lwe[i];
+              }
+            });
+          }};
+}
+
+}  // namespace fhegpu

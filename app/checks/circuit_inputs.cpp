@@ -1,0 +1,77 @@
+#include "app/checks/circuit_inputs.hpp"
+
+#include <ranges>
+
+namespace fhegpu::ops {
+namespace {
+
+using reference::CircuitKind;
+using Integer = std::vector<Word>;
+
+Integer random_integer(const reference::IntegerOperation& operation, Inputs& inputs) {
+  Integer integer(operation.blocks);
+  for (Word& block : integer) block = inputs.below(operation.message_modulus);
+  return integer;
+}
+
+/// `other` is the receiver of a transfer, whose balance is `a` and whose amount is `b`.
+struct Pair {
+  std::string_view name;
+  Integer a;
+  Integer b;
+  Integer other;
+};
+
+/// `outcome` is that of a comparison, as far as the values allow.
+Pair random_pair(const reference::IntegerOperation& operation, bool outcome, Inputs& inputs) {
+  Pair pair{"random values", random_integer(operation, inputs), random_integer(operation, inputs),
+            random_integer(operation, inputs)};
+  if (operation.kind == CircuitKind::kEqual && outcome) pair.b = pair.a;
+  if (std::ranges::lexicographical_compare(std::views::reverse(pair.a),
+                                           std::views::reverse(pair.b)) != outcome)
+    std::swap(pair.a, pair.b);
+  return pair;
+}
+
+Pair edge_pair(const reference::IntegerOperation& operation, size_t edge, Inputs& inputs) {
+  const Integer zero(operation.blocks);
+  const Integer maximum(operation.blocks, operation.message_modulus - 1);
+  Integer one = zero;
+  one.front() = 1;
+  Integer top_block = zero;
+  top_block.back() = 1;
+  const Integer other = random_integer(operation, inputs);
+  Integer value = random_integer(operation, inputs);
+  Integer next = value;
+  value.front() = inputs.below(operation.message_modulus - 1);
+  next.front() = value.front() + 1;
+
+  const std::array<Pair, kBatchWithEveryEdge - 1> pairs{
+      {{"a carry through every block", maximum, one, maximum},
+       {"one operand just above the other", value, next, other},
+       {"equal operands", value, value, other},
+       {"a borrow through every block", top_block, one, other},
+       {"the maximum", maximum, maximum, maximum},
+       {"zero", zero, zero, zero}}};
+  return pairs.at(edge);
+}
+
+}  // namespace
+
+CircuitOperands::CircuitOperands(const reference::IntegerOperation& operation, size_t instance,
+                                 Seed call, Inputs& inputs) {
+  const bool outcome = (instance + call) % 2 == 0;
+  const bool is_an_edge = instance > 0 && instance < kBatchWithEveryEdge;
+  const Pair pair = is_an_edge ? edge_pair(operation, instance - 1, inputs)
+                               : random_pair(operation, outcome, inputs);
+  const auto append = [&](const Integer& integer) {
+    blocks.insert(blocks.end(), integer.begin(), integer.end());
+  };
+  name = pair.name;
+  append(pair.a);
+  if (operation.kind == CircuitKind::kTransfer) append(pair.other);
+  append(pair.b);
+  if (operation.kind == CircuitKind::kSelect) blocks.push_back(outcome ? 1 : 0);
+}
+
+}  // namespace fhegpu::ops

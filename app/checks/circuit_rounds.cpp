@@ -1,0 +1,76 @@
+#include "app/checks/circuit_rounds.hpp"
+
+#include <fmt/format.h>
+
+#include "app/checks/bounds.hpp"
+#include "app/checks/clear_circuit.hpp"
+#include "app/checks/phase_check.hpp"
+#include "app/reference/lwe.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+std::vector<Word> phases_in(const std::string& array, const Job& job,
+                            std::span<const Word> secret) {
+  const std::span<const std::byte> memory = job.arrays().memory_named(array);
+  LweList lwes(memory.size() / sizeof(Word) / (secret.size() + 1), secret.size() + 1);
+  job.arrays().device().copy_now(std::as_writable_bytes(lwes.values()).data(), memory.data(),
+                                 memory.size());
+  std::vector<Word> phases(lwes.count());
+  for (size_t i = 0; i < phases.size(); ++i) phases[i] = reference::phase(lwes[i], secret);
+  return phases;
+}
+
+void check_rounds(const CircuitTask& task, const Job& job,
+                  std::span<const std::vector<Word>> values) {
+  const Parameters& set = task.keys->parameters();
+  const Word tolerance =
+      wire_tolerance(*task.keys, job.product(), 2 * task.circuit.bootstraps() * task.instances);
+  std::vector<ClearRun> clear;
+  for (const std::vector<Word>& inputs : values)
+    clear.emplace_back(task.circuit, set.plaintext_modulus(), inputs);
+
+  size_t first_wire = task.circuit.input_blocks;
+  for (size_t index = 0; index < task.circuit.rounds.size(); ++index) {
+    const size_t wires = task.circuit.rounds[index].wires();
+    const std::vector<Word> phases =
+        phases_in(wires_array(index), job, task.keys->secrets().of(set.key_choice));
+    Comparison comparison(fmt::format("round {} of {}", index + 1, task.circuit.rounds.size()),
+                          {{"block"}, {"instance", task.instances}}, tolerance);
+    for (size_t row = 0; row < phases.size(); ++row) {
+      const Word expected =
+          clear[row % task.instances].wires[first_wire + row / task.instances] * set.delta();
+      comparison.add(row, {&expected, 1}, {&phases[row], 1});
+    }
+    comparison.conclude();
+    first_wire += wires;
+  }
+}
+
+}  // namespace
+
+Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count) {
+  const Parameters& set = keys.parameters();
+  const auto mean_square = [](const NoiseModel& model) {
+    return model.tail_variance + model.mean * model.mean;
+  };
+  const double wire = output_noise(keys, set.key_choice, product).limit;
+  const double keyswitch =
+      set.key_choice == KeyChoice::kBig ? mean_square(keyswitch_noise_model(keys)) : 0;
+  const double at_rotation = std::pow(set.largest_norm(), 2) * wire + keyswitch +
+                             mean_square(modulus_switch_noise_model(keys));
+  if (tolerance_for(at_rotation, count) >= set.delta() / 2)
+    throw Unsupported("the set is too noisy for every lookup to be sure of its value");
+  return tolerance_for(wire, count);
+}
+
+void find_first_wrong_round(const CircuitTask& task, const Job& job,
+                            std::span<const std::vector<Word>> values, Inspection& inspection) {
+  if (!job.arrays().memory_named(wires_array(0)).empty()) return check_rounds(task, job, values);
+  Task again = task;
+  std::get<CircuitTask>(again).round_by_round = true;
+  if (const auto rounds = inspection.run_stage("rounds", again))
+    check_rounds(task, *rounds, values);
+}
+
+}  // namespace fhegpu::ops

@@ -1,0 +1,243 @@
+// `circuit`: an operation on radix integers, judged by the same one on plain integers. The batch
+// counts independent instances.
+
+#include <fmt/format.h>
+
+#include "app/checks/circuit_inputs.hpp"
+#include "app/checks/circuit_rounds.hpp"
+#include "app/checks/further_calls.hpp"
+#include "app/checks/output_rows.hpp"
+#include "app/harness/default_cases.hpp"
+#include "app/harness/demands.hpp"
+#include "app/model/host.hpp"
+#include "app/ops/operations.hpp"
+#include "app/reference/bootstrap.hpp"
+#include "app/reference/lwe.hpp"
+#include "app/reference/rand.hpp"
+
+namespace fhegpu::ops {
+namespace {
+
+using reference::CircuitKind;
+using reference::kCircuitNames;
+
+constexpr int kDefaultBits = 64;
+constexpr Word kDefaultBound = 100;
+
+CircuitKind kind_of(const CaseId& id) {
+  return static_cast<CircuitKind>(std::ranges::find(kCircuitNames, id.kind) -
+                                  kCircuitNames.begin());
+}
+
+fhegpu_circuit request_of(const CaseId& id) {
+  // The library's enumerators are in the reference's order.
+  return {.struct_size = sizeof(fhegpu_circuit),
+          .kind = static_cast<fhegpu_circuit_kind>(FHEGPU_ADD + static_cast<int>(kind_of(id))),
+          .bits = static_cast<std::uint32_t>(id.bits.value_or(kDefaultBits)),
+          .bound = id.bound.value_or(0)};
+}
+
+reference::IntegerOperation operation_of(const CaseId& id, const Parameters& set) {
+  const size_t block_bits = std::countr_zero(set.message_modulus);
+  return {kind_of(id), (request_of(id).bits + block_bits - 1) / block_bits, set.message_modulus,
+          request_of(id).bound};
+}
+
+CircuitTask::RoundTables tables_of(const circuit::Round& round, const Parameters& set,
+                                   size_t instances) {
+  GlweList tables(round.tables.size(), set.glwe_words());
+  for (size_t i = 0; i < tables.count(); ++i) {
+    std::ranges::copy(reference::lookup_table(set, [&](Word m) { return round.tables[i][m]; }),
+                      tables[i].begin());
+  }
+  return {std::move(tables), {round.tables_of_items(instances)}};
+}
+
+class CircuitCase final : public CaseOf<CircuitTask> {
+ public:
+  CircuitCase(const CaseId& id, const SharedKeys& keys, Seed seed)
+      : set_(keys->parameters()), operation_(operation_of(id, set_)) {
+    CircuitTask& task = spec();
+    task.keys = keys;
+    task.request = request_of(id);
+    task.circuit = build_circuit(set_, task.request);
+    task.instances = id.batch;
+    // A backend holds each bootstrap's input, its output and what lies between them.
+    require_host_bytes(
+        3 * task.circuit.bootstraps() * id.batch * lwe_words(set_, KeyChoice::kBig) * sizeof(Word),
+        "the circuit's wires");
+    for (const circuit::Round& round : task.circuit.rounds)
+      task.rounds.push_back(tables_of(round, set_, id.batch));
+
+    Inputs inputs(seed, id);
+    draw_values(seed, inputs);
+    const size_t blocks = task.circuit.input_blocks;
+    task.inputs = inputs.uniform_ciphertexts(set_, set_.key_choice, id.batch * blocks);
+    for (size_t row = 0; row < task.inputs.count(); ++row) {
+      inputs.encrypt(*keys, set_.key_choice, values_[row / blocks][row % blocks] * set_.delta(),
+                     task.inputs[row]);
+    }
+  }
+
+  /// Makes the outputs of a job that has passed the first blocks of each instance.
+  void start_from_outputs_of(const Job& job) {
+    CircuitTask& task = spec();
+    const size_t outputs = task.circuit.outputs.size();
+    const size_t width = task.inputs.width();
+    for (size_t instance = 0; instance < task.instances; ++instance) {
+      names_[instance] = "outputs of the call before";
+      for (size_t block = 0; block < outputs; ++block) {
+        const auto lwe = task.inputs[instance * task.circuit.input_blocks + block];
+        std::ranges::copy(job.read((instance * outputs + block) * width, width), lwe.begin());
+        values_[instance][block] = reference::decode(set_, reference::phase(lwe, secret()));
+      }
+    }
+  }
+
+  [[nodiscard]] Work work(const Job& job) const override {
+    const CircuitTask& task = spec();
+    const CircuitSize size{
+        task.circuit.bootstraps() + (task.random_inputs ? task.circuit.input_blocks : 0),
+        task.circuit.rounds.size() + (task.random_inputs ? 1 : 0)};
+    return {.unit = "operations",
+            .items = static_cast<double>(task.instances),
+            .demands = bootstrap_demands(set_, size.bootstraps * task.instances, job.product()),
+            .circuit = size};
+  }
+
+  void check(const Job& job, Inspection& inspection) override {
+    const CircuitTask& task = spec();
+    if (operation_.kind != CircuitKind::kRandRange && task.instances < kBatchWithEveryEdge)
+      inspection.note(fmt::format("only a batch of {} has every edge case", kBatchWithEveryEdge));
+    if (operation_.kind == CircuitKind::kRandRange && !task.random_inputs)
+      inspection.note("the backend has no rand, so it was given the random blocks");
+
+    // An output within this of its block has no carry, and no more noise than an input may have.
+    const Word tolerance =
+        wire_tolerance(*task.keys, job.product(), task.circuit.bootstraps() * task.instances);
+    const size_t blocks = task.circuit.outputs.size();
+    const std::vector<Word> phases = read_phases(job, secret());
+    Comparison comparison("output", {{"instance"}, {"block", blocks}}, tolerance);
+    std::string first_wrong;
+    for (size_t instance = 0; instance < task.instances; ++instance) {
+      std::vector<Word> expected = operation_.apply(values_[instance]);
+      for (Word& block : expected) block *= set_.delta();
+      comparison.add(instance * blocks, expected,
+                     std::span(phases).subspan(instance * blocks, blocks));
+      if (comparison.differs() && first_wrong.empty()) first_wrong = names_[instance];
+      // Zeros would pass for a block of 0.
+      const auto others = std::ssize(expected) - std::ranges::count(expected, 0);
+      inspection.add_checked_bits(-std::log2(2 * to_turns(tolerance)) *
+                                  static_cast<double>(others));
+    }
+    if (!first_wrong.empty()) inspection.note("the first wrong instance has " + first_wrong);
+    comparison.conclude();
+  }
+
+  void find_first_wrong_stage(const Job& job, Inspection& inspection) override {
+    find_first_wrong_round(spec(), job, values_, inspection);
+  }
+
+ private:
+  [[nodiscard]] std::span<const Word> secret() const {
+    return spec().keys->secrets().of(set_.key_choice);
+  }
+
+  void draw_values(Seed seed, Inputs& inputs) {
+    CircuitTask& task = spec();
+    if (operation_.kind != CircuitKind::kRandRange) {
+      for (size_t instance = 0; instance < task.instances; ++instance) {
+        CircuitOperands operands(operation_, instance, seed, inputs);
+        names_.push_back(operands.name);
+        values_.push_back(std::move(operands.blocks));
+      }
+      return;
+    }
+    const auto blocks = static_cast<std::ptrdiff_t>(task.circuit.input_blocks);
+    const auto integers =
+        RandomIntegers::full(set_, inputs.word<WideWord>(), task.instances, blocks);
+    if (set_.shortcuts.rand) task.random_inputs = integers;
+    const std::vector<Word> all = reference::clear_rand(*task.keys, integers);
+    for (auto first = all.begin(); first != all.end(); first += blocks)
+      values_.emplace_back(first, first + blocks);
+    names_.assign(task.instances, "random values");
+  }
+
+  const Parameters& set_;
+  reference::IntegerOperation operation_;
+  // For each instance, its input blocks and what is special about them.
+  std::vector<std::vector<Word>> values_;
+  std::vector<std::string_view> names_;
+};
+
+std::vector<FurtherCall> further_calls(const CaseId& id, const SharedKeys& keys, Seed seed,
+                                       bool on_gpu) {
+  std::vector<FurtherCall> calls = redrawn_cases<make_case<CircuitCase>>(id, keys, seed, on_gpu);
+  if (kind_of(id) == CircuitKind::kRandRange) return calls;
+  const auto from_outputs = [=](const Task& /*previous*/, const Job& job) {
+    auto next = std::make_unique<CircuitCase>(id, keys, seed + 1);
+    next->start_from_outputs_of(job);
+    return next;
+  };
+  calls.insert(calls.begin(), {"outputs as inputs", from_outputs});
+  return calls;
+}
+
+/// A default case on the host gets about as much work as 200 bootstraps of `2_2`, or one instance.
+size_t affordable_on_host(const Parameters& set, const circuit::Circuit& circuit) {
+  constexpr size_t kKeyBytes = size_t{12} << 30;
+  return std::max<size_t>(1, kKeyBytes / set.bootstrap_key_bytes() / circuit.bootstraps());
+}
+
+std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
+  std::vector<CaseId> all;
+  for (const CaseId& wanted : circuits_asked_for(selection)) {
+    if (!why_no_circuit(wanted, *set).empty()) continue;
+    const size_t on_host = std::min(
+        kBatchWithEveryEdge + 1, affordable_on_host(*set, build_circuit(*set, request_of(wanted))));
+    std::ranges::copy(batch_cases(wanted, selection, *set,
+                                  {.verify_on_gpu = {kBatchWithEveryEdge + 4},
+                                   .bench_on_gpu = {1, 128},
+                                   .verify_on_host = {on_host},
+                                   .bench_on_host = {1}}),
+                      std::back_inserter(all));
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<CaseId> circuits_asked_for(const Selection& selection) {
+  std::vector<CaseId> ids;
+  for (const std::string& kind : chosen_kinds(selection, kCircuitNames, kCircuitNames)) {
+    for (const int bits : chosen_or(selection.bits, {kDefaultBits})) {
+      CaseId id{.op = std::string(kCircuit.name), .kind = kind, .bits = bits};
+      if (kind_of(id) != CircuitKind::kRandRange) {
+        ids.push_back(id);
+        continue;
+      }
+      for (const Word bound : chosen_or(selection.bounds, {kDefaultBound}))
+        ids.emplace_back(id).bound = bound;
+    }
+  }
+  return ids;
+}
+
+std::string why_no_circuit(const CaseId& circuit, const Parameters& set) {
+  try {
+    build_circuit(set, request_of(circuit));
+    return {};
+  } catch (const Unsupported& error) {
+    return error.what();
+  }
+}
+
+constexpr Operation kCircuit{.name = "circuit",
+                             .uses = Uses::kBootstrap,
+                             .kinds = kCircuitNames,
+                             .cases = cases,
+                             .make = make_case<CircuitCase>,
+                             .further_calls = further_calls,
+                             .on_request = true};
+
+}  // namespace fhegpu::ops

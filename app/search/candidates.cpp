@@ -1,0 +1,174 @@
+#include "app/search/candidates.hpp"
+
+#include <fmt/format.h>
+
+#include "app/io/text.hpp"
+#include "app/model/advice.hpp"
+#include "app/model/error.hpp"
+#include "app/model/noise.hpp"
+#include "app/model/security.hpp"
+#include "app/params/values.hpp"
+
+namespace fhegpu::search {
+namespace {
+
+// Below this n the curve's noise is over 2^-6, which leaves no room for a message. Above the other,
+// the keyswitch's noise is already far below that of any modulus switch.
+constexpr size_t kLeastLweDimension = 400;
+constexpr size_t kMostLweDimension = 1600;
+/// A larger key only costs more, since the curve's noise is at its floor from 2560 bits on.
+constexpr size_t kMostLargeDimension = io::kMaxPolynomialSize;
+constexpr int kMostBootstrapLevels = 8;
+constexpr int kMostKeyswitchLevels = 24;
+/// Doubles carry the products of digits up to this wide.
+constexpr int kWidestDigit = 30;
+
+NoiseDistribution least_noise(const Request& request, size_t dimension) {
+  if (request.gaussian) return least_gaussian(dimension, kWordBits);
+  return least_t_uniform(dimension, kWordBits);
+}
+
+/// Sets the base of one of the set's decompositions to the one with the least `variance`, and
+/// returns that.
+template <class Variance>
+double choose_base(Decomposition& decomposition, int levels, Variance variance) {
+  // Wider digits add more of the key's noise and round less, so there is one minimum.
+  decomposition = {1, levels};
+  double least = variance();
+  while (decomposition.base_log < kWidestDigit && decomposition.bits() + levels < kWordBits) {
+    ++decomposition.base_log;
+    const double next = variance();
+    if (next >= least) {
+      --decomposition.base_log;
+      break;
+    }
+    least = next;
+  }
+  return least;
+}
+
+double choose_bootstrap(Parameters& set, int levels) {
+  return choose_base(set.pbs, levels, [&] {
+    return bootstrap_variance(set, KeyWeights::average(set), Product::kFft);
+  });
+}
+
+double choose_keyswitch(Parameters& set, int levels) {
+  return choose_base(set.keyswitch, levels,
+                     [&] { return keyswitch_variance(set, KeyWeights::average(set)); });
+}
+
+class Enumeration {
+ public:
+  explicit Enumeration(const Request& request) : request_(request) {
+    for (size_t n = kLeastLweDimension; n <= kMostLweDimension; ++n)
+      lwe_noise_.push_back(least_noise(request, n));
+  }
+
+  std::vector<Parameters> run() {
+    Parameters set;
+    io::set_plaintext_moduli(set, Word{1} << request_.message_bits, Word{1} << request_.carry_bits);
+    set.max_noise_level = request_.norm.value_or(set.max_noise_level);
+    for (size_t size = std::max(io::kMinPolynomialSize, 2 * set.plaintext_modulus());
+         size <= io::kMaxPolynomialSize; size *= 2) {
+      set.polynomial_size = size;
+      for (size_t k = 1; k <= io::kMaxGlweDimension && k * size <= kMostLargeDimension; ++k) {
+        set.glwe_dimension = k;
+        if (set.large_dimension() >= kLeastLweDimension) add_shape(set);
+      }
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void add_shape(Parameters set) {
+    set.glwe_noise = least_noise(request_, set.large_dimension());
+    for (size_t g = 1; g <= io::kMaxGroupingFactor; ++g) {
+      set.grouping_factor = g;
+      set.modulus_switch = g == 1 ? ModulusSwitch::kCentered : ModulusSwitch::kStandard;
+      for (int levels = 1; levels <= kMostBootstrapLevels; ++levels) add_dimensions(set, levels);
+    }
+  }
+
+  /// A larger n has less noise in its keyswitch key, and so needs fewer levels.
+  void add_dimensions(Parameters set, int bootstrap_levels) {
+    const size_t g = set.grouping_factor;
+    int most_levels = kMostKeyswitchLevels;
+    for (size_t n = (kLeastLweDimension + g - 1) / g * g; n <= kMostLweDimension && most_levels > 0;
+         n += g) {
+      // TUniform noise falls in steps, and within one the least n is best in every way.
+      const NoiseDistribution& noise = lwe_noise_[n - kLeastLweDimension];
+      if (set.lwe_dimension != 0 && noise == set.lwe_noise) continue;
+      // Every step adds the same variance, so the best base does not depend on n.
+      const bool is_first = set.lwe_dimension == 0;
+      set.lwe_dimension = n;
+      set.lwe_noise = noise;
+      if (is_first) choose_bootstrap(set, bootstrap_levels);
+      StageVariances variances{bootstrap_variance(set, KeyWeights::average(set), Product::kFft), 0,
+                               modulus_switch_variance(set)};
+      // These two variances only grow with n.
+      set.keyswitch = {1, 1};
+      if (log2_failure_probability(set, variances) > request_.log2_p_fail) return;
+
+      for (int levels = 1; levels <= most_levels; ++levels) {
+        variances.keyswitch = choose_keyswitch(set, levels);
+        if (log2_failure_probability(set, variances) > request_.log2_p_fail) continue;
+        Parameters& added = found_.emplace_back(set);
+        added.log2_p_fail = std::ceil(10 * log2_failure_probability(set)) / 10;
+        most_levels = levels - 1;
+      }
+    }
+  }
+
+  const Request& request_;
+  std::vector<NoiseDistribution> lwe_noise_;  ///< For each n from the least on.
+  std::vector<Parameters> found_;
+};
+
+[[noreturn]] void refuse_noise(const Request& request) {
+  Request without_sums = request;
+  without_sums.norm = 1;
+  if (!Enumeration(without_sums).run().empty()) {
+    throw InputError(
+        fmt::format("--norm: no set keeps a failure probability of 2^{} at this 2-norm, though "
+                    "some do at a smaller one",
+                    request.log2_p_fail));
+  }
+  throw InputError(fmt::format(
+      "--log2-p-fail {}: no set with N up to {} fails that rarely with {} message and carry bits; "
+      "allow more failures, or ask for fewer bits",
+      request.log2_p_fail, io::kMaxPolynomialSize, request.message_bits + request.carry_bits));
+}
+
+}  // namespace
+
+bool is_same_family(const Parameters& a, const Parameters& b) {
+  return a.glwe_dimension == b.glwe_dimension && a.polynomial_size == b.polynomial_size &&
+         a.grouping_factor == b.grouping_factor;
+}
+
+std::vector<Parameters> find_candidates(const Request& request) {
+  std::vector<Parameters> sets = Enumeration(request).run();
+  if (sets.empty()) refuse_noise(request);
+  const size_t smallest = key_bytes(*std::ranges::min_element(sets, {}, key_bytes));
+  const size_t limit = request.most_key_bytes.value_or(SIZE_MAX);
+  if (smallest > limit) {
+    throw InputError(fmt::format("--max-key-mb: the smallest keys that meet the rest take {}",
+                                 io::bytes_text(static_cast<double>(smallest))));
+  }
+  std::erase_if(sets, [&](const Parameters& set) { return key_bytes(set) > limit; });
+  return sets;
+}
+
+bool meets(const Parameters& set, const Request& request) {
+  Parameters wanted;
+  io::set_plaintext_moduli(wanted, Word{1} << request.message_bits, Word{1} << request.carry_bits);
+  return set.torus_bits == kWordBits && set.message_modulus == wanted.message_modulus &&
+         set.carry_modulus == wanted.carry_modulus &&
+         set.max_noise_level >= request.norm.value_or(wanted.max_noise_level) &&
+         std::holds_alternative<Gaussian>(set.lwe_noise) == request.gaussian &&
+         key_bytes(set) <= request.most_key_bytes.value_or(SIZE_MAX) &&
+         log2_failure_probability(set) <= request.log2_p_fail && warnings_about(set).empty();
+}
+
+}  // namespace fhegpu::search

@@ -1,0 +1,36 @@
+#pragma once
+
+// The parameter sets that meet a request. Their noise is the least on TFHE-rs's security curve.
+
+#include <vector>
+
+#include "app/model/parameters.hpp"
+
+namespace fhegpu::search {
+
+struct Request {
+  int message_bits = 0;
+  int carry_bits = 0;
+  double log2_p_fail = -128;
+  /// The largest 2-norm of a sum of bootstrap outputs. Empty is TFHE-rs's, the most full messages
+  /// that a plaintext holds.
+  std::optional<Word> norm{};
+  bool gaussian = false;
+  std::optional<size_t> most_key_bytes{};  ///< Of both keys together.
+};
+
+inline size_t key_bytes(const Parameters& set) {
+  return set.bootstrap_key_bytes() + set.keyswitch_key_bytes();
+}
+
+/// A family is the sets with one k, N and grouping factor.
+bool is_same_family(const Parameters& a, const Parameters& b);
+
+/// For each family and each count of bootstrap levels, every set that no other beats in both n and
+/// keyswitch levels. Throws InputError, which names the constraint, if there is none.
+std::vector<Parameters> find_candidates(const Request& request);
+
+/// Whether a given set meets the request, and is one that no command warns about.
+bool meets(const Parameters& set, const Request& request);
+
+}  // namespace fhegpu::search

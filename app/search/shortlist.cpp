@@ -1,0 +1,95 @@
+#include "app/search/shortlist.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "app/params/sets.hpp"
+
+namespace fhegpu::search {
+namespace {
+
+constexpr size_t kFamilies = 5;
+constexpr size_t kBuiltinFamilies = 3;
+
+bool has_family(std::span<const Entry> entries, const Parameters& set) {
+  return std::ranges::any_of(entries,
+                             [&](const Entry& entry) { return is_same_family(entry.set, set); });
+}
+
+/// The cheapest set of each family, from the cheapest on.
+std::vector<Entry> best_of_each_family(std::span<const Parameters> sets, const CostModel& model,
+                                       bool is_builtin) {
+  std::vector<Entry> all;
+  for (const Parameters& set : sets) all.push_back({set, model.cost(set), is_builtin});
+  std::ranges::stable_sort(all, {}, &Entry::cost);
+  std::vector<Entry> best;
+  for (const Entry& entry : all) {
+    if (!has_family(best, entry.set)) best.push_back(entry);
+  }
+  return best;
+}
+
+/// Of those with at least as many plaintexts, the one with the fewest and then the cheapest.
+std::optional<Entry> nearest_builtin(const Parameters& wanted, const CostModel& model) {
+  std::optional<Entry> nearest;
+  const auto distance = [&](const Parameters& set) {
+    return std::tuple(set.plaintext_modulus(), set.message_modulus != wanted.message_modulus,
+                      model.cost(set));
+  };
+  for (const auto& [set, tfhe_rs_name] : io::builtin_sets()) {
+    if (set.boolean || tfhe_rs_name.empty() || set.plaintext_modulus() < wanted.plaintext_modulus())
+      continue;
+    if (!nearest || distance(set) < distance(nearest->set))
+      nearest = {set, model.cost(set), true, false};
+  }
+  return nearest;
+}
+
+}  // namespace
+
+std::vector<Entry> shortlist(const Request& request, std::span<const Parameters> candidates,
+                             const CostModel& model) {
+  std::vector<Parameters> eligible;
+  for (const auto& [set, tfhe_rs_name] : io::builtin_sets()) {
+    if (meets(set, request)) eligible.push_back(set);
+  }
+  std::vector<Entry> builtins = best_of_each_family(eligible, model, /*is_builtin=*/true);
+  if (builtins.size() > kBuiltinFamilies)
+    builtins.erase(builtins.begin() + kBuiltinFamilies, builtins.end());
+
+  std::vector<Entry> entries;
+  for (Entry& entry : best_of_each_family(candidates, model, /*is_builtin=*/false)) {
+    if (entries.size() >= kFamilies && !has_family(builtins, entry.set)) continue;
+    entry.set.name = fmt::format("found-{}", entries.size() + 1);
+    entries.push_back(std::move(entry));
+  }
+  entries.insert(entries.end(), builtins.begin(), builtins.end());
+  std::ranges::stable_sort(entries, {}, &Entry::cost);
+  // Time may run out, and no set may win that has not been timed beside the best built-in one.
+  if (const auto builtin = std::ranges::find_if(entries, &Entry::is_builtin);
+      builtin != entries.end()) {
+    std::rotate(entries.begin(), builtin, builtin + 1);
+  } else if (const auto nearest = nearest_builtin(candidates.front(), model)) {
+    entries.push_back(*nearest);
+  }
+  return entries;
+}
+
+const Entry* winner_of(std::span<const Entry> entries) {
+  const auto rank = [](const Entry& entry) {
+    const std::optional<Timing>& timing = entry.measured.timing;
+    if (!timing) return std::pair(true, entry.cost);
+    return std::pair(false, timing->median_ms * (entry.is_builtin ? 1 : 1 + timing->spread));
+  };
+  const Entry* winner = nullptr;
+  for (const Entry& entry : entries) {
+    if (!entry.meets_request || !entry.measured.problem.empty()) continue;
+    if (winner == nullptr || rank(entry) < rank(*winner)) winner = &entry;
+  }
+  return winner;
+}
+
+}  // namespace fhegpu::search

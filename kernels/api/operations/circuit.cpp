@@ -1,0 +1,192 @@
+#include <algorithm>
+
+#include "kernels/api/parameter_set.hpp"
+#include "kernels/api/plan.hpp"
+#include "kernels/core/lookup_table.hpp"
+
+using namespace fhegpu::kernels;
+
+namespace {
+
+constexpr size_t kFirstCircuitBytes = 24;
+constexpr size_t kMostItems = size_t{1} << 30;
+
+/// What the steps of one run work on.
+struct Operands {
+  KeyswitchKey keyswitch_key;
+  BootstrapKey bootstrap_key;
+  LweInputs inputs;
+  LweOutputs outputs;
+  LweOutputs wires{};
+  LweOutputs sums{};
+  LweOutputs intermediates{};  ///< Between a keyswitch and a bootstrap, in either order.
+  Scratch scratch{};
+  void* stream = nullptr;
+};
+
+/// As an Executor, it records the steps of a run.
+class Plan final : public KeyedPlan, private circuit::Executor {
+ public:
+  Plan(const fhegpu_context* owner, const fhegpu_parameter_set* given_set, size_t instances,
+       const fhegpu_circuit& request, const fhegpu_plan_options* options)
+      : KeyedPlan(owner, given_set, instances, options),
+        circuit_(circuit::build(request, circuit_limits(given_set))),
+        requested_variant_(choose_variant()) {
+    size_t widest = std::max(circuit_.input_blocks, circuit_.outputs.size());
+    for (const circuit::Round& round : circuit_.rounds) widest = std::max(widest, round.wires());
+    require_range("count", count, 0, kMostItems / widest, "a round has at most 2^30 ciphertexts");
+    if (read_set(given_set).drift.zeros > 0) throw NoKernel("circuits have no drift technique");
+    execute(circuit_);
+  }
+
+  [[nodiscard]] const char* variant() const override { return variant_; }
+  [[nodiscard]] size_t scratch_bytes() const override {
+    Operands operands{};
+    return Scratch::measure([&](Scratch& scratch) { take_arrays(scratch, operands); }) +
+           kernel_scratch_bytes_;
+  }
+
+  [[nodiscard]] fhegpu_circuit_size size() const {
+    return {circuit_.input_blocks, circuit_.outputs.size(), circuit_.bootstraps(),
+            circuit_.rounds.size()};
+  }
+  [[nodiscard]] size_t lwe_words() const {
+    return set.keyswitch_first ? set.large_words() : set.small_words();
+  }
+
+  void run(Operands operands) const {
+    take_arrays(operands.scratch, operands);
+    for (const auto& step : steps_) step(operands);
+  }
+
+ private:
+  using Step = std::function<void(const Operands&, LweInputs, LweOutputs)>;
+
+  void take_arrays(Scratch& scratch, Operands& operands) const {
+    const auto take = [&](size_t rows, size_t words) {
+      return LweOutputs{scratch.take<u64>(rows * count * words), words};
+    };
+    operands.wires = take(wires_, lwe_words());
+    operands.sums = take(most_wires_, lwe_words());
+    operands.intermediates =
+        take(most_wires_, set.keyswitch_first ? set.small_words() : set.large_words());
+  }
+
+  template <class PlannedOperation>
+  PlannedOperation with_scratch(PlannedOperation planned) {
+    kernel_scratch_bytes_ = std::max(kernel_scratch_bytes_, planned.scratch_bytes);
+    return planned;
+  }
+
+  void combine(std::span<const circuit::Sum> sums, Target target) override {
+    const auto planned = with_scratch(context->combination({{sums.begin(), sums.end()},
+                                                            target,
+                                                            count,
+                                                            circuit_.input_blocks,
+                                                            lwe_words(),
+                                                            set.plaintext_bits}));
+    steps_.emplace_back([=](const Operands& on) {
+      planned.run(on.inputs, on.wires.as_inputs(),
+                  target == Target::kOutputs ? on.outputs : on.sums, on.scratch, on.stream);
+    });
+  }
+
+  void look_up(size_t index) override {
+    const circuit::Round& round = circuit_.rounds[index];
+    const Step bootstrap = bootstrap_of(round);
+    const Step first = set.keyswitch_first ? keyswitch_of(round.inputs.size()) : bootstrap;
+    const Step second = set.keyswitch_first ? bootstrap : keyswitch_of(round.wires());
+    steps_.emplace_back([=, first_row = wires_ * count](const Operands& on) {
+      first(on, on.sums.as_inputs(), on.intermediates);
+      second(on, on.intermediates.as_inputs(), on.wires.from(first_row));
+    });
+    wires_ += round.wires();
+    most_wires_ = std::max(most_wires_, round.wires());
+  }
+
+  Step keyswitch_of(size_t wires) {
+    return [planned = with_scratch(context->keyswitch(set.keyswitch, wires * count))](
+               const Operands& on, LweInputs from, LweOutputs to) {
+      planned.run(on.keyswitch_key, from, to, on.scratch, on.stream);
+    };
+  }
+
+  Step bootstrap_of(const circuit::Round& round) {
+    const BootstrapShape& shape = set.bootstrap;
+    const auto tables = uploaded(glwes_of(round));
+    const auto indices = uploaded(round.tables_of_items(count));
+    const auto step_of = [&](const auto& planned) -> Step {
+      variant_ = planned.variant;
+      return [=, this](const Operands& on, LweInputs from, LweOutputs to) {
+        const GlweInputs glwes{tables.get(), set.bootstrap.glwe_words(), indices.get()};
+        planned.run(on.bootstrap_key, {from, glwes, set.modulus_switch}, to, on.scratch, on.stream);
+      };
+    };
+    const size_t items = round.inputs.size() * count;
+    if (round.functions == 1)
+      return step_of(with_scratch(context->bootstrap(shape, items, requested_variant_)));
+    return step_of(with_scratch(context->many_lut(shape, items, round.functions,
+                                                  shape.polynomial_size / round.functions,
+                                                  requested_variant_)));
+  }
+
+  [[nodiscard]] std::vector<u64> glwes_of(const circuit::Round& round) const {
+    const BootstrapShape& shape = set.bootstrap;
+    std::vector<u64> words(round.tables.size() * shape.glwe_words());
+    for (size_t table = 0; table < round.tables.size(); ++table) {
+      write_lookup_table(shape, set.plaintext_bits, round.tables[table].data(),
+                         {&words[table * shape.glwe_words()]});
+    }
+    return words;
+  }
+
+  template <class T>
+  [[nodiscard]] std::shared_ptr<T> uploaded(const std::vector<T>& values) const {
+    const auto array = allocate_in<T>(context, values.size(), "a circuit's tables");
+    context->copy(array.get(), values.data(), values.size() * sizeof(T), context->import_stream());
+    return array;
+  }
+
+  circuit::Circuit circuit_;
+  std::string_view requested_variant_;
+  const char* variant_ = "";
+  std::vector<std::function<void(const Operands&)>> steps_;
+  size_t wires_ = 0;       ///< Of all rounds, for one instance.
+  size_t most_wires_ = 0;  ///< Of one round.
+  size_t kernel_scratch_bytes_ = 0;
+};
+
+}  // namespace
+
+fhegpu_status fhegpu_plan_circuit(const fhegpu_context* context, const fhegpu_parameter_set* set,
+                                  size_t count, const fhegpu_circuit* circuit,
+                                  const fhegpu_plan_options* options, fhegpu_plan** plan) {
+  return create(plan, "plan", [&] {
+    require_not_null(circuit, "circuit");
+    return new Plan(context, set, count, read_sized(circuit, "circuit", kFirstCircuitBytes),
+                    options);
+  });
+}
+
+fhegpu_circuit_size fhegpu_plan_circuit_size(const fhegpu_plan* plan) {
+  const auto* const own = dynamic_cast<const Plan*>(plan);
+  return own == nullptr ? fhegpu_circuit_size{} : own->size();
+}
+
+fhegpu_status fhegpu_run_circuit(const fhegpu_plan* plan, const fhegpu_key* keyswitch_key,
+                                 const fhegpu_key* bootstrap_key, fhegpu_input inputs,
+                                 fhegpu_output outputs, fhegpu_workspace workspace) {
+  return status_of([&] {
+    const auto& own = plan_from<Plan>("fhegpu_plan_circuit", plan);
+    Operands operands{own.keyswitch_key(keyswitch_key), own.bootstrap_key(bootstrap_key), {}, {}};
+    ArrayChecks arrays(*own.context, own.count * own.size().input_blocks);
+    // The outputs' sums read only the results of lookups.
+    arrays.allow_outputs_over_inputs();
+    operands.inputs = arrays.inputs(inputs, own.lwe_words());
+    arrays.set_count(own.count * own.size().output_blocks);
+    operands.outputs = arrays.outputs(outputs, own.lwe_words());
+    operands.scratch = arrays.scratch(workspace, own.scratch_bytes());
+    operands.stream = workspace.stream;
+    own.run(operands);
+  });
+}

@@ -1,0 +1,146 @@
+#include "kernels/circuit/carries.hpp"
+
+#include <algorithm>
+
+#include "kernels/core/bits.hpp"
+
+namespace fhegpu::kernels::circuit {
+namespace {
+
+/// The blocks from `first` up to `end`, which is not among them.
+struct Run {
+  size_t first;
+  size_t end;
+};
+
+/// The states of runs of blocks, from a tree whose nodes each merge `radix_` runs. It keeps no
+/// results, since the builder makes an equal lookup only once.
+class Lookahead {
+ public:
+  /// A column's state is the sign of its value less `propagating`.
+  Lookahead(Builder& builder, Blocks columns, i64 propagating)
+      : builder_(builder), columns_(std::move(columns)), propagating_(propagating) {
+    const Limits& limits = builder.limits();
+    radix_ =
+        std::max<i64>(2, std::min<i64>(exact_log2(limits.plaintext_modulus), limits.noise_level));
+    // With t states, the last lookup takes the message times 2^t. Its sum has that, a carry, and
+    // the states, whose coefficients may add up to 2^t - 1.
+    while (limits.message_modulus << (last_states_ + 1) <= limits.plaintext_modulus &&
+           i64{2} << last_states_ < limits.noise_level) {
+      ++last_states_;
+    }
+  }
+
+  /// What the first `blocks` blocks carry into the next, as 0 or 1.
+  Value carry_out_of(size_t blocks) {
+    const std::vector<Run> runs = children({0, blocks});
+    Value sum = blocks == 1 ? columns_[0] - propagating_ : carry_out_of(runs[0].end);
+    // A carry has two values where a state has three, so it shares the lowest weight.
+    for (size_t j = 1; j < runs.size(); ++j) sum += state(runs[j], i64{1} << (j - 1));
+    return is_positive(sum);
+  }
+
+  /// Block i is `sign` times column i and its carry, modulo the message modulus.
+  Blocks blocks(i64 sign) {
+    Blocks result(columns_.size());
+    for (size_t i = 0; i < result.size(); ++i) result[i] = block(i, sign);
+    return result;
+  }
+
+ private:
+  Value is_positive(const Value& sum) {
+    return builder_.lookup(sum, [](i64 x) { return x > 0 ? 1 : 0; });
+  }
+
+  /// The length of all but the last of a run's children, which is a power of the radix.
+  [[nodiscard]] size_t child_length(size_t length) const {
+    size_t child = 1;
+    while (child * radix_ < length) child *= radix_;
+    return child;
+  }
+
+  [[nodiscard]] std::vector<Run> children(Run run) const {
+    const size_t length = child_length(run.end - run.first);
+    std::vector<Run> runs;
+    for (size_t first = run.first; first < run.end; first += length)
+      runs.push_back({first, std::min(first + length, run.end)});
+    return runs;
+  }
+
+  /// The table applies the weight, since a coefficient would multiply the noise too.
+  Value state(Run run, i64 weight) {
+    Value sum = columns_[run.first] - propagating_;
+    if (run.end - run.first > 1) {
+      sum = 0;
+      const std::vector<Run> runs = children(run);
+      for (size_t j = 0; j < runs.size(); ++j) sum += state(runs[j], i64{1} << j);
+    }
+    return builder_.lookup(sum, [=](i64 x) { return x > 0 ? weight : x < 0 ? -weight : 0; });
+  }
+
+  /// The blocks below `end`, as one run for each digit of `end` in the radix that is not zero.
+  [[nodiscard]] std::vector<Run> runs_below(size_t end) const {
+    std::vector<Run> runs;
+    for (size_t first = 0; first < end; first = runs.back().end) {
+      const size_t length = child_length(end - first + 1);
+      runs.push_back({first, end - (end - first) % length});
+    }
+    return runs;
+  }
+
+  /// The same value as state(), but a run that the tree has already is not looked up again.
+  Value shared_state(Run run, i64 weight) {
+    const size_t length = run.end - run.first;
+    const bool is_a_first_child = child_length(length + 1) == length;
+    return is_a_first_child ? weight * state(run, 1) : state(run, weight);
+  }
+
+  /// The last few states below a block go straight into its output's lookup, which saves a round.
+  Value block(size_t index, i64 sign) {
+    const i64 modulus = builder_.limits().message_modulus;
+    const std::vector<Run> runs = runs_below(index);
+    Value carry = runs.empty() ? 0 : carry_out_of(runs[0].end);
+    size_t next = 1;
+    for (; next + last_states_ < runs.size(); ++next)
+      carry = is_positive(carry + shared_state(runs[next], 1));
+
+    Value sum = carry;
+    i64 weight = 1;
+    for (; next < runs.size(); ++next, weight *= 2) sum += shared_state(runs[next], weight);
+    // The offset makes this part reach `weight` exactly if there is a carry.
+    sum += weight - 1;
+    sum += weight == 1 ? columns_[index] : builder_.lookup(columns_[index], [=](i64 x) {
+      return weight * modulo(x, modulus);
+    });
+    return builder_.lookup(sum, [=](i64 x) { return modulo(sign * (x / weight), modulus); });
+  }
+
+  Builder& builder_;
+  Blocks columns_;
+  i64 propagating_;
+  size_t radix_;
+  size_t last_states_ = 0;  ///< The most that an output's lookup takes.
+};
+
+/// A borrow of a - b is a carry of these columns.
+Lookahead borrows(Builder& builder, const Blocks& a, const Blocks& b) {
+  Blocks columns(a.size());
+  std::ranges::transform(b, a, columns.begin(), std::minus{});
+  return {builder, std::move(columns), 0};
+}
+
+}  // namespace
+
+Blocks propagate_carries(Builder& builder, const Blocks& columns) {
+  return Lookahead(builder, columns, builder.limits().message_modulus - 1).blocks(1);
+}
+
+Blocks subtract(Builder& builder, const Blocks& a, const Blocks& b) {
+  return borrows(builder, a, b).blocks(-1);
+}
+
+Value less(Builder& builder, const Blocks& a, const Blocks& b) {
+  return borrows(builder, a, b).carry_out_of(a.size());
+}
+
+}  // namespace fhegpu::kernels::circuit

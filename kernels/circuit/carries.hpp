@@ -1,0 +1,24 @@
+#pragma once
+
+// Carry lookahead. Each block has a state: 1 if it generates a carry, 0 if it propagates the one
+// that it gets, and -1 if it kills it. The state of a run of blocks is its most significant one
+// that is not 0, so it is the sign of the sum of state j times 2^j.
+//
+// The sign is negacyclic, so that sum may use the padding bit. One lookup then merges log2(p)
+// states.
+
+#include "kernels/circuit/builder.hpp"
+
+namespace fhegpu::kernels::circuit {
+
+/// The integer that is the sum of column i times M^i, cut to as many blocks. M is the message
+/// modulus, and each column is from 0 to 2M - 2.
+Blocks propagate_carries(Builder& builder, const Blocks& columns);
+
+/// a - b, modulo their width.
+Blocks subtract(Builder& builder, const Blocks& a, const Blocks& b);
+
+/// 1 if a < b, and else 0.
+Value less(Builder& builder, const Blocks& a, const Blocks& b);
+
+}  // namespace fhegpu::kernels::circuit

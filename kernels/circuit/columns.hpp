@@ -1,0 +1,13 @@
+#pragma once
+
+#include "kernels/circuit/builder.hpp"
+
+namespace fhegpu::kernels::circuit {
+
+/// Column i has the terms that count M^i times, where M is the message modulus. None is negative.
+using Columns = std::vector<std::vector<Value>>;
+
+/// The sum of all terms, with a block for each column. Throws NoKernel.
+Blocks sum_columns(Builder& builder, Columns columns);
+
+}  // namespace fhegpu::kernels::circuit

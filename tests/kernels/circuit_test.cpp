@@ -1,0 +1,182 @@
+// The circuits in the clear, against plain integers.
+
+#include <random>
+
+#include "app/checks/clear_circuit.hpp"
+#include "app/reference/integers.hpp"
+#include "kernels/circuit/builder.hpp"
+#include "kernels/core/error.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sets.hpp"
+
+namespace fhegpu {
+namespace {
+
+using reference::CircuitKind;
+
+constexpr std::array kKinds{CircuitKind::kAdd,      CircuitKind::kSub,      CircuitKind::kMul,
+                            CircuitKind::kLess,     CircuitKind::kEqual,    CircuitKind::kSelect,
+                            CircuitKind::kTransfer, CircuitKind::kRandRange};
+
+class ClearCircuit {
+ public:
+  ClearCircuit(const Parameters& set, CircuitKind kind, size_t blocks, Word bound)
+      : set_(set),
+        operation_{kind, blocks, set.message_modulus, bound},
+        circuit_(build_circuit(
+            set, {0, static_cast<fhegpu_circuit_kind>(FHEGPU_ADD + static_cast<int>(kind)),
+                  std::min(256U, static_cast<std::uint32_t>(blocks *
+                                                            std::countr_zero(set.message_modulus))),
+                  bound})) {}
+
+  [[nodiscard]] const circuit::Circuit& circuit() const { return circuit_; }
+
+  [[nodiscard]] bool is_right_for(std::vector<Word> inputs) const {
+    if (operation_.kind == CircuitKind::kSelect) inputs.back() %= 2;
+    return ops::ClearRun(circuit_, set_.plaintext_modulus(), inputs).outputs ==
+           operation_.apply(inputs);
+  }
+
+  [[nodiscard]] size_t wrong_among_all_inputs() const {
+    std::vector<Word> inputs(circuit_.input_blocks);
+    for (size_t wrong = 0;;) {
+      wrong += is_right_for(inputs) ? 0 : 1;
+      size_t block = 0;
+      while (block < inputs.size() && ++inputs[block] == set_.message_modulus) inputs[block++] = 0;
+      if (block == inputs.size()) return wrong;
+    }
+  }
+
+  /// Uniform blocks would end every carry soon. So most blocks of the later operands are equal to
+  /// those of the first, or add up to the maximum with them.
+  [[nodiscard]] size_t wrong_among_long_carries(size_t trials) const {
+    std::mt19937_64 random(trials);  // NOLINT(bugprone-random-generator-seed): tests must repeat.
+    const Word modulus = set_.message_modulus;
+    size_t wrong = 0;
+    for (size_t trial = 0; trial < trials; ++trial) {
+      std::vector<Word> inputs(circuit_.input_blocks);
+      const Word run = 1 + random() % (2 * operation_.blocks);
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        const Word first = inputs[i % operation_.blocks];
+        const bool is_free = i < operation_.blocks || random() % run == 0;
+        inputs[i] = is_free ? random() % modulus : trial % 2 == 0 ? first : modulus - 1 - first;
+      }
+      wrong += is_right_for(inputs) ? 0 : 1;
+    }
+    return wrong;
+  }
+
+ private:
+  Parameters set_;
+  reference::IntegerOperation operation_;
+  circuit::Circuit circuit_;
+};
+
+Parameters with_many_lut(const std::string& name, bool many_lut) {
+  Parameters set = test::set_named(name);
+  set.shortcuts.many_lut = many_lut;
+  return set;
+}
+
+}  // namespace
+
+TEST_CASE("every circuit is right for all inputs at small widths", "[circuit]") {
+  const auto [name, most_blocks] = GENERATE(table<std::string, size_t>({{"2_2", 4}, {"3_3", 2}}));
+  const Parameters set = with_many_lut(name, GENERATE(true, false));
+  for (const CircuitKind kind : kKinds) {
+    const bool has_three_operands = kind == CircuitKind::kTransfer;
+    for (size_t blocks = 1; blocks <= (has_three_operands ? most_blocks * 3 / 4 : most_blocks);
+         ++blocks) {
+      INFO(name << " " << reference::kCircuitNames[static_cast<int>(kind)] << " " << blocks);
+      // Only a bound that is a power of two needs few enough random blocks.
+      CHECK(ClearCircuit(set, kind, blocks, Word{2} << blocks / 2).wrong_among_all_inputs() == 0);
+    }
+  }
+}
+
+TEST_CASE("carries are right for every pattern of states in two levels of lookahead", "[circuit]") {
+  constexpr size_t kBlocks = 11;
+  const Parameters set = test::set_named("2_2");
+  for (const CircuitKind kind : {CircuitKind::kAdd, CircuitKind::kSub, CircuitKind::kLess}) {
+    const ClearCircuit clear(set, kind, kBlocks, 0);
+    size_t wrong = 0;
+    for (size_t pattern = 0; pattern < 177147; ++pattern) {  // 3^11
+      std::vector<Word> inputs(2 * kBlocks, kind == CircuitKind::kAdd ? 2 : 1);
+      for (size_t i = 0, rest = pattern; i < kBlocks; ++i, rest /= 3) inputs[i] = rest % 3;
+      wrong += clear.is_right_for(inputs) ? 0 : 1;
+    }
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("every circuit is right at every width", "[circuit]") {
+  const auto [name, most_blocks] =
+      GENERATE(table<std::string, size_t>({{"2_2", 128}, {"3_3", 86}}));
+  const Parameters set = test::set_named(name);
+  for (const CircuitKind kind : kKinds) {
+    const size_t stride = kind == CircuitKind::kMul || kind == CircuitKind::kRandRange ? 31 : 1;
+    for (size_t blocks = 4 + (most_blocks - 4) % stride; blocks <= most_blocks; blocks += stride) {
+      INFO(name << " " << reference::kCircuitNames[static_cast<int>(kind)] << " " << blocks);
+      CHECK(ClearCircuit(set, kind, blocks, 100).wrong_among_long_carries(40) == 0);
+    }
+  }
+}
+
+TEST_CASE("every built-in set runs a circuit rightly or refuses it", "[circuit]") {
+  size_t built = 0;
+  for (const Parameters& set : test::sets_in("all")) {
+    for (const CircuitKind kind : kKinds) {
+      INFO(set.name << " " << reference::kCircuitNames[static_cast<int>(kind)]);
+      try {
+        const ClearCircuit clear(set, kind, 21, 1'000'000);
+        CHECK(clear.wrong_among_long_carries(40) == 0);
+        ++built;
+      } catch (const Unsupported& error) {
+        CHECK_FALSE(
+            (set.name.starts_with("2_2") || set.name.starts_with("3_3") || set.name == "toy"));
+        CHECK_THAT(error.what(), mentions("the circuit") || mentions("64-bit torus"));
+      }
+    }
+  }
+  CHECK(built > 300);
+}
+
+TEST_CASE("rand-range takes as many random bits as TFHE-rs", "[circuit]") {
+  const auto [bound, bits] =
+      GENERATE(table<Word, size_t>({{3, 128}, {100, 132}, {1'000'000, 144}, {16, 4}}));
+  const ClearCircuit clear(test::set_named("2_2"), CircuitKind::kRandRange, 32, bound);
+  CHECK(2 * clear.circuit().input_blocks == bits);
+  CHECK(clear.wrong_among_long_carries(200) == 0);
+  CHECK(clear.is_right_for(std::vector<Word>(bits / 2, 3)));
+}
+
+TEST_CASE("the circuits have fewer bootstraps and no more rounds than TFHE-rs's", "[circuit]") {
+  const auto [kind, bootstraps, rounds] =
+      GENERATE(table<CircuitKind, size_t, size_t>({{CircuitKind::kAdd, 102, 5},
+                                                   {CircuitKind::kSub, 102, 5},
+                                                   {CircuitKind::kMul, 1782, 11},
+                                                   {CircuitKind::kLess, 47, 5},
+                                                   {CircuitKind::kSelect, 96, 2},
+                                                   {CircuitKind::kTransfer, 283, 11}}));
+  const ClearCircuit clear(test::set_named("2_2"), kind, 32, 0);
+  CHECK(clear.circuit().bootstraps() < bootstraps);
+  CHECK(clear.circuit().rounds.size() <= rounds);
+}
+
+TEST_CASE("the builder refuses what would exceed the set's limits", "[circuit]") {
+  using circuit::Value;
+  circuit::Builder builder(
+      {.message_modulus = 4, .plaintext_modulus = 16, .noise_level = 5, .many_lut = true});
+  const Value a = builder.input(3);
+  const Value b = builder.input(3);
+  const Value bit = builder.input(1);
+  const auto identity = [](std::int64_t x) { return x; };
+  CHECK_NOTHROW(builder.lookup(4 * a + b, identity));
+  CHECK_THROWS_WITH(builder.lookup(4 * a + b + bit, identity), mentions("17 values"));
+  CHECK_THROWS_WITH(builder.lookup(3 * a - 3 * bit, identity), mentions("noise level 6"));
+  CHECK_THROWS_WITH(builder.finish(circuit::Blocks{builder.lookup(a + b, identity)}),
+                    mentions("has a carry"));
+  CHECK_THROWS_WITH(builder.finish(circuit::Blocks{2 * bit}), mentions("noise"));
+}
+
+}  // namespace fhegpu
