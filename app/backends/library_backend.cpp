@@ -2,6 +2,7 @@
 
 #include "app/backends/library_backend.hpp"
 
+#include "app/backends/circuit_stages.hpp"
 #include "app/backends/combination.hpp"
 #include "app/backends/single_stages.hpp"
 

@@ -117,8 +117,7 @@ LibraryBackend::SharedKey LibraryBackend::packing_key(const SharedKeys& source) 
       std::is_same_v<AnyWord, Word> ? FHEGPU_PACKING_KEY : FHEGPU_SQUASHED_PACKING_KEY;
   return companion_keys_.get(source, kKind, [&] {
     const PackingKey<AnyWord>& rows = *source->companions().packing_of<AnyWord>();
-    const auto key =
-        if_it_fits({context_, library_set(source->parameters()), kKind}, "the packing key");
+    auto key = if_it_fits({context_, library_set(source->parameters()), kKind}, "the packing key");
     in_pieces(rows.input_dimension(), rows.packing().key_bytes(1) / sizeof(Word),
               [&](size_t first, size_t bits) {
                 key->import_piece(packing_key_words(rows, first, bits));

@@ -129,9 +129,6 @@ using Stage =
 /// task must have one function, and its set no drift.
 BootstrapStage as_one_stage(const BootstrapTask& task);
 
-/// For a backend that runs a whole circuit in one call. Its set must have no drift.
-std::vector<Stage> with_one_circuit_stage(const CircuitTask& task);
-
 /// In the order in which they run. They point into the task.
 std::vector<Stage> stages_of(const Task& task);
 

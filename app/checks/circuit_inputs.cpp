@@ -14,15 +14,15 @@ Integer random_integer(const reference::IntegerOperation& operation, Inputs& inp
   return integer;
 }
 
-/// `other` is the receiver of a transfer, whose balance is `a` and whose amount is `b`.
+/// In a transfer, `a` is the sender's balance and `b` the amount. No other circuit has a receiver.
 struct Pair {
   std::string_view name;
   Integer a;
   Integer b;
-  Integer other;
+  Integer receiver;
 };
 
-/// `outcome` is that of a comparison, as far as the values allow.
+/// `outcome` is the result that `less` or `equal` should give.
 Pair random_pair(const reference::IntegerOperation& operation, bool outcome, Inputs& inputs) {
   Pair pair{"random values", random_integer(operation, inputs), random_integer(operation, inputs),
             random_integer(operation, inputs)};
@@ -40,7 +40,7 @@ Pair edge_pair(const reference::IntegerOperation& operation, size_t edge, Inputs
   one.front() = 1;
   Integer top_block = zero;
   top_block.back() = 1;
-  const Integer other = random_integer(operation, inputs);
+  const Integer receiver = random_integer(operation, inputs);
   Integer value = random_integer(operation, inputs);
   Integer next = value;
   value.front() = inputs.below(operation.message_modulus - 1);
@@ -48,9 +48,9 @@ Pair edge_pair(const reference::IntegerOperation& operation, size_t edge, Inputs
 
   const std::array<Pair, kBatchWithEveryEdge - 1> pairs{
       {{"a carry through every block", maximum, one, maximum},
-       {"one operand just above the other", value, next, other},
-       {"equal operands", value, value, other},
-       {"a borrow through every block", top_block, one, other},
+       {"one operand just above the other", value, next, receiver},
+       {"equal operands", value, value, receiver},
+       {"a borrow through every block", top_block, one, receiver},
        {"the maximum", maximum, maximum, maximum},
        {"zero", zero, zero, zero}}};
   return pairs.at(edge);
@@ -59,8 +59,8 @@ Pair edge_pair(const reference::IntegerOperation& operation, size_t edge, Inputs
 }  // namespace
 
 CircuitOperands::CircuitOperands(const reference::IntegerOperation& operation, size_t instance,
-                                 Seed call, Inputs& inputs) {
-  const bool outcome = (instance + call) % 2 == 0;
+                                 Seed seed, Inputs& inputs) {
+  const bool outcome = (instance + seed) % 2 == 0;
   const bool is_an_edge = instance > 0 && instance < kBatchWithEveryEdge;
   const Pair pair = is_an_edge ? edge_pair(operation, instance - 1, inputs)
                                : random_pair(operation, outcome, inputs);
@@ -69,7 +69,7 @@ CircuitOperands::CircuitOperands(const reference::IntegerOperation& operation, s
   };
   name = pair.name;
   append(pair.a);
-  if (operation.kind == CircuitKind::kTransfer) append(pair.other);
+  if (operation.kind == CircuitKind::kTransfer) append(pair.receiver);
   append(pair.b);
   if (operation.kind == CircuitKind::kSelect) blocks.push_back(outcome ? 1 : 0);
 }

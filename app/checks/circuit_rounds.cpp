@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "app/checks/bounds.hpp"
 #include "app/checks/clear_circuit.hpp"
 #include "app/checks/phase_check.hpp"
 #include "app/reference/lwe.hpp"
@@ -48,21 +47,6 @@ void check_rounds(const CircuitTask& task, const Job& job,
 }
 
 }  // namespace
-
-Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count) {
-  const Parameters& set = keys.parameters();
-  const auto mean_square = [](const NoiseModel& model) {
-    return model.tail_variance + model.mean * model.mean;
-  };
-  const double wire = output_noise(keys, set.key_choice, product).limit;
-  const double keyswitch =
-      set.key_choice == KeyChoice::kBig ? mean_square(keyswitch_noise_model(keys)) : 0;
-  const double at_rotation = std::pow(set.largest_norm(), 2) * wire + keyswitch +
-                             mean_square(modulus_switch_noise_model(keys));
-  if (tolerance_for(at_rotation, count) >= set.delta() / 2)
-    throw Unsupported("the set is too noisy for every lookup to be sure of its value");
-  return tolerance_for(wire, count);
-}
 
 void find_first_wrong_round(const CircuitTask& task, const Job& job,
                             std::span<const std::vector<Word>> values, Inspection& inspection) {

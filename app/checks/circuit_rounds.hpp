@@ -4,10 +4,6 @@
 
 namespace fhegpu::ops {
 
-/// How far a wire's phase may be from its value, for all of `count` wires. Throws Unsupported if
-/// the set is so noisy that one of that many lookups could give a wrong value.
-Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count);
-
 /// Throws WrongResult at the first round with a wire whose phase is not that of its value in the
 /// clear. `values` has the input blocks of each instance. The job has run the task, and is run
 /// again round by round only if it does not show its wires.

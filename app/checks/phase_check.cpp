@@ -50,6 +50,21 @@ BootstrapErrors::BootstrapErrors(const KeyMaterial& keys, BootstrapConditions co
   random_tables.model = bootstrap_noise_model(keys, conditions);
 }
 
+Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count) {
+  const Parameters& set = keys.parameters();
+  const auto mean_square = [](const NoiseModel& model) {
+    return model.tail_variance + model.mean * model.mean;
+  };
+  const double wire = output_noise(keys, set.key_choice, product).limit;
+  const double keyswitch =
+      set.key_choice == KeyChoice::kBig ? mean_square(keyswitch_noise_model(keys)) : 0;
+  const double at_rotation = std::pow(set.largest_norm(), 2) * wire + keyswitch +
+                             mean_square(modulus_switch_noise_model(keys));
+  if (tolerance_for(at_rotation, count) >= set.delta() / 2)
+    throw Unsupported("the set is too noisy for every lookup to be sure of its value");
+  return tolerance_for(wire, count);
+}
+
 void require_written(const Job& job, std::span<const Word> lwe, size_t ciphertext) {
   // One word of 32 bits equals the poison by chance more often than a false alarm may come.
   const auto unwritten = std::ranges::count(lwe, job.poison());

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include "app/cli/replay.hpp"
 #include "app/cli/set_choice.hpp"
@@ -114,8 +115,8 @@ class CaseLister {
   std::set<std::pair<CaseId, std::string>> seen_;
 };
 
-/// Throws InputError, with the first set's reason, if circuits are asked for and no set can run
-/// them.
+/// Gives the first set's reason for each circuit that is asked for and that no set can run. That is
+/// an InputError, unless no kind is named and another one of that width runs.
 void refuse_impossible_circuits(const RunOptions& options, std::span<const Parameters> sets,
                                 std::span<const PlannedCase> cases) {
   const Selection& selection = options.selection;
@@ -127,16 +128,30 @@ void refuse_impossible_circuits(const RunOptions& options, std::span<const Param
       options.ops.empty() && (!selection.kinds.empty() || selection.names_a_circuit_option());
   if (set == sets.end() || (!is_named && !is_implied)) return;
   for (const CaseId& wanted : ops::circuits_asked_for(selection)) {
-    // Without --kind, the kinds that a set can run are enough.
-    const auto has = [&](const PlannedCase& c) {
-      return c.id.bits == wanted.bits &&
-             (selection.kinds.empty() || (c.id.kind == wanted.kind && c.id.bound == wanted.bound));
+    const auto has_its_width = [&](const PlannedCase& c) { return c.id.bits == wanted.bits; };
+    const auto is_wanted = [&](const PlannedCase& c) {
+      return has_its_width(c) && c.id.kind == wanted.kind && c.id.bound == wanted.bound;
     };
-    if (std::ranges::none_of(cases, has)) {
-      throw InputError(fmt::format("no set can run the circuit {}; for {}, {}", wanted.subject(),
-                                   set->name, ops::why_no_circuit(wanted, *set)));
-    }
+    if (std::ranges::any_of(cases, is_wanted)) continue;
+    const std::string text =
+        fmt::format("no set can run the circuit {}; for {}, {}", wanted.subject(), set->name,
+                    ops::why_no_circuit(wanted, *set));
+    if (!selection.kinds.empty() || std::ranges::none_of(cases, has_its_width))
+      throw InputError(text);
+    spdlog::warn("{}", text);
   }
+}
+
+/// What an operation needs to have a case.
+std::string_view needs_of(std::string_view op) {
+  if (op == ops::kKeybundle.name) return "keybundle needs a multi-bit set on the 64-bit torus";
+  if (op == ops::kGates.name) return "gates needs a boolean set, and verify";
+  if (op == ops::kRand.name) return "rand needs the 64-bit torus, and one of its kinds";
+  if (op == ops::kCompress.name || op == ops::kDecompress.name)
+    return "no set has companions for compression";
+  if (op == ops::kSquash.name || op == ops::kSquashCompress.name)
+    return "no set has that companion for squashing";
+  return "it needs a kind or size that it has";
 }
 
 /// An option that changes nothing is a mistake, and would let a run pass without what was meant.
@@ -154,15 +169,14 @@ void refuse_unused_options(const RunOptions& options, std::span<const PlannedCas
   require(!options.keys.empty(), "--keys", "it is for the operations that use a set's keys",
           [](const PlannedCase& c) { return c.keys != nullptr && c.operation != &ops::kKeygen; });
   for (const std::string& op : options.ops) {
-    require(
-        op != kAllOperations, "--op " + op,
-        "keybundle needs a multi-bit set, gates a boolean one and verify, rand the 64-bit torus, "
-        "compression and squashing a set with those companions, and the others a kind or size that "
-        "they have",
-        [&](const PlannedCase& c) { return c.id.op == op; });
+    require(op != kAllOperations, "--op " + op, needs_of(op),
+            [&](const PlannedCase& c) { return c.id.op == op; });
   }
   for (const std::string& kind : selection.kinds) {
-    require(true, "--kind " + kind, "it is for pbs, rand, circuit or rng",
+    const Operation* const owner = *std::ranges::find_if(
+        ops::kOperations,
+        [&](const Operation* operation) { return std::ranges::count(operation->kinds, kind) > 0; });
+    require(true, "--kind " + kind, fmt::format("it is for {}", owner->name),
             [&](const PlannedCase& c) { return c.id.kind == kind; });
   }
   require(!selection.bits.empty(), "--bits", "it is for circuits",

@@ -16,6 +16,8 @@ namespace {
 
 constexpr int kLargestLogSize = 36;
 constexpr int kMostCircuitBits = 256;
+/// Readers of JSON take its numbers as doubles.
+constexpr Word kLargestBound = Word{1} << 53;
 
 constexpr const char* kExamples = R"(Examples:
   fhegpu verify
@@ -89,7 +91,7 @@ void add_shape_options(CLI::App& command, Selection& selection) {
   command.add_option("--bound", selection.bounds, "Bounds of rand-range; 100 by default")
       ->delimiter(',')
       ->transform(kDecimal)
-      ->check(CLI::Range(Word{2}, Word{1} << 63));
+      ->check(CLI::Range(Word{2}, kLargestBound));
 }
 
 void add_timing_options(CLI::App& command, RunOptions& options) {

@@ -43,6 +43,18 @@ void check_outputs(const CompareOptions& options) {
   }
 }
 
+/// A baseline from a backend that lacked the technique stays comparable, but must not mislead.
+void warn_about_drift(const RunContext& baseline, const RunContext& current) {
+  for (const Parameters& set : current.sets) {
+    const auto earlier = std::ranges::find(baseline.sets, set.name, &Parameters::name);
+    if (earlier == baseline.sets.end()) continue;
+    if (earlier->companions.drift.zeros != set.companions.drift.zeros) {
+      spdlog::warn("{}: the two runs differ in their use of the drift technique",
+                   io::printable(set.name));
+    }
+  }
+}
+
 }  // namespace
 
 ExitCode compare_results(const CompareOptions& options) {
@@ -59,6 +71,7 @@ ExitCode compare_results(const CompareOptions& options) {
     if (!options.force) throw InputError(text + "; --force compares them anyway");
     spdlog::warn("{}", text);
   }
+  warn_about_drift(baseline.context, current.context);
   if (const size_t unfinished = baseline.context.unfinished; unfinished > 0) {
     spdlog::warn("{}: {} cases were not run, so they have no baseline", options.baseline,
                  unfinished);

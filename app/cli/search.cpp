@@ -4,11 +4,13 @@
 
 #include "app/backends/registry.hpp"
 #include "app/cli/options.hpp"
-#include "app/cli/set_text.hpp"
+#include "app/cli/search_report.hpp"
 #include "app/cli/standard_streams.hpp"
+#include "app/harness/interrupt.hpp"
 #include "app/io/output_file.hpp"
 #include "app/model/advice.hpp"
 #include "app/model/host.hpp"
+#include "app/params/file.hpp"
 #include "app/params/values.hpp"
 #include "app/results/result_file.hpp"
 #include "app/search/measuring.hpp"
@@ -29,81 +31,16 @@ struct SearchOptions {
 /// More ciphertexts than this for each thread take the host longer, at the same rate.
 constexpr size_t kMostForAHostThread = 8;
 
-void print_table(std::FILE* stream, std::vector<Entry> entries) {
-  std::ranges::stable_sort(entries, {}, &Entry::cost);
-  constexpr const char* kRow =
-      "{:<20} {:>4} {:>1} {:>5} {:>1} {:>11} {:>11} {:>8} {:>9} {:>6} {:>12} {:>10} {:>9}\n";
-  fmt::print(stream, kRow, "set", "n", "k", "N", "g", "bootstrap", "keyswitch", "keys", "predicted",
-             "model", "latency", "throughput", "measured");
-  for (const auto& [set, cost, is_builtin, meets_request, measured] : entries) {
-    const std::optional<Timing>& timing = measured.timing;
-    fmt::print(stream, kRow, set.name, set.lwe_dimension, set.glwe_dimension, set.polynomial_size,
-               set.grouping_factor, decomposition_text(set.pbs), decomposition_text(set.keyswitch),
-               size_text(search::key_bytes(set)),
-               fmt::format("2^{:.1f}", log2_failure_probability(set)),
-               io::ratio_text(cost / entries.front().cost),
-               timing ? io::duration_text(timing->median_ms) : "not measured",
-               timing ? io::throughput_text(*timing) : "-",
-               measured.log2_p_fail ? fmt::format("2^{:.1f}", *measured.log2_p_fail) : "-");
-    if (!meets_request)
-      fmt::print(stream, "      the nearest built-in set; it does not meet the request\n");
-    if (!measured.problem.empty())
-      fmt::print(stream, "      {}\n", io::printable(measured.problem));
-  }
-  fmt::print(stream,
-             "\npredicted, measured: the failure probability from the formulas, and from the "
-             "variances found here\n");
-}
-
-void print_winner(std::FILE* stream, const Entry& winner, std::span<const Entry> entries) {
-  fmt::print(stream, "\nThe winner is {}", winner.set.name);
-  const std::optional<Timing>& timing = winner.measured.timing;
-  if (!timing) {
-    fmt::print(stream, ", by the model alone.\n");
-    return;
-  }
-  std::vector<Entry> builtins;
-  for (const Entry& entry : entries) {
-    if (entry.is_builtin) builtins.emplace_back(entry).meets_request = true;
-  }
-  const Entry* const builtin = search::winner_of(builtins);
-  if (!winner.is_builtin && builtin != nullptr && builtin->measured.timing) {
-    fmt::print(stream, ", at {} the speed of {}, with a spread of {:.1f}%",
-               io::ratio_text(builtin->measured.timing->median_ms / timing->median_ms),
-               builtin->set.name, 100 * std::max(timing->spread, builtin->measured.timing->spread));
-  }
-  fmt::print(stream, ".{}\n", winner.measured.log2_p_fail ? "" : " Its noise was not measured.");
-}
-
-void print_security(std::FILE* stream, const Parameters& set) {
-  fmt::print(stream,
-             "\nIts security rests on TFHE-rs's curve for 132 bits, which is a fit and no "
-             "estimate. For one, "
-             "give\nthese to the lattice estimator, github.com/malb/lattice-estimator:\n");
-  const auto line = [&](size_t dimension, int bits, const NoiseDistribution& noise) {
-    fmt::print(
-        stream,
-        "  n = {}, q = 2^{}, a binary secret, {}, whose standard deviation is 2^{:.2f} units\n",
-        dimension, bits, noise_text(noise), bits + std::log2(noise_variance(noise, bits)) / 2);
-  };
-  line(set.lwe_dimension, set.small_modulus_bits(), set.lwe_noise);
-  line(set.large_dimension(), set.torus_bits, set.glwe_noise);
-}
-
 ExitCode conclude(const SearchOptions& options, const std::vector<Entry>& entries) {
   const Entry* const winner = search::winner_of(entries);
   // The file comes first, since printing may fail.
   if (winner != nullptr) io::write_file(options.out, io::parameters_json(winner->set));
-  std::FILE* const stream = options.out == io::kStandardOutput ? stderr : stdout;
-  print_table(stream, entries);
-  if (winner != nullptr) {
-    print_winner(stream, *winner, entries);
-    print_security(stream, winner->set);
-  } else {
+  print_search(options.out == io::kStandardOutput ? stderr : stdout, entries);
+  if (winner == nullptr)
     spdlog::error("no set passed on this backend, so {} is not written", options.out);
-  }
   if (std::ranges::any_of(entries, [](const Entry& entry) { return entry.measured.is_wrong; }))
     return ExitCode::kWrongResult;
+  if (interrupted()) return ExitCode::kInterrupted;
   return winner != nullptr ? ExitCode::kSuccess : ExitCode::kBackendFailed;
 }
 
@@ -127,6 +64,9 @@ ExitCode run_search(const SearchOptions& options) {
   check_request(options.request);
   const Seed seed = parse_seed(options.backend.seed);
   io::require_writable(options.out);
+  if (io::syntax_of(options.out).value_or(io::Syntax::kJson) != io::Syntax::kJson)
+    throw InputError(fmt::format(
+        "--out {}: the file is JSON, but that name is read as TOML or Rust", options.out));
   const std::vector<Parameters> candidates = search::find_candidates(options.request);
 
   const std::unique_ptr<Backend> backend =
@@ -139,16 +79,23 @@ ExitCode run_search(const SearchOptions& options) {
   spdlog::info("{} sets meet the request; timing the best {} at batch {} on the {} backend",
                candidates.size(), entries.size(), batch, backend->name());
 
-  size_t started = 0;
-  const auto show_start = [&](const Parameters& set) {
-    spdlog::info("[{}/{}] {}", ++started, entries.size(), set.name);
-  };
-  search::Measuring measuring(*backend, entries, {batch, seed, show_start});
-  const auto limit = std::chrono::duration<double>(options.time_limit);
-  if (measuring.wait_until(start + std::chrono::duration_cast<std::chrono::nanoseconds>(limit)))
-    return conclude(options, measuring.entries());
+  using Clock = std::chrono::steady_clock;
+  const auto limit = std::chrono::duration_cast<Clock::duration>(
+      std::chrono::duration<double>(options.time_limit));
+  catch_interrupts();
+  search::Measuring measuring(
+      *backend, entries,
+      {.batch = batch,
+       .seed = seed,
+       .last_timing = start + limit * 3 / 5,
+       .on_start = [](const std::string& what) { spdlog::info("{}", what); }});
+  while (!interrupted() && Clock::now() < start + limit) {
+    constexpr std::chrono::milliseconds kBetweenLooks{50};
+    if (measuring.wait_until(Clock::now() + kBetweenLooks))
+      return conclude(options, measuring.entries());
+  }
 
-  spdlog::info("the time limit of {} s is reached", options.time_limit);
+  if (!interrupted()) spdlog::info("the time limit of {} s is reached", options.time_limit);
   const ExitCode code = reporting_errors([&] { return conclude(options, measuring.entries()); });
   std::_Exit(static_cast<int>(finish_standard_output(code)));
 }

@@ -11,6 +11,7 @@ namespace {
 
 double rounding_of_a_word(const Parameters& set) { return unit_squared(set.degree_bits()) / 12; }
 
+/// Of the drift before any candidate is chosen: the body's rounding, less half of each mask word's.
 double variance_of_any_drift(const Parameters& set) {
   return (1 + static_cast<double>(set.lwe_dimension) / 4) * rounding_of_a_word(set);
 }
@@ -43,17 +44,22 @@ AcceptedCandidates AcceptedCandidates::of(const Parameters& set) {
     const double weight =
         std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi) / kPointsPerDeviation;
     const double share = std::max(0.0, 1 + z * relative_spread);
+    // This is the variance under the measure's square root.
     const double rest = share * words * rounding_of_a_word(set) / 4 + drift.input_variance;
+    // The bound then accepts a drift of up to this many standard deviations.
     const double room =
         (drift.bound * unit_of(set.small_modulus_bits()) - drift.sigma_factor * std::sqrt(rest)) /
         deviation;
     if (room <= 0) continue;
+    // A standard normal lies within `room` with this chance, and its square then contributes
+    // chance - cut_off to the mean.
     const double chance = std::erf(room / std::numbers::sqrt2);
     const double cut_off = std::sqrt(2 / std::numbers::pi) * room * std::exp(-room * room / 2);
     sums.chance += weight * chance;
     sums.drift_variance += weight * (chance - cut_off) * deviation * deviation;
     sums.squares_share += weight * chance * share;
   }
+  // Dividing by the chance turns the last two sums into means over the accepted candidates.
   if (sums.chance == 0) return sums;
   return {sums.chance, sums.drift_variance / sums.chance, sums.squares_share / sums.chance};
 }

@@ -192,9 +192,13 @@ size_t affordable_on_host(const Parameters& set, const circuit::Circuit& circuit
 std::vector<CaseId> cases(const Selection& selection, const Parameters* set) {
   std::vector<CaseId> all;
   for (const CaseId& wanted : circuits_asked_for(selection)) {
-    if (!why_no_circuit(wanted, *set).empty()) continue;
-    const size_t on_host = std::min(
-        kBatchWithEveryEdge + 1, affordable_on_host(*set, build_circuit(*set, request_of(wanted))));
+    size_t on_host = 0;
+    try {
+      on_host = std::min(kBatchWithEveryEdge + 1,
+                         affordable_on_host(*set, build_circuit(*set, request_of(wanted))));
+    } catch (const Unsupported&) {
+      continue;
+    }
     std::ranges::copy(batch_cases(wanted, selection, *set,
                                   {.verify_on_gpu = {kBatchWithEveryEdge + 4},
                                    .bench_on_gpu = {1, 128},

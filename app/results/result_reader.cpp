@@ -154,7 +154,7 @@ CaseId read_id(const Field& object) {
   read(object, "element_bytes", id.element_bytes);
   read(object, "in_place", id.in_place);
   read(object, "bits", id.bits);
-  if (const auto bound = object.find("bound")) id.bound = bound->whole_number(0, kAnyNumber);
+  read(object, "bound", id.bound);
   return id;
 }
 

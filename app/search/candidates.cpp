@@ -7,16 +7,17 @@
 #include "app/model/error.hpp"
 #include "app/model/noise.hpp"
 #include "app/model/security.hpp"
+#include "app/params/sets.hpp"
 #include "app/params/values.hpp"
 
 namespace fhegpu::search {
 namespace {
 
-// Below this n the curve's noise is over 2^-6, which leaves no room for a message. Above the other,
-// the keyswitch's noise is already far below that of any modulus switch.
+/// Below this the curve's noise is over 2^-6, which leaves no room for a message.
 constexpr size_t kLeastLweDimension = 400;
+/// Here the keyswitch's noise is far below that of any modulus switch, so a larger n cannot help.
 constexpr size_t kMostLweDimension = 1600;
-/// A larger key only costs more, since the curve's noise is at its floor from 2560 bits on.
+/// Only N makes room for more bits, so k N need not exceed the largest N.
 constexpr size_t kMostLargeDimension = io::kMaxPolynomialSize;
 constexpr int kMostBootstrapLevels = 8;
 constexpr int kMostKeyswitchLevels = 24;
@@ -35,7 +36,7 @@ double choose_base(Decomposition& decomposition, int levels, Variance variance) 
   // Wider digits add more of the key's noise and round less, so there is one minimum.
   decomposition = {1, levels};
   double least = variance();
-  while (decomposition.base_log < kWidestDigit && decomposition.bits() + levels < kWordBits) {
+  while (decomposition.base_log < std::min(kWidestDigit, (kWordBits - 1) / levels)) {
     ++decomposition.base_log;
     const double next = variance();
     if (next >= least) {
@@ -69,6 +70,7 @@ class Enumeration {
     Parameters set;
     io::set_plaintext_moduli(set, Word{1} << request_.message_bits, Word{1} << request_.carry_bits);
     set.max_noise_level = request_.norm.value_or(set.max_noise_level);
+    set.keyswitch = {1, 1};  // The formulas need a valid one before any is chosen.
     for (size_t size = std::max(io::kMinPolynomialSize, 2 * set.plaintext_modulus());
          size <= io::kMaxPolynomialSize; size *= 2) {
       set.polynomial_size = size;
@@ -93,21 +95,23 @@ class Enumeration {
   /// A larger n has less noise in its keyswitch key, and so needs fewer levels.
   void add_dimensions(Parameters set, int bootstrap_levels) {
     const size_t g = set.grouping_factor;
+    const size_t first = (kLeastLweDimension + g - 1) / g * g;
+    // Every step adds the same variance, so the best base does not depend on n.
+    set.lwe_dimension = first;
+    choose_bootstrap(set, bootstrap_levels);
+
     int most_levels = kMostKeyswitchLevels;
-    for (size_t n = (kLeastLweDimension + g - 1) / g * g; n <= kMostLweDimension && most_levels > 0;
-         n += g) {
+    for (size_t n = first; n <= kMostLweDimension && most_levels > 0; n += g) {
       // TUniform noise falls in steps, and within one the least n is best in every way.
       const NoiseDistribution& noise = lwe_noise_[n - kLeastLweDimension];
-      if (set.lwe_dimension != 0 && noise == set.lwe_noise) continue;
-      // Every step adds the same variance, so the best base does not depend on n.
-      const bool is_first = set.lwe_dimension == 0;
+      if (n > first && noise == set.lwe_noise) continue;
       set.lwe_dimension = n;
       set.lwe_noise = noise;
-      if (is_first) choose_bootstrap(set, bootstrap_levels);
-      StageVariances variances{bootstrap_variance(set, KeyWeights::average(set), Product::kFft), 0,
-                               modulus_switch_variance(set)};
-      // These two variances only grow with n.
-      set.keyswitch = {1, 1};
+      StageVariances variances{
+          .bootstrap = bootstrap_variance(set, KeyWeights::average(set), Product::kFft),
+          .keyswitch = 0,
+          .modulus_switch = modulus_switch_variance(set)};
+      // If the set fails too often with a perfect keyswitch, so does every larger n.
       if (log2_failure_probability(set, variances) > request_.log2_p_fail) return;
 
       for (int levels = 1; levels <= most_levels; ++levels) {
@@ -150,7 +154,11 @@ bool is_same_family(const Parameters& a, const Parameters& b) {
 std::vector<Parameters> find_candidates(const Request& request) {
   std::vector<Parameters> sets = Enumeration(request).run();
   if (sets.empty()) refuse_noise(request);
-  const size_t smallest = key_bytes(*std::ranges::min_element(sets, {}, key_bytes));
+  Request of_any_size = request;
+  of_any_size.most_key_bytes.reset();
+  size_t smallest = key_bytes(*std::ranges::min_element(sets, {}, key_bytes));
+  for (const Parameters& set : builtins_that_meet(of_any_size))
+    smallest = std::min(smallest, key_bytes(set));
   const size_t limit = request.most_key_bytes.value_or(SIZE_MAX);
   if (smallest > limit) {
     throw InputError(fmt::format("--max-key-mb: the smallest keys that meet the rest take {}",
@@ -169,6 +177,14 @@ bool meets(const Parameters& set, const Request& request) {
          std::holds_alternative<Gaussian>(set.lwe_noise) == request.gaussian &&
          key_bytes(set) <= request.most_key_bytes.value_or(SIZE_MAX) &&
          log2_failure_probability(set) <= request.log2_p_fail && warnings_about(set).empty();
+}
+
+std::vector<Parameters> builtins_that_meet(const Request& request) {
+  std::vector<Parameters> sets;
+  for (const auto& [set, tfhe_rs_name] : io::builtin_sets()) {
+    if (meets(set, request)) sets.push_back(set);
+  }
+  return sets;
 }
 
 }  // namespace fhegpu::search

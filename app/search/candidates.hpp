@@ -27,10 +27,12 @@ inline size_t key_bytes(const Parameters& set) {
 bool is_same_family(const Parameters& a, const Parameters& b);
 
 /// For each family and each count of bootstrap levels, every set that no other beats in both n and
-/// keyswitch levels. Throws InputError, which names the constraint, if there is none.
+/// keyswitch levels. Throws InputError, which names the constraint, if neither these nor a built-in
+/// set meet the request.
 std::vector<Parameters> find_candidates(const Request& request);
 
 /// Whether a given set meets the request, and is one that no command warns about.
 bool meets(const Parameters& set, const Request& request);
+std::vector<Parameters> builtins_that_meet(const Request& request);
 
 }  // namespace fhegpu::search

@@ -1,5 +1,7 @@
 #include "app/search/measuring.hpp"
 
+#include <fmt/format.h>
+
 #include "app/backends/registry.hpp"
 #include "app/harness/runner.hpp"
 #include "app/ops/operations.hpp"
@@ -11,10 +13,7 @@ Measuring::Measuring(Backend& backend, std::vector<Entry> entries, Settings sett
     : backend_(backend),
       settings_(std::move(settings)),
       entries_(std::move(entries)),
-      done_(std::async(std::launch::async, [this] {
-        if (const auto gpu = backend_.gpu()) use_gpu(*gpu);
-        for (size_t index = 0; index < entries_.size(); ++index) measure(index);
-      })) {}
+      done_(std::async(std::launch::async, &Measuring::measure_all, this)) {}
 
 bool Measuring::wait_until(Deadline deadline) {
   if (done_.wait_until(deadline) != std::future_status::ready) return false;
@@ -27,16 +26,34 @@ std::vector<Entry> Measuring::entries() const {
   return entries_;
 }
 
-void Measuring::measure(size_t index) {
+void Measuring::measure_all() {
+  const std::optional<GpuDescription> gpu = backend_.gpu();
+  if (gpu) use_gpu(*gpu);
+  for (size_t index = 0; index < entries_.size(); ++index) {
+    if (std::chrono::steady_clock::now() > settings_.last_timing) break;
+    settings_.on_start(
+        fmt::format("timing {} ({} of {})", entries_[index].set.name, index + 1, entries_.size()));
+    measure(index, {&ops::kKsPbs},
+            {.purpose = Purpose::kBench, .on_gpu = gpu.has_value(), .batches = {settings_.batch}});
+  }
+  for (const size_t index : ranking(entries())) {
+    if (!entries_[index].measured.timing) break;
+    settings_.on_start("measuring the noise of " + entries_[index].set.name);
+    measure(index, {&ops::kKeyswitchNoise, &ops::kModulusSwitchNoise, &ops::kPbsNoise},
+            {.purpose = Purpose::kNoise, .on_gpu = gpu.has_value()});
+  }
+}
+
+void Measuring::measure(size_t index, std::initializer_list<const Operation*> operations,
+                        const Selection& selection) {
   const Parameters& set = entries_[index].set;
-  settings_.on_start(set);
   const SharedKeys keys = std::make_shared<reference::Keys>(set, settings_.seed);
+  Runner runner(backend_, {selection.purpose, settings_.seed});
   std::vector<CaseResult> results;
-  const auto passes = [&](const Operation& operation, const Selection& selection) {
-    const CaseId id = operation.cases(selection, &set).at(0);
+  for (const Operation* operation : operations) {
+    const CaseId id = operation->cases(selection, &set).at(0);
     const CaseResult& result =
-        results.emplace_back(Runner(backend_, {selection.purpose, settings_.seed})
-                                 .run({&operation, id, keys, {}, true, {}}));
+        results.emplace_back(runner.run({operation, id, keys, {}, true, {}}));
     ops::add_failure_probability(results, set);
 
     const std::scoped_lock lock(mutex_);
@@ -46,18 +63,7 @@ void Measuring::measure(size_t index) {
       measured.log2_p_fail = result.noise->study->log2_p_fail;
     measured.problem = result.reason;
     measured.is_wrong = result.status == Status::kFail;
-    return result.status == Status::kPass;
-  };
-
-  const bool on_gpu = backend_.gpu().has_value();
-  if (!passes(ops::kKsPbs,
-              {.purpose = Purpose::kBench, .on_gpu = on_gpu, .batches = {settings_.batch}}))
-    return;
-  // The timed case also has a variance, which is that of both stages together.
-  results.clear();
-  for (const Operation* stage :
-       {&ops::kKeyswitchNoise, &ops::kModulusSwitchNoise, &ops::kPbsNoise}) {
-    if (!passes(*stage, {.purpose = Purpose::kNoise, .on_gpu = on_gpu})) return;
+    if (result.status != Status::kPass) return;
   }
 }
 

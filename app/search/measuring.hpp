@@ -5,21 +5,25 @@
 #include <future>
 #include <mutex>
 
+#include "app/harness/operation.hpp"
 #include "app/search/shortlist.hpp"
 
 namespace fhegpu::search {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-/// Checks and times `ks-pbs` for each entry, and measures its noise. It works on a thread of its
-/// own, since neither the making of a key nor a kernel can be stopped at a deadline.
+/// Checks and times `ks-pbs` for each entry in turn, and then measures their noise from the fastest
+/// on. It works on a thread of its own, since neither the making of a key nor a kernel can be
+/// stopped at a deadline.
 class Measuring {
  public:
   struct Settings {
     size_t batch;
     Seed seed;
-    /// Hears of each set before it is measured, on that thread.
-    std::function<void(const Parameters&)> on_start;
+    /// No further set is timed after this, so that the winner's noise can still be measured.
+    Deadline last_timing;
+    /// Hears what is about to be measured, on that thread.
+    std::function<void(const std::string&)> on_start;
   };
 
   /// Nothing else may use the backend from here on.
@@ -32,7 +36,10 @@ class Measuring {
   [[nodiscard]] std::vector<Entry> entries() const;
 
  private:
-  void measure(size_t index);
+  void measure_all();
+  /// Runs one case of each operation on an entry's set, up to the first that does not pass.
+  void measure(size_t index, std::initializer_list<const Operation*> operations,
+               const Selection& selection);
 
   Backend& backend_;
   Settings settings_;

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "app/model/advice.hpp"
 #include "app/params/sets.hpp"
 
 namespace fhegpu::search {
@@ -17,6 +18,11 @@ constexpr size_t kBuiltinFamilies = 3;
 bool has_family(std::span<const Entry> entries, const Parameters& set) {
   return std::ranges::any_of(entries,
                              [&](const Entry& entry) { return is_same_family(entry.set, set); });
+}
+
+bool does_the_same_work(const Parameters& a, const Parameters& b) {
+  return is_same_family(a, b) && a.lwe_dimension == b.lwe_dimension &&
+         a.pbs.levels == b.pbs.levels && a.keyswitch_key_bytes() == b.keyswitch_key_bytes();
 }
 
 /// The cheapest set of each family, from the cheapest on.
@@ -32,12 +38,15 @@ std::vector<Entry> best_of_each_family(std::span<const Parameters> sets, const C
   return best;
 }
 
-/// Of those with at least as many plaintexts, the one with the fewest and then the cheapest.
-std::optional<Entry> nearest_builtin(const Parameters& wanted, const CostModel& model) {
+/// Of those with at least as many plaintexts, the one that differs least from a candidate.
+std::optional<Entry> nearest_builtin(const Parameters& wanted, const Request& request,
+                                     const CostModel& model) {
   std::optional<Entry> nearest;
   const auto distance = [&](const Parameters& set) {
     return std::tuple(set.plaintext_modulus(), set.message_modulus != wanted.message_modulus,
-                      model.cost(set));
+                      !warnings_about(set).empty(),
+                      log2_failure_probability(set) > request.log2_p_fail,
+                      set.lwe_noise.index() != wanted.lwe_noise.index(), model.cost(set));
   };
   for (const auto& [set, tfhe_rs_name] : io::builtin_sets()) {
     if (set.boolean || tfhe_rs_name.empty() || set.plaintext_modulus() < wanted.plaintext_modulus())
@@ -52,17 +61,18 @@ std::optional<Entry> nearest_builtin(const Parameters& wanted, const CostModel& 
 
 std::vector<Entry> shortlist(const Request& request, std::span<const Parameters> candidates,
                              const CostModel& model) {
-  std::vector<Parameters> eligible;
-  for (const auto& [set, tfhe_rs_name] : io::builtin_sets()) {
-    if (meets(set, request)) eligible.push_back(set);
-  }
-  std::vector<Entry> builtins = best_of_each_family(eligible, model, /*is_builtin=*/true);
+  std::vector<Entry> builtins =
+      best_of_each_family(builtins_that_meet(request), model, /*is_builtin=*/true);
   if (builtins.size() > kBuiltinFamilies)
     builtins.erase(builtins.begin() + kBuiltinFamilies, builtins.end());
 
   std::vector<Entry> entries;
   for (Entry& entry : best_of_each_family(candidates, model, /*is_builtin=*/false)) {
     if (entries.size() >= kFamilies && !has_family(builtins, entry.set)) continue;
+    if (std::ranges::any_of(builtins, [&](const Entry& builtin) {
+          return does_the_same_work(builtin.set, entry.set);
+        }))
+      continue;
     entry.set.name = fmt::format("found-{}", entries.size() + 1);
     entries.push_back(std::move(entry));
   }
@@ -72,24 +82,31 @@ std::vector<Entry> shortlist(const Request& request, std::span<const Parameters>
   if (const auto builtin = std::ranges::find_if(entries, &Entry::is_builtin);
       builtin != entries.end()) {
     std::rotate(entries.begin(), builtin, builtin + 1);
-  } else if (const auto nearest = nearest_builtin(candidates.front(), model)) {
+  } else if (const auto nearest = nearest_builtin(candidates.front(), request, model)) {
     entries.push_back(*nearest);
   }
   return entries;
 }
 
-const Entry* winner_of(std::span<const Entry> entries) {
-  const auto rank = [](const Entry& entry) {
+std::vector<size_t> ranking(std::span<const Entry> entries) {
+  const auto rank = [&](size_t index) {
+    const Entry& entry = entries[index];
     const std::optional<Timing>& timing = entry.measured.timing;
-    if (!timing) return std::pair(true, entry.cost);
-    return std::pair(false, timing->median_ms * (entry.is_builtin ? 1 : 1 + timing->spread));
+    if (!timing) return std::pair(entry.is_builtin ? 1 : 2, entry.cost);
+    return std::pair(0, timing->median_ms * (entry.is_builtin ? 1 : 1 + timing->spread));
   };
-  const Entry* winner = nullptr;
-  for (const Entry& entry : entries) {
-    if (!entry.meets_request || !entry.measured.problem.empty()) continue;
-    if (winner == nullptr || rank(entry) < rank(*winner)) winner = &entry;
+  std::vector<size_t> indices;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    if (entries[index].meets_request && entries[index].measured.problem.empty())
+      indices.push_back(index);
   }
-  return winner;
+  std::ranges::stable_sort(indices, {}, rank);
+  return indices;
+}
+
+const Entry* winner_of(std::span<const Entry> entries) {
+  const std::vector<size_t> indices = ranking(entries);
+  return indices.empty() ? nullptr : &entries[indices.front()];
 }
 
 }  // namespace fhegpu::search

@@ -27,8 +27,11 @@ struct Entry {
 std::vector<Entry> shortlist(const Request& request, std::span<const Parameters> candidates,
                              const CostModel& model);
 
-/// The fastest that was timed and showed no problem or, if none was timed, the cheapest. A set that
-/// is not built in must win by more than its spread. Null if every entry had a problem.
+/// The entries that meet the request and showed no problem, from the best on. Timed ones come
+/// first, where a candidate must beat a built-in set by more than its own spread. Among the others,
+/// built-in sets come first, since the model alone is too coarse to displace one.
+std::vector<size_t> ranking(std::span<const Entry> entries);
+/// The first of those, or null.
 const Entry* winner_of(std::span<const Entry> entries);
 
 }  // namespace fhegpu::search

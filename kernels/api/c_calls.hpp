@@ -52,7 +52,7 @@ void read_sized(const void* given, const char* name, size_t first_version_bytes,
 /// `first_version_bytes` is the struct's size when it was first released, and never changes.
 template <class Struct>
 Struct read_sized(const Struct* given, const char* name, size_t first_version_bytes) {
-  Struct known{};
+  Struct known{};  // NOLINT(bugprone-invalid-enum-default-initialization): callers refuse a zero.
   if (given != nullptr) {
     read_sized(given, name, first_version_bytes, std::as_writable_bytes(std::span(&known, 1)));
   }

@@ -48,6 +48,8 @@ struct Node {
   Value input{};  ///< Its least value is 0.
   /// One for each value of the input. Null for an input block.
   const std::vector<i64>* results = nullptr;
+
+  [[nodiscard]] bool is_input() const { return results == nullptr; }
 };
 
 class Builder {

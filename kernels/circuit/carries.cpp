@@ -17,17 +17,21 @@ struct Run {
 /// results, since the builder makes an equal lookup only once.
 class Lookahead {
  public:
-  /// A column's state is the sign of its value less `propagating`.
+  /// Column i is the sum that block i has before its carry. It propagates a carry if it equals
+  /// `propagating`, generates one if it is larger, and kills one if it is smaller.
   Lookahead(Builder& builder, Blocks columns, i64 propagating)
       : builder_(builder), columns_(std::move(columns)), propagating_(propagating) {
     const Limits& limits = builder.limits();
+    // The weighted sum of r states has 2^(r + 1) - 1 values, which must not exceed 2p, and noise
+    // level r.
     radix_ =
         std::max<i64>(2, std::min<i64>(exact_log2(limits.plaintext_modulus), limits.noise_level));
-    // With t states, the last lookup takes the message times 2^t. Its sum has that, a carry, and
-    // the states, whose coefficients may add up to 2^t - 1.
-    while (limits.message_modulus << (last_states_ + 1) <= limits.plaintext_modulus &&
-           i64{2} << last_states_ < limits.noise_level) {
-      ++last_states_;
+    // The sum that block() looks up has t states, with coefficients of up to 2^t - 1 in all, a
+    // carry, and the block's own message times 2^t. It must fit in both the plaintext and the noise
+    // level.
+    while (limits.message_modulus << (states_per_output_ + 1) <= limits.plaintext_modulus &&
+           i64{2} << states_per_output_ < limits.noise_level) {
+      ++states_per_output_;
     }
   }
 
@@ -35,7 +39,8 @@ class Lookahead {
   Value carry_out_of(size_t blocks) {
     const std::vector<Run> runs = children({0, blocks});
     Value sum = blocks == 1 ? columns_[0] - propagating_ : carry_out_of(runs[0].end);
-    // A carry has two values where a state has three, so it shares the lowest weight.
+    // A carry is never negative, so it can share the weight 1 with the next state: it cancels a
+    // kill to 0, which is no carry, and decides only if all states are 0.
     for (size_t j = 1; j < runs.size(); ++j) sum += state(runs[j], i64{1} << (j - 1));
     return is_positive(sum);
   }
@@ -78,7 +83,8 @@ class Lookahead {
     return builder_.lookup(sum, [=](i64 x) { return x > 0 ? weight : x < 0 ? -weight : 0; });
   }
 
-  /// The blocks below `end`, as one run for each digit of `end` in the radix that is not zero.
+  /// The blocks below `end`, as one run for each digit of `end` in the radix that is not zero. In
+  /// radix 4, the 27 blocks below block 27 are runs of 16, 8 and 3.
   [[nodiscard]] std::vector<Run> runs_below(size_t end) const {
     std::vector<Run> runs;
     for (size_t first = 0; first < end; first = runs.back().end) {
@@ -91,8 +97,9 @@ class Lookahead {
   /// The same value as state(), but a run that the tree has already is not looked up again.
   Value shared_state(Run run, i64 weight) {
     const size_t length = run.end - run.first;
-    const bool is_a_first_child = child_length(length + 1) == length;
-    return is_a_first_child ? weight * state(run, 1) : state(run, weight);
+    // A run whose length is a power of the radix is the first child of a node, which has weight 1.
+    const bool is_in_the_tree = child_length(length + 1) == length;
+    return is_in_the_tree ? weight * state(run, 1) : state(run, weight);
   }
 
   /// The last few states below a block go straight into its output's lookup, which saves a round.
@@ -101,13 +108,14 @@ class Lookahead {
     const std::vector<Run> runs = runs_below(index);
     Value carry = runs.empty() ? 0 : carry_out_of(runs[0].end);
     size_t next = 1;
-    for (; next + last_states_ < runs.size(); ++next)
+    for (; next + states_per_output_ < runs.size(); ++next)
       carry = is_positive(carry + shared_state(runs[next], 1));
 
     Value sum = carry;
     i64 weight = 1;
     for (; next < runs.size(); ++next, weight *= 2) sum += shared_state(runs[next], weight);
-    // The offset makes this part reach `weight` exactly if there is a carry.
+    // So far the sum is positive exactly if a carry reaches this block. After the next line it is
+    // from 0 to 2 * weight - 1, and its quotient by `weight` is that carry.
     sum += weight - 1;
     sum += weight == 1 ? columns_[index] : builder_.lookup(columns_[index], [=](i64 x) {
       return weight * modulo(x, modulus);
@@ -119,7 +127,7 @@ class Lookahead {
   Blocks columns_;
   i64 propagating_;
   size_t radix_;
-  size_t last_states_ = 0;  ///< The most that an output's lookup takes.
+  size_t states_per_output_ = 0;  ///< The most that go into an output's own lookup.
 };
 
 /// A borrow of a - b is a carry of these columns.

@@ -22,7 +22,7 @@ std::vector<std::vector<u32>> nodes_by_round(std::span<const Node> nodes,
   std::vector<std::vector<u32>> rounds;
   std::vector<size_t> ready_after(nodes.size());
   for (u32 node = 0; node < nodes.size(); ++node) {
-    if (!is_used[node] || nodes[node].results == nullptr) continue;
+    if (!is_used[node] || nodes[node].is_input()) continue;
     size_t round = 0;
     for (const u32 read : nodes[node].input.coefficients | std::views::keys)
       round = std::max(round, ready_after[read]);
@@ -37,8 +37,7 @@ class Scheduler {
  public:
   Scheduler(std::span<const Node> nodes, const Limits& limits)
       : nodes_(nodes), limits_(limits), wire_of_(nodes.size()) {
-    for (; wires_ < nodes.size() && nodes[wires_].results == nullptr; ++wires_)
-      wire_of_[wires_] = wires_;
+    for (; wires_ < nodes.size() && nodes[wires_].is_input(); ++wires_) wire_of_[wires_] = wires_;
   }
 
   [[nodiscard]] size_t wires() const { return wires_; }
@@ -70,20 +69,21 @@ class Scheduler {
   }
 
  private:
-  /// The one or two lookups that it computes.
+  /// The nodes that one bootstrap computes: one lookup, or the two of a many-LUT.
   using Bootstrap = std::vector<u32>;
 
+  /// Two lookups of one input share a bootstrap if each needs only half of the table.
   [[nodiscard]] std::vector<Bootstrap> paired(std::span<const u32> lookups) const {
     std::vector<Bootstrap> bootstraps;
-    std::map<Value, size_t> with_a_free_half;
+    std::map<Value, size_t> with_half_a_table_free;
     for (const u32 node : lookups) {
       const auto& [range, input, results] = nodes_[node];
-      const bool needs_half = 2 * std::ssize(*results) <= limits_.plaintext_modulus;
-      if (const auto partner = with_a_free_half.extract(input)) {
+      const bool fits_half_a_table = 2 * std::ssize(*results) <= limits_.plaintext_modulus;
+      if (const auto partner = with_half_a_table_free.extract(input)) {
         bootstraps[partner.mapped()].push_back(node);
         continue;
       }
-      if (limits_.many_lut && needs_half) with_a_free_half[input] = bootstraps.size();
+      if (limits_.many_lut && fits_half_a_table) with_half_a_table_free[input] = bootstraps.size();
       bootstraps.push_back({node});
     }
     return bootstraps;

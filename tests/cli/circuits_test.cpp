@@ -69,7 +69,13 @@ TEST_CASE("a circuit that no set can run is an error that gives the reason", "[c
   const test::Outcome outcome = test::fhegpu("verify --list " + options);
   CHECK(outcome.exit_code == 2);
   CHECK_THAT(outcome.err, mentions(reason));
+}
+
+TEST_CASE("a circuit that only some sets can run is left out for the others", "[cli]") {
   CHECK(test::fhegpu("verify --list --params 1_1 --params toy --kind select").exit_code == 0);
+  const test::Outcome without_a_kind = test::fhegpu("verify --list --params 1_1 --op circuit");
+  CHECK(without_a_kind.exit_code == 0);
+  CHECK_THAT(without_a_kind.err, mentions("warning: no set can run the circuit select"));
 }
 
 TEST_CASE("a circuit's replay has its width and its bound", "[cli]") {

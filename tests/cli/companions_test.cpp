@@ -100,6 +100,18 @@ TEST_CASE("a plugin without the new operations runs as it did", "[cli]") {
   CHECK(test::fhegpu_with_fault("no-companions", "verify --op squash " + set).exit_code == 4);
 }
 
+TEST_CASE("a baseline without the drift technique still gates, with a warning", "[cli]") {
+  const test::TemporaryDirectory directory;
+  const std::string files = directory.path().string() + "/";
+  const std::string command =
+      fmt::format("verify --op pbs {} --only with-companions --json {}", kSets, files);
+  test::fhegpu_with_fault("no-companions", command + "old.json");
+  test::fhegpu_with_fault("none", command + "new.json");
+  const test::Outcome outcome = test::fhegpu(fmt::format("compare {0}old.json {0}new.json", files));
+  CHECK(outcome.exit_code == 0);
+  CHECK_THAT(outcome.err, mentions("differ in their use of the drift technique"));
+}
+
 TEST_CASE("a companion that cannot be read matters only to its operation", "[cli]") {
   const test::TemporaryDirectory directory;
   nlohmann::json set = set_with_companions();

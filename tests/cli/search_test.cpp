@@ -39,7 +39,7 @@ TEST_CASE("the winner is the fastest set that was timed without a problem", "[se
                                                          search::CostModel(*make_cpu_backend(), 1));
   REQUIRE(entries.size() > 3);
   CHECK(entries[0].is_builtin);
-  CHECK(search::winner_of(entries)->set.name == "found-1");
+  CHECK(search::winner_of(entries) == entries.data());
 
   const auto time = [&](size_t index, double milliseconds, double spread = 0) {
     Timing& timing = entries[index].measured.timing.emplace();
@@ -71,6 +71,15 @@ TEST_CASE("search writes a file that reads without a warning, even if time runs 
   CHECK_THAT(shown.out, mentions("message modulus 8, carry modulus 4"));
 }
 
+TEST_CASE("a built-in set answers a search that only it can meet", "[search]") {
+  const std::string command =
+      "search --message-bits 2 --carry-bits 2 --max-key-mb 100 --time-limit 0.001 --out ";
+  CHECK_THAT(test::fhegpu(command + "-").err, mentions("The winner is 2_2-ks32"));
+  const test::TemporaryDirectory directory;
+  CHECK_THAT(test::fhegpu(command + (directory.path() / "fast.toml").string()).err,
+             mentions("the file is JSON"));
+}
+
 TEST_CASE("search times its shortlist and measures its noise", "[search]") {
   // Few sets have keys this small, and they are quick to measure.
   const test::Outcome outcome = test::fhegpu(
@@ -88,7 +97,7 @@ TEST_CASE("an impossible search names the constraint, and writes nothing", "[sea
       {"--message-bits 6 --carry-bits 6", "--log2-p-fail -128: no set"},
       {"--message-bits 2 --carry-bits 2 --log2-p-fail 128", "such as -128"},
       {"--message-bits 4 --carry-bits 4 --norm 4000000000", "--norm: no set"},
-      {"--message-bits 2 --carry-bits 2 --max-key-mb 10", "--max-key-mb: the smallest keys"},
+      {"--message-bits 2 --carry-bits 2 --max-key-mb 10", "meet the rest take 90.3 MB"},
   }));
   const test::TemporaryDirectory directory;
   const test::Outcome outcome =

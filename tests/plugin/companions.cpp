@@ -20,8 +20,8 @@ using WideWords = std::vector<WideWord>;
 template <class AnyWord>
 std::vector<AnyWord> row_of(const Word* array, size_t row, size_t width) {
   std::vector<AnyWord> values(width);
-  std::memcpy(values.data(), array + row * width * sizeof(AnyWord) / sizeof(Word),
-              width * sizeof(AnyWord));
+  const size_t bytes = width * sizeof(AnyWord);
+  std::memcpy(values.data(), reinterpret_cast<const std::byte*>(array) + row * bytes, bytes);
   return values;
 }
 

@@ -23,7 +23,7 @@ std::string digest_of_bodies(std::span<const Word> key, size_t mask, size_t body
 
 template <class AnyWord>
 std::string digest_of(const PackingKey<AnyWord>& key) {
-  constexpr size_t kWords = sizeof(AnyWord) / sizeof(Word);
+  constexpr size_t kWords = kBitsOf<AnyWord> / kWordBits;
   return digest_of_bodies(packing_key_words(key, 0, key.input_dimension()),
                           kWords * key.packing().mask_words(),
                           kWords * key.packing().polynomial_size);

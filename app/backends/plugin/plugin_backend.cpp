@@ -120,8 +120,9 @@ class PluginBackend final : public Backend {
                                             const char* name, const SharedKeys& keys,
                                             const KeyToLoad& key) {
     require(function, name);
-    key_setup_ms_[conventions().black_box ? nullptr : &(plugin_.*key.load)] =
-        state_.use(key, keys, device());
+    // A black box makes all of its keys in one call.
+    const char* const loader = conventions().black_box ? nullptr : key.load_name.data();
+    key_setup_ms_[loader] = state_.use(key, keys, device());
     return [=, this](Request request) {
       return [=, this]() mutable {
         // Another job may have replaced the key since.
