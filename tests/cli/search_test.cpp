@@ -33,6 +33,12 @@ TEST_CASE("the search finds a set that is no costlier than each built-in one", "
   }
 }
 
+TEST_CASE("the search trades many keyswitch levels for a smaller n", "[search]") {
+  CHECK(std::ranges::any_of(search::find_candidates({2, 2}), [](const Parameters& set) {
+    return set.lwe_dimension == 839 && set.polynomial_size == 2048 && set.keyswitch.levels == 16;
+  }));
+}
+
 TEST_CASE("the winner is the fastest set that was timed without a problem", "[search]") {
   const search::Request request{2, 2};
   std::vector<search::Entry> entries = search::shortlist(request, search::find_candidates(request),

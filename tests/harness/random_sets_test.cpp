@@ -23,7 +23,7 @@ namespace {
 
 constexpr size_t kManySets = 500;
 
-/// Runs every keyed case of random sets, and counts how each ended.
+/// Runs the keyed cases that random sets have by default, and counts how each ended.
 class Sweep {
  public:
   /// Each batch of bootstraps reads about `key_bytes_per_batch` of key, which bounds its time.
@@ -38,7 +38,8 @@ class Sweep {
     // Odd batches have index arrays, and even ones do not.
     const size_t verified = std::min<size_t>(affordable / 8, 402) / 2 * 2 + 1 + index % 2;
     for (const Operation* operation : ops::kOperations) {
-      if (operation->uses == Uses::kNoKeys || (operation == &ops::kKeygen && !backend_.gpu())) {
+      if (operation->uses == Uses::kNoKeys || operation->on_request ||
+          (operation == &ops::kKeygen && !backend_.gpu())) {
         continue;
       }
       const size_t batch = operation->uses == Uses::kBootstrap ? verified : 1 + index % 9;
