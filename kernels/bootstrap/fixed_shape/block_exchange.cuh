@@ -80,6 +80,7 @@ class BlockExchange {
  private:
   template <class Point>
   FHEGPU_DEVICE static Point& point(Cell* spectrum, int node) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a point may be a whole cell.
     constexpr u32 kCellPoints = sizeof(Cell) / sizeof(Point);
     Point* const first =
         reinterpret_cast<Point*>(spectrum + L::place(Thread::index() / kCellPoints)) +
