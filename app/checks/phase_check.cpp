@@ -50,16 +50,19 @@ BootstrapErrors::BootstrapErrors(const KeyMaterial& keys, BootstrapConditions co
   random_tables.model = bootstrap_noise_model(keys, conditions);
 }
 
-Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count) {
-  const Parameters& set = keys.parameters();
+double mean_square_at_rotation(const KeyMaterial& keys, double variance_of_sum) {
   const auto mean_square = [](const NoiseModel& model) {
     return model.tail_variance + model.mean * model.mean;
   };
+  const bool keyswitches_first = keys.parameters().key_choice == KeyChoice::kBig;
+  const double keyswitch = keyswitches_first ? mean_square(keyswitch_noise_model(keys)) : 0;
+  return variance_of_sum + keyswitch + mean_square(modulus_switch_noise_model(keys));
+}
+
+Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count) {
+  const Parameters& set = keys.parameters();
   const double wire = output_noise(keys, set.key_choice, product).limit;
-  const double keyswitch =
-      set.key_choice == KeyChoice::kBig ? mean_square(keyswitch_noise_model(keys)) : 0;
-  const double at_rotation = std::pow(set.largest_norm(), 2) * wire + keyswitch +
-                             mean_square(modulus_switch_noise_model(keys));
+  const double at_rotation = mean_square_at_rotation(keys, std::pow(set.largest_norm(), 2) * wire);
   if (tolerance_for(at_rotation, count) >= set.delta() / 2)
     throw Unsupported("the set is too noisy for every lookup to be sure of its value");
   return tolerance_for(wire, count);

@@ -22,6 +22,10 @@ NoiseModel output_noise(const KeyMaterial& keys, KeyChoice key, Product product)
 std::optional<Word> phase_tolerance(const KeyMaterial& keys, KeyChoice key, Product product,
                                     size_t count);
 
+/// Of the error with which a sum of outputs reaches the next blind rotation, after the switches
+/// that come between.
+double mean_square_at_rotation(const KeyMaterial& keys, double variance_of_sum);
+
 /// How far the phase of a circuit's wire may be from its value, for all of `count` wires. Throws
 /// Unsupported if the set is so noisy that one of that many lookups could give a wrong value.
 Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count);

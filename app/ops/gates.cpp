@@ -175,14 +175,8 @@ class GatesCase final : public CaseOf<BootstrapTask> {
     // MUX has the noisiest output, from two bootstraps.
     const double output = output_noise(*keys_, set_.key_choice, product).limit +
                           output_noise(*keys_, KeyChoice::kBig, product).limit;
-    const auto mean_square = [](const NoiseModel& model) {
-      return model.tail_variance + model.mean * model.mean;
-    };
-    const double keyswitch =
-        set_.key_choice == KeyChoice::kBig ? mean_square(keyswitch_noise_model(*keys_)) : 0;
     // XOR doubles both the error and the margin, so AND's bound covers it.
-    const double at_rotation =
-        2 * output + keyswitch + mean_square(modulus_switch_noise_model(*keys_));
+    const double at_rotation = mean_square_at_rotation(*keys_, 2 * output);
     if (tolerance_for(at_rotation, count) >= kEighth) {
       throw Unsupported("the set is too noisy for every gate to be sure of its value");
     }
