@@ -62,7 +62,9 @@ add_library(fhegpu_objects OBJECT
   host/transform.cpp
   keyswitch/plan.cpp
   ntt/tables.cpp
-  rand/random_integers.cpp)
+  packing/plan.cpp
+  rand/random_integers.cpp
+  squash/plan.cpp)
 set(object_libraries fhegpu_objects)
 set(dependencies OpenMP::OpenMP_CXX OpenSSL::Crypto)
 
@@ -75,10 +77,13 @@ if(FHEGPU_HAS_CUDA)
     bootstrap/fixed_shape/instances/fft.cu
     bootstrap/fixed_shape/instances/ntt.cu
     bootstrap/fixed_shape/launch.cpp
+    bootstrap/many_lut.cu
     bootstrap/modulus_switch.cu
     bootstrap/resident/resident.cu
     bootstrap/staged/staged.cu
     bootstrap/wide/launch.cpp
+    circuit/device_sums.cu
+    drift/drift.cu
     fft/key_transform.cu
     fft/transform.cu
     keybundle/exact.cu
@@ -89,10 +94,16 @@ if(FHEGPU_HAS_CUDA)
     keyswitch/keyswitch.cu
     keyswitch/pack.cu
     ntt/key_transform.cu
+    packing/decompression.cu
+    packing/pack.cu
     rand/rand.cu
     rng/rng.cu
     runtime/buffer.cpp
-    runtime/device.cpp)
+    runtime/device.cpp
+    squash/key_transform.cu
+    squash/squash.cu)
+  # A fused multiply-add could change which candidate the drift technique chooses.
+  set_source_files_properties(drift/drift.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   # The planner picks these only at compute capability 9.0.
   add_library(fhegpu_hopper_objects OBJECT
     bootstrap/fixed_shape/instances/cluster.cu

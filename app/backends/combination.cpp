@@ -1,16 +1,9 @@
 #include "app/backends/combination.hpp"
 
-#include "app/model/error.hpp"
 #include "app/model/parallel.hpp"
 
 namespace fhegpu {
 namespace {
-
-/// One wire's ciphertexts of all instances.
-struct WireRows {
-  const Word* first;
-  size_t stride;  ///< In words, from one instance to the next.
-};
 
 std::vector<WireRows> rows_of_wires(const CombinationStage& stage, JobArrays& arrays) {
   std::vector<WireRows> rows;
@@ -30,10 +23,13 @@ std::vector<WireRows> rows_of_wires(const CombinationStage& stage, JobArrays& ar
 }  // namespace
 
 Launch plan_combination(const CombinationStage& stage, JobArrays& arrays) {
-  if (arrays.device().free_bytes()) throw Unsupported("no GPU kernel forms a circuit's sums");
+  const std::vector<WireRows> wires = rows_of_wires(stage, arrays);
+  Word* const outputs = arrays.words(stage.outputs);
+  if (arrays.device().free_bytes())
+    return {{}, sums_on_gpu(stage, wires, outputs, arrays.device())};
   const size_t width = stage.outputs.width;
   const bool by_instance = stage.outputs.name == kOutputArray;
-  return {{}, [=, wires = rows_of_wires(stage, arrays), outputs = arrays.words(stage.outputs)] {
+  return {{}, [=] {
             parallel_for(stage.outputs.rows, [&](size_t row) {
               const size_t instance = by_instance ? row / stage.sums.size() : row % stage.instances;
               const circuit::Sum& sum =

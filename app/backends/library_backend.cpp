@@ -21,14 +21,6 @@ Array array_of(const Operand& operand, JobArrays& arrays) {
   return {rows, {arrays.indices(operand), operand.indices.size()}};
 }
 
-template <class SpecificStage, class... Stages>
-constexpr bool kIsAmong = (std::is_same_v<SpecificStage, Stages> || ...);
-
-template <class SpecificStage>
-constexpr bool kHasNoGpuKernel =
-    kIsAmong<SpecificStage, ManyLutStage, DriftStage, PackingStage<Word>, PackingStage<WideWord>,
-             DecompressionStage, SquashStage, WideRotationStage, CombinationStage, CircuitStage>;
-
 }  // namespace
 
 std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) const {
@@ -61,9 +53,7 @@ std::vector<Stage> LibraryBackend::stages_for(const Task& task) const {
 }
 
 Launch LibraryBackend::plan(const Stage& stage, const std::string& variant, JobArrays& arrays) {
-  const auto plan_specific = [&]<class SpecificStage>(const SpecificStage& specific) {
-    if (kHasNoGpuKernel<SpecificStage> && gpu())
-      throw Unsupported("no GPU kernel does this; the cpu backend has it");
+  const auto plan_specific = [&](const auto& specific) {
     return launch_of(specific, variant, arrays);
   };
   Launch launch = translated([&] { return std::visit(plan_specific, stage); });

@@ -13,7 +13,6 @@ class LibraryBackend : public Backend {
  public:
   [[nodiscard]] std::vector<std::string> variants() const final { return context_.variants(); }
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& set) const final;
-  [[nodiscard]] bool reduces_drift() const final { return !gpu(); }
 
  protected:
   explicit LibraryBackend(Context context) : context_(std::move(context)) {}

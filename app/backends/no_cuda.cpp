@@ -1,5 +1,6 @@
 // Stands in for backends/cuda in a build without the CUDA Toolkit.
 
+#include "app/backends/combination.hpp"
 #include "app/backends/registry.hpp"
 #include "app/model/error.hpp"
 
@@ -14,6 +15,11 @@ std::unique_ptr<Device> make_cuda_device(const GpuDescription& /*gpu*/, void* /*
 }
 
 std::unique_ptr<Backend> make_cuda_backend(const GpuDescription& /*gpu*/) {
+  throw BackendError(list_gpus().why_none);
+}
+
+Device::Enqueue sums_on_gpu(const CombinationStage& /*stage*/, std::span<const WireRows> /*wires*/,
+                            Word* /*outputs*/, const Device& /*gpu*/) {
   throw BackendError(list_gpus().why_none);
 }
 

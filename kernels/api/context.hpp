@@ -40,7 +40,7 @@ using PlannedFourierKeybundle = Planned<BootstrapKey, LweInputs, u64*>;
 using PlannedRand = Planned<BootstrapKey, AesStream /*masks*/, u64* /*outputs*/>;
 using PlannedManyLut = Planned<BootstrapKey, BootstrapInputs, LweOutputs>;
 using PlannedDriftReduction = Planned<const u64* /*zeros*/, LweInputs, LweOutputs>;
-using PlannedPacking = Planned<const u64* /*key*/, LweInputs, u64* /*list*/>;
+using PlannedPacking = Planned<KeyswitchKey, LweInputs, u64* /*list*/>;
 using PlannedDecompression = Planned<BootstrapKey, const u64* /*list*/, LweOutputs>;
 using PlannedSquash = Planned<BootstrapKey, LweInputs, LweOutputs>;
 using PlannedWideRotation = Planned<BootstrapKey, LweInputs, GlweInputs, GlweOutputs>;
@@ -71,6 +71,9 @@ class Context {
   [[nodiscard]] virtual size_t keyswitch_key_bytes(const KeyswitchShape& shape) const = 0;
   virtual void store(const KeyswitchShape& shape, const KeyswitchRows& rows,
                      KeyswitchKey key) const = 0;
+  [[nodiscard]] virtual size_t keyswitch_key_bytes(const PackingShape& shape) const = 0;
+  virtual void store(const PackingShape& shape, const KeyswitchRows& rows,
+                     KeyswitchKey key) const = 0;
   [[nodiscard]] virtual size_t transform_scratch_bytes(const FourierGgsws& key,
                                                        size_t count) const = 0;
   virtual void transform(const CoefficientGgsws<const u64>& source, size_t count,
@@ -79,8 +82,8 @@ class Context {
   virtual void transform(const CoefficientGgsws<const u64>& source, size_t count,
                          const ntt::Ggsws& target, const ntt::Tables& tables) const = 0;
   /// For `count` GGSWs of wide words.
-  virtual void transform_wide(const u64* source, size_t count,
-                              const BootstrapKey& target) const = 0;
+  virtual void transform_wide(const CoefficientGgsws<const u64>& source, size_t count,
+                              const BootstrapKey& target, Scratch scratch) const = 0;
 
   // An empty `variant` is the fastest that is not exact. All throw NoKernel.
 
@@ -139,6 +142,15 @@ std::shared_ptr<T> allocate_in(const SharedContext& context, size_t count,
                                const std::string& purpose) {
   return {static_cast<T*>(context->allocate(count * sizeof(T), purpose)),
           [context](T* array) { context->release(array); }};
+}
+
+/// The same with a copy of the values.
+template <class T>
+std::shared_ptr<T> upload_to(const SharedContext& context, const std::vector<T>& values,
+                             const std::string& purpose) {
+  std::shared_ptr<T> array = allocate_in<T>(context, values.size(), purpose);
+  context->copy(array.get(), values.data(), values.size() * sizeof(T), context->import_stream());
+  return array;
 }
 
 }  // namespace fhegpu::kernels

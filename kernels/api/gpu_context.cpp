@@ -1,27 +1,29 @@
 #include "kernels/api/context.hpp"
 #include "kernels/bit_reverse/bit_reverse.hpp"
 #include "kernels/bootstrap/bootstrap.hpp"
+#include "kernels/bootstrap/many_lut.hpp"
 #include "kernels/bootstrap/modulus_switch.hpp"
+#include "kernels/circuit/device_sums.hpp"
 #include "kernels/core/architectures.hpp"
+#include "kernels/drift/drift.hpp"
 #include "kernels/fft/key_transform.hpp"
 #include "kernels/keybundle/keybundle.hpp"
 #include "kernels/keybundle/round_trip.hpp"
 #include "kernels/keygen/expand.hpp"
 #include "kernels/keyswitch/keyswitch.hpp"
 #include "kernels/ntt/key_transform.hpp"
+#include "kernels/packing/decompression.hpp"
+#include "kernels/packing/pack.hpp"
 #include "kernels/rand/rand.hpp"
 #include "kernels/rng/rng.hpp"
 #include "kernels/runtime/buffer.hpp"
 #include "kernels/runtime/device.hpp"
+#include "kernels/squash/squash.hpp"
 
 namespace fhegpu::kernels {
 namespace {
 
 constexpr int kOldestComputeCapability = 80;
-
-[[noreturn]] void refuse(const char* operation) {
-  throw NoKernel("only a host context has ", operation);
-}
 
 /// An address for the operands of a dry run, which accesses none of them.
 template <class T>
@@ -92,6 +94,16 @@ class GpuContext final : public Context {
     pack_keyswitch_key(shape, rows, key, stream_);
   }
 
+  [[nodiscard]] size_t keyswitch_key_bytes(const PackingShape& shape) const override {
+    return keyswitch_key_bytes(packing::keyswitch_shape(shape));
+  }
+
+  void store(const PackingShape& shape, const KeyswitchRows& rows,
+             KeyswitchKey key) const override {
+    const DeviceScope scope(index_);
+    packing::store_key(shape, rows, key, stream_);
+  }
+
   [[nodiscard]] size_t transform_scratch_bytes(const FourierGgsws& key,
                                                size_t count) const override {
     return to_fourier_scratch_bytes(key, count);
@@ -110,9 +122,11 @@ class GpuContext final : public Context {
     ntt::transform_key(source, count, target, tables, stream_);
   }
 
-  void transform_wide(const u64* /*source*/, size_t /*count*/,
-                      const BootstrapKey& /*target*/) const override {
-    refuse("squashing");
+  void transform_wide(const CoefficientGgsws<const u64>& source, size_t count,
+                      const BootstrapKey& target, Scratch scratch) const override {
+    const DeviceScope scope(index_);
+    squashing::transform_key({source.shape, WideLimbs::of(target.ggsws.limbs)}, source.words, count,
+                             target, scratch, stream_);
   }
 
   [[nodiscard]] std::span<const char* const> variants() const override { return variants_; }
@@ -183,34 +197,68 @@ class GpuContext final : public Context {
         placeholder_key(shape, plan.bootstrap.key), AesStream(0), placeholder<u64>());
   }
 
-  [[nodiscard]] PlannedManyLut many_lut(const BootstrapShape& /*shape*/, size_t /*count*/,
-                                        u32 /*functions*/, u32 /*stride*/,
-                                        std::string_view /*variant*/) const override {
-    refuse("the many-LUT bootstrap");
+  [[nodiscard]] PlannedManyLut many_lut(const BootstrapShape& shape, size_t count, u32 functions,
+                                        u32 stride, std::string_view variant) const override {
+    const ManyLut plan{plan_bootstrap(shape, count, limits_now(), variant), functions, stride};
+    return loaded(
+        plan.rotation.variant, plan.scratch_bytes(),
+        [plan](const auto&... operands) { plan.run(operands...); },
+        placeholder_key(shape, plan.rotation.key), BootstrapInputs{}, LweOutputs{});
   }
-  [[nodiscard]] PlannedDriftReduction drift_reduction(const DriftShape& /*shape*/,
-                                                      size_t /*count*/) const override {
-    refuse("the drift technique");
+
+  [[nodiscard]] PlannedDriftReduction drift_reduction(const DriftShape& shape,
+                                                      size_t count) const override {
+    const auto launch = [=](const u64* zeros, LweInputs inputs, LweOutputs outputs, Scratch,
+                            StreamView stream) {
+      reduce_drift(shape, zeros, inputs, count, outputs, stream);
+    };
+    return loaded("direct", 0, launch, placeholder<const u64>(), LweInputs{}, LweOutputs{});
   }
-  [[nodiscard]] PlannedPacking packing(const PackingShape& /*shape*/,
-                                       size_t /*count*/) const override {
-    refuse("compression");
+
+  [[nodiscard]] PlannedPacking packing(const PackingShape& shape, size_t count) const override {
+    const auto plan = packing::Plan::of(shape, count, limits_now());
+    return loaded(
+        "int8", plan.scratch_bytes(),
+        [plan](const auto&... operands) { packing::pack(plan, operands...); }, KeyswitchKey{},
+        LweInputs{}, placeholder<u64>());
   }
-  [[nodiscard]] PlannedDecompression decompression(const DecompressionShape& /*shape*/,
-                                                   size_t /*count*/,
-                                                   std::string_view /*variant*/) const override {
-    refuse("decompression");
+
+  [[nodiscard]] PlannedDecompression decompression(const DecompressionShape& shape, size_t count,
+                                                   std::string_view variant) const override {
+    const packing::Decompression plan{
+        shape, plan_bootstrap(shape.bootstrap, count, limits_now(), variant)};
+    return loaded(
+        plan.bootstrap.variant, plan.scratch_bytes(),
+        [plan](const auto&... operands) { plan.run(operands...); },
+        placeholder_key(shape.bootstrap, plan.bootstrap.key), placeholder<const u64>(),
+        LweOutputs{});
   }
-  [[nodiscard]] PlannedSquash squash(const SquashShape& /*shape*/,
-                                     size_t /*count*/) const override {
-    refuse("squashing");
+
+  [[nodiscard]] PlannedSquash squash(const SquashShape& shape, size_t count) const override {
+    const auto plan = squashing::Plan::of(shape, count, limits_);
+    return loaded(
+        "limbs", plan.scratch_bytes(),
+        [plan](const auto&... operands) { squashing::squash(plan, operands...); }, BootstrapKey{},
+        LweInputs{}, LweOutputs{});
   }
-  [[nodiscard]] PlannedWideRotation wide_rotation(const SquashShape& /*shape*/,
-                                                  size_t /*count*/) const override {
-    refuse("squashing");
+
+  [[nodiscard]] PlannedWideRotation wide_rotation(const SquashShape& shape,
+                                                  size_t count) const override {
+    const auto plan = squashing::Plan::of(shape, count, limits_);
+    return loaded(
+        "limbs", plan.scratch_bytes(),
+        [plan](const auto&... operands) { squashing::rotate(plan, operands...); }, BootstrapKey{},
+        LweInputs{}, GlweInputs{}, GlweOutputs{});
   }
-  [[nodiscard]] PlannedCombination combination(circuit::Combination /*sums*/) const override {
-    refuse("circuits");
+
+  [[nodiscard]] PlannedCombination combination(circuit::Combination sums) const override {
+    const DeviceScope scope(index_);
+    const auto launch = [on_device = std::make_shared<circuit::DeviceSums>(sums, stream_)](
+                            LweInputs inputs, LweInputs wires, LweOutputs outputs, Scratch,
+                            StreamView stream) {
+      on_device->combine(inputs, wires, outputs, stream);
+    };
+    return loaded("direct", 0, launch, LweInputs{}, LweInputs{}, LweOutputs{});
   }
 
   [[nodiscard]] PlannedRandomNumbers random_numbers(const RngRequest& request) const override {

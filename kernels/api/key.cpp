@@ -9,6 +9,7 @@ namespace {
 
 /// A chunk's expanded rows take about this much, so that an import needs little memory.
 constexpr size_t kChunkBytes = size_t{32} << 20;
+constexpr const char* kConstants = "a transform's constants";
 
 std::string place_of(const Context& context) {
   const std::optional<int> gpu = context.gpu();
@@ -16,13 +17,6 @@ std::string place_of(const Context& context) {
 }
 
 }  // namespace
-
-template <class T>
-std::shared_ptr<T> Key::uploaded(const std::vector<T>& values) const {
-  std::shared_ptr<T> array = allocate_in<T>(context_, values.size(), "a transform's constants");
-  context_->copy(array.get(), values.data(), values.size() * sizeof(T), context_->import_stream());
-  return array;
-}
 
 Key::Key(SharedContext context, KeyLayout layout, KeyForm form)
     : context_(std::move(context)), layout_(std::move(layout)), form_(form) {
@@ -32,11 +26,13 @@ Key::Key(SharedContext context, KeyLayout layout, KeyForm form)
   if (!layout_.has_spectra()) return;
   const u32 size = layout_.set.bootstrap.polynomial_size;
   if (form.primes > 0) {
-    const std::shared_ptr<ntt::Factor> values = uploaded(ntt::Tables::compute(size));
+    const std::shared_ptr<ntt::Factor> values =
+        upload_to(context_, ntt::Tables::compute(size), kConstants);
     ntt_tables_ = ntt::Tables(values.get(), size);
     table_values_ = values;
   } else {
-    const std::shared_ptr<Complex> values = uploaded(FourierTables::compute(size));
+    const std::shared_ptr<Complex> values =
+        upload_to(context_, FourierTables::compute(size), kConstants);
     fourier_tables_ = FourierTables(values.get(), size);
     table_values_ = values;
   }
@@ -51,6 +47,7 @@ BootstrapKey Key::bootstrap_key() const {
 size_t Key::memory_bytes() const {
   if (layout_.kind == FHEGPU_KEYSWITCH_KEY)
     return context_->keyswitch_key_bytes(layout_.set.keyswitch);
+  if (layout_.packs()) return context_->keyswitch_key_bytes(layout_.packing);
   if (layout_.is_plain()) return layout_.rows * layout_.encoding.row_words() * sizeof(u64);
   return layout_.set.bootstrap.ggsws() * form_.ggsw_bytes(layout_.set.bootstrap);
 }
@@ -58,8 +55,7 @@ size_t Key::memory_bytes() const {
 size_t Key::chunk_rows() const {
   // The key's own layout can be written only in whole multiples of this many rows.
   size_t unit = 1;
-  if (layout_.kind == FHEGPU_KEYSWITCH_KEY)
-    unit = KeyswitchLayout::kSliceDepth * layout_.set.keyswitch.gadget.levels;
+  if (layout_.switches_keys()) unit = KeyswitchLayout::kSliceDepth * layout_.levels();
   if (layout_.has_spectra())
     unit = layout_.set.bootstrap.rows() * (form_.interleaved ? kInterleavedGgsws : 1);
   const size_t units = kChunkBytes / (unit * layout_.encoding.row_words() * sizeof(u64));
@@ -77,8 +73,10 @@ Key::ImportBuffers Key::allocate_buffers() const {
   if (layout_.is_plain()) return buffers;
   buffers.expanded =
       allocate_in<u64>(context_, chunk_rows() * layout_.encoding.row_words(), purpose);
-  if (layout_.kind != FHEGPU_BOOTSTRAP_KEY || form_.primes > 0) return buffers;
-  buffers.twiddles = uploaded(FixedTwiddle::table(layout_.set.bootstrap.polynomial_size));
+  if (!layout_.has_spectra() || form_.primes > 0) return buffers;
+  if (layout_.kind == FHEGPU_BOOTSTRAP_KEY)
+    buffers.twiddles =
+        upload_to(context_, FixedTwiddle::table(layout_.set.bootstrap.polynomial_size), kConstants);
   buffers.scratch_bytes =
       context_->transform_scratch_bytes(ggsws(), chunk_rows() / layout_.set.bootstrap.rows());
   buffers.scratch = allocate_in<std::byte>(context_, buffers.scratch_bytes, purpose);
@@ -93,24 +91,21 @@ void Key::convert_chunk(size_t first_row, size_t count) const {
   }
   u64* const expanded = buffers_.expanded.get();
   context_->expand(stored, expanded);
-  if (layout_.kind == FHEGPU_KEYSWITCH_KEY) {
-    const size_t levels = layout_.set.keyswitch.gadget.levels;
-    return context_->store(
-        layout_.set.keyswitch,
-        {expanded, static_cast<u32>(first_row / levels), static_cast<u32>(count / levels)},
-        keyswitch_key());
+  if (layout_.switches_keys()) {
+    const KeyswitchRows rows{expanded, static_cast<u32>(first_row / layout_.levels()),
+                             static_cast<u32>(count / layout_.levels())};
+    if (layout_.packs()) return context_->store(layout_.packing, rows, keyswitch_key());
+    return context_->store(layout_.set.keyswitch, rows, keyswitch_key());
   }
   const size_t ggsw_rows = layout_.set.bootstrap.rows();
   const BootstrapKey target = bootstrap_key().from(first_row / ggsw_rows);
+  const CoefficientGgsws<const u64> source{expanded, layout_.set.bootstrap};
+  const Scratch scratch({buffers_.scratch.get(), buffers_.scratch_bytes});
   if (layout_.kind == FHEGPU_SQUASHING_KEY)
-    return context_->transform_wide(expanded, count / ggsw_rows, target);
-  if (form_.primes > 0) {
-    return context_->transform({expanded, layout_.set.bootstrap}, count / ggsw_rows,
-                               target.ntt_ggsws, target.ntt_tables);
-  }
-  context_->transform({expanded, layout_.set.bootstrap}, count / ggsw_rows, target.ggsws,
-                      buffers_.twiddles.get(),
-                      Scratch({buffers_.scratch.get(), buffers_.scratch_bytes}));
+    return context_->transform_wide(source, count / ggsw_rows, target, scratch);
+  if (form_.primes > 0)
+    return context_->transform(source, count / ggsw_rows, target.ntt_ggsws, target.ntt_tables);
+  context_->transform(source, count / ggsw_rows, target.ggsws, buffers_.twiddles.get(), scratch);
 }
 
 void Key::import_piece(std::span<const std::byte> piece) {

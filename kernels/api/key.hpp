@@ -24,7 +24,7 @@ class Key {
   void require_fit(const char* name, const Context& context, const KeyLayout& layout,
                    KeyForm form) const;
 
-  // These are for a keyswitch key, for one that has spectra, and for a plain one.
+  // These are for one that switches keys, for one that has spectra, and for a plain one.
   [[nodiscard]] KeyswitchKey keyswitch_key() const { return {memory_.get()}; }
   [[nodiscard]] BootstrapKey bootstrap_key() const;
   [[nodiscard]] const u64* words() const { return reinterpret_cast<u64*>(memory_.get()); }
@@ -46,9 +46,6 @@ class Key {
   [[nodiscard]] FourierGgsws ggsws() const;
   [[nodiscard]] ImportBuffers allocate_buffers() const;
   void convert_chunk(size_t first_row, size_t count) const;
-
-  template <class T>
-  [[nodiscard]] std::shared_ptr<T> uploaded(const std::vector<T>& values) const;
 
   SharedContext context_;
   KeyLayout layout_;

@@ -19,9 +19,9 @@ KeyLayout of_drift(const ParameterSet& set, const DriftShape& drift) {
           set,
           drift.zeros,
           small_lwes(set),
-          {{"lwe_dimension", drift.lwe_dimension},
-           {"small_modulus_bits", drift.word_bits},
-           {"drift.zeros", drift.zeros}}};
+          {{{"lwe_dimension", drift.lwe_dimension},
+            {"small_modulus_bits", drift.word_bits},
+            {"drift.zeros", drift.zeros}}}};
 }
 
 /// A wide word is imported, and drawn from a seed, as its two halves.
@@ -32,11 +32,12 @@ KeyLayout of_packing(const ParameterSet& set, fhegpu_key_kind kind, const Packin
           size_t{packing.input_dimension} * packing.gadget.levels,
           {.mask_words = halves * packing.mask_coefficients(),
            .body_words = halves * packing.polynomial_size},
-          {{"input dimension", packing.input_dimension},
-           {"glwe_dimension", packing.glwe_size - 1},
-           {"polynomial_size", packing.polynomial_size},
-           {"base_log", packing.gadget.base_log},
-           {"levels", packing.gadget.levels}}};
+          {{{"input dimension", packing.input_dimension},
+            {"glwe_dimension", packing.glwe_size - 1},
+            {"polynomial_size", packing.polynomial_size},
+            {"base_log", packing.gadget.base_log},
+            {"levels", packing.gadget.levels}}},
+          packing};
 }
 
 KeyLayout of_squashing(ParameterSet set, const SquashShape& squashing) {
@@ -62,14 +63,14 @@ KeyLayout KeyLayout::of(const ParameterSet& set, fhegpu_key_kind kind) {
           switches ? size_t{set.keyswitch.input_dimension} * gadget.levels
                    : shape.ggsws() * shape.rows(),
           switches ? small_lwes(set) : glwes,
-          {{"word_bytes", static_cast<i64>(bytes_of(shape.width))},
-           {"lwe_dimension", shape.lwe_dimension},
-           {"glwe_dimension", shape.glwe_size - 1},
-           {"polynomial_size", shape.polynomial_size},
-           {switches ? "keyswitch_base_log" : "pbs_base_log", gadget.base_log},
-           {switches ? "keyswitch_levels" : "pbs_levels", gadget.levels},
-           switches ? NamedValue{"small_modulus_bits", set.keyswitch.modulus_bits}
-                    : NamedValue{"grouping_factor", shape.grouping}}};
+          {{{"word_bytes", static_cast<i64>(bytes_of(shape.width))},
+            {"lwe_dimension", shape.lwe_dimension},
+            {"glwe_dimension", shape.glwe_size - 1},
+            {"polynomial_size", shape.polynomial_size},
+            {switches ? "keyswitch_base_log" : "pbs_base_log", gadget.base_log},
+            {switches ? "keyswitch_levels" : "pbs_levels", gadget.levels},
+            switches ? NamedValue{"small_modulus_bits", set.keyswitch.modulus_bits}
+                     : NamedValue{"grouping_factor", shape.grouping}}}};
 }
 
 KeyLayout KeyLayout::of(const fhegpu_parameter_set* given, fhegpu_key_kind kind) {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <vector>
+#include <array>
 
 #include "fhegpu/fhegpu.h"
+#include "kernels/core/companion_shapes.hpp"
 #include "kernels/core/key_encoding.hpp"
 #include "kernels/core/parameter_set.hpp"
 
@@ -24,7 +25,8 @@ struct KeyLayout {
   /// As whole rows of 64-bit words, unless the caller's options say otherwise.
   KeyEncoding encoding;
   /// Those that decide the key's words. A plan takes any key in which they are the same.
-  std::vector<NamedValue> shape;
+  std::array<NamedValue, 7> shape;
+  PackingShape packing{};  ///< Of a packing key.
 
   /// For a keyswitch key, a bootstrap key or a keybundle key.
   static KeyLayout of(const ParameterSet& set, fhegpu_key_kind kind);
@@ -35,8 +37,16 @@ struct KeyLayout {
   [[nodiscard]] bool has_spectra() const {
     return kind == FHEGPU_BOOTSTRAP_KEY || kind == FHEGPU_SQUASHING_KEY;
   }
+  [[nodiscard]] bool packs() const {
+    return kind == FHEGPU_PACKING_KEY || kind == FHEGPU_SQUASHED_PACKING_KEY;
+  }
+  [[nodiscard]] bool switches_keys() const { return kind == FHEGPU_KEYSWITCH_KEY || packs(); }
+  /// The rows for each input word, if it switches keys.
+  [[nodiscard]] size_t levels() const {
+    return (packs() ? packing.gadget : set.keyswitch.gadget).levels;
+  }
   /// Whether kernels read the rows as they are.
-  [[nodiscard]] bool is_plain() const { return kind != FHEGPU_KEYSWITCH_KEY && !has_spectra(); }
+  [[nodiscard]] bool is_plain() const { return !switches_keys() && !has_spectra(); }
 };
 
 }  // namespace fhegpu::kernels

@@ -43,6 +43,14 @@ struct KeyedPlan : fhegpu_plan {
   [[nodiscard]] const Key& fitting(const fhegpu_key* key, const char* name, const KeyLayout& layout,
                                    KeyForm form = {}) const;
 
+  /// The words of an LWE before and after a keyswitch with a bootstrap, and between the two.
+  [[nodiscard]] size_t outer_words() const {
+    return set.keyswitch_first ? set.large_words() : set.small_words();
+  }
+  [[nodiscard]] size_t inner_words() const {
+    return set.keyswitch_first ? set.small_words() : set.large_words();
+  }
+
   ParameterSet set;
   size_t count;
 

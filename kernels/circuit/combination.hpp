@@ -1,22 +1,35 @@
 #pragma once
 
 #include "kernels/circuit/executor.hpp"
+#include "kernels/core/ciphertexts.hpp"
 
 namespace fhegpu::kernels::circuit {
 
-/// The sums that one step forms for every instance of a batch, in the layouts of an Executor.
-struct Combination {
-  std::vector<Sum> sums;
+/// Where a step's wires and sums lie, in the layouts of an Executor.
+struct CombinationShape {
   Executor::Target target;
   size_t instances;
   size_t input_blocks;
   size_t lwe_words;
-  int plaintext_bits;  ///< With the padding bit.
 
-  [[nodiscard]] size_t item_of(size_t sum, size_t instance) const {
-    return target == Executor::Target::kOutputs ? instance * sums.size() + sum
+  /// `wires` are those after the input blocks.
+  [[nodiscard]] FHEGPU_HOST_DEVICE InputWords wire_of(LweInputs inputs, LweInputs wires,
+                                                      size_t wire, size_t instance) const {
+    return wire < input_blocks ? inputs[instance * input_blocks + wire]
+                               : wires[(wire - input_blocks) * instances + instance];
+  }
+
+  [[nodiscard]] FHEGPU_HOST_DEVICE size_t item_of(size_t sum, size_t sums, size_t instance) const {
+    return target == Executor::Target::kOutputs ? instance * sums + sum
                                                 : sum * instances + instance;
   }
+};
+
+/// The sums that one step forms for every instance of a batch.
+struct Combination {
+  std::vector<Sum> sums;
+  CombinationShape shape;
+  u64 delta;  ///< What a message of 1 is on the torus.
 };
 
 }  // namespace fhegpu::kernels::circuit

@@ -65,12 +65,16 @@ __global__ void gather(FourierGgsws ggsws, size_t size, Complex* spectra) {
 
 }  // namespace
 
+void forward_transform(std::span<Complex> cells, const FourierTables& tables, StreamView stream) {
+  run_passes<Direction::kForward>(cells, tables, stream);
+}
+
 void forward_transform(std::span<const u64> polynomials, Limbs limbs, const FourierTables& tables,
                        Complex* spectra, StreamView stream) {
   const size_t cells = polynomials.size() / 2;
   launch(fold, thread_per_item(cells), stream, polynomials.data(), cells, limbs, tables.log_slots(),
          spectra);
-  run_passes<Direction::kForward>({spectra, cells * limbs.count}, tables, stream);
+  forward_transform({spectra, cells * limbs.count}, tables, stream);
 }
 
 void inverse_transform(Complex* spectra, Limbs limbs, const FourierTables& tables,

@@ -23,6 +23,9 @@ class DeviceFourierTables {
   FourierTables view_;
 };
 
+/// In place, from the cells of whole polynomials to their slots.
+void forward_transform(std::span<Complex> cells, const FourierTables& tables, StreamView stream);
+
 /// Writes [polynomial][limb][slot], scaled so that inverse_transform() gives the words back.
 void forward_transform(std::span<const u64> polynomials, Limbs limbs, const FourierTables& tables,
                        Complex* spectra, StreamView stream);

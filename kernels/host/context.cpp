@@ -57,11 +57,17 @@ class HostContext final : public Context {
   [[nodiscard]] size_t keyswitch_key_bytes(const KeyswitchShape& shape) const override {
     return shape.input_dimension * words_per_input(shape) * sizeof(u64);
   }
+  [[nodiscard]] size_t keyswitch_key_bytes(const PackingShape& shape) const override {
+    return shape.input_dimension * words_per_input(shape) * sizeof(u64);
+  }
 
   void store(const KeyswitchShape& shape, const KeyswitchRows& rows,
              KeyswitchKey key) const override {
-    std::copy_n(rows.words, rows.inputs * words_per_input(shape),
-                reinterpret_cast<u64*>(key.bytes) + rows.first_input * words_per_input(shape));
+    copy_rows(rows, words_per_input(shape), key);
+  }
+  void store(const PackingShape& shape, const KeyswitchRows& rows,
+             KeyswitchKey key) const override {
+    copy_rows(rows, words_per_input(shape), key);
   }
 
   [[nodiscard]] size_t transform_scratch_bytes(const FourierGgsws& /*key*/,
@@ -80,8 +86,9 @@ class HostContext final : public Context {
     throw NoKernel("only a GPU has the integer bootstrap");
   }
 
-  void transform_wide(const u64* source, size_t count, const BootstrapKey& target) const override {
-    host::wide_to_fourier(threads_, source, count, target);
+  void transform_wide(const CoefficientGgsws<const u64>& source, size_t count,
+                      const BootstrapKey& target, Scratch /*scratch*/) const override {
+    host::wide_to_fourier(threads_, source.words, count, target);
   }
 
   [[nodiscard]] std::span<const char* const> variants() const override { return kVariants; }
@@ -158,8 +165,8 @@ class HostContext final : public Context {
 
   [[nodiscard]] PlannedPacking packing(const PackingShape& shape, size_t count) const override {
     return {kOnlyVariant, 0,
-            [=, threads = threads_](const u64* key, LweInputs inputs, u64* list, Scratch, void*) {
-              host::pack(threads, shape, key, inputs, count, list);
+            [=, threads = threads_](KeyswitchKey key, LweInputs inputs, u64* list, Scratch, void*) {
+              host::pack(threads, shape, reinterpret_cast<u64*>(key.bytes), inputs, count, list);
             }};
   }
 
@@ -215,6 +222,15 @@ class HostContext final : public Context {
  private:
   static size_t words_per_input(const KeyswitchShape& shape) {
     return size_t{shape.output_words()} * shape.gadget.levels;
+  }
+
+  static size_t words_per_input(const PackingShape& shape) {
+    return size_t{shape.glwe_coefficients()} * (shape.is_wide() ? 2 : 1) * shape.gadget.levels;
+  }
+
+  static void copy_rows(const KeyswitchRows& rows, size_t input_words, KeyswitchKey key) {
+    std::copy_n(rows.words, rows.inputs * input_words,
+                reinterpret_cast<u64*>(key.bytes) + rows.first_input * input_words);
   }
 
   static const char* name_of(std::string_view variant) {

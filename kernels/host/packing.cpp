@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/core/extraction.hpp"
-#include "kernels/core/lookup_table.hpp"
 #include "kernels/host/operations.hpp"
 #include "kernels/host/vectorized.hpp"
+#include "kernels/packing/words.hpp"
 
 namespace fhegpu::kernels::host {
 namespace {
@@ -26,7 +25,7 @@ Word load(InputWords words, size_t index) {
 }
 
 BalancedDigits digits_of(u64 word, Gadget gadget) {
-  return {round_to_bits(word, gadget.bits()) << gadget.shift(0), gadget};
+  return {rounded_for_packing(word, gadget), gadget};
 }
 
 WideDigits digits_of(u128 word, Gadget gadget) { return {word, gadget}; }
@@ -42,13 +41,6 @@ void store_coefficient(const PackingShape& shape, u64* words, size_t index, u64 
 
 void store_coefficient(const PackingShape& /*shape*/, u64* words, size_t index, u128 coefficient) {
   store_wide({words}, index, coefficient);
-}
-
-u64 load_coefficient(const PackingShape& shape, const u64* words, size_t index) {
-  const size_t position = index * shape.storage_bits;
-  u128 both = words[position / 64];
-  if (position % 64 + shape.storage_bits > 64) both |= u128{words[position / 64 + 1]} << 64;
-  return static_cast<u64>(both >> position % 64) << (64 - shape.storage_bits);
 }
 
 /// Turns each input into a GLWE of its own, whose constant coefficient has the input's phase.
@@ -96,19 +88,6 @@ void pack_one_glwe(Threads threads, const PackingShape& shape, const u64* key, L
   }
 }
 
-/// Value `index` of a list, as an LWE under the packing key.
-std::vector<u64> unpack(const PackingShape& shape, const u64* list, size_t index) {
-  const auto coefficient = static_cast<u32>(index % shape.lwes_per_glwe);
-  const u64* const words = list + shape.list_words(index - coefficient);
-  const u32 mask_words = shape.mask_coefficients();
-  std::vector<u64> glwe(mask_words + coefficient + 1);
-  for (size_t i = 0; i < glwe.size(); ++i) glwe[i] = load_coefficient(shape, words, i);
-  std::vector<u64> lwe(mask_words + 1);
-  for (u32 i = 0; i <= mask_words; ++i)
-    lwe[i] = extracted_word(glwe.data(), shape.polynomial_size, mask_words, coefficient, i);
-  return lwe;
-}
-
 }  // namespace
 
 void pack(Threads threads, const PackingShape& shape, const u64* key, LweInputs inputs,
@@ -122,16 +101,11 @@ void pack(Threads threads, const PackingShape& shape, const u64* key, LweInputs 
 
 void decompress(Threads threads, const DecompressionShape& shape, const BootstrapKey& key,
                 const u64* list, size_t count, LweOutputs outputs) {
-  // Packing has moved each message into the carry's place, and this table moves it back.
-  const u32 size = shape.bootstrap.polynomial_size;
   std::vector<u64> table(shape.bootstrap.glwe_words());
-  for (u32 i = 0; i < size; ++i) {
-    table[shape.bootstrap.large_dimension() + i] =
-        table_coefficient(size, 1U << shape.message_bits, i,
-                          [&](u64 message) { return message << (64 - shape.plaintext_bits); });
-  }
+  for (u32 i = 0; i < table.size(); ++i) table[i] = decompression_table_word(shape, i);
   threads.for_each(count, [&](size_t c) {
-    const std::vector<u64> lwe = unpack(shape.packing, list, c);
+    std::vector<u64> lwe(shape.packing.mask_coefficients() + 1);
+    for (u32 i = 0; i < lwe.size(); ++i) lwe[i] = unpacked_word(shape.packing, list, c, i);
     bootstrap({1}, shape.bootstrap, key, {{lwe.data()}, {table.data()}, {}}, 1, outputs.from(c));
   });
 }

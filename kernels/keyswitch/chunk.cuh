@@ -15,6 +15,7 @@ struct KeyswitchChunk {
   LweOutputs outputs;
   /// Bytes, as [tile][slice][half of its depth], and then as each product kernel takes them.
   u32* digits;
+  int half_word_shift;  ///< Where in a 64-bit word the sum for a 32-bit word of the key goes.
 };
 
 /// A slice of a tile of the key, as operands of ptx::multiply_bytes().

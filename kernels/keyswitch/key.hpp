@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/core/portable.hpp"
+#include "kernels/core/torus_words.hpp"
 
 namespace fhegpu::kernels {
 
@@ -16,6 +16,7 @@ struct KeyswitchRows {
   u64* words;
   u32 first_input;
   u32 inputs;
+  WordWidth width = WordWidth::k64;  ///< Of the key's words, as they lie in `words`.
 };
 
 }  // namespace fhegpu::kernels

@@ -38,7 +38,8 @@ __global__ void pack(Layout layout, KeyswitchRows rows, u32* key) {
   u32 packed = 0;
   for (u32 i = 0; i < 4 && word < shape.output_words(); ++i) {
     const size_t row = size_t{input + i} * shape.gadget.levels + level;
-    const u64 value = rows.words[row * shape.output_words() + word] << weight;
+    const u64 value = InputWords{rows.words, rows.width}[row * shape.output_words() + word]
+                      << weight;
     packed |= static_cast<u32>(value >> 8 * byte & 0xff) << 8 * i;
   }
   const size_t stored_slice =

@@ -20,6 +20,9 @@ struct KeyswitchPlan {
   /// keeps 32-bit sums from overflowing.
   u32 slices_per_block = 0;
   size_t scratch_bytes = 0;
+  /// For a key of 32-bit words and outputs of 64-bit ones. These then get their sums as signed
+  /// integers, with the carries that the torus would drop.
+  bool keeps_carries = false;
 
   [[nodiscard]] u32 cluster_blocks() const {
     return tile == kWarpgroupTile ? kWarpgroupTileBlocks : 1;

@@ -50,9 +50,6 @@ class Plan final : public KeyedPlan, private circuit::Executor {
     return {circuit_.input_blocks, circuit_.outputs.size(), circuit_.bootstraps(),
             circuit_.rounds.size()};
   }
-  [[nodiscard]] size_t lwe_words() const {
-    return set.keyswitch_first ? set.large_words() : set.small_words();
-  }
 
   void run(Operands operands) const {
     take_arrays(operands.scratch, operands);
@@ -66,10 +63,9 @@ class Plan final : public KeyedPlan, private circuit::Executor {
     const auto take = [&](size_t rows, size_t words) {
       return LweOutputs{scratch.take<u64>(rows * count * words), words};
     };
-    operands.wires = take(wires_, lwe_words());
-    operands.sums = take(most_wires_, lwe_words());
-    operands.intermediates =
-        take(most_wires_, set.keyswitch_first ? set.small_words() : set.large_words());
+    operands.wires = take(wires_, outer_words());
+    operands.sums = take(most_wires_, outer_words());
+    operands.intermediates = take(most_wires_, inner_words());
   }
 
   template <class PlannedOperation>
@@ -79,12 +75,10 @@ class Plan final : public KeyedPlan, private circuit::Executor {
   }
 
   void combine(std::span<const circuit::Sum> sums, Target target) override {
-    const auto planned = with_scratch(context->combination({{sums.begin(), sums.end()},
-                                                            target,
-                                                            count,
-                                                            circuit_.input_blocks,
-                                                            lwe_words(),
-                                                            set.plaintext_bits}));
+    const auto planned =
+        with_scratch(context->combination({{sums.begin(), sums.end()},
+                                           {target, count, circuit_.input_blocks, outer_words()},
+                                           u64{1} << (64 - set.plaintext_bits)}));
     steps_.emplace_back([=](const Operands& on) {
       planned.run(on.inputs, on.wires.as_inputs(),
                   target == Target::kOutputs ? on.outputs : on.sums, on.scratch, on.stream);
@@ -113,8 +107,8 @@ class Plan final : public KeyedPlan, private circuit::Executor {
 
   Step bootstrap_of(const circuit::Round& round) {
     const BootstrapShape& shape = set.bootstrap;
-    const auto tables = uploaded(glwes_of(round));
-    const auto indices = uploaded(round.tables_of_items(count));
+    const auto tables = upload_to(context, glwes_of(round), "a circuit's tables");
+    const auto indices = upload_to(context, round.tables_of_items(count), "a circuit's tables");
     const auto step_of = [&](const auto& planned) -> Step {
       variant_ = planned.variant;
       return [=, this](const Operands& on, LweInputs from, LweOutputs to) {
@@ -138,13 +132,6 @@ class Plan final : public KeyedPlan, private circuit::Executor {
                          {&words[table * shape.glwe_words()]});
     }
     return words;
-  }
-
-  template <class T>
-  [[nodiscard]] std::shared_ptr<T> uploaded(const std::vector<T>& values) const {
-    const auto array = allocate_in<T>(context, values.size(), "a circuit's tables");
-    context->copy(array.get(), values.data(), values.size() * sizeof(T), context->import_stream());
-    return array;
   }
 
   circuit::Circuit circuit_;
@@ -182,9 +169,9 @@ fhegpu_status fhegpu_run_circuit(const fhegpu_plan* plan, const fhegpu_key* keys
     ArrayChecks arrays(*own.context, own.count * own.size().input_blocks);
     // The outputs' sums read only the results of lookups.
     arrays.allow_outputs_over_inputs();
-    operands.inputs = arrays.inputs(inputs, own.lwe_words());
+    operands.inputs = arrays.inputs(inputs, own.outer_words());
     arrays.set_count(own.count * own.size().output_blocks);
-    operands.outputs = arrays.outputs(outputs, own.lwe_words());
+    operands.outputs = arrays.outputs(outputs, own.outer_words());
     operands.scratch = arrays.scratch(workspace, own.scratch_bytes());
     operands.stream = workspace.stream;
     own.run(operands);

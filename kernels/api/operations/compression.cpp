@@ -11,15 +11,14 @@ template <fhegpu_key_kind Kind>
 struct Plan final : PlanOf<CompanionPlan, PlannedPacking> {
   Plan(const fhegpu_context* owner, const fhegpu_parameter_set* given, size_t items,
        const fhegpu_plan_options* options)
-      : PlanOf(owner, given, items, options, Kind),
-        shape(Kind == FHEGPU_PACKING_KEY ? checked_packing(given)
-                                         : checked_squashed_packing(given)) {
-    planned = context->packing(shape, count);
+      : PlanOf(owner, given, items, options, Kind) {
+    planned = context->packing(key_layout.packing, count);
   }
 
   void run(const fhegpu_key* key, const char* key_name, fhegpu_input inputs, fhegpu_output list,
            fhegpu_workspace workspace) const {
-    const u64* const rows = fitting(key, key_name, key_layout).words();
+    const KeyswitchKey rows = fitting(key, key_name, key_layout).keyswitch_key();
+    const PackingShape& shape = key_layout.packing;
     ArrayChecks arrays(*context, count);
     const LweInputs lwes =
         arrays.inputs(inputs, (shape.is_wide() ? 2 : 1) * (shape.input_dimension + 1));
@@ -27,8 +26,6 @@ struct Plan final : PlanOf<CompanionPlan, PlannedPacking> {
         static_cast<u64*>(arrays.whole("list", list, shape.list_words(count) * sizeof(u64)));
     planned.run(rows, lwes, words, arrays.scratch(workspace, scratch_bytes()), workspace.stream);
   }
-
-  PackingShape shape;
 };
 
 }  // namespace

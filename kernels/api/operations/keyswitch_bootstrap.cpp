@@ -9,14 +9,9 @@ namespace {
 struct Plan final : KeyedPlan {
   using KeyedPlan::KeyedPlan;
 
-  /// The words of an input and of an output.
-  [[nodiscard]] size_t outer_words() const {
-    return set.keyswitch_first ? set.large_words() : set.small_words();
-  }
-
   /// The ciphertexts between the two operations. Each then uses the rest of the scratch in turn.
   LweOutputs take_intermediates(Scratch& scratch) const {
-    const size_t words = set.keyswitch_first ? set.small_words() : set.large_words();
+    const size_t words = inner_words();
     return {scratch.take<u8>(count * words * bytes_of(set.width())), words, nullptr, set.width()};
   }
 

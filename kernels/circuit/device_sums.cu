@@ -1,0 +1,73 @@
+#include "kernels/circuit/device_sums.hpp"
+#include "kernels/runtime/launch.cuh"
+
+namespace fhegpu::kernels::circuit {
+namespace {
+
+// Both give the ciphertext of a wire in an instance.
+
+struct WiresInTwoArrays {
+  LweInputs inputs;
+  LweInputs wires;
+
+  FHEGPU_DEVICE InputWords operator()(const CombinationShape& shape, u32 wire,
+                                      size_t instance) const {
+    return shape.wire_of(inputs, wires, wire, instance);
+  }
+};
+
+struct WiresAnywhere {
+  const LweInputs* wires;
+
+  FHEGPU_DEVICE InputWords operator()(const CombinationShape& /*shape*/, u32 wire,
+                                      size_t instance) const {
+    return wires[wire][instance];
+  }
+};
+
+/// A thread forms one word of one sum of one instance.
+template <class Wires>
+__global__ void form_sums(CombinationShape shape, std::span<const DeviceSums::Entry> entries,
+                          const Term* terms, Wires wires, LweOutputs outputs) {
+  const size_t word = grid_thread() % shape.lwe_words;
+  const size_t instance = grid_thread() / shape.lwe_words % shape.instances;
+  const size_t sum = grid_thread() / shape.lwe_words / shape.instances;
+  if (sum >= entries.size()) return;
+  const DeviceSums::Entry entry = entries.data()[sum];
+  u64 total = word + 1 == shape.lwe_words ? entry.constant : 0;
+  for (u32 i = entry.first_term; i < entry.first_term + entry.terms; ++i)
+    total += terms[i].coefficient * wires(shape, terms[i].wire, instance)[word];
+  outputs[shape.item_of(sum, entries.size(), instance)].store(word, total);
+}
+
+}  // namespace
+
+DeviceSums::DeviceSums(const Combination& combination, StreamView stream)
+    : shape_(combination.shape) {
+  std::vector<Entry> entries;
+  std::vector<Term> terms;
+  for (const Sum& sum : combination.sums) {
+    entries.push_back({static_cast<u32>(terms.size()), static_cast<u32>(sum.terms.size()),
+                       sum.constant * combination.delta});
+    terms.insert(terms.end(), sum.terms.begin(), sum.terms.end());
+  }
+  entries_ = {entries, stream};
+  terms_ = {terms, stream};
+}
+
+template <class Wires>
+void DeviceSums::launch_for(const Wires& wires, LweOutputs outputs, StreamView stream) const {
+  launch(form_sums<Wires>, thread_per_item(entries_.size() * shape_.instances * shape_.lwe_words),
+         stream, shape_, entries_.span(), terms_.data(), wires, outputs);
+}
+
+void DeviceSums::combine(LweInputs inputs, LweInputs wires, LweOutputs outputs,
+                         StreamView stream) const {
+  launch_for(WiresInTwoArrays{inputs, wires}, outputs, stream);
+}
+
+void DeviceSums::combine(const LweInputs* wires, LweOutputs outputs, StreamView stream) const {
+  launch_for(WiresAnywhere{wires}, outputs, stream);
+}
+
+}  // namespace fhegpu::kernels::circuit

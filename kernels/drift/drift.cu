@@ -1,0 +1,39 @@
+#include "kernels/drift/candidate.hpp"
+#include "kernels/drift/drift.hpp"
+#include "kernels/runtime/launch.cuh"
+
+namespace fhegpu::kernels {
+namespace {
+
+/// A block is one warp. It takes one ciphertext, and measures 32 of its candidates at a time.
+__global__ __launch_bounds__(kWarpSize) void choose_candidates(
+    const __grid_constant__ DriftShape shape, const u64* zeros, LweInputs inputs,
+    LweOutputs outputs) {
+  const InputWords input = inputs[blockIdx.x];
+  u32 best = 0;
+  double least = INFINITY;
+  for (u32 first = 0; first <= shape.zeros && least > shape.bound; first += kWarpSize) {
+    // Lanes past the last candidate repeat it, and so lose the tie.
+    const double own =
+        DriftCandidate(shape, zeros, input, min(first + threadIdx.x, shape.zeros)).measure();
+    double of_warp = own;
+    for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+      of_warp = fmin(of_warp, __shfl_xor_sync(~0U, of_warp, distance));
+    if (of_warp < least) {
+      least = of_warp;
+      best = first + __ffs(static_cast<int>(__ballot_sync(~0U, own == of_warp))) - 1;
+    }
+  }
+  const DriftCandidate chosen(shape, zeros, input, best);
+  for (u32 i = threadIdx.x; i <= shape.lwe_dimension; i += kWarpSize)
+    outputs[blockIdx.x].store(i, chosen[i]);
+}
+
+}  // namespace
+
+void reduce_drift(const DriftShape& shape, const u64* zeros, LweInputs inputs, size_t count,
+                  LweOutputs outputs, StreamView stream) {
+  launch(choose_candidates, {count, kWarpSize}, stream, shape, zeros, inputs, outputs);
+}
+
+}  // namespace fhegpu::kernels

@@ -1,0 +1,53 @@
+#include "kernels/packing/plan.hpp"
+
+#include <algorithm>
+
+namespace fhegpu::kernels::packing {
+namespace {
+
+/// A chunk's GLWEs stay below this, unless those of one packed GLWE are larger.
+constexpr size_t kChunkBytes = size_t{256} << 20;
+/// So many products of a piece and a 32-bit word fit in a signed 64-bit sum.
+constexpr size_t kMostWideRows = size_t{1} << (63 - 32 - kPieceBits);
+
+}  // namespace
+
+KeyswitchShape keyswitch_shape(const PackingShape& shape) {
+  if (!shape.is_wide())
+    return {shape.input_dimension, shape.glwe_coefficients() - 1, shape.gadget, 64};
+  const size_t rows = size_t{shape.input_dimension} * shape.gadget.levels;
+  if (rows > kMostWideRows) throw NoKernel("a GPU packs with at most 2^24 rows of wide words");
+  return {
+      static_cast<u32>(rows), kWideWordParts * shape.glwe_coefficients() - 1, {kPieceBits, 1}, 32};
+}
+
+Plan Plan::of(const PackingShape& shape, size_t count, const DeviceLimits& device) {
+  const KeyswitchShape keyswitch = keyswitch_shape(shape);
+  const size_t glwe_bytes = size_t{shape.lwes_per_glwe} * pieces(shape) * sizeof(u64) *
+                            (keyswitch.input_dimension + keyswitch.output_words());
+  const size_t glwes = std::min(kChunkBytes, device.free_bytes / 4) / glwe_bytes;
+  const size_t chunk = std::min(count, std::max<size_t>(1, glwes) * shape.lwes_per_glwe);
+  const auto plan_for = [&](size_t inputs) {
+    KeyswitchPlan plan = plan_keyswitch(keyswitch, inputs * pieces(shape), device);
+    plan.keeps_carries = shape.is_wide();
+    return plan;
+  };
+  return {shape, count, chunk, plan_for(chunk), plan_for(chunk == 0 ? 0 : count % chunk)};
+}
+
+Plan::Arrays Plan::take_arrays(Scratch& scratch) const {
+  const auto take = [&](size_t words, WordWidth width) {
+    return LweOutputs{scratch.take<u8>(of_chunk.batch * words * bytes_of(width)), words, nullptr,
+                      width};
+  };
+  return {
+      take(of_chunk.shape.input_dimension + 1, shape.is_wide() ? WordWidth::k32 : WordWidth::k64),
+      take(of_chunk.shape.output_words(), WordWidth::k64)};
+}
+
+size_t Plan::scratch_bytes() const {
+  return Scratch::measure([&](Scratch& scratch) { take_arrays(scratch); }) +
+         std::max(of_chunk.scratch_bytes, of_rest.scratch_bytes);
+}
+
+}  // namespace fhegpu::kernels::packing

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "kernels/core/companion_shapes.hpp"
+#include "kernels/core/complex.hpp"
+#include "kernels/core/device_limits.hpp"
+#include "kernels/core/scratch.hpp"
+#include "kernels/squash/layout.hpp"
+
+namespace fhegpu::kernels::squashing {
+
+/// What a team's blocks count up as they end each phase. Each has a cache line to itself.
+struct TeamCounters {
+  alignas(128) u32 polynomial_phases;
+  alignas(128) u32 slot_phases;
+};
+
+/// A team is a block on every multiprocessor. It rotates its own ciphertexts, and waits for no
+/// other team.
+struct Plan {
+  SquashShape shape;
+  size_t count;
+  u32 team_blocks;
+  u32 teams;
+  u32 wave;  ///< The ciphertexts of one launch.
+
+  /// Throws NoKernel.
+  static Plan of(const SquashShape& shape, size_t count, const DeviceLimits& device);
+
+  [[nodiscard]] Layout layout() const { return {shape.bootstrap, shape.limbs}; }
+
+  struct Arrays {
+    TeamCounters* counters;
+    u32* degrees;
+    u64* identity_table;
+    Complex* digits;  ///< Both are [ciphertext][polynomial][quartet].
+    Complex* products;
+  };
+  Arrays take_arrays(Scratch& scratch) const;
+  [[nodiscard]] size_t scratch_bytes() const;
+};
+
+}  // namespace fhegpu::kernels::squashing

@@ -1,0 +1,124 @@
+// The bootstrap on the 128-bit torus. One ciphertext's spectra would fill a multiprocessor, and a
+// step's key is ten times as large. So a step has two phases, which exchange the spectra through
+// L2. In the polynomial phase a block transforms one polynomial of one ciphertext. In the slot
+// phase a warp multiplies one slot of all its team's ciphertexts.
+
+#include <algorithm>
+
+#include "kernels/bootstrap/modulus_switch.hpp"
+#include "kernels/core/dispatch.hpp"
+#include "kernels/core/lookup_table.hpp"
+#include "kernels/runtime/buffer.hpp"
+#include "kernels/runtime/launch.cuh"
+#include "kernels/squash/instance.hpp"
+#include "kernels/squash/polynomial_phase.cuh"
+#include "kernels/squash/slot_phase.cuh"
+#include "kernels/squash/squash.hpp"
+
+namespace fhegpu::kernels::squashing {
+namespace {
+
+template <class Instance>
+__global__ __launch_bounds__(Instance::kThreads,
+                             Instance::kTeams) void rotate_wave(const __grid_constant__ Wave wave) {
+  using Shared = typename QuartetFft<Instance::kLogSlots>::Shared;
+  static_assert(sizeof(Shared) == shared_bytes(Instance::kSlots));
+  Shared& shared = *dynamic_shared<Shared>();
+  const Team team(wave);
+  const auto multiply = [&](u32 step) {
+    team.await_polynomial_phase(step);
+    SlotPhase<Instance>(wave, team, shared.cells).run(step);
+    team.end_slot_phase();
+  };
+  const u32 steps = wave.layout.shape.steps();
+  if (team.rank() >= team.polynomials()) {
+    for (u32 step = 0; step < steps; ++step) multiply(step);
+    return;
+  }
+  PolynomialPhase<Instance> polynomial(wave, team, shared);
+  for (u32 step = 0; step < steps; ++step) {
+    polynomial.write_digits(step);
+    team.end_polynomial_phase();
+    polynomial.move_to_shared_memory();
+    multiply(step);
+    polynomial.move_to_registers();
+    team.await_slot_phase(step);
+    polynomial.add_products();
+  }
+  polynomial.store();
+}
+
+auto* kernel_for(const Layout& layout) {
+  if (TunedClassic::fits(layout)) return &rotate_wave<TunedClassic>;
+  if (TunedMultiBit::fits(layout)) return &rotate_wave<TunedMultiBit>;
+  return with_constant<kFewestLogSlots, kMostLogSlots>(
+      exact_log2(layout.shape.slots()), [&](auto log_slots) {
+        return layout.shape.multi_bit() ? &rotate_wave<Instance<log_slots, true>>
+                                        : &rotate_wave<Instance<log_slots, false>>;
+      });
+}
+
+__global__ void write_identity_table(BootstrapShape shape, int plaintext_bits, OutputWords table) {
+  const auto index = static_cast<u32>(grid_thread());
+  const auto word_of = [&](u128 message) { return message << (128 - plaintext_bits); };
+  store_wide(table, index,
+             index < shape.large_dimension()
+                 ? 0
+                 : table_coefficient(shape.polynomial_size, 1U << (plaintext_bits - 1),
+                                     index - shape.large_dimension(), word_of));
+}
+
+/// Half a base added to every digit settles all carries in one addition.
+u128 digit_offset(Gadget gadget) {
+  u128 offset = 0;
+  for (int level = 0; level <= gadget.levels; ++level)
+    offset += u128{1} << (127 - level * gadget.base_log);
+  return offset;
+}
+
+}  // namespace
+
+void rotate(const Plan& plan, const BootstrapKey& key, LweInputs inputs, GlweInputs tables,
+            const BootstrapOutputs& outputs, Scratch scratch, StreamView stream) {
+  const BootstrapShape& shape = plan.shape.bootstrap;
+  const Plan::Arrays arrays = plan.take_arrays(scratch);
+  for (size_t first = 0; first < plan.count; first += plan.wave) {
+    const auto count = static_cast<u32>(std::min<size_t>(plan.wave, plan.count - first));
+    Wave wave{.layout = plan.layout(),
+              .ggsws = static_cast<u32>(shape.ggsws()),
+              .count = count,
+              .team_blocks = plan.team_blocks,
+              .team_ciphertexts = static_cast<u32>(ceil_div(count, plan.teams)),
+              .digit_offset = digit_offset(shape.gadget),
+              .key = key.ggsws.values,
+              .fourier = key.fourier,
+              .degrees = {arrays.degrees, shape},
+              .tables = tables.from(first),
+              .outputs = outputs,
+              .arrays = arrays};
+    wave.outputs.rows = outputs.rows.from(first);
+    if (!stream.is_dry_run()) fill_bytes_async(arrays.counters, plan.teams, 0, stream);
+    switch_modulus(shape, plan.shape.modulus_switch, inputs.from(first), count, wave.degrees,
+                   nullptr, stream);
+    launch(kernel_for(wave.layout),
+           {.blocks = ceil_div(count, wave.team_ciphertexts) * plan.team_blocks,
+            .threads = block_threads(shape.slots()),
+            .shared_bytes = shared_bytes(shape.slots()),
+            .cooperative = true},
+           stream, wave);
+  }
+}
+
+void squash(const Plan& plan, const BootstrapKey& key, LweInputs inputs, LweOutputs outputs,
+            Scratch scratch, StreamView stream) {
+  if (plan.count == 0) return;
+  Scratch arrays = scratch;
+  u64* const table = plan.take_arrays(arrays).identity_table;
+  const BootstrapShape& shape = plan.shape.bootstrap;
+  // N is a multiple of a block's threads.
+  launch(write_identity_table, thread_per_item(shape.glwe_words()), stream, shape,
+         plan.shape.plaintext_bits, OutputWords{table});
+  rotate(plan, key, inputs, {table}, outputs, scratch, stream);
+}
+
+}  // namespace fhegpu::kernels::squashing
