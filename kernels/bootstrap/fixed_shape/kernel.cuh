@@ -30,6 +30,9 @@ class BlindRotation {
     }
     if constexpr (L::kTerms > 1 && L::kIsFft) arithmetic(0).load(shared_.roots);
     if constexpr (kDegreesInShared) store_degree(0, load_degree(0));
+    if (kConfirmsSpectra && threadIdx.x < L::kSpectraSets) {
+      shared_.spectra_written[threadIdx.x].init(L::kColumnThreads);
+    }
     ExchangeOf<L>::start(shared_.exchange);
     if (L::kHasProductWarps && threadIdx.x >= L::kFirstProductThread) {
       run_product_warp();
@@ -54,6 +57,9 @@ class BlindRotation {
   /// Loads of the key would hold up an FFT's passes over shared memory. So product warps ask for it
   /// only once the column threads have nothing left but arithmetic.
   static constexpr bool kDelaysKey = L::kIsFft;
+  /// The block's barrier orders a product after its spectra. But racecheck loses track of warps
+  /// that wait there while others pass a named barrier, so an mbarrier repeats that order.
+  static constexpr bool kConfirmsSpectra = L::kHasProductWarps && L::kPolynomialThreads > kWarpSize;
   /// With the loop over primes unrolled, the compiler can free the digits' registers in the last.
   static constexpr int kUnrolledModuli = std::max(1U, L::kConfig.primes);
 
@@ -170,6 +176,7 @@ class BlindRotation {
     Product<L> product(math, first_ggsw(step), shared_);
     const u32 next_degree = kDegreesInShared ? load_degree(next_step(step)) : 0;
     sync_block();
+    if constexpr (kConfirmsSpectra) shared_.spectra_written[modulus].wait(step);
     product.run(shared_, modulus, step);
     if constexpr (kDegreesInShared) store_degree(step + 1, next_degree);
   }
@@ -217,6 +224,7 @@ class BlindRotation {
 #pragma unroll kUnrolledModuli
     for (u32 modulus = 0; modulus < moduli(); ++modulus) {
       transform.forward(arithmetic(modulus), modulus, step, digit);
+      if constexpr (kConfirmsSpectra) shared_.spectra_written[modulus].arrive();
       // This meets the product warps in multiply(), so the previous product has ended too.
       sync_block();
     }

@@ -9,6 +9,7 @@
 #include "kernels/bootstrap/fixed_shape/fft_arithmetic.cuh"
 #include "kernels/bootstrap/fixed_shape/layout.hpp"
 #include "kernels/bootstrap/fixed_shape/ntt_arithmetic.cuh"
+#include "kernels/ptx/arrival_barrier.cuh"
 
 namespace fhegpu::kernels::fixed {
 
@@ -34,6 +35,8 @@ struct Shared {
   typename ArithmeticOf<L>::StoredTwiddle twiddles[L::kMostModuli][L::kTwiddles];
   /// Of this step and the next, as [step % 2][term][ciphertext].
   alignas(16) u32 degrees[2][L::kTerms * L::kCiphertexts];
+  /// The column threads arrive at a modulus's barrier when its spectra are written.
+  ptx::ArrivalBarrier spectra_written[L::kSpectraSets];
 
   FHEGPU_DEVICE CellOf<L>* spectra_of(u32 modulus) {
     return spectra[L::kSpectraSets == 1 ? 0 : modulus];
