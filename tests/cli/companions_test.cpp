@@ -46,6 +46,12 @@ TEST_CASE("each backend passes with every kind of companion", "[cli]") {
             .size() == 6);
 }
 
+TEST_CASE("compression and squashing pass at every odd shape on the host", "[cli]") {
+  CHECK(passed(test::fhegpu(fmt::format("verify --params {} {} --json -", test::kCompanionShapes,
+                                        kOnRequest)))
+            .size() == 4);
+}
+
 TEST_CASE("many-LUT passes with drift, KeySwitch32 and groups", "[cli]") {
   const std::string command = fmt::format("verify {} --kind many-lut --batch 4,5 --json -", kSets);
   CHECK(passed(test::fhegpu(command)) == std::set<std::string>{"many-lut"});

@@ -3,6 +3,8 @@
 #include <future>
 #include <numeric>
 
+#include "app/checks/inputs.hpp"
+#include "app/model/packing_noise.hpp"
 #include "app/reference/bit_reverse.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/reference/rand.hpp"
@@ -10,6 +12,7 @@
 #include "kernels/runtime/buffer.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/library.hpp"
+#include "tests/support/pipeline.hpp"
 #include "tests/support/sets.hpp"
 
 namespace fhegpu {
@@ -165,6 +168,49 @@ TEST_CASE("rand then keyswitch then bootstrap stay in order on one stream", "[gp
   }
 }
 
+TEST_CASE("values survive compression and squashing on one stream", "[gpu]") {
+  test::gpu_or_skip();
+  test::Pipeline pipeline(Context::gpu(), test::keys_of(GENERATE("with-companions-mb4", "2_2")),
+                          300);
+  const Stream stream;
+  check_ordering(
+      stream, clearing(stream, pipeline.result()), [&] { pipeline.enqueue(handle_of(stream)); },
+      [&] {
+        for (const double error : pipeline.errors())
+          CHECK(error < std::ldexp(1.0, kLog2LargestSquashedNoise));
+      });
+}
+
+TEST_CASE("a circuit's rounds stay in order on one stream", "[gpu]") {
+  test::gpu_or_skip();
+  const SharedKeys keys = test::keys_of("toy");
+  const Parameters& set = keys->parameters();
+  const Context gpu = Context::gpu();
+  const Stream stream;
+  const Key switching = test::imported_key(gpu, *keys, FHEGPU_KEYSWITCH_KEY);
+  const Key rotating = test::imported_key(gpu, *keys, FHEGPU_BOOTSTRAP_KEY);
+  const CircuitPlan plan(gpu, library_set(set), 1, {0, FHEGPU_ADD, 6, 0});
+
+  // From the lowest block up, these are 7 and 13, whose sum is 20.
+  const std::vector<Word> blocks{3, 1, 0, 1, 3, 0};
+  const std::vector<Word> expected{0, 1, 1};
+  ops::Inputs random(1, {"circuit"});
+  LweList operands = random.uniform_ciphertexts(set, KeyChoice::kBig, blocks.size());
+  for (size_t i = 0; i < blocks.size(); ++i)
+    random.encrypt(*keys, KeyChoice::kBig, blocks[i] * set.delta(), operands[i]);
+  const Buffer<Word> inputs(gpu, operands.values());
+  Buffer<Word> outputs(gpu, inputs.size() / 2);
+  Buffer<std::byte> scratch(gpu, plan.scratch_bytes());
+  const auto enqueue = [&] {
+    plan.run(switching, rotating, inputs, outputs, {scratch, handle_of(stream)});
+  };
+  check_ordering(stream, clearing(stream, outputs, scratch), enqueue, [&] {
+    const LweList sum(outputs.download(), set.large_dimension() + 1);
+    for (size_t i = 0; i < expected.size(); ++i)
+      CHECK(reference::decode(set, reference::phase(sum[i], keys->secrets().large)) == expected[i]);
+  });
+}
+
 TEST_CASE("bit reversal takes host and device memory on either side", "[gpu]") {
   test::gpu_or_skip();
   constexpr int kLogSize = 13;
@@ -219,6 +265,7 @@ TEST_CASE("empty work launches nothing", "[gpu]") {
   CHECK_NOTHROW(KeybundlePlan(gpu, set, 0).run(bundling, none, none, {}));
   CHECK_NOTHROW(BitReversalPlan(gpu, 3, 4, 0).run(none, none));
   CHECK_NOTHROW(RandomNumbersPlan(gpu, FHEGPU_PHILOX, FHEGPU_BITS, 4, 0).run(0, 0, none));
+  CHECK_NOTHROW(test::Pipeline(gpu, test::keys_of("toy"), 0).enqueue());
   CHECK_NOTHROW(gpu.synchronize());
 }
 

@@ -14,6 +14,7 @@ inline const std::string kFixedShapes = "tests/data/fixed_shapes.json";
 inline const std::string kConventionSets = "tests/data/conventions.json";
 inline const std::string kVectorSets = "tests/data/vector_sets.json";
 inline const std::string kCompanionSets = "tests/data/companions.json";
+inline const std::string kCompanionShapes = "tests/data/companion_shapes.json";
 
 /// A built-in set, or one from the files above.
 Parameters set_named(const std::string& name);
