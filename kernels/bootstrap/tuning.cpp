@@ -23,8 +23,9 @@ constexpr Tuning kSm90{
     .ciphertexts_per_block = 4,
     .log_tile_slots = 9,
     .in_large_clusters = {10, 11},
-    .bytes_per_microsecond = 2.9e6,
-    .fft_term_bytes_per_microsecond = 21e6,
+    .bytes_per_microsecond = 2.7e6,
+    .fft_term_bytes_per_microsecond = 15.5e6,
+    .fft_term_bytes_per_microsecond_with_shared_roots = 27e6,
     .ntt_term_bytes_per_microsecond = 10.4e6};
 
 }  // namespace

@@ -54,6 +54,7 @@ struct Tuning {
   double bytes_per_microsecond;
   /// The rates at which terms are rotated and added into keybundles, on the same scale.
   double fft_term_bytes_per_microsecond;
+  double fft_term_bytes_per_microsecond_with_shared_roots;
   double ntt_term_bytes_per_microsecond;
 };
 

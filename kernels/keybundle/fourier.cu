@@ -2,6 +2,7 @@
 #include "kernels/core/dispatch.hpp"
 #include "kernels/fft/shared_roots.cuh"
 #include "kernels/keybundle/keybundle.hpp"
+#include "kernels/keybundle/roots.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/runtime/launch.cuh"
 
@@ -11,8 +12,6 @@ namespace {
 constexpr u32 kThreads = 128;
 /// Spectra that share each monomial.
 constexpr u32 kSpectra = 2;
-/// From this many ciphertexts on, a block gains by copying the roots to shared memory.
-constexpr u32 kCiphertextsForSharedRoots = 8;
 
 FHEGPU_HOST_DEVICE u32 blocks_per_spectrum(const FourierGgsws& key) { return key.slots / kThreads; }
 
@@ -95,7 +94,7 @@ void fourier_keybundles(const FourierBundling& work, StreamView stream) {
   if (work.count == 0) return;
   const size_t blocks = size_t{work.steps} * blocks_per_spectrum(work.key);
   with_terms(work.degrees.terms, [&](auto terms) {
-    if (work.key.slots == tuned::kSlots && work.count >= kCiphertextsForSharedRoots) {
+    if (bundles_with_shared_roots(work.key.slots, work.count)) {
       launch(bundle_with_shared_roots<terms>, {blocks, kThreads, sizeof(SharedRoots)}, stream,
              work);
     } else {

@@ -1,11 +1,12 @@
 #pragma once
 
-// How the squash kernel lays out its key and its spectra. docs/kernels.md draws a step.
+// The sizes and the orders that the squash kernel, its plan and its key share. docs/kernels.md
+// draws a step.
 //
-// A quartet is four spectra of one accumulator polynomial: those of four of its digits, or of its
-// products with four limbs. Those beyond the last digit or limb are zero. A quartet lies as
-// [position][member], and a position is the place of a slot.
+// A quartet is up to four spectra of one accumulator polynomial, its members: those of four of its
+// digits, or of its products with four limbs. A position is where a slot lies in memory.
 
+#include "kernels/core/complex.hpp"
 #include "kernels/core/shapes.hpp"
 #include "kernels/core/wide_words.hpp"
 
@@ -14,8 +15,6 @@ namespace fhegpu::kernels::squashing {
 inline constexpr u32 kQuartet = 4;
 /// Of an FFT's last pass. It is also the number of cells that a block holds for each thread.
 inline constexpr u32 kLastRadix = 16;
-/// A warp multiplies the quartets of this many polynomials at a time, on both sides of the key.
-inline constexpr u32 kPolynomialsAtOnce = 3;
 /// The ciphertexts in one product of the tensor cores.
 inline constexpr u32 kOctet = 8;
 /// As many as fit a thread's registers while it sums over a multi-bit step's terms.
@@ -33,15 +32,16 @@ constexpr u32 most_teams(u32 slots, bool multi_bit) {
   return multi_bit || block_threads(slots) > 256 ? 1 : 2;
 }
 
-/// The cells from one spectrum to the next in shared memory. With a cell of padding after every 16
-/// and two at the end, eight neighbouring threads use different banks in every pass.
-FHEGPU_HOST_DEVICE constexpr u32 spectrum_pitch(u32 slots) {
-  return slots + slots / kLastRadix + 2;
+/// The cells from one member to the next in shared memory. With a cell of padding after every 16,
+/// and a few at the end, eight neighbouring threads use different banks in every pass.
+FHEGPU_HOST_DEVICE constexpr u32 member_pitch(u32 slots, u32 members) {
+  return slots + slots / kLastRadix + static_cast<u32>(ceil_div(8, members));
 }
 
 /// Of a quartet, and of the twiddles of the last pass and the middle one.
-constexpr size_t shared_bytes(u32 slots) {
-  return (kQuartet * spectrum_pitch(slots) + slots / 2 + slots / kLastRadix / 2) * 16;
+constexpr size_t fft_shared_bytes(u32 slots) {
+  return (kQuartet * member_pitch(slots, kQuartet) + slots / 2 + slots / kLastRadix / 2) *
+         sizeof(Complex);
 }
 
 /// The last pass leaves 16 neighbouring slots in a thread, and neighbouring threads must store to
@@ -62,13 +62,6 @@ struct Layout {
   /// The values of a GGSW at one position.
   [[nodiscard]] FHEGPU_HOST_DEVICE constexpr u32 position_values() const {
     return shape.rows() * shape.glwe_size * limb_count();
-  }
-
-  /// Whether a warp reads all of a position's digits before it writes a product. The products then
-  /// replace the digits, which halves what L2 must hold.
-  [[nodiscard]] constexpr bool multiplies_in_place() const {
-    return shape.glwe_size <= kPolynomialsAtOnce && digit_count() <= kQuartet &&
-           limb_count() <= kQuartet;
   }
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/core/companion_shapes.hpp"
-#include "kernels/core/complex.hpp"
 #include "kernels/core/device_limits.hpp"
 #include "kernels/core/scratch.hpp"
 #include "kernels/squash/layout.hpp"
@@ -14,25 +13,30 @@ struct TeamCounters {
   alignas(128) u32 slot_phases;
 };
 
-/// A team is a block on every multiprocessor. It rotates its own ciphertexts, and waits for no
-/// other team.
+/// A team is a block on every multiprocessor. It rotates its own ciphertexts and waits for no other
+/// team, so one team's arithmetic fills the other's waits.
 struct Plan {
   SquashShape shape;
   size_t count;
+  bool is_tuned;  ///< Whether it runs a tuned Instance.
+  size_t shared_bytes;
   u32 team_blocks;
-  u32 teams;
-  u32 wave;  ///< The ciphertexts of one launch.
+  u32 team_ciphertexts;  ///< The last team of the last launch may have fewer.
+  u32 teams;             ///< Of one launch.
 
   /// Throws NoKernel.
   static Plan of(const SquashShape& shape, size_t count, const DeviceLimits& device);
 
   [[nodiscard]] Layout layout() const { return {shape.bootstrap, shape.limbs}; }
+  /// The ciphertexts of one launch.
+  [[nodiscard]] u32 wave() const { return teams * team_ciphertexts; }
 
   struct Arrays {
     TeamCounters* counters;
     u32* degrees;
     u64* identity_table;
-    Complex* digits;  ///< Both are [ciphertext][polynomial][quartet].
+    u128* accumulators;  ///< A tuned instance has none.
+    Complex* digits;     ///< Team says how these two lie.
     Complex* products;
   };
   Arrays take_arrays(Scratch& scratch) const;

@@ -31,117 +31,103 @@ class DescendingDigits {
   u32 parts_[kParts];
 };
 
-/// One thread's part of its block's accumulator polynomial, which stays in registers. The phase
-/// between two slot phases is add_products() and then write_digits().
+/// One thread's part of the work on its block's accumulator polynomial. Between two slot phases
+/// come add_products() and then write_digits(). All threads of the block call each member.
 template <class Instance>
 class PolynomialPhase {
  public:
   using Fft = QuartetFft<Instance::kLogSlots>;
 
-  /// Starts with table * X^-body.
+  /// Starts with table * X^-body. A tuned instance has its accumulator just after `shared`.
   FHEGPU_DEVICE PolynomialPhase(const Wave& wave, const Team& team, typename Fft::Shared& shared)
-      : wave_(wave),
-        layout_(Instance::with_constants(wave.layout)),
-        shared_(shared),
-        index_(team.first_ciphertext() * layout_.shape.glwe_size + team.rank()) {
+      : wave_(wave), team_(team), layout_(Instance::with_constants(wave.layout)), shared_(shared) {
     Fft::load_twiddles(shared, wave.fourier);
-    const InputWords table = wave.tables[ciphertext()] + 2 * kSize * polynomial();
-    const u32 body = wave.degrees.of_body(ciphertext());
-    FHEGPU_UNROLL
-    for (u32 r = 0; r < kWords; ++r) {
-      const u32 source = coefficient(r) + body;
-      words_[r] = negated_past_the_end(load_wide(table, source % kSize), source);
-    }
+    const InputWords table = wave.tables[in_wave()] + 2 * kSize * polynomial();
+    const u32 body = wave.degrees.of_body(in_wave());
+    for (u32 i = threadIdx.x; i < kSize; i += Fft::kThreads)
+      accumulator()[i] = negated_past_the_end(load_wide(table, (i + body) % kSize), i + body);
   }
 
-  /// A barrier must come before the next use of shared memory.
-  FHEGPU_DEVICE void write_digits(u32 step) const {
-    const u32 digits = layout_.digit_count();
+  /// The power of X by which a classic step rotates.
+  [[nodiscard]] FHEGPU_DEVICE u32 load_degree(u32 step) const {
+    return Instance::kMultiBit ? 0 : *wave_.degrees.of_step(in_wave(), step);
+  }
+
+  FHEGPU_DEVICE void write_digits(u32 degree) const {
     const int base_log = layout_.shape.gadget.base_log;
-    for (u32 first = 0; first < digits; first += kQuartet) {
-      if (first > 0) __syncthreads();
-      const Fft fft(shared_, wave_.fourier);
-      DescendingDigits rest[kWords];
-      decompose(fft, step, rest);
+    for (u32 first = 0; first < layout_.digit_count(); first += kQuartet) {
+      __syncthreads();
+      DescendingDigits digits[kWords];
+      decompose(degree, digits);
       for (u32 earlier = 0; earlier < first; ++earlier) {
         FHEGPU_UNROLL
-        for (DescendingDigits& word : rest) word.next(base_log);
+        for (DescendingDigits& word : digits) word.next(base_log);
       }
-      const u32 members = min(kQuartet, digits - first);
-      for (u32 member = 0; member < members; ++member) {
-        typename Fft::Column x;
+      fft_of(team_.digits(layout_, polynomial(), first)).forward([&](u32, Column& column) {
         FHEGPU_UNROLL
         for (u32 r = 0; r < kCells; ++r) {
-          x[r] = {static_cast<double>(rest[r].next(base_log)),
-                  static_cast<double>(rest[r + kCells].next(base_log))};
+          column[r] = {static_cast<double>(digits[r].next(base_log)),
+                       static_cast<double>(digits[r + kCells].next(base_log))};
         }
-        fft.start_forward(member, x);
-      }
-      fft.finish_forward(members,
-                         Quartets{wave_.arrays.digits, digits, Fft::kSlots}.at(index_, first));
+      });
     }
   }
 
-  // A classic slot phase needs the registers, and leaves shared memory free. A multi-bit step
-  // replaces the accumulator by its product, so there the words come back as zeros.
-
-  FHEGPU_DEVICE void move_to_shared_memory() const {
-    if constexpr (!Instance::kMultiBit) {
-      // The words take the cells of two spectra, which are as large.
-      const Fft fft(shared_, wave_.fourier);
+  /// A classic step adds its product to the accumulator, and a multi-bit step replaces it.
+  FHEGPU_DEVICE void add_products() const {
+    for (u32 first = 0; first < layout_.limb_count(); first += kQuartet) {
+      if (first > 0) __syncthreads();
+      const Fft fft = fft_of(team_.products(layout_, polynomial(), first));
+      fft.start_inverse();
+      u128* const own = accumulator() + ptx::opaque_here(threadIdx.x);
+      u128 words[kWords];
       FHEGPU_UNROLL
       for (u32 r = 0; r < kWords; ++r)
-        fft.own_cell(r / kCells, r % kCells) = __builtin_bit_cast(Complex, words_[r]);
+        words[r] = Instance::kMultiBit && first == 0 ? 0 : own[r * Fft::kThreads];
+      fft.finish_inverse(
+          [&](u32 member, const Column& column) { add_limb(first + member, column, words); });
+      FHEGPU_UNROLL
+      for (u32 r = 0; r < kWords; ++r) own[r * Fft::kThreads] = words[r];
     }
   }
 
-  FHEGPU_DEVICE void move_to_registers() {
-    const Fft fft(shared_, wave_.fourier);
-    FHEGPU_UNROLL
-    for (u32 r = 0; r < kWords; ++r)
-      words_[r] =
-          Instance::kMultiBit ? 0 : __builtin_bit_cast(u128, fft.own_cell(r / kCells, r % kCells));
-  }
-
-  FHEGPU_DEVICE void add_products() {
-    const u32 limbs = layout_.limb_count();
-    for (u32 first = 0; first < limbs; first += kQuartet) {
-      if (first > 0) __syncthreads();
-      const Fft fft(shared_, wave_.fourier);
-      const u32 members = min(kQuartet, limbs - first);
-      fft.start_inverse(members,
-                        Quartets{wave_.arrays.products, limbs, Fft::kSlots}.at(index_, first));
-      for (u32 member = 0; member < members; ++member) {
-        typename Fft::Column x;
-        fft.finish_inverse(member, x);
-        add_limb(first + member, x);
-      }
-    }
-  }
-
+  /// Writes the polynomial, or its part of the extracted LWE.
   FHEGPU_DEVICE void store() const {
     const BootstrapOutputs& outputs = wave_.outputs;
-    const OutputWords output = outputs.rows[ciphertext()] + 2 * kSize * polynomial();
-    const bool is_mask = polynomial() + 1 < layout_.shape.glwe_size;
-    FHEGPU_UNROLL
-    for (u32 r = 0; r < kWords; ++r) {
-      if (!outputs.extract || coefficient(r) == 0) {
-        store_wide(output, coefficient(r), words_[r]);
-      } else if (is_mask) {
-        store_wide(output, kSize - coefficient(r), -words_[r]);
+    const OutputWords output = outputs.rows[in_wave()] + 2 * kSize * polynomial();
+    for (u32 i = threadIdx.x; i < kSize; i += Fft::kThreads) {
+      if (!outputs.extract || i == 0) {
+        store_wide(output, i, accumulator()[i]);
+      } else if (polynomial() + 1 < layout_.shape.glwe_size) {
+        store_wide(output, kSize - i, -accumulator()[i]);
       }
     }
   }
 
  private:
+  using Column = typename Fft::Column;
+
   static constexpr u32 kSize = 2 * Fft::kSlots;
-  /// Words r and r + kCells are the two parts of cell r of the thread's column.
+  /// A thread's word r is coefficient threadIdx.x + r * kThreads. Words r and r + kCells are the
+  /// two parts of cell r of its Column.
   static constexpr u32 kCells = Fft::kTopRadix;
   static constexpr u32 kWords = 2 * kCells;
 
-  [[nodiscard]] FHEGPU_DEVICE u32 ciphertext() const { return index_ / layout_.shape.glwe_size; }
-  [[nodiscard]] FHEGPU_DEVICE u32 polynomial() const { return index_ % layout_.shape.glwe_size; }
-  FHEGPU_DEVICE static u32 coefficient(u32 r) { return threadIdx.x + r * Fft::kThreads; }
+  // The block's ciphertext within its team and within the wave, and which polynomial of it this is.
+  [[nodiscard]] FHEGPU_DEVICE u32 in_team() const { return team_.rank() / layout_.shape.glwe_size; }
+  [[nodiscard]] FHEGPU_DEVICE u32 in_wave() const { return team_.first_ciphertext() + in_team(); }
+  [[nodiscard]] FHEGPU_DEVICE u32 polynomial() const {
+    return team_.rank() % layout_.shape.glwe_size;
+  }
+
+  [[nodiscard]] FHEGPU_DEVICE u128* accumulator() const {
+    if constexpr (Instance::kTuned) return reinterpret_cast<u128*>(&shared_ + 1);
+    return wave_.arrays.accumulators + (in_wave() * layout_.shape.glwe_size + polynomial()) * kSize;
+  }
+
+  [[nodiscard]] FHEGPU_DEVICE Fft fft_of(Quartets quartets) const {
+    return {shared_, wave_.fourier, quartets, in_team()};
+  }
 
   /// X^N is -1.
   FHEGPU_DEVICE static u128 negated_past_the_end(u128 word, u32 index) {
@@ -149,36 +135,29 @@ class PolynomialPhase {
   }
 
   /// Of the accumulator or, if classic, of its change under the step's rotation.
-  FHEGPU_DEVICE void decompose(const Fft& fft, u32 step, DescendingDigits (&digits)[kWords]) const {
+  FHEGPU_DEVICE void decompose(u32 degree, DescendingDigits (&digits)[kWords]) const {
+    const u32 thread = ptx::opaque_here(threadIdx.x);
     // The low limb's products end in zeros, so ties are common. They go up at even coefficients and
     // down at odd ones, which cancels their bias.
-    const u128 offset = wave_.digit_offset - fft.own_index(0) % 2;
-    if constexpr (Instance::kMultiBit) {
-      FHEGPU_UNROLL
-      for (u32 r = 0; r < kWords; ++r) digits[r] = DescendingDigits(words_[r] + offset);
-    } else {
-      const u32 degree = *wave_.degrees.of_step(ciphertext(), step);
-      move_to_shared_memory();
-      __syncthreads();
-      FHEGPU_UNROLL
-      for (u32 r = 0; r < kWords; ++r) {
-        const u32 source = fft.own_index(r) - degree;
-        const Complex cell = fft.cell(source / Fft::kSlots % 2, source % Fft::kSlots);
-        const u128 rotated = negated_past_the_end(__builtin_bit_cast(u128, cell), source);
-        digits[r] = DescendingDigits(rotated - words_[r] + offset);
-      }
-      __syncthreads();
+    const u128 offset = wave_.digit_offset - thread % 2;
+    FHEGPU_UNROLL
+    for (u32 r = 0; r < kWords; ++r) {
+      const u32 index = thread + r * Fft::kThreads;
+      u128 word = accumulator()[index];
+      if constexpr (!Instance::kMultiBit)
+        word = negated_past_the_end(accumulator()[(index - degree) % kSize], index - degree) - word;
+      digits[r] = DescendingDigits(word + offset);
     }
   }
 
   /// As WideLimbs::share() does. Each case has a loop of its own, because a shift of 128 bits by
   /// any amount takes three times the instructions.
-  FHEGPU_DEVICE void add_limb(u32 limb, const typename Fft::Column& products) {
+  FHEGPU_DEVICE void add_limb(u32 limb, const Column& products, u128 (&words)[kWords]) const {
     const auto add = [&](auto share) {
       FHEGPU_UNROLL
       for (u32 r = 0; r < kCells; ++r) {
-        words_[r] += share(products[r].re);
-        words_[r + kCells] += share(products[r].im);
+        words[r] += share(products[r].re);
+        words[r + kCells] += share(products[r].im);
       }
     };
     const WideLimbs limbs = layout_.limbs;
@@ -204,10 +183,9 @@ class PolynomialPhase {
   }
 
   const Wave& wave_;
+  const Team& team_;
   Layout layout_;
   typename Fft::Shared& shared_;
-  u32 index_;  ///< Among the polynomials of all the wave's ciphertexts.
-  u128 words_[kWords];
 };
 
 }  // namespace fhegpu::kernels::squashing

@@ -3,11 +3,11 @@
 #include "kernels/fft/fft_pass.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/ptx/sync.cuh"
-#include "kernels/squash/layout.hpp"
+#include "kernels/squash/team.cuh"
 
 namespace fhegpu::kernels::squashing {
 
-/// A block transforms the four spectra of a quartet at once, in three passes:
+/// A block transforms the spectra of a quartet at once, in three passes:
 ///
 /// - The top pass has radix 4. A thread has the same four cells of every member, so it can take the
 ///   digits from its own words, and add the limbs' products to them.
@@ -21,11 +21,11 @@ class QuartetFft {
   static constexpr u32 kTopRadix = kSlots / kThreads;
   static constexpr u32 kLastNodes = kSlots / kLastRadix;
   static constexpr u32 kMiddleRadix = kLastNodes / kTopRadix;
-  /// A thread's equally spaced cells of one member.
+  /// A thread's cells of one member. Number r is cell threadIdx.x + r * kThreads.
   using Column = Complex[kTopRadix];
 
   struct Shared {
-    Complex cells[kQuartet * spectrum_pitch(kSlots)];
+    Complex cells[kQuartet * member_pitch(kSlots, kQuartet)];
     Twiddle last[kLastRadix / 2][kLastNodes];
     Twiddle middle[kMiddleRadix / 2][kTopRadix];
   };
@@ -37,57 +37,64 @@ class QuartetFft {
     __syncthreads();
   }
 
-  /// Make one for each transform. The compiler would otherwise compute every address before the
-  /// first step, and spill them.
-  FHEGPU_DEVICE QuartetFft(Shared& shared, const FourierTables& tables)
-      : shared_(shared), tables_(tables), thread_(ptx::opaque_here(threadIdx.x)) {}
+  /// For the quartet of one of the team's ciphertexts. A barrier must have come after the last use
+  /// of the cells. The thread's index is opaque, or the compiler would compute every address before
+  /// the first step, and spill them.
+  FHEGPU_DEVICE QuartetFft(Shared& shared, const FourierTables& tables, Quartets quartets,
+                           u32 ciphertext)
+      : shared_(shared),
+        tables_(tables),
+        quartets_(quartets),
+        ciphertext_(ciphertext),
+        thread_(ptx::opaque_here(threadIdx.x)) {}
 
-  /// Which cell of a spectrum this thread has in row `r` of its column.
-  [[nodiscard]] FHEGPU_DEVICE u32 own_index(u32 r) const { return thread_ + r * kThreads; }
-
-  /// Outside the middle and the last pass, a thread may use the cells of its columns freely.
-  [[nodiscard]] FHEGPU_DEVICE Complex& cell(u32 member, u32 index) const {
-    return spectrum(member)[index];
-  }
-  [[nodiscard]] FHEGPU_DEVICE Complex& own_cell(u32 member, u32 r) const {
-    return spectrum(member).at(thread_, r * kThreads);
-  }
-
-  FHEGPU_DEVICE void start_forward(u32 member, Column& x) const {
-    split(x, tables_.top_twiddles());
+  /// Calls `load` with each member and the Column that is to be transformed for it.
+  template <class Load>
+  FHEGPU_DEVICE void forward(Load load) const {
     FHEGPU_UNROLL
-    for (u32 r = 0; r < kTopRadix; ++r) own_cell(member, r) = x[r];
-  }
-
-  /// For the first `members`, which start_forward() was called for. A barrier must come before the
-  /// next use of the cells.
-  FHEGPU_DEVICE void finish_forward(u32 members, Complex* quartet) const {
-    run_middle_pass<Direction::kForward>(members);
-    Complex x[kLastRadix] = {};
-    if (last_member() < members) {
+    for (u32 member = 0; member < kQuartet; ++member) {
+      if (member == quartets_.members) break;
+      Column column;
+      load(member, column);
+      split(column, tables_.top_twiddles());
       FHEGPU_UNROLL
-      for (u32 r = 0; r < kLastRadix; ++r) x[r] = last_cell(r);
-      split(x, last_twiddles());
+      for (u32 r = 0; r < kTopRadix; ++r) column_cell(member, r) = column[r];
     }
-    FHEGPU_UNROLL
-    for (u32 r = 0; r < kLastRadix; ++r) quartet[own_index(r)] = x[r];
-  }
-
-  /// A barrier must have come after the last use of the cells.
-  FHEGPU_DEVICE void start_inverse(u32 members, const Complex* quartet) const {
+    run_middle_pass<Direction::kForward>();
+    if (last_node() >= kLastNodes) return;
     Complex x[kLastRadix];
     FHEGPU_UNROLL
-    for (u32 r = 0; r < kLastRadix; ++r) x[r] = ptx::load_once(quartet + own_index(r));
-    merge(x, last_twiddles());
+    for (u32 r = 0; r < kLastRadix; ++r) x[r] = last_cell(r);
+    split(x, last_twiddles());
     FHEGPU_UNROLL
-    for (u32 r = 0; r < kLastRadix; ++r) last_cell(r) = x[r];
-    run_middle_pass<Direction::kInverse>(members);
+    for (u32 r = 0; r < kLastRadix; ++r) *last_slot(r) = x[r];
   }
 
-  FHEGPU_DEVICE void finish_inverse(u32 member, Column& x) const {
+  /// The inverse, up to its top pass.
+  FHEGPU_DEVICE void start_inverse() const {
+    if (last_node() < kLastNodes) {
+      Complex x[kLastRadix];
+      FHEGPU_UNROLL
+      for (u32 r = 0; r < kLastRadix; ++r) x[r] = ptx::load_once(last_slot(r));
+      merge(x, last_twiddles());
+      FHEGPU_UNROLL
+      for (u32 r = 0; r < kLastRadix; ++r) last_cell(r) = x[r];
+    }
+    run_middle_pass<Direction::kInverse>();
+  }
+
+  /// Calls `use` with each member and its Column.
+  template <class Use>
+  FHEGPU_DEVICE void finish_inverse(Use use) const {
     FHEGPU_UNROLL
-    for (u32 r = 0; r < kTopRadix; ++r) x[r] = own_cell(member, r);
-    merge(x, tables_.top_twiddles());
+    for (u32 member = 0; member < kQuartet; ++member) {
+      if (member == quartets_.members) break;
+      Column column;
+      FHEGPU_UNROLL
+      for (u32 r = 0; r < kTopRadix; ++r) column[r] = column_cell(member, r);
+      merge(column, tables_.top_twiddles());
+      use(member, column);
+    }
   }
 
  private:
@@ -96,7 +103,7 @@ class QuartetFft {
   };
 
   [[nodiscard]] FHEGPU_DEVICE OrderedArray<Complex, Padding> spectrum(u32 member) const {
-    return {shared_.cells + member * spectrum_pitch(kSlots)};
+    return {shared_.cells + member * member_pitch(kSlots, quartets_.members)};
   }
 
   template <u32 PerNode, u32 Nodes>
@@ -109,11 +116,11 @@ class QuartetFft {
 
   /// It starts and ends with a barrier.
   template <Direction Way>
-  FHEGPU_DEVICE void run_middle_pass(u32 members) const {
+  FHEGPU_DEVICE void run_middle_pass() const {
     constexpr u32 kItems = kSlots / kMiddleRadix;
     __syncthreads();
 #pragma unroll 1
-    for (u32 item = thread_; item < members * kItems; item += kThreads) {
+    for (u32 item = thread_; item < quartets_.members * kItems; item += kThreads) {
       const u32 node = item % kItems / kLastRadix;
       transform_in_place<Way, kLog2<kMiddleRadix>>(
           spectrum(item / kItems), node * (kSlots / kTopRadix) + item % kLastRadix,
@@ -122,10 +129,18 @@ class QuartetFft {
     __syncthreads();
   }
 
-  // In the last pass, four neighbouring threads have the same node of the four members.
+  [[nodiscard]] FHEGPU_DEVICE Complex& column_cell(u32 member, u32 r) const {
+    return spectrum(member).at(thread_, r * kThreads);
+  }
 
-  [[nodiscard]] FHEGPU_DEVICE u32 last_member() const { return thread_ % kQuartet; }
-  [[nodiscard]] FHEGPU_DEVICE u32 last_node() const { return thread_ / kQuartet; }
+  // In the last pass, neighbouring threads have the same node of the different members.
+
+  [[nodiscard]] FHEGPU_DEVICE u32 last_member() const { return thread_ % quartets_.members; }
+  [[nodiscard]] FHEGPU_DEVICE u32 last_node() const { return thread_ / quartets_.members; }
+  [[nodiscard]] FHEGPU_DEVICE Complex* last_slot(u32 r) const {
+    return quartets_.at(ciphertext_, last_node(), last_member()) +
+           r * kLastNodes * quartets_.position_pitch;
+  }
   [[nodiscard]] FHEGPU_DEVICE Complex& last_cell(u32 r) const {
     return spectrum(last_member()).at(last_node() * kLastRadix, r);
   }
@@ -135,6 +150,8 @@ class QuartetFft {
 
   Shared& shared_;
   const FourierTables& tables_;
+  Quartets quartets_;
+  u32 ciphertext_;
   u32 thread_;
 };
 

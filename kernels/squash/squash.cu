@@ -22,11 +22,10 @@ template <class Instance>
 __global__ __launch_bounds__(Instance::kThreads,
                              Instance::kTeams) void rotate_wave(const __grid_constant__ Wave wave) {
   using Shared = typename QuartetFft<Instance::kLogSlots>::Shared;
-  static_assert(sizeof(Shared) == shared_bytes(Instance::kSlots));
+  static_assert(sizeof(Shared) == fft_shared_bytes(Instance::kSlots));
   Shared& shared = *dynamic_shared<Shared>();
   const Team team(wave);
   const auto multiply = [&](u32 step) {
-    team.await_polynomial_phase(step);
     SlotPhase<Instance>(wave, team, shared.cells).run(step);
     team.end_slot_phase();
   };
@@ -35,26 +34,26 @@ __global__ __launch_bounds__(Instance::kThreads,
     for (u32 step = 0; step < steps; ++step) multiply(step);
     return;
   }
-  PolynomialPhase<Instance> polynomial(wave, team, shared);
+  const PolynomialPhase<Instance> polynomial(wave, team, shared);
+  u32 degree = polynomial.load_degree(0);
   for (u32 step = 0; step < steps; ++step) {
-    polynomial.write_digits(step);
+    polynomial.write_digits(degree);
     team.end_polynomial_phase();
-    polynomial.move_to_shared_memory();
     multiply(step);
-    polynomial.move_to_registers();
+    degree = polynomial.load_degree(min(step + 1, steps - 1));
     team.await_slot_phase(step);
     polynomial.add_products();
   }
   polynomial.store();
 }
 
-auto* kernel_for(const Layout& layout) {
-  if (TunedClassic::fits(layout)) return &rotate_wave<TunedClassic>;
-  if (TunedMultiBit::fits(layout)) return &rotate_wave<TunedMultiBit>;
+auto* kernel_for(const Plan& plan) {
+  const bool multi_bit = plan.shape.bootstrap.multi_bit();
+  if (plan.is_tuned) return multi_bit ? &rotate_wave<TunedMultiBit> : &rotate_wave<TunedClassic>;
   return with_constant<kFewestLogSlots, kMostLogSlots>(
-      exact_log2(layout.shape.slots()), [&](auto log_slots) {
-        return layout.shape.multi_bit() ? &rotate_wave<Instance<log_slots, true>>
-                                        : &rotate_wave<Instance<log_slots, false>>;
+      exact_log2(plan.shape.bootstrap.slots()), [&](auto log_slots) {
+        return multi_bit ? &rotate_wave<Instance<log_slots, true>>
+                         : &rotate_wave<Instance<log_slots, false>>;
       });
 }
 
@@ -82,13 +81,13 @@ void rotate(const Plan& plan, const BootstrapKey& key, LweInputs inputs, GlweInp
             const BootstrapOutputs& outputs, Scratch scratch, StreamView stream) {
   const BootstrapShape& shape = plan.shape.bootstrap;
   const Plan::Arrays arrays = plan.take_arrays(scratch);
-  for (size_t first = 0; first < plan.count; first += plan.wave) {
-    const auto count = static_cast<u32>(std::min<size_t>(plan.wave, plan.count - first));
+  for (size_t first = 0; first < plan.count; first += plan.wave()) {
+    const auto count = static_cast<u32>(std::min<size_t>(plan.wave(), plan.count - first));
     Wave wave{.layout = plan.layout(),
               .ggsws = static_cast<u32>(shape.ggsws()),
               .count = count,
               .team_blocks = plan.team_blocks,
-              .team_ciphertexts = static_cast<u32>(ceil_div(count, plan.teams)),
+              .team_ciphertexts = plan.team_ciphertexts,
               .digit_offset = digit_offset(shape.gadget),
               .key = key.ggsws.values,
               .fourier = key.fourier,
@@ -100,10 +99,10 @@ void rotate(const Plan& plan, const BootstrapKey& key, LweInputs inputs, GlweInp
     if (!stream.is_dry_run()) fill_bytes_async(arrays.counters, plan.teams, 0, stream);
     switch_modulus(shape, plan.shape.modulus_switch, inputs.from(first), count, wave.degrees,
                    nullptr, stream);
-    launch(kernel_for(wave.layout),
+    launch(kernel_for(plan),
            {.blocks = ceil_div(count, wave.team_ciphertexts) * plan.team_blocks,
             .threads = block_threads(shape.slots()),
-            .shared_bytes = shared_bytes(shape.slots()),
+            .shared_bytes = plan.shared_bytes,
             .cooperative = true},
            stream, wave);
   }

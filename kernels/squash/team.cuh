@@ -26,6 +26,18 @@ struct Wave {
   Plan::Arrays arrays;
 };
 
+/// One quartet of one polynomial in global memory, for each of a team's ciphertexts.
+struct Quartets {
+  Complex* first;
+  u32 members;
+  u32 ciphertext_pitch;
+  u32 position_pitch;
+
+  [[nodiscard]] FHEGPU_DEVICE Complex* at(u32 ciphertext, u32 position, u32 member) const {
+    return first + (ciphertext * ciphertext_pitch + position * position_pitch + member);
+  }
+};
+
 /// The team of the calling block.
 class Team {
  public:
@@ -35,13 +47,38 @@ class Team {
   [[nodiscard]] FHEGPU_DEVICE u32 first_ciphertext() const {
     return index_ * wave_.team_ciphertexts;
   }
-  [[nodiscard]] FHEGPU_DEVICE u32 end_ciphertext() const {
-    return min(first_ciphertext() + wave_.team_ciphertexts, wave_.count);
+  [[nodiscard]] FHEGPU_DEVICE u32 ciphertexts() const {
+    return min(wave_.team_ciphertexts, wave_.count - first_ciphertext());
   }
   /// Of this block within the team. The first blocks each have one accumulator polynomial.
   [[nodiscard]] FHEGPU_DEVICE u32 rank() const { return blockIdx.x - index_ * wave_.team_blocks; }
   [[nodiscard]] FHEGPU_DEVICE u32 polynomials() const {
-    return (end_ciphertext() - first_ciphertext()) * wave_.layout.shape.glwe_size;
+    return ciphertexts() * wave_.layout.shape.glwe_size;
+  }
+
+  // L2 takes scattered loads better than scattered stores, so both arrays lie in the order of the
+  // phase that writes them.
+
+  /// They lie as [ciphertext][polynomial][quartet][position][member].
+  [[nodiscard]] FHEGPU_DEVICE Quartets digits(const Layout& layout, u32 polynomial,
+                                              u32 first_member) const {
+    const u32 slots = layout.shape.slots();
+    const u32 members = min(kQuartet, layout.digit_count() - first_member);
+    const u32 pitch = layout.shape.rows() * slots;
+    return {wave_.arrays.digits + (first_ciphertext() * pitch +
+                                   (polynomial * layout.digit_count() + first_member) * slots),
+            members, pitch, members};
+  }
+
+  /// They lie as [team][polynomial][quartet][position][ciphertext][member], with whole octets.
+  [[nodiscard]] FHEGPU_DEVICE Quartets products(const Layout& layout, u32 polynomial,
+                                                u32 first_member) const {
+    const u32 room = (wave_.team_ciphertexts + kOctet - 1) / kOctet * kOctet;
+    const u32 members = min(kQuartet, layout.limb_count() - first_member);
+    const u32 spectrum =
+        (index_ * layout.shape.glwe_size + polynomial) * layout.limb_count() + first_member;
+    return {wave_.arrays.products + spectrum * layout.shape.slots() * room, members, members,
+            room * members};
   }
 
   // All threads of a block call these. A phase's stores to global memory are visible to the blocks
@@ -78,22 +115,6 @@ class Team {
 
   const Wave& wave_;
   u32 index_;
-};
-
-/// The digits or the products of a wave in global memory, with `members` of them a polynomial.
-struct Quartets {
-  Complex* values;
-  u32 members;
-  u32 slots;
-
-  /// The values from one polynomial's quartets to the next's.
-  [[nodiscard]] FHEGPU_DEVICE u32 polynomial_pitch() const {
-    return (members + kQuartet - 1) / kQuartet * kQuartet * slots;
-  }
-  /// The quartet that starts with `first_member`. Polynomials count through all ciphertexts.
-  [[nodiscard]] FHEGPU_DEVICE Complex* at(u32 polynomial, u32 first_member) const {
-    return values + (polynomial * polynomial_pitch() + first_member * slots);
-  }
 };
 
 }  // namespace fhegpu::kernels::squashing

@@ -7,6 +7,7 @@
 #include "kernels/bootstrap/fixed_shape/instances/cluster.hpp"
 #include "kernels/bootstrap/fixed_shape/instances/fft.hpp"
 #include "kernels/bootstrap/fixed_shape/instances/ntt.hpp"
+#include "kernels/keybundle/roots.hpp"
 
 namespace fhegpu::kernels {
 namespace {
@@ -66,9 +67,11 @@ FixedPlan plan_with_bundles(const Instance& instance, const RotationProblem& pro
     return static_cast<double>(bundles * bundle_bytes) / tuning.bytes_per_microsecond;
   };
   const auto summing = [&](size_t bundles) {
+    const double fft_rate = bundles_with_shared_roots(shape.slots(), bundles)
+                                ? tuning.fft_term_bytes_per_microsecond_with_shared_roots
+                                : tuning.fft_term_bytes_per_microsecond;
     return static_cast<double>(bundles * bundle_bytes * shape.terms()) /
-           (instance.config.shape.is_fft() ? tuning.fft_term_bytes_per_microsecond
-                                           : tuning.ntt_term_bytes_per_microsecond);
+           (instance.config.shape.is_fft() ? fft_rate : tuning.ntt_term_bytes_per_microsecond);
   };
   // Each wave reads the whole key, sums and writes its keybundles, and then rotates by them.
   const auto of_wave = [&](size_t count) {
