@@ -19,25 +19,49 @@ trap 'rm -rf "$draft"' EXIT
 
 step_tests() { "$BUILD/fhegpu_gpu_tests" | tee "$draft/tests.txt"; }
 
-step_sanitizer() {
-  local tool sanitizer sanitize
-  for tool in memcheck racecheck initcheck synccheck; do
-    echo "$tool"
-    # read_zeros only keeps the stream busy, and would take most of the time.
-    sanitizer=(compute-sanitizer --tool "$tool" --error-exitcode 1 --kernel-name-exclude kns=read_zeros)
-    sanitize=("${sanitizer[@]}" "$fhegpu" verify --backend cuda)
-    "${sanitizer[@]}" "$BUILD/fhegpu_gpu_tests" '[instances]' | summarize
-    "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 \
-      --op keygen,keyswitch,keybundle,pbs | summarize
-    "${sanitize[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,133,529 --op pbs | summarize
-    "${sanitize[@]}" --params toy --op keyswitch --batch 700 | summarize
-    "${sanitize[@]}" --params toy --op keyswitch,rand,rng,bit-reverse --batch 65 --log-size 12 | summarize
-    "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 3,14 --in-place | summarize
-    "${sanitize[@]}" --op bit-reverse --batch 1 --log-size 19 --element-bytes 8 | summarize
-  done | tee "$draft/sanitizer.txt"
+# Runs the rest of its arguments under one tool. read_zeros only keeps the stream busy, and would take
+# most of the time.
+under() {
+  compute-sanitizer --tool "$1" --error-exitcode 1 --kernel-name-exclude kns=read_zeros "${@:2}" | summarize
 }
 
-summarize() { grep -E '^=====|^FAIL|passed' | grep -v COMPUTE-SANITIZER; }
+sanitize_with() {
+  local verify=(under "$1" "$fhegpu" verify --backend cuda) variant
+  echo "$1"
+  if [[ $1 == racecheck ]]; then
+    # It is too slow for more than one call of each instance. One call may be too few to pass, or an
+    # instance may be missing, and the exit code is then 4.
+    for variant in fixed-{wide,narrow,cluster} integer-{wide,narrow}; do
+      under racecheck "$fhegpu" bench --profile --backend cuda --params tests/data/fixed_shapes.json \
+        --op pbs --batch 1 --variant "$variant" || (($? == 4))
+    done
+  else
+    under "$1" "$BUILD/fhegpu_gpu_tests" '[instances]'
+  fi
+  "${verify[@]}" --params tests/data/companion_shapes.json --op compress,decompress,squash,squash-compress --batch 3
+  "${verify[@]}" --params tests/data/companions.json --only with-companions --op pbs,circuit --kind many-lut,add \
+    --bits 6 --batch 3
+  "${verify[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 --op keygen,keyswitch,keybundle,pbs
+  "${verify[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,133,529 --op pbs
+  "${verify[@]}" --params toy --op keyswitch --batch 700
+  "${verify[@]}" --params toy --op keyswitch,rand,rng,bit-reverse --batch 65 --log-size 12
+  "${verify[@]}" --op bit-reverse --batch 1 --log-size 3,14 --in-place
+  "${verify[@]}" --op bit-reverse --batch 1 --log-size 19 --element-bytes 8
+}
+
+step_memcheck() { sanitize_with memcheck | tee "$draft/memcheck.txt"; }
+step_racecheck() { sanitize_with racecheck | tee "$draft/racecheck.txt"; }
+step_initcheck() { sanitize_with initcheck | tee "$draft/initcheck.txt"; }
+step_synccheck() { sanitize_with synccheck | tee "$draft/synccheck.txt"; }
+
+step_sanitizer() {
+  step_memcheck
+  step_racecheck
+  step_initcheck
+  step_synccheck
+}
+
+summarize() { grep -E '^=====|^FAIL|passed( \(|,)' | grep -v COMPUTE-SANITIZER; }
 
 step_verify() { "$fhegpu" verify --backend cuda --variant all | tee "$draft/verify.txt"; }
 
@@ -106,12 +130,42 @@ step_plans-noise() {
   "$fhegpu" noise "${sm_89[@]}" --json "$draft/sm_89-noise.json"
 }
 
+both=(--backend cuda --params 2_2 --params 2_2-mb4)
+companions=compress,decompress,squash,squash-compress
+
+step_companions() {
+  "$fhegpu" bench "${both[@]}" --no-cpu-baseline --op "$companions" --json "$draft/companions.json"
+}
+
+step_companions-noise() {
+  "$fhegpu" noise "${both[@]}" --op "$companions,many-lut" --json "$draft/companions-noise.json"
+}
+
+step_circuits() {
+  "$fhegpu" bench --backend cuda --params 2_2-mb4 --no-cpu-baseline --op circuit --json "$draft/circuits.json"
+}
+
+# The operations that run only on request, on the sets that are made for them.
+step_on-request() {
+  "$fhegpu" verify "${both[@]}" --params 2_2-ks32 --params 2_2-gaussian --params 2_2-mb4-gaussian --params toy \
+    --op "$companions" | tee "$draft/companions.txt"
+  "$fhegpu" verify "${both[@]}" --params 2_2-mb2 --params 2_2-mb3 --params 2_2-ks32 --params 3_3 --params toy \
+    --op pbs,circuit --kind many-lut,add,sub,mul,less,equal,select,transfer,rand-range | tee "$draft/circuits.txt"
+}
+
+step_search() {
+  local bits
+  for bits in 1 2 3; do
+    "$fhegpu" search --backend cuda --message-bits "$bits" --carry-bits "$bits" --out - 2>&1 >/dev/null
+  done | tee "$draft/search.txt"
+}
+
 step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | tee "$draft/all-sets.txt" | grep -Ev '^(pass| )'
 }
 
 (($# > 0)) || set -- tests sanitizer verify thorough noise bench sweep shapes shapes-noise exact largest \
-  torus-32 torus-32-noise plans plans-noise all-sets
+  torus-32 torus-32-noise plans plans-noise companions companions-noise circuits search on-request all-sets
 for step in "$@"; do
   if ! declare -F "step_$step" >/dev/null; then
     echo "unknown step $step; see the functions of $0" >&2

@@ -1,10 +1,11 @@
-// Adds two encrypted 64-bit integers.
+// Adds two encrypted 64-bit integers, on a GPU if there is one.
 
 #include <cstdlib>
 #include <iostream>
 
 #include <fhegpu/fhegpu.hpp>
 
+#include "open_context.hpp"
 #include "toy_keys.hpp"
 
 namespace {
@@ -32,7 +33,7 @@ uint64_t decrypt(const toy_client& client, const std::vector<uint64_t>& lwes) {
 uint64_t add_encrypted(uint64_t a, uint64_t b) {
   toy_client client{};
   toy_draw_secrets(&client);
-  const fhegpu::Context context = fhegpu::Context::host();
+  const fhegpu::Context context = open_context();
   const ToyKeys keys(context, client);
 
   std::vector<uint64_t> operands;

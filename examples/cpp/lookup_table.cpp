@@ -5,19 +5,10 @@
 
 #include <fhegpu/fhegpu.hpp>
 
+#include "open_context.hpp"
 #include "toy_keys.hpp"
 
 namespace {
-
-fhegpu::Context open_context() {
-  try {
-    return fhegpu::Context::gpu();
-  } catch (const fhegpu::Error& error) {
-    if (error.code() != FHEGPU_UNSUPPORTED) throw;
-    std::cout << error.what() << "; running on the host\n";
-    return fhegpu::Context::host();
-  }
-}
 
 uint64_t square(uint64_t message) { return message * message % TOY_MESSAGES; }
 

@@ -298,9 +298,6 @@ fhegpu_status fhegpu_encrypted_rand(const fhegpu_plan* plan, const fhegpu_key* b
                                     const void* seed, size_t seed_bytes, fhegpu_output outputs,
                                     fhegpu_workspace workspace);
 
-/* The operations from here to the random numbers run on a host context. A GPU's is
- * FHEGPU_UNSUPPORTED. */
-
 /* A bootstrap that gives `functions` outputs for each input, as [function][item]. Inputs must be
  * below h = p / functions, rounded down, and value f * h + m of the table is function f of m. */
 fhegpu_status fhegpu_plan_many_lut(const fhegpu_context* context, const fhegpu_parameter_set* set,
@@ -339,7 +336,8 @@ fhegpu_status fhegpu_decompress(const fhegpu_plan* plan, const fhegpu_key* decom
                                 fhegpu_input list, fhegpu_output outputs,
                                 fhegpu_workspace workspace);
 
-/* Small LWEs to LWEs of wide words with the same messages, and far less noise. */
+/* Small LWEs to LWEs of wide words with the same messages, and far less noise. A GPU takes a
+ * polynomial size of up to 4096, or up to 2048 if it has under 154 KiB of shared memory. */
 fhegpu_status fhegpu_plan_squash(const fhegpu_context* context, const fhegpu_parameter_set* set,
                                  size_t count, const fhegpu_plan_options* options,
                                  fhegpu_plan** plan);
@@ -363,8 +361,8 @@ typedef enum fhegpu_circuit_kind {
   FHEGPU_LESS = 4,   /* a, b to one block: 1 if a < b, and else 0 */
   FHEGPU_EQUAL = 5,  /* The same for a = b. */
   FHEGPU_SELECT = 6, /* a, b and one block c, which is 1 or 0, to c ? a : b */
-  FHEGPU_TRANSFER =
-      7, /* sender, receiver, amount to the two balances; unchanged if it is too much */
+  /* sender, receiver, amount to the two balances, which stay as they are if it is too much. */
+  FHEGPU_TRANSFER = 7,
   /* Blocks of random bits, as from fhegpu_encrypted_rand(), to an integer below `bound`. */
   FHEGPU_RAND_RANGE = 8
 } fhegpu_circuit_kind;

@@ -172,7 +172,7 @@ typedef struct fhegpu_batch {
   uint32_t* outputs32;
   const uint32_t* tables32;
   /* For `many_lut`: function f is extracted at coefficient f * function_stride, and goes to row
-   * f * count + i. */
+   * f * count + i, whatever `output_indices` says. */
   size_t functions;
   size_t function_stride;
 } fhegpu_batch;

@@ -7,10 +7,14 @@
 
 namespace fhegpu::kernels::squashing {
 
-/// What a team's blocks count up as they end each phase. Each has a cache line to itself.
+/// What a team's blocks count up as they end each phase. The padding gives each its own cache line.
 struct TeamCounters {
-  alignas(128) u32 polynomial_phases;
-  alignas(128) u32 slot_phases;
+  struct Padded {
+    u32 arrivals;
+    u32 padding[31];
+  };
+  Padded polynomial_phases;
+  Padded slot_phases;
 };
 
 /// A team is a block on every multiprocessor. It rotates its own ciphertexts and waits for no other

@@ -100,14 +100,14 @@ class Team {
     return wave_.arrays.counters[index_];
   }
 
-  FHEGPU_DEVICE static void arrive(u32& counter) {
+  FHEGPU_DEVICE static void arrive(TeamCounters::Padded& counter) {
     __syncthreads();
-    if (threadIdx.x == 0) Counter(counter).fetch_add(1, cuda::memory_order_release);
+    if (threadIdx.x == 0) Counter(counter.arrivals).fetch_add(1, cuda::memory_order_release);
   }
 
-  FHEGPU_DEVICE static void await(u32& counter, u32 arrivals) {
+  FHEGPU_DEVICE static void await(TeamCounters::Padded& counter, u32 arrivals) {
     if (threadIdx.x == 0) {
-      while (Counter(counter).load(cuda::memory_order_acquire) < arrivals) {
+      while (Counter(counter.arrivals).load(cuda::memory_order_acquire) < arrivals) {
       }
     }
     __syncthreads();
