@@ -51,8 +51,7 @@ Plan::Arrays Plan::take_arrays(Scratch& scratch) const {
       .identity_table = scratch.take<u64>(size_t{2} * bootstrap.glwe_words()),
       .accumulators = scratch.take<u128>(is_tuned ? 0 : size_t{wave()} * bootstrap.glwe_words()),
       .digits = scratch.take<Complex>(wave() * cells * layout().digit_count()),
-      .products = scratch.take<Complex>(teams * round_up(team_ciphertexts, kOctet) * cells *
-                                        layout().limb_count())};
+      .products = scratch.take<Complex>(wave() * cells * layout().limb_count())};
 }
 
 size_t Plan::scratch_bytes() const {

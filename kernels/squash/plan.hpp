@@ -17,8 +17,8 @@ struct TeamCounters {
   Padded slot_phases;
 };
 
-/// A team is a block on every multiprocessor. It rotates its own ciphertexts and waits for no other
-/// team, so one team's arithmetic fills the other's waits.
+/// A team is a block on every multiprocessor. It rotates ciphertexts of its own, so one team's
+/// arithmetic can fill the other's waits.
 struct Plan {
   SquashShape shape;
   size_t count;

@@ -137,9 +137,9 @@ class QuartetFft {
 
   [[nodiscard]] FHEGPU_DEVICE u32 last_member() const { return thread_ % quartets_.members; }
   [[nodiscard]] FHEGPU_DEVICE u32 last_node() const { return thread_ / quartets_.members; }
+  /// A node's slot r is at position r * kLastNodes + node, so the threads' values are in order.
   [[nodiscard]] FHEGPU_DEVICE Complex* last_slot(u32 r) const {
-    return quartets_.at(ciphertext_, last_node(), last_member()) +
-           r * kLastNodes * quartets_.position_pitch;
+    return quartets_.at(ciphertext_, 0, thread_) + r * kLastNodes * quartets_.members;
   }
   [[nodiscard]] FHEGPU_DEVICE Complex& last_cell(u32 r) const {
     return spectrum(last_member()).at(last_node() * kLastRadix, r);

@@ -71,6 +71,7 @@ class SlotOperands {
     }
   }
 
+  /// These loads are marked to leave the caches first, or the key would push the spectra out of L2.
   [[nodiscard]] FHEGPU_DEVICE Key load_key(u32 ggsw) const {
     const BootstrapShape& shape = layout_.shape;
     const u32 digit = rows_.first_member + lane_ % kQuartet;
@@ -89,7 +90,7 @@ class SlotOperands {
       const u32 offset = column * layout_.limb_count() * shape.rows() + row * layout_.digit_count();
       if (has_member && rows_.first_polynomial + row < shape.glwe_size &&
           columns_.first_polynomial + column < shape.glwe_size) {
-        key.values[row][column] = __ldg(values + size_t{2} * offset);
+        key.values[row][column] = __ldcs(values + size_t{2} * offset);
       }
     }
     return key;

@@ -34,7 +34,7 @@ class SlotPhase {
   static constexpr u32 kSlots = Instance::kSlots;
   static constexpr u32 kWarps = Instance::kThreads / kWarpSize;
   /// Those whose digits a classic step has asked for at any time.
-  static constexpr u32 kClassicOctets = 3;
+  static constexpr u32 kClassicOctets = 2;
   /// Those that a multi-bit step sums together. A block of over 256 threads has half the registers.
   static constexpr u32 kOctets = Instance::kThreads > 256 ? 1 : kMultiBitOctets;
   static constexpr u32 kMostTerms = 16;

@@ -35,12 +35,14 @@ __global__ __launch_bounds__(Instance::kThreads,
     return;
   }
   const PolynomialPhase<Instance> polynomial(wave, team, shared);
+  if constexpr (Instance::kTeams > 1) team.await_turn(0);
   u32 degree = polynomial.load_degree(0);
   for (u32 step = 0; step < steps; ++step) {
     polynomial.write_digits(degree);
     team.end_polynomial_phase();
     multiply(step);
     degree = polynomial.load_degree(min(step + 1, steps - 1));
+    if (Instance::kTeams > 1 && step + 1 < steps) team.await_turn(step + 1);
     team.await_slot_phase(step);
     polynomial.add_products();
   }

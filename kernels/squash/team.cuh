@@ -31,10 +31,9 @@ struct Quartets {
   Complex* first;
   u32 members;
   u32 ciphertext_pitch;
-  u32 position_pitch;
 
   [[nodiscard]] FHEGPU_DEVICE Complex* at(u32 ciphertext, u32 position, u32 member) const {
-    return first + (ciphertext * ciphertext_pitch + position * position_pitch + member);
+    return first + (ciphertext * ciphertext_pitch + position * members + member);
   }
 };
 
@@ -47,38 +46,22 @@ class Team {
   [[nodiscard]] FHEGPU_DEVICE u32 first_ciphertext() const {
     return index_ * wave_.team_ciphertexts;
   }
-  [[nodiscard]] FHEGPU_DEVICE u32 ciphertexts() const {
-    return min(wave_.team_ciphertexts, wave_.count - first_ciphertext());
-  }
+  [[nodiscard]] FHEGPU_DEVICE u32 ciphertexts() const { return ciphertexts_of(index_); }
   /// Of this block within the team. The first blocks each have one accumulator polynomial.
   [[nodiscard]] FHEGPU_DEVICE u32 rank() const { return blockIdx.x - index_ * wave_.team_blocks; }
   [[nodiscard]] FHEGPU_DEVICE u32 polynomials() const {
     return ciphertexts() * wave_.layout.shape.glwe_size;
   }
 
-  // L2 takes scattered loads better than scattered stores, so both arrays lie in the order of the
-  // phase that writes them.
-
-  /// They lie as [ciphertext][polynomial][quartet][position][member].
   [[nodiscard]] FHEGPU_DEVICE Quartets digits(const Layout& layout, u32 polynomial,
                                               u32 first_member) const {
-    const u32 slots = layout.shape.slots();
-    const u32 members = min(kQuartet, layout.digit_count() - first_member);
-    const u32 pitch = layout.shape.rows() * slots;
-    return {wave_.arrays.digits + (first_ciphertext() * pitch +
-                                   (polynomial * layout.digit_count() + first_member) * slots),
-            members, pitch, members};
+    return quartets_in(wave_.arrays.digits, layout.shape, layout.digit_count(), polynomial,
+                       first_member);
   }
-
-  /// They lie as [team][polynomial][quartet][position][ciphertext][member], with whole octets.
   [[nodiscard]] FHEGPU_DEVICE Quartets products(const Layout& layout, u32 polynomial,
                                                 u32 first_member) const {
-    const u32 room = (wave_.team_ciphertexts + kOctet - 1) / kOctet * kOctet;
-    const u32 members = min(kQuartet, layout.limb_count() - first_member);
-    const u32 spectrum =
-        (index_ * layout.shape.glwe_size + polynomial) * layout.limb_count() + first_member;
-    return {wave_.arrays.products + spectrum * layout.shape.slots() * room, members, members,
-            room * members};
+    return quartets_in(wave_.arrays.products, layout.shape, layout.limb_count(), polynomial,
+                       first_member);
   }
 
   // All threads of a block call these. A phase's stores to global memory are visible to the blocks
@@ -93,8 +76,36 @@ class Team {
     await(counters().slot_phases, (step + 1) * wave_.team_blocks);
   }
 
+  /// Holds a polynomial phase back, at the block's next barrier, until the other team has begun to
+  /// end its own. Left to themselves, two teams fall into step, and then wait at the same time.
+  FHEGPU_DEVICE void await_turn(u32 step) const {
+    // Team 0 goes first in every step.
+    const u32 others_phases = step + index_;
+    if (threadIdx.x != 0 || gridDim.x == wave_.team_blocks || others_phases == 0) return;
+    const u32 other = 1 - index_;
+    const u32 earlier = (others_phases - 1) * ciphertexts_of(other) * wave_.layout.shape.glwe_size;
+    const Counter counter(wave_.arrays.counters[other].polynomial_phases.arrivals);
+    while (counter.load(cuda::memory_order_relaxed) <= earlier) {
+    }
+  }
+
  private:
   using Counter = cuda::atomic_ref<u32, cuda::thread_scope_device>;
+
+  [[nodiscard]] FHEGPU_DEVICE u32 ciphertexts_of(u32 team) const {
+    return min(wave_.team_ciphertexts, wave_.count - team * wave_.team_ciphertexts);
+  }
+
+  /// The array has `spectra` for each polynomial, and lies as
+  /// [ciphertext][polynomial][quartet][position][member].
+  [[nodiscard]] FHEGPU_DEVICE Quartets quartets_in(Complex* array, const BootstrapShape& shape,
+                                                   u32 spectra, u32 polynomial,
+                                                   u32 first_member) const {
+    const u32 pitch = shape.glwe_size * spectra * shape.slots();
+    return {array + (first_ciphertext() * pitch +
+                     (polynomial * spectra + first_member) * shape.slots()),
+            min(kQuartet, spectra - first_member), pitch};
+  }
 
   [[nodiscard]] FHEGPU_DEVICE TeamCounters& counters() const {
     return wave_.arrays.counters[index_];

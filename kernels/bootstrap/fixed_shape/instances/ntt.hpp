@@ -61,7 +61,7 @@ inline constexpr Instance kNttInstances[] = {
       .thread_ciphertexts = 4,
       .key_ahead = 4}},
     {Role::kWide,
-     49.5,
+     45.5,
      {.shape = grouped(4, Transform::kNtt, 2, 2048, 1),
       .ciphertexts = 4,
       .column_radix = 32,
