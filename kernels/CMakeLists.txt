@@ -39,7 +39,6 @@ add_library(fhegpu_objects OBJECT
   bootstrap/staged/plan.cpp
   bootstrap/tuning.cpp
   bootstrap/wide/plan.cpp
-  bootstrap/wide_precision.cpp
   circuit/builder.cpp
   circuit/carries.cpp
   circuit/columns.cpp
@@ -64,7 +63,11 @@ add_library(fhegpu_objects OBJECT
   ntt/tables.cpp
   packing/plan.cpp
   rand/random_integers.cpp
+  squash/limbs.cpp
   squash/plan.cpp)
+# A fused multiply-add could change which candidate the drift technique chooses.
+set_source_files_properties(host/drift.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(drift/drift.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 set(object_libraries fhegpu_objects)
 set(dependencies OpenMP::OpenMP_CXX OpenSSL::Crypto)
 
@@ -102,8 +105,6 @@ if(FHEGPU_HAS_CUDA)
     runtime/device.cpp
     squash/key_transform.cu
     squash/squash.cu)
-  # A fused multiply-add could change which candidate the drift technique chooses.
-  set_source_files_properties(drift/drift.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   # The planner picks these only at compute capability 9.0.
   add_library(fhegpu_hopper_objects OBJECT
     bootstrap/fixed_shape/instances/cluster.cu

@@ -39,6 +39,7 @@ sanitize_with() {
     under "$1" "$BUILD/fhegpu_gpu_tests" '[instances]'
   fi
   "${verify[@]}" --params tests/data/companion_shapes.json --op compress,decompress,squash,squash-compress --batch 3
+  "${verify[@]}" --params tests/data/companion_shapes.json --only k2-n2048 --op squash --batch 45
   "${verify[@]}" --params tests/data/companions.json --only with-companions --op pbs,circuit --kind many-lut,add \
     --bits 6 --batch 3
   "${verify[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 --op keygen,keyswitch,keybundle,pbs

@@ -1,6 +1,6 @@
 // How a LibraryBackend gets its keys into the library, and which it keeps. It keeps one keyswitch
 // key and one key of GGSWs, both from the same source, since the largest fill most of a GPU.
-// Beside them it keeps the last companion key.
+// Beside them it keeps the last companion key of that source.
 
 #include <algorithm>
 
@@ -54,6 +54,7 @@ std::shared_ptr<Key> LibraryBackend::if_it_fits(Key key, const std::string& purp
 
 LibraryBackend::SharedKey LibraryBackend::keyswitch_key(const SharedKeys& source) {
   bootstrap_keys_.clear_unless(source);
+  companion_keys_.clear_unless(source);
   keybundle_keys_.clear();
   return keyswitch_keys_.get(source, 0, [&] {
     fhegpu_key_options options{};
@@ -69,6 +70,7 @@ LibraryBackend::SharedKey LibraryBackend::keyswitch_key(const SharedKeys& source
 LibraryBackend::SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source, size_t form,
                                                         const std::function<Key()>& create) {
   keyswitch_keys_.clear_unless(source);
+  companion_keys_.clear_unless(source);
   keybundle_keys_.clear();
   return bootstrap_keys_.get(source, form, [&] {
     const auto key = if_it_fits(create(), "the bootstrap key");

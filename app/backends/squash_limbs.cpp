@@ -2,7 +2,7 @@
 
 #include "app/backends/library_terms.hpp"
 #include "kernels/api/companions.hpp"
-#include "kernels/bootstrap/wide_precision.hpp"
+#include "kernels/squash/limbs.hpp"
 
 namespace fhegpu {
 

@@ -213,7 +213,8 @@ typedef struct fhegpu_plan_options {
 size_t fhegpu_plan_scratch_bytes(const fhegpu_plan* plan);
 /* The name of its main kernel. It lasts as long as the plan. */
 const char* fhegpu_plan_variant(const fhegpu_plan* plan);
-/* Work that was queued with it, and graphs that captured it, stay valid. */
+/* Work that was queued with it, and graphs that captured it, stay valid. But a circuit's plan holds
+ * tables that its work reads, and must outlive both. */
 void fhegpu_plan_destroy(fhegpu_plan* plan);
 
 /* ---- Operations ----

@@ -145,7 +145,8 @@ typedef struct fhegpu_secret_keys {
  * output indices are permutations, unless the plugin sets `general_indices`. For `modulus_switch`,
  * `keybundle` and the two rotations they are in order. A packed list has none.
  *
- * Any array may hold other values at the same address in the next call, and a mask may be zero. */
+ * Any array may hold other values at the same address in the next call, and a mask may be zero.
+ * Each starts at a multiple of 16 bytes. */
 typedef struct fhegpu_batch {
   const fhegpu_parameters* parameters;
   size_t count;

@@ -5,7 +5,7 @@
 
 #include "kernels/api/c_calls.hpp"
 #include "kernels/api/parameter_set.hpp"
-#include "kernels/bootstrap/wide_precision.hpp"
+#include "kernels/squash/limbs.hpp"
 
 namespace fhegpu::kernels {
 namespace {

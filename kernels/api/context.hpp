@@ -71,7 +71,7 @@ class Context {
   [[nodiscard]] virtual size_t keyswitch_key_bytes(const KeyswitchShape& shape) const = 0;
   virtual void store(const KeyswitchShape& shape, const KeyswitchRows& rows,
                      KeyswitchKey key) const = 0;
-  [[nodiscard]] virtual size_t keyswitch_key_bytes(const PackingShape& shape) const = 0;
+  [[nodiscard]] virtual size_t packing_key_bytes(const PackingShape& shape) const = 0;
   virtual void store(const PackingShape& shape, const KeyswitchRows& rows,
                      KeyswitchKey key) const = 0;
   [[nodiscard]] virtual size_t transform_scratch_bytes(const FourierGgsws& key,

@@ -94,7 +94,7 @@ class GpuContext final : public Context {
     pack_keyswitch_key(shape, rows, key, stream_);
   }
 
-  [[nodiscard]] size_t keyswitch_key_bytes(const PackingShape& shape) const override {
+  [[nodiscard]] size_t packing_key_bytes(const PackingShape& shape) const override {
     return keyswitch_key_bytes(packing::keyswitch_shape(shape));
   }
 

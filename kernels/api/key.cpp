@@ -47,7 +47,7 @@ BootstrapKey Key::bootstrap_key() const {
 size_t Key::memory_bytes() const {
   if (layout_.kind == FHEGPU_KEYSWITCH_KEY)
     return context_->keyswitch_key_bytes(layout_.set.keyswitch);
-  if (layout_.packs()) return context_->keyswitch_key_bytes(layout_.packing);
+  if (layout_.packs()) return context_->packing_key_bytes(layout_.packing);
   if (layout_.is_plain()) return layout_.rows * layout_.encoding.row_words() * sizeof(u64);
   return layout_.set.bootstrap.ggsws() * form_.ggsw_bytes(layout_.set.bootstrap);
 }

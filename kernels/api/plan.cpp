@@ -6,8 +6,6 @@ namespace fhegpu::kernels {
 namespace {
 
 constexpr size_t kFirstPlanOptionsBytes = 16;
-/// Indices have 32 bits.
-constexpr size_t kMostItems = size_t{1} << 30;
 
 }  // namespace
 

@@ -17,6 +17,9 @@ struct fhegpu_plan {  // NOLINT(readability-identifier-naming): the C interface 
 
 namespace fhegpu::kernels {
 
+/// Indices have 32 bits.
+inline constexpr size_t kMostItems = size_t{1} << 30;
+
 /// The plan as the type that the function `maker` returns. Throws InvalidArgument if it is not.
 template <class SpecificPlan>
 const SpecificPlan& plan_from(const char* maker, const fhegpu_plan* plan) {

@@ -88,7 +88,15 @@ Circuit Builder::finish(std::span<const Value> outputs) const {
     if (least < 0 || most >= limits_.message_modulus || output.noise_level() > 1)
       throw NoKernel("an output of the circuit has a carry, or more than one bootstrap's noise");
   }
-  return schedule(nodes_, outputs, limits_);
+  Circuit circuit = schedule(nodes_, outputs, limits_);
+  for (const Sum& output : circuit.outputs) {
+    // The library lets the outputs overwrite the inputs.
+    for (const Term& term : output.terms) {
+      if (term.wire < circuit.input_blocks)
+        throw Failure("an output of the circuit reads an input");
+    }
+  }
+  return circuit;
 }
 
 }  // namespace fhegpu::kernels::circuit

@@ -4,8 +4,7 @@
 namespace fhegpu::kernels::circuit {
 namespace {
 
-// Both give the ciphertext of a wire in an instance.
-
+/// Finds the ciphertext of a wire in an instance, as the library lays them out.
 struct WiresInTwoArrays {
   LweInputs inputs;
   LweInputs wires;
@@ -16,6 +15,7 @@ struct WiresInTwoArrays {
   }
 };
 
+/// The same for the executable, which keeps an array for each round when it runs a plugin.
 struct WiresAnywhere {
   const LweInputs* wires;
 

@@ -4,6 +4,9 @@
 
 namespace fhegpu::kernels {
 
+/// What CUDA keeps of a multiprocessor's shared memory for each block.
+inline constexpr size_t kReservedSharedBytes = 1024;
+
 /// All that planners know of a device.
 struct DeviceLimits {
   int compute_capability;  ///< 90 for 9.0.

@@ -57,7 +57,7 @@ class HostContext final : public Context {
   [[nodiscard]] size_t keyswitch_key_bytes(const KeyswitchShape& shape) const override {
     return shape.input_dimension * words_per_input(shape) * sizeof(u64);
   }
-  [[nodiscard]] size_t keyswitch_key_bytes(const PackingShape& shape) const override {
+  [[nodiscard]] size_t packing_key_bytes(const PackingShape& shape) const override {
     return shape.input_dimension * words_per_input(shape) * sizeof(u64);
   }
 

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "kernels/core/extraction.hpp"
-#include "kernels/core/lookup_table.hpp"
 #include "kernels/host/external_product.hpp"
 #include "kernels/host/operations.hpp"
 #include "kernels/host/transform.hpp"
+#include "kernels/squash/identity_table.hpp"
 
 namespace fhegpu::kernels::host {
 namespace {
@@ -127,11 +127,7 @@ void squash(Threads threads, const SquashShape& shape, const BootstrapKey& key, 
   const u32 size = shape.bootstrap.polynomial_size;
   const u32 mask_words = shape.bootstrap.large_dimension();
   std::vector<u128> identity(mask_words + size);
-  for (u32 i = 0; i < size; ++i) {
-    identity[mask_words + i] =
-        table_coefficient(size, 1U << (shape.plaintext_bits - 1), i,
-                          [&](u128 message) { return message << (128 - shape.plaintext_bits); });
-  }
+  for (u32 i = 0; i < identity.size(); ++i) identity[i] = identity_table_word(shape, i);
   threads.for_each(count, [&](size_t c) {
     WideRotation rotation(shape, key, inputs.from(c));
     const std::vector<u128>& glwe = rotation.run(identity);

@@ -15,7 +15,10 @@ struct KeyswitchChunk {
   LweOutputs outputs;
   /// Bytes, as [tile][slice][half of its depth], and then as each product kernel takes them.
   u32* digits;
-  int half_word_shift;  ///< Where in a 64-bit word the sum for a 32-bit word of the key goes.
+  bool keeps_carries;
+
+  /// Where in an output's 64 bits the sum for a 32-bit word of the key goes.
+  [[nodiscard]] FHEGPU_DEVICE int shift_of_32_bit_sums() const { return keeps_carries ? 0 : 32; }
 };
 
 /// A slice of a tile of the key, as operands of ptx::multiply_bytes().

@@ -4,8 +4,8 @@
 
 namespace fhegpu::kernels {
 
-/// A keyswitch key in the form of its context: in the order of KeyswitchLayout on a GPU, and as
-/// TFHE-rs's words on the host.
+/// A keyswitch key or a packing key in the form of its context: in the order of KeyswitchLayout on
+/// a GPU, and as TFHE-rs's words on the host.
 struct KeyswitchKey {
   std::byte* bytes;
 };

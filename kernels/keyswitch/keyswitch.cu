@@ -152,9 +152,9 @@ FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const typename Til
     if (shape.word_bits() == 64) {
       subtract_if(word < shape.output_words(), output + word, low + (high << 32));
     } else {
-      subtract_if(word < shape.output_words(), output + word, low << chunk.half_word_shift);
+      subtract_if(word < shape.output_words(), output + word, low << chunk.shift_of_32_bit_sums());
       subtract_if(word + 8 < shape.output_words(), output + (word + 8),
-                  high << chunk.half_word_shift);
+                  high << chunk.shift_of_32_bit_sums());
     }
   }
 }
@@ -226,7 +226,7 @@ void keyswitch(const KeyswitchPlan& plan, KeyswitchKey key, LweInputs inputs, Lw
         .inputs = inputs.from(first),
         .outputs = outputs.from(first),
         .digits = digits,
-        .half_word_shift = plan.keeps_carries ? 0 : 32};
+        .keeps_carries = plan.keeps_carries};
     // A tile has at least 8 ciphertexts of at least 16 threads, so no block is part full.
     const size_t threads = round_up(chunk.count, plan.cluster_ciphertexts()) *
                            plan.shape.input_dimension / kWordsPerThread;

@@ -102,7 +102,8 @@ FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const Shared& shar
   const bool has_32_bit_words = shape.word_bits() == 32;
   const u32 word = (key_tile * Layout::kWarpsPerTile + word_group()) * chunk.layout.warp_words() +
                    lane() / 4 + (has_32_bit_words ? 8 * word_half() : 0);
-  const int shift = has_32_bit_words ? chunk.half_word_shift : 32 * static_cast<int>(word_half());
+  const int shift =
+      has_32_bit_words ? chunk.shift_of_32_bit_sums() : 32 * static_cast<int>(word_half());
   if (word >= shape.output_words()) return;
   FHEGPU_UNROLL
   for (u32 i = 0; i < kCiphertexts / 4; ++i) {

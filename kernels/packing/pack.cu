@@ -31,23 +31,31 @@ __global__ void write_masks(Chunk chunk) {
   const size_t input = grid_thread() / (shape.input_dimension + 1);
   const auto index = static_cast<u32>(grid_thread() % (shape.input_dimension + 1));
   if (input >= chunk.count) return;
-  const bool is_body = index == shape.input_dimension;
+  const LweOutputs& masks = chunk.arrays.masks;
+  if (index == shape.input_dimension) {
+    for (u32 piece = 0; piece < pieces(shape); ++piece)
+      masks[input * pieces(shape) + piece].store(masks.stride - 1, 0);
+    return;
+  }
   if constexpr (kIsWide<Word>) {
-    WideDigits digits(is_body ? 0 : load_wide(chunk.inputs[input], index), shape.gadget);
+    // The keyswitch's own digits run from -63 to 64, so it gives such a piece back unchanged.
+    constexpr i64 kLeastPiece = 1 - (1 << (kPieceBits - 1));
+    WideDigits digits(load_wide(chunk.inputs[input], index), shape.gadget);
     const u32 levels = shape.gadget.levels;
-    for (u32 level = 0; level < (is_body ? 1 : levels); ++level) {
+    for (u32 level = 0; level < levels; ++level) {
       i128 rest = digits.next(shape.gadget.base_log);
       for (u32 piece = 0; piece < pieces(shape); ++piece) {
-        // The keyswitch's own digits run from -63 to 64, so it gives each piece back unchanged.
-        const i64 value = static_cast<i64>(-signed_low_bits(-static_cast<u128>(rest), kPieceBits));
+        const i64 value =
+            static_cast<i64>(low_bits(static_cast<u64>(rest - kLeastPiece), kPieceBits)) +
+            kLeastPiece;
         rest = (rest - value) >> kPieceBits;
-        chunk.arrays.masks[input * pieces(shape) + piece].store(
-            index * levels + level, static_cast<u64>(value) << (64 - kPieceBits));
+        masks[input * pieces(shape) + piece].store(index * levels + level,
+                                                   static_cast<u64>(value) << (64 - kPieceBits));
       }
     }
   } else {
-    const u64 word = is_body ? 0 : chunk.inputs[input][index] * shape.factor;
-    chunk.arrays.masks[input].store(index, rounded_for_packing(word, shape.gadget));
+    masks[input].store(
+        index, rounded_for_packing(chunk.inputs[input][index] * shape.factor, shape.gadget));
   }
 }
 
@@ -55,11 +63,11 @@ __global__ void write_masks(Chunk chunk) {
 template <class Word>
 FHEGPU_DEVICE Word keyswitched(const Chunk& chunk, size_t input, u32 coefficient) {
   if constexpr (kIsWide<Word>) {
-    const u32 count = pieces(chunk.shape);
     u128 word = 0;
-    for (u32 piece = count; piece-- > 0;) {
+    for (u32 piece = pieces(chunk.shape); piece-- > 0;) {
       const auto* const sums =
-          chunk.arrays.glwes[input * count + piece].as<longlong2>() + size_t{2} * coefficient;
+          chunk.arrays.glwes[input * pieces(chunk.shape) + piece].as<longlong2>() +
+          size_t{2} * coefficient;
       const auto join = [](longlong2 parts) {
         return static_cast<u128>(parts.x) + (static_cast<u128>(parts.y) << 32);
       };
@@ -95,9 +103,9 @@ FHEGPU_DEVICE Word share_of_sum(const Chunk& chunk, size_t first_input, u32 coun
   }
 }
 
-/// Bits 32 `index` and up of the string of `values`, which have `bits` bits each.
+/// The 32 bits from bit 32 * `index` on of the string of `values`, which have `bits` bits each.
 template <class Word>
-FHEGPU_DEVICE u32 packed_half_word(const Word* values, int bits, int index) {
+FHEGPU_DEVICE u32 bits_of_string(const Word* values, int bits, int index) {
   u32 packed = 0;
   for (int i = 32 * index / bits; i * bits < 32 * (index + 1); ++i) {
     const int shift = i * bits - 32 * index;
@@ -106,7 +114,7 @@ FHEGPU_DEVICE u32 packed_half_word(const Word* values, int bits, int index) {
   return packed;
 }
 
-/// A block makes 32 coefficients of a packed GLWE, which fill a whole number of half words.
+/// A block makes 32 coefficients of a packed GLWE, which fill a multiple of 32 bits of the list.
 template <class Word>
 __global__ __launch_bounds__(kSummingWarps* kWarpSize) void sum_and_store(Chunk chunk,
                                                                           u32 glwe_blocks) {
@@ -127,11 +135,11 @@ __global__ __launch_bounds__(kSummingWarps* kWarpSize) void sum_and_store(Chunk 
   if constexpr (!kIsWide<Word>) sum = round_to_bits(sum, shape.storage_bits);
   shares[0][lane()] = sum;
   __syncwarp();
-  auto* const half_words = reinterpret_cast<u32*>(chunk.list + shape.list_words(first_input));
+  auto* const list = reinterpret_cast<u32*>(chunk.list + shape.list_words(first_input));
   for (auto i = static_cast<int>(lane()); i < shape.storage_bits; i += kWarpSize) {
     const u32 index = block * shape.storage_bits + i;
     if (index < 2 * shape.list_words(count))
-      half_words[index] = packed_half_word(shares[0], shape.storage_bits, i);
+      list[index] = bits_of_string(shares[0], shape.storage_bits, i);
   }
 }
 

@@ -32,7 +32,13 @@ Plan Plan::of(const PackingShape& shape, size_t count, const DeviceLimits& devic
     plan.keeps_carries = shape.is_wide();
     return plan;
   };
-  return {shape, count, chunk, plan_for(chunk), plan_for(chunk == 0 ? 0 : count % chunk)};
+  const Plan plan{shape, count, chunk, plan_for(chunk), plan_for(chunk == 0 ? 0 : count % chunk)};
+  if (plan.scratch_bytes() > device.free_bytes) {
+    throw OutOfMemory("too little GPU memory to pack ", chunk,
+                      " ciphertexts into a GLWE: ", plan.scratch_bytes(), " bytes needed, ",
+                      device.free_bytes, " free");
+  }
+  return plan;
 }
 
 Plan::Arrays Plan::take_arrays(Scratch& scratch) const {

@@ -32,8 +32,9 @@ struct Plan {
   size_t count;
   size_t chunk;  ///< The inputs that are packed at a time: all, or those of whole GLWEs.
   KeyswitchPlan of_chunk;
-  KeyswitchPlan of_rest;
+  KeyswitchPlan of_rest;  ///< For the last chunk, if that is shorter.
 
+  /// Throws OutOfMemory if not even one packed GLWE's arrays fit.
   static Plan of(const PackingShape& shape, size_t count, const DeviceLimits& device);
 
   /// The inputs and the outputs of a chunk's keyswitch, which takes the rest of the scratch.

@@ -14,6 +14,18 @@ FHEGPU_DEVICE Complex load_once(const Complex* global) {
   return {value.x, value.y};
 }
 
+/// Loads a value through L1, and marks it to leave the caches first.
+FHEGPU_DEVICE Complex load_evict_first(const Complex* global) {
+  const double2 value = __ldcs(reinterpret_cast<const double2*>(global));
+  return {value.x, value.y};
+}
+
+/// Loads a value that no thread will read again.
+FHEGPU_DEVICE Complex load_last_use(const Complex* global) {
+  const double2 value = __ldlu(reinterpret_cast<const double2*>(global));
+  return {value.x, value.y};
+}
+
 /// Stores a word that is to leave the caches first.
 FHEGPU_DEVICE void store_streaming(u64* global, u64 word) {
   asm volatile("st.global.cs.u64 [%0], %1;" ::"l"(global), "l"(word));

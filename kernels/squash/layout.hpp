@@ -13,8 +13,10 @@
 namespace fhegpu::kernels::squashing {
 
 inline constexpr u32 kQuartet = 4;
-/// Of an FFT's last pass. It is also the number of cells that a block holds for each thread.
+/// Of an FFT's last pass.
 inline constexpr u32 kLastRadix = 16;
+/// A block has at least this many cells of shared memory for each thread.
+inline constexpr u32 kThreadCells = kLastRadix;
 /// The ciphertexts in one product of the tensor cores.
 inline constexpr u32 kOctet = 8;
 /// As many as fit a thread's registers while it sums over a multi-bit step's terms.

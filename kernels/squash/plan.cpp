@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/bootstrap/any_shape/footprint.hpp"
 #include "kernels/core/degrees.hpp"
 #include "kernels/squash/instance.hpp"
 
@@ -26,32 +25,33 @@ Plan Plan::of(const SquashShape& shape, size_t count, const DeviceLimits& device
   // Each polynomial of each ciphertext takes a block.
   size_t most = device.multiprocessors / bootstrap.glwe_size;
   if (most == 0) throw NoKernel("squashing needs ", bootstrap.glwe_size, " multiprocessors");
-  // With more, a multi-bit step would read its key twice, and that key is too large for L2.
+  // A multi-bit key is too large for L2, and each pass over the terms takes at most this many.
   if (bootstrap.multi_bit()) most = std::min(most, size_t{kMultiBitOctets} * kOctet);
 
   // The launches share the ciphertexts evenly, and so do the teams of each.
   const size_t launches = std::max<size_t>(1, ceil_div(count, teams * most));
-  const size_t wave = std::max<size_t>(1, ceil_div(count, launches));
-  const size_t busy_teams = ceil_div(wave, most);
+  const size_t of_launch = std::max<size_t>(1, ceil_div(count, launches));
+  const size_t busy_teams = ceil_div(of_launch, most);
   return {.shape = shape,
           .count = count,
           .is_tuned = is_tuned,
           .shared_bytes = shared_bytes,
           .team_blocks = device.multiprocessors,
-          .team_ciphertexts = static_cast<u32>(ceil_div(wave, busy_teams)),
+          .team_ciphertexts = static_cast<u32>(ceil_div(of_launch, busy_teams)),
           .teams = static_cast<u32>(busy_teams)};
 }
 
 Plan::Arrays Plan::take_arrays(Scratch& scratch) const {
   const BootstrapShape& bootstrap = shape.bootstrap;
   const size_t cells = size_t{bootstrap.glwe_size} * bootstrap.slots();
-  return {
-      .counters = scratch.take<TeamCounters>(teams),
-      .degrees = scratch.take<u32>(size_t{wave()} * Degrees::per_ciphertext(bootstrap)),
-      .identity_table = scratch.take<u64>(size_t{2} * bootstrap.glwe_words()),
-      .accumulators = scratch.take<u128>(is_tuned ? 0 : size_t{wave()} * bootstrap.glwe_words()),
-      .digits = scratch.take<Complex>(wave() * cells * layout().digit_count()),
-      .products = scratch.take<Complex>(wave() * cells * layout().limb_count())};
+  return {.counters = scratch.take<TeamCounters>(teams),
+          .degrees =
+              scratch.take<u32>(size_t{launch_ciphertexts()} * Degrees::per_ciphertext(bootstrap)),
+          .identity_table = scratch.take<u64>(size_t{2} * bootstrap.glwe_words()),
+          .accumulators = scratch.take<u128>(
+              is_tuned ? 0 : size_t{launch_ciphertexts()} * bootstrap.glwe_words()),
+          .digits = scratch.take<Complex>(launch_ciphertexts() * cells * layout().digit_count()),
+          .products = scratch.take<Complex>(launch_ciphertexts() * cells * layout().limb_count())};
 }
 
 size_t Plan::scratch_bytes() const {

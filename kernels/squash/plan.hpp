@@ -32,8 +32,7 @@ struct Plan {
   static Plan of(const SquashShape& shape, size_t count, const DeviceLimits& device);
 
   [[nodiscard]] Layout layout() const { return {shape.bootstrap, shape.limbs}; }
-  /// The ciphertexts of one launch.
-  [[nodiscard]] u32 wave() const { return teams * team_ciphertexts; }
+  [[nodiscard]] u32 launch_ciphertexts() const { return teams * team_ciphertexts; }
 
   struct Arrays {
     TeamCounters* counters;

@@ -10,7 +10,7 @@ class DescendingDigits {
  public:
   DescendingDigits() = default;
 
-  /// `word` has had Wave::digit_offset added.
+  /// `word` has had Arguments::digit_offset added.
   FHEGPU_DEVICE explicit DescendingDigits(u128 word) {
     FHEGPU_UNROLL
     for (int i = 0; i < kParts; ++i) parts_[i] = static_cast<u32>(word >> 32 * i);
@@ -39,18 +39,22 @@ class PolynomialPhase {
   using Fft = QuartetFft<Instance::kLogSlots>;
 
   /// Starts with table * X^-body. A tuned instance has its accumulator just after `shared`.
-  FHEGPU_DEVICE PolynomialPhase(const Wave& wave, const Team& team, typename Fft::Shared& shared)
-      : wave_(wave), team_(team), layout_(Instance::with_constants(wave.layout)), shared_(shared) {
-    Fft::load_twiddles(shared, wave.fourier);
-    const InputWords table = wave.tables[in_wave()] + 2 * kSize * polynomial();
-    const u32 body = wave.degrees.of_body(in_wave());
+  FHEGPU_DEVICE PolynomialPhase(const Arguments& arguments, const Team& team,
+                                typename Fft::Shared& shared)
+      : arguments_(arguments),
+        team_(team),
+        layout_(Instance::with_constants(arguments.layout)),
+        shared_(shared) {
+    Fft::load_twiddles(shared, arguments.fourier);
+    const InputWords table = arguments.tables[in_launch_ciphertexts()] + 2 * kSize * polynomial();
+    const u32 body = arguments.degrees.of_body(in_launch_ciphertexts());
     for (u32 i = threadIdx.x; i < kSize; i += Fft::kThreads)
       accumulator()[i] = negated_past_the_end(load_wide(table, (i + body) % kSize), i + body);
   }
 
   /// The power of X by which a classic step rotates.
   [[nodiscard]] FHEGPU_DEVICE u32 load_degree(u32 step) const {
-    return Instance::kMultiBit ? 0 : *wave_.degrees.of_step(in_wave(), step);
+    return Instance::kMultiBit ? 0 : *arguments_.degrees.of_step(in_launch_ciphertexts(), step);
   }
 
   FHEGPU_DEVICE void write_digits(u32 degree) const {
@@ -93,8 +97,8 @@ class PolynomialPhase {
 
   /// Writes the polynomial, or its part of the extracted LWE.
   FHEGPU_DEVICE void store() const {
-    const BootstrapOutputs& outputs = wave_.outputs;
-    const OutputWords output = outputs.rows[in_wave()] + 2 * kSize * polynomial();
+    const BootstrapOutputs& outputs = arguments_.outputs;
+    const OutputWords output = outputs.rows[in_launch_ciphertexts()] + 2 * kSize * polynomial();
     for (u32 i = threadIdx.x; i < kSize; i += Fft::kThreads) {
       if (!outputs.extract || i == 0) {
         store_wide(output, i, accumulator()[i]);
@@ -113,20 +117,24 @@ class PolynomialPhase {
   static constexpr u32 kCells = Fft::kTopRadix;
   static constexpr u32 kWords = 2 * kCells;
 
-  // The block's ciphertext within its team and within the wave, and which polynomial of it this is.
+  // The block's ciphertext within its team and within the launch, and which polynomial of it this
+  // is.
   [[nodiscard]] FHEGPU_DEVICE u32 in_team() const { return team_.rank() / layout_.shape.glwe_size; }
-  [[nodiscard]] FHEGPU_DEVICE u32 in_wave() const { return team_.first_ciphertext() + in_team(); }
+  [[nodiscard]] FHEGPU_DEVICE u32 in_launch_ciphertexts() const {
+    return team_.first_ciphertext() + in_team();
+  }
   [[nodiscard]] FHEGPU_DEVICE u32 polynomial() const {
     return team_.rank() % layout_.shape.glwe_size;
   }
 
   [[nodiscard]] FHEGPU_DEVICE u128* accumulator() const {
     if constexpr (Instance::kTuned) return reinterpret_cast<u128*>(&shared_ + 1);
-    return wave_.arrays.accumulators + (in_wave() * layout_.shape.glwe_size + polynomial()) * kSize;
+    return arguments_.arrays.accumulators +
+           (in_launch_ciphertexts() * layout_.shape.glwe_size + polynomial()) * kSize;
   }
 
   [[nodiscard]] FHEGPU_DEVICE Fft fft_of(Quartets quartets) const {
-    return {shared_, wave_.fourier, quartets, in_team()};
+    return {shared_, arguments_.fourier, quartets, in_team()};
   }
 
   /// X^N is -1.
@@ -139,7 +147,7 @@ class PolynomialPhase {
     const u32 thread = ptx::opaque_here(threadIdx.x);
     // The low limb's products end in zeros, so ties are common. They go up at even coefficients and
     // down at odd ones, which cancels their bias.
-    const u128 offset = wave_.digit_offset - thread % 2;
+    const u128 offset = arguments_.digit_offset - thread % 2;
     FHEGPU_UNROLL
     for (u32 r = 0; r < kWords; ++r) {
       const u32 index = thread + r * Fft::kThreads;
@@ -182,7 +190,7 @@ class PolynomialPhase {
     }
   }
 
-  const Wave& wave_;
+  const Arguments& arguments_;
   const Team& team_;
   Layout layout_;
   typename Fft::Shared& shared_;

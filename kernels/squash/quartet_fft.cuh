@@ -75,7 +75,7 @@ class QuartetFft {
     if (last_node() < kLastNodes) {
       Complex x[kLastRadix];
       FHEGPU_UNROLL
-      for (u32 r = 0; r < kLastRadix; ++r) x[r] = ptx::load_once(last_slot(r));
+      for (u32 r = 0; r < kLastRadix; ++r) x[r] = ptx::load_last_use(last_slot(r));
       merge(x, last_twiddles());
       FHEGPU_UNROLL
       for (u32 r = 0; r < kLastRadix; ++r) last_cell(r) = x[r];

@@ -7,10 +7,12 @@
 
 namespace fhegpu::kernels::squashing {
 
-/// A warp multiplies one quartet of this many polynomials at a time, on both sides of the key.
+/// The tensor cores multiply the rows of one quartet by the columns of another. A warp does that
+/// for three polynomials' rows and three's columns at a time: all that the built-in sets have, and
+/// as many as fit in registers.
 inline constexpr u32 kPartPolynomials = 3;
 
-/// Those quartets, among the rows of the key or among its columns.
+/// Such a range of the key's rows, or of its columns.
 struct Part {
   u32 first_polynomial = 0;
   u32 first_member = 0;
@@ -23,7 +25,7 @@ class SlotOperands {
  public:
   using Digits = Complex[kPartPolynomials];
   using Sums = ptx::ComplexSums[kPartPolynomials];
-  struct Key {
+  struct KeyPart {
     double values[kPartPolynomials][kPartPolynomials];  ///< [row][column]
 
     FHEGPU_DEVICE void add_products(Sums& sums, u32 row, Complex digit) const {
@@ -34,9 +36,9 @@ class SlotOperands {
   };
 
   /// The lane's index is opaque, for the reason that QuartetFft gives.
-  FHEGPU_DEVICE SlotOperands(const Wave& wave, const Layout& layout, const Team& team, u32 position,
-                             Part rows, Part columns)
-      : wave_(wave),
+  FHEGPU_DEVICE SlotOperands(const Arguments& arguments, const Layout& layout, const Team& team,
+                             u32 position, Part rows, Part columns)
+      : arguments_(arguments),
         layout_(layout),
         team_(team),
         position_(position),
@@ -55,13 +57,13 @@ class SlotOperands {
       digits[i] = {};
       // These loads go through L1, as the next position's warp may need the same sectors.
       visit_own(team_.digits(layout_, polynomial, rows_.first_member), polynomial, octet,
-                [&](const Complex& value) { digits[i] = value; });
+                [&](const Complex& value) { digits[i] = ptx::load_evict_first(&value); });
     }
   }
 
   /// Every part of the rows but the first adds to what this lane stored before.
   FHEGPU_DEVICE void store_products(u32 octet, const Sums& sums) const {
-    const bool is_first = rows_.first_polynomial + rows_.first_member == 0;
+    const bool is_first = rows_.first_polynomial == 0 && rows_.first_member == 0;
     FHEGPU_UNROLL
     for (u32 i = 0; i < kPartPolynomials; ++i) {
       const u32 polynomial = columns_.first_polynomial + i;
@@ -72,7 +74,7 @@ class SlotOperands {
   }
 
   /// These loads are marked to leave the caches first, or the key would push the spectra out of L2.
-  [[nodiscard]] FHEGPU_DEVICE Key load_key(u32 ggsw) const {
+  [[nodiscard]] FHEGPU_DEVICE KeyPart load_key(u32 ggsw) const {
     const BootstrapShape& shape = layout_.shape;
     const u32 digit = rows_.first_member + lane_ % kQuartet;
     const u32 limb = columns_.first_member + lane_ / (2 * kQuartet);
@@ -82,7 +84,7 @@ class SlotOperands {
     const double* const values =
         reinterpret_cast<const double*>(key_at(ggsw) + first) + lane_ / kQuartet % 2;
     const bool has_member = digit < layout_.digit_count() && limb < layout_.limb_count();
-    Key key = {};
+    KeyPart key = {};
     FHEGPU_UNROLL
     for (u32 i = 0; i < kPartPolynomials * kPartPolynomials; ++i) {
       const u32 row = i % kPartPolynomials;
@@ -99,13 +101,13 @@ class SlotOperands {
   /// Brings up to 4 KiB of a GGSW's position into L2, a line for each lane.
   FHEGPU_DEVICE void prefetch_key(u32 ggsw) const {
     const u32 value = lane_ * (128 / sizeof(Complex));
-    ptx::prefetch_line_if(ggsw < wave_.ggsws && value < layout_.position_values(),
+    ptx::prefetch_line_if(ggsw < arguments_.ggsws && value < layout_.position_values(),
                           key_at(ggsw) + value);
   }
 
  private:
   [[nodiscard]] FHEGPU_DEVICE const Complex* key_at(u32 ggsw) const {
-    return wave_.key +
+    return arguments_.key +
            (size_t{ggsw} * layout_.shape.slots() + position_) * layout_.position_values();
   }
 
@@ -120,7 +122,7 @@ class SlotOperands {
       visit(*quartets.at(ciphertext, position_, member));
   }
 
-  const Wave& wave_;
+  const Arguments& arguments_;
   const Layout& layout_;
   const Team& team_;
   u32 position_;

@@ -6,8 +6,8 @@
 
 namespace fhegpu::kernels::squashing {
 
-/// Transforms `count` GGSWs of wide words into the order of a Layout. It takes as much scratch as
-/// they fill there.
+/// Transforms `count` GGSWs of wide words into the order of a Layout, whatever SlotOrder the target
+/// names. It takes as much scratch as they fill there, which is less than to_fourier() takes.
 void transform_key(const Layout& layout, const u64* source, size_t count,
                    const BootstrapKey& target, Scratch scratch, StreamView stream);
 

@@ -2,31 +2,12 @@
 
 #include <cuda/atomic>
 
-#include "kernels/bootstrap/arguments.hpp"
-#include "kernels/core/degrees.hpp"
 #include "kernels/ptx/sync.cuh"
-#include "kernels/squash/plan.hpp"
+#include "kernels/squash/arguments.hpp"
 
 namespace fhegpu::kernels::squashing {
 
-/// What one launch reads and writes.
-struct Wave {
-  Layout layout;
-  u32 ggsws;  ///< Of all steps.
-  u32 count;
-  u32 team_blocks;
-  u32 team_ciphertexts;  ///< The last team may have fewer.
-  /// Added to a word, it rounds the word and makes every digit unsigned.
-  u128 digit_offset;
-  const Complex* key;
-  FourierTables fourier;
-  Degrees degrees;
-  GlweInputs tables;
-  BootstrapOutputs outputs;
-  Plan::Arrays arrays;
-};
-
-/// One quartet of one polynomial in global memory, for each of a team's ciphertexts.
+/// The corresponding quartets of all of a team's ciphertexts, in global memory.
 struct Quartets {
   Complex* first;
   u32 members;
@@ -40,32 +21,36 @@ struct Quartets {
 /// The team of the calling block.
 class Team {
  public:
-  FHEGPU_DEVICE explicit Team(const Wave& wave)
-      : wave_(wave), index_(ptx::opaque(blockIdx.x / wave.team_blocks)) {}
+  /// The index is opaque, or the compiler would repeat its division in every step.
+  FHEGPU_DEVICE explicit Team(const Arguments& arguments)
+      : arguments_(arguments), index_(ptx::opaque(blockIdx.x / arguments.team_blocks)) {}
 
   [[nodiscard]] FHEGPU_DEVICE u32 first_ciphertext() const {
-    return index_ * wave_.team_ciphertexts;
+    return index_ * arguments_.team_ciphertexts;
   }
   [[nodiscard]] FHEGPU_DEVICE u32 ciphertexts() const { return ciphertexts_of(index_); }
   /// Of this block within the team. The first blocks each have one accumulator polynomial.
-  [[nodiscard]] FHEGPU_DEVICE u32 rank() const { return blockIdx.x - index_ * wave_.team_blocks; }
+  [[nodiscard]] FHEGPU_DEVICE u32 rank() const {
+    return blockIdx.x - index_ * arguments_.team_blocks;
+  }
   [[nodiscard]] FHEGPU_DEVICE u32 polynomials() const {
-    return ciphertexts() * wave_.layout.shape.glwe_size;
+    return ciphertexts() * arguments_.layout.shape.glwe_size;
   }
 
   [[nodiscard]] FHEGPU_DEVICE Quartets digits(const Layout& layout, u32 polynomial,
                                               u32 first_member) const {
-    return quartets_in(wave_.arrays.digits, layout.shape, layout.digit_count(), polynomial,
+    return quartets_in(arguments_.arrays.digits, layout.shape, layout.digit_count(), polynomial,
                        first_member);
   }
   [[nodiscard]] FHEGPU_DEVICE Quartets products(const Layout& layout, u32 polynomial,
                                                 u32 first_member) const {
-    return quartets_in(wave_.arrays.products, layout.shape, layout.limb_count(), polynomial,
+    return quartets_in(arguments_.arrays.products, layout.shape, layout.limb_count(), polynomial,
                        first_member);
   }
 
   // All threads of a block call these. A phase's stores to global memory are visible to the blocks
-  // that have awaited it.
+  // that have awaited it. No block can end a phase before all have ended it in the step before, so
+  // the counters only ever count up.
 
   FHEGPU_DEVICE void end_polynomial_phase() const { arrive(counters().polynomial_phases); }
   FHEGPU_DEVICE void await_polynomial_phase(u32 step) const {
@@ -73,7 +58,7 @@ class Team {
   }
   FHEGPU_DEVICE void end_slot_phase() const { arrive(counters().slot_phases); }
   FHEGPU_DEVICE void await_slot_phase(u32 step) const {
-    await(counters().slot_phases, (step + 1) * wave_.team_blocks);
+    await(counters().slot_phases, (step + 1) * arguments_.team_blocks);
   }
 
   /// Holds a polynomial phase back, at the block's next barrier, until the other team has begun to
@@ -81,10 +66,11 @@ class Team {
   FHEGPU_DEVICE void await_turn(u32 step) const {
     // Team 0 goes first in every step.
     const u32 others_phases = step + index_;
-    if (threadIdx.x != 0 || gridDim.x == wave_.team_blocks || others_phases == 0) return;
+    if (threadIdx.x != 0 || gridDim.x == arguments_.team_blocks || others_phases == 0) return;
     const u32 other = 1 - index_;
-    const u32 earlier = (others_phases - 1) * ciphertexts_of(other) * wave_.layout.shape.glwe_size;
-    const Counter counter(wave_.arrays.counters[other].polynomial_phases.arrivals);
+    const u32 earlier =
+        (others_phases - 1) * ciphertexts_of(other) * arguments_.layout.shape.glwe_size;
+    const Counter counter(arguments_.arrays.counters[other].polynomial_phases.arrivals);
     while (counter.load(cuda::memory_order_relaxed) <= earlier) {
     }
   }
@@ -93,7 +79,7 @@ class Team {
   using Counter = cuda::atomic_ref<u32, cuda::thread_scope_device>;
 
   [[nodiscard]] FHEGPU_DEVICE u32 ciphertexts_of(u32 team) const {
-    return min(wave_.team_ciphertexts, wave_.count - team * wave_.team_ciphertexts);
+    return min(arguments_.team_ciphertexts, arguments_.count - team * arguments_.team_ciphertexts);
   }
 
   /// The array has `spectra` for each polynomial, and lies as
@@ -108,7 +94,7 @@ class Team {
   }
 
   [[nodiscard]] FHEGPU_DEVICE TeamCounters& counters() const {
-    return wave_.arrays.counters[index_];
+    return arguments_.arrays.counters[index_];
   }
 
   FHEGPU_DEVICE static void arrive(TeamCounters::Padded& counter) {
@@ -124,7 +110,7 @@ class Team {
     __syncthreads();
   }
 
-  const Wave& wave_;
+  const Arguments& arguments_;
   u32 index_;
 };
 

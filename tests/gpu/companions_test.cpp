@@ -56,7 +56,14 @@ class RoundByRound final : public Backend {
 
 TEST_CASE("compression and squashing pass at every odd shape", "[gpu]") {
   CHECK(passing_cases("--op compress,decompress,squash,squash-compress --params " +
-                      test::kCompanionShapes) == 47);
+                      test::kCompanionShapes) == 50);
+}
+
+TEST_CASE("the tuned squashing shapes pass when planned for less shared memory", "[gpu]") {
+  for (const char* name : {"k2-n2048", "k2-n2048-mb4"}) {
+    CHECK(passing_cases("--op squash --plan-for sm_89 --params " + test::kCompanionShapes +
+                        " --only " + name) == 3);
+  }
 }
 
 TEST_CASE("many-LUT and the companions pass with drift, KeySwitch32 and groups", "[gpu]") {

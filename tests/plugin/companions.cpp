@@ -16,7 +16,7 @@ namespace {
 using WideWord = unsigned __int128;
 using WideWords = std::vector<WideWord>;
 
-/// An array need not be aligned to 16 bytes, so its values are copied out.
+/// The values are copied out, since the array has another type.
 template <class AnyWord>
 std::vector<AnyWord> row_of(const Word* array, size_t row, size_t width) {
   std::vector<AnyWord> values(width);

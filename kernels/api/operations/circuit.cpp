@@ -9,7 +9,6 @@ using namespace fhegpu::kernels;
 namespace {
 
 constexpr size_t kFirstCircuitBytes = 24;
-constexpr size_t kMostItems = size_t{1} << 30;
 
 /// What the steps of one run work on.
 struct Operands {

@@ -20,7 +20,7 @@ fhegpu_status fhegpu_plan_many_lut(const fhegpu_context* context, const fhegpu_p
     const u32 messages = 1U << (made->set.plaintext_bits - 1);
     require_range("functions", functions, 1, messages / 2,
                   "each needs at least two of the table's values");
-    require_range("count", count, 0, (size_t{1} << 30) / functions,
+    require_range("count", count, 0, kMostItems / functions,
                   "all functions together have at most 2^30 outputs");
     const BootstrapShape& shape = made->set.bootstrap;
     made->functions = functions;

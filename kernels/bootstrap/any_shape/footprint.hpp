@@ -31,9 +31,6 @@ constexpr size_t padded_bytes(size_t values) {
   return PaddedOrder::place(static_cast<u32>(values)) * sizeof(Complex);
 }
 
-/// What CUDA keeps of a multiprocessor's shared memory for each block.
-inline constexpr size_t kReservedSharedBytes = 1024;
-
 /// Larger spectra fit in no GPU's shared memory.
 inline constexpr int kMostResidentLogSlots = 11;
 

@@ -31,7 +31,7 @@ class BlindRotation {
     if constexpr (L::kTerms > 1 && L::kIsFft) arithmetic(0).load(shared_.roots);
     if constexpr (kDegreesInShared) store_degree(0, load_degree(0));
     if (kConfirmsSpectra && threadIdx.x < L::kSpectraSets) {
-      shared_.spectra_written[threadIdx.x].init(L::kColumnThreads);
+      shared_.spectra_written[threadIdx.x].initialize(L::kColumnThreads);
     }
     ExchangeOf<L>::start(shared_.exchange);
     if (L::kHasProductWarps && threadIdx.x >= L::kFirstProductThread) {
@@ -176,7 +176,7 @@ class BlindRotation {
     Product<L> product(math, first_ggsw(step), shared_);
     const u32 next_degree = kDegreesInShared ? load_degree(next_step(step)) : 0;
     sync_block();
-    if constexpr (kConfirmsSpectra) shared_.spectra_written[modulus].wait(step);
+    if constexpr (kConfirmsSpectra) shared_.spectra_written[modulus].await(step);
     product.run(shared_, modulus, step);
     if constexpr (kDegreesInShared) store_degree(step + 1, next_degree);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "kernels/bootstrap/any_shape/footprint.hpp"
 #include "kernels/bootstrap/fixed_shape/instances/cluster.hpp"
 #include "kernels/bootstrap/fixed_shape/instances/fft.hpp"
 #include "kernels/bootstrap/fixed_shape/instances/ntt.hpp"

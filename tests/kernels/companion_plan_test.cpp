@@ -1,5 +1,5 @@
-#include "kernels/bootstrap/wide_precision.hpp"
 #include "kernels/packing/plan.hpp"
+#include "kernels/squash/limbs.hpp"
 #include "kernels/squash/plan.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/devices.hpp"
@@ -20,7 +20,7 @@ TEST_CASE("a squash's teams fit the GPU at every batch size", "[plan]") {
                                      squashing_of(256, {8, 9}, 1));
   for (size_t count = 0; count < 400; ++count) {
     const auto plan = squashing::Plan::of(shape, count, device);
-    REQUIRE(plan.wave() > 0);
+    REQUIRE(plan.launch_ciphertexts() > 0);
     REQUIRE(plan.team_ciphertexts * shape.bootstrap.glwe_size <= plan.team_blocks);
     REQUIRE(plan.team_blocks <= device.multiprocessors);
     REQUIRE(plan.teams * plan.shared_bytes <= device.shared_bytes_per_block);
@@ -41,6 +41,12 @@ TEST_CASE("a squash that no block can hold is refused with the bytes that it nee
                     mentions("N = 8192 needs 313472 bytes"));
   CHECK_THROWS_WITH(squashing::Plan::of(squashing_of(4096, {24, 3}, 1), 1, test::kRtx4090),
                     mentions("N = 4096"));
+}
+
+TEST_CASE("a GLWE that is too large to pack is refused with the bytes needed and free", "[plan]") {
+  const PackingShape huge{4096, 2, 16384, {61, 1}, 16384, 128, 1};
+  CHECK_THROWS_AS(packing::Plan::of(huge, 16384, test::kH100), OutOfMemory);
+  CHECK_NOTHROW(packing::Plan::of(huge, 100, test::kH100));
 }
 
 TEST_CASE("a long list is packed whole GLWEs at a time, in bounded scratch", "[plan]") {

@@ -1,4 +1,4 @@
-#include "kernels/bootstrap/wide_precision.hpp"
+#include "kernels/squash/limbs.hpp"
 
 #include <cmath>
 #include <numbers>
