@@ -12,6 +12,7 @@ source scripts/common.sh
 ensure_build
 find_record
 fhegpu=$BUILD/fhegpu
+companions=compress,decompress,squash,squash-compress
 
 # Each step writes to a draft folder, so that a failure leaves the last good record as it was.
 draft=$(mktemp -d)
@@ -25,21 +26,29 @@ under() {
   compute-sanitizer --tool "$1" --error-exitcode 1 --kernel-name-exclude kns=read_zeros "${@:2}" | summarize
 }
 
+# racecheck is too slow for all the calls that verify makes, so this makes one for each case. One may
+# be too few to pass, or an instance may be missing. The exit code is then 4, whatever racecheck found.
+racecheck_one_call() {
+  local summary
+  summary=$(under racecheck "$fhegpu" bench --profile --backend cuda "$@") || (($? == 4))
+  echo "$summary"
+  [[ $summary == *'SUMMARY: 0 hazards'* ]]
+}
+
 sanitize_with() {
   local verify=(under "$1" "$fhegpu" verify --backend cuda) variant
+  local large_kernels=("${verify[@]}")
   echo "$1"
   if [[ $1 == racecheck ]]; then
-    # It is too slow for more than one call of each instance. One call may be too few to pass, or an
-    # instance may be missing, and the exit code is then 4.
+    large_kernels=(racecheck_one_call)
     for variant in fixed-{wide,narrow,cluster} integer-{wide,narrow}; do
-      under racecheck "$fhegpu" bench --profile --backend cuda --params tests/data/fixed_shapes.json \
-        --op pbs --batch 1 --variant "$variant" || (($? == 4))
+      "${large_kernels[@]}" --params tests/data/fixed_shapes.json --op pbs --batch 1 --variant "$variant"
     done
   else
     under "$1" "$BUILD/fhegpu_gpu_tests" '[instances]'
   fi
-  "${verify[@]}" --params tests/data/companion_shapes.json --op compress,decompress,squash,squash-compress --batch 3
-  "${verify[@]}" --params tests/data/companion_shapes.json --only k2-n2048 --op squash --batch 45
+  "${large_kernels[@]}" --params tests/data/companion_shapes.json --op "$companions" --batch 3
+  "${large_kernels[@]}" --params tests/data/companion_shapes.json --only k2-n2048 --op squash --batch 45
   "${verify[@]}" --params tests/data/companions.json --only with-companions --op pbs,circuit --kind many-lut,add \
     --bits 6 --batch 3
   "${verify[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 --op keygen,keyswitch,keybundle,pbs
@@ -132,7 +141,6 @@ step_plans-noise() {
 }
 
 both=(--backend cuda --params 2_2 --params 2_2-mb4)
-companions=compress,decompress,squash,squash-compress
 
 step_companions() {
   "$fhegpu" bench "${both[@]}" --no-cpu-baseline --op "$companions" --json "$draft/companions.json"
