@@ -18,8 +18,8 @@ std::string place_of(const Context& context) {
 
 }  // namespace
 
-Key::Key(SharedContext context, KeyLayout layout, KeyForm form)
-    : context_(std::move(context)), layout_(std::move(layout)), form_(form) {
+Key::Key(SharedContext context, const KeyLayout& layout, KeyForm form)
+    : context_(std::move(context)), layout_(layout), form_(form) {
   const bool is_exact = layout_.kind == FHEGPU_BOOTSTRAP_KEY && form.limbs.exact();
   memory_ = allocate_in<std::byte>(context_, memory_bytes(),
                                    std::string(is_exact ? "the exact " : "the ") + layout_.name());

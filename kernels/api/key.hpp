@@ -12,7 +12,7 @@ namespace fhegpu::kernels {
 class Key {
  public:
   /// `form` matters only for a key that has spectra.
-  Key(SharedContext context, KeyLayout layout, KeyForm form);
+  Key(SharedContext context, const KeyLayout& layout, KeyForm form);
 
   void import_piece(std::span<const std::byte> piece);
   [[nodiscard]] size_t missing_bytes() const {

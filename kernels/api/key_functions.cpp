@@ -51,7 +51,7 @@ fhegpu_status fhegpu_key_create(const fhegpu_context* context, const fhegpu_para
     }
     if (kind == FHEGPU_SQUASHING_KEY) form.limbs = checked_squashing(set).limbs.in_key();
     layout.encoding = as_stored(layout.encoding, chosen);
-    return new fhegpu_key{Key(owner, std::move(layout), form)};
+    return new fhegpu_key{Key(owner, layout, form)};
   });
 }
 

@@ -22,7 +22,11 @@ FHEGPU_DEVICE Complex load_evict_first(const Complex* global) {
 
 /// Loads a value that no thread will read again.
 FHEGPU_DEVICE Complex load_last_use(const Complex* global) {
-  const double2 value = __ldlu(reinterpret_cast<const double2*>(global));
+  double2 value;
+  asm("ld.global.lu.v2.f64 {%0, %1}, [%2];"
+      : "=d"(value.x), "=d"(value.y)
+      : "l"(global)
+      : "memory");
   return {value.x, value.y};
 }
 
