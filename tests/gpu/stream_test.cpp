@@ -144,6 +144,8 @@ TEST_CASE("rand then keyswitch then bootstrap stay in order on one stream", "[gp
   // The backend's own list of variants would load their kernels first.
   for (const std::string& variant : gpu.variants()) {
     if (variant == "resident-bundled" && !set.multi_bit()) continue;
+    // This shape has no instance of it, since `cluster` serves.
+    if (variant == "fixed-cluster") continue;
     const bool is_tuned = variant == "wide" || variant == "narrow" || variant == "cluster";
     if (is_tuned && backend->gpu().value_or(GpuDescription{}).compute_capability != 90) continue;
     INFO(set.name << " " << variant);
