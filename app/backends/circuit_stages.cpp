@@ -33,8 +33,7 @@ class CircuitStages final : public circuit::Executor {
     return blocks(kOutputArray, task_.circuit.outputs.size());
   }
   [[nodiscard]] Operand sums_of(size_t round) const {
-    return blocks("sums of round " + std::to_string(round),
-                  task_.circuit.rounds[round].inputs.size());
+    return blocks(sums_array(round), task_.circuit.rounds[round].inputs.size());
   }
 
   void combine(std::span<const circuit::Sum> sums, Target target) override {

@@ -10,7 +10,8 @@ namespace fhegpu {
 inline constexpr std::string_view kInputArray = "inputs";
 inline constexpr std::string_view kOutputArray = "output";
 
-/// The array with the wires of a circuit's round, counted from 0.
+/// The arrays with the sums and the wires of a circuit's round, counted from 0.
+inline std::string sums_array(size_t round) { return "sums of round " + std::to_string(round); }
 inline std::string wires_array(size_t round) { return "wires of round " + std::to_string(round); }
 
 /// An array of ciphertexts that a stage reads or writes. Equal names mean the same memory.

@@ -1,5 +1,8 @@
 #include "app/checks/clear_circuit.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 namespace fhegpu::ops {
 
 ClearRun::ClearRun(const circuit::Circuit& circuit, Word plaintext_modulus,
@@ -12,12 +15,13 @@ ClearRun::ClearRun(const circuit::Circuit& circuit, Word plaintext_modulus,
     return total % (2 * p);
   };
   for (const circuit::Round& round : circuit.rounds) {
+    std::ranges::transform(round.inputs, std::back_inserter(sums.emplace_back()), value_of);
     std::vector<Word> results;
     results.reserve(round.wires());
     for (size_t wire = 0; wire < round.wires(); ++wire) {
       const size_t function = wire / round.inputs.size();
       const size_t lookup = wire % round.inputs.size();
-      const Word position = value_of(round.inputs[lookup]) + function * (p / round.functions);
+      const Word position = sums.back()[lookup] + function * (p / round.functions);
       const Word value = round.tables[round.table_indices[lookup]][position % p];
       // A rotation past the table's end negates it.
       results.push_back((position / p % 2 == 0 ? value : -value) % (2 * p));

@@ -8,7 +8,8 @@ namespace fhegpu::ops {
 struct ClearRun {
   ClearRun(const circuit::Circuit& circuit, Word plaintext_modulus, std::vector<Word> inputs);
 
-  std::vector<Word> wires;  ///< They start with the inputs.
+  std::vector<Word> wires;              ///< They start with the inputs.
+  std::vector<std::vector<Word>> sums;  ///< As [round][lookup].
   std::vector<Word> outputs;
 };
 

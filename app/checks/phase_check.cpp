@@ -7,6 +7,7 @@
 
 #include "app/checks/black_box.hpp"
 #include "app/checks/bounds.hpp"
+#include "app/checks/output_rows.hpp"
 #include "app/reference/lwe.hpp"
 
 namespace fhegpu::ops {
@@ -59,13 +60,17 @@ double mean_square_at_rotation(const KeyMaterial& keys, double variance_of_sum) 
   return variance_of_sum + keyswitch + mean_square(modulus_switch_noise_model(keys));
 }
 
-Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count) {
+CircuitBounds circuit_bounds(const KeyMaterial& keys, Product product, size_t count) {
   const Parameters& set = keys.parameters();
+  const Word half_step = set.delta() / 2;
   const double wire = output_noise(keys, set.key_choice, product).limit;
-  const double at_rotation = mean_square_at_rotation(keys, std::pow(set.largest_norm(), 2) * wire);
-  if (tolerance_for(at_rotation, count) >= set.delta() / 2)
-    throw Unsupported("the set is too noisy for every lookup to be sure of its value");
-  return tolerance_for(wire, count);
+  const auto at_rotation = [&](double variance_of_sum) {
+    return tolerance_for(mean_square_at_rotation(keys, variance_of_sum), count);
+  };
+  if (at_rotation(wire) >= half_step) throw Unsupported(kTooNoisyToCheck);
+  return {.wire_tolerance = tolerance_for(wire, count),
+          .sum_margin = half_step - at_rotation(0),
+          .lookups_are_sure = at_rotation(std::pow(set.largest_norm(), 2) * wire) < half_step};
 }
 
 void require_written(const Job& job, std::span<const Word> lwe, size_t ciphertext) {

@@ -26,9 +26,17 @@ std::optional<Word> phase_tolerance(const KeyMaterial& keys, KeyChoice key, Prod
 /// that come between.
 double mean_square_at_rotation(const KeyMaterial& keys, double variance_of_sum);
 
-/// How far the phase of a circuit's wire may be from its value, for all of `count` wires. Throws
-/// Unsupported if the set is so noisy that one of that many lookups could give a wrong value.
-Word wire_tolerance(const KeyMaterial& keys, Product product, size_t count);
+/// How far a circuit's phases may be from their values.
+struct CircuitBounds {
+  Word wire_tolerance;
+  /// A lookup gives the right value if the phase of its sum is within this.
+  Word sum_margin;
+  /// Whether the noise model promises every lookup's value, whatever the keys and tables.
+  bool lookups_are_sure;
+};
+
+/// For `count` wires. Throws Unsupported if the noise of one wire or one lookup can change a value.
+CircuitBounds circuit_bounds(const KeyMaterial& keys, Product product, size_t count);
 
 /// Throws WrongResult if a word of output `ciphertext` was never written.
 void require_written(const Job& job, std::span<const Word> lwe, size_t ciphertext);

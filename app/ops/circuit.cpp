@@ -112,9 +112,10 @@ class CircuitCase final : public CaseOf<CircuitTask> {
     if (operation_.kind == CircuitKind::kRandRange && !task.random_inputs)
       inspection.note("the backend has no rand, so it was given the random blocks");
 
+    const CircuitBounds bounds =
+        circuit_bounds(*task.keys, job.product(), task.circuit.bootstraps() * task.instances);
     // An output within this of its block has no carry, and no more noise than an input may have.
-    const Word tolerance =
-        wire_tolerance(*task.keys, job.product(), task.circuit.bootstraps() * task.instances);
+    const Word tolerance = bounds.wire_tolerance;
     const size_t blocks = task.circuit.outputs.size();
     const std::vector<Word> phases = read_phases(job, secret());
     Comparison comparison("output", {{"instance"}, {"block", blocks}}, tolerance);
@@ -131,6 +132,11 @@ class CircuitCase final : public CaseOf<CircuitTask> {
                                   static_cast<double>(others));
     }
     if (!first_wrong.empty()) inspection.note("the first wrong instance has " + first_wrong);
+    if (comparison.differs() && !bounds.lookups_are_sure) {
+      // Only the noise that the lookups' sums really had can tell a fault from chance.
+      find_first_wrong_round(task, job, values_, inspection);
+      throw Unsupported("an output is wrong, but the set is too noisy to rule out chance");
+    }
     comparison.conclude();
   }
 

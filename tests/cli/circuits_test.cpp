@@ -42,6 +42,19 @@ TEST_CASE("a keyswitch and a bootstrap are all that a backend needs for circuits
   CHECK_THAT(cases.back().dump(), mentions("the backend has no rand"));
 }
 
+TEST_CASE("a circuit is judged by its real noise where the model is unsure of a lookup", "[cli]") {
+  // The model allows for a sum of the largest norm, though no circuit comes near this one.
+  nlohmann::json set = test::fhegpu("params toy --json -").json();
+  set["max_noise_level"] = 1 << 20;
+  const test::TemporaryDirectory directory;
+  const std::string command = "verify --kind add --bits 8 --batch 7 --json - --params " +
+                              shell_word(directory.write("set.json", set.dump()));
+  CHECK(cases_of(test::fhegpu(command)).size() == 1);
+  const test::Outcome faulty = test::fhegpu_with_fault("two-tables-at-most", command);
+  CHECK(faulty.exit_code == 1);
+  CHECK_THAT(faulty.out, mentions("round 2 of"));
+}
+
 TEST_CASE("bench gives a circuit's bootstraps and rounds, which reports keep", "[cli]") {
   const test::TemporaryDirectory directory;
   const std::string file = directory.path() / "bench.json";
