@@ -21,9 +21,11 @@ trap 'rm -rf "$draft"' EXIT
 step_tests() { "$BUILD/fhegpu_gpu_tests" | tee "$draft/tests.txt"; }
 
 # Runs the rest of its arguments under one tool. read_zeros only keeps the stream busy, and would take
-# most of the time.
+# most of the time. synccheck underestimates how many mbarriers it must track.
 under() {
-  compute-sanitizer --tool "$1" --error-exitcode 1 --kernel-name-exclude kns=read_zeros "${@:2}" | summarize
+  local options=(--tool "$1" --error-exitcode 1 --kernel-name-exclude kns=read_zeros)
+  [[ $1 != synccheck ]] || options+=(--num-cuda-barriers 64)
+  compute-sanitizer "${options[@]}" "${@:2}" | summarize
 }
 
 # racecheck is too slow for all the calls that verify makes, so this makes one for each case. One may
