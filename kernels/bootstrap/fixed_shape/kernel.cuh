@@ -30,8 +30,8 @@ class BlindRotation {
     }
     if constexpr (L::kTerms > 1 && L::kIsFft) arithmetic(0).load(shared_.roots);
     if constexpr (kDegreesInShared) store_degree(0, load_degree(0));
-    if (kConfirmsSpectra && threadIdx.x < L::kSpectraSets) {
-      shared_.spectra_written[threadIdx.x].initialize(L::kColumnThreads);
+    if (kConfirmsSpectra && threadIdx.x == 0) {
+      for (auto& barrier : shared_.spectra_written) barrier.initialize(L::kColumnThreads);
     }
     ExchangeOf<L>::start(shared_.exchange);
     if (L::kHasProductWarps && threadIdx.x >= L::kFirstProductThread) {
