@@ -102,10 +102,11 @@ struct TorusFraction {
   Word nearest_word;
   i32 rest;  ///< In units of 2^-32 of the word's lowest bit.
 
-  /// Rounded down.
+  /// Rounded to the nearest word. A secret key would multiply any bias by its weight.
   [[nodiscard]] FHEGPU_HOST_DEVICE Word times(i32 residue) const {
+    constexpr i64 kHalf = i64{1} << 31;
     return static_cast<Word>(residue) * nearest_word +
-           static_cast<Word>(multiply_high(residue, rest));
+           static_cast<Word>(multiply_add_wide(residue, rest, kHalf) >> 32);
   }
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <random>
 #include <span>
@@ -201,6 +202,21 @@ TEST_CASE("an integer product is the torus's but for the key's rounding", "[kern
     const double most = unit / 2 * kSize * kLargestDigit + 2 * primes;
     for (const u64 error : errors)
       REQUIRE(std::abs(static_cast<double>(static_cast<i64>(error))) <= most);
+  }
+}
+
+TEST_CASE("a residue goes to the nearest word of the torus", "[kernels]") {
+  std::mt19937_64 random(3);
+  for (u32 index = 0; index < kMostPrimes; ++index) {
+    const TorusFraction<u32> inverse = UniformConstants::of_prime(index).to_half_words[0];
+    const i32 prime = kPrimes[index];
+    CHECK(inverse.times(0) == 0);
+    for (int draw = 0; draw < 1000; ++draw) {
+      const i32 residue = static_cast<i32>(random()) % (prime / 2);
+      const double exact = std::ldexp(residue, 32) / prime;
+      // The fraction's own rounding, of 2^-33, is multiplied by a residue below 2^26.
+      REQUIRE(std::abs(static_cast<i32>(inverse.times(residue)) - exact) <= 0.5 + 0x1p-7);
+    }
   }
 }
 

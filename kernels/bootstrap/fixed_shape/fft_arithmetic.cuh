@@ -91,9 +91,6 @@ class FftArithmetic {
     }
   }
 
-  /// What to add to each word once a step, so that its roundings have no bias.
-  FHEGPU_DEVICE static constexpr Word rounding_offset(u32 /*moduli*/, u32 /*column*/) { return 0; }
-
   // `table` has the twiddles of a pass with `Nodes` nodes.
 
   template <u32 Nodes, int Radix>

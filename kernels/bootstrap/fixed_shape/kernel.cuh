@@ -117,7 +117,6 @@ class BlindRotation {
     const PolynomialTransform<L> transform(shared_);
     const PackedDigits<Word> digits({rotation_.shape.gadget.base_log, L::kLevels},
                                     Thread::column());
-    const Word rounding_offset = Arithmetic::rounding_offset(moduli(), Thread::column());
     const u32* const degrees = rotation_.degrees.of_step(
         ciphertext(Thread::polynomial() / L::kGlweSize), work_.first_step());
     u32 degree = degrees[0];
@@ -146,8 +145,6 @@ class BlindRotation {
       } else {
         add_own_products(accumulator, transform, step, digit);
       }
-      FHEGPU_UNROLL
-      for (Word& word : accumulator) word += rounding_offset;
     }
   }
 

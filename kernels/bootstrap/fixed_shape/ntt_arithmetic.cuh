@@ -91,12 +91,6 @@ class NttArithmetic {
     }
   }
 
-  /// Each prime's share is rounded down, by a half on average. Where that leaves a half over, odd
-  /// columns make up for even ones.
-  FHEGPU_DEVICE static Word rounding_offset(u32 primes, u32 column) {
-    return (primes + column % 2) / 2;
-  }
-
   // `table` has the twiddles of a pass with `Nodes` nodes.
 
   template <u32 Nodes, int Radix>
