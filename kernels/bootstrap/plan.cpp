@@ -138,6 +138,19 @@ std::vector<Variant> other_fft_variants(const RotationProblem& problem) {
   return {kWide, kResident, kStaged};
 }
 
+bool in_resident_range(const RotationProblem& problem) {
+  const BootstrapShape& shape = problem.shape;
+  const u32 multiprocessors = problem.device.multiprocessors;
+  const auto applies = [&](const ResidentRange& range) {
+    return range.glwe_size == shape.glwe_size && range.polynomial_size == shape.polynomial_size &&
+           range.grouping == shape.grouping && shape.gadget.levels == 1 &&
+           problem.count > range.above.on(multiprocessors) && problem.count <= 2 * multiprocessors;
+  };
+  const RotationProblem with_key{shape, fft_key(shape), problem.count, problem.device};
+  return std::ranges::any_of(problem.tuning().resident_ranges, applies) &&
+         ResidentPlan::supports(with_key) && ResidentPlan::of(with_key).ciphertexts_per_block == 2;
+}
+
 bool starts_with(const std::vector<Variant>& variants, const Variant& first) {
   return !variants.empty() && std::string_view(variants[0].name) == first.name;
 }
@@ -150,10 +163,12 @@ std::vector<Variant> fastest_first(const RotationProblem& problem) {
   std::vector<Variant> variants;
   if (!WidePlan::supports(problem)) variants = fixed_shape_variants(problem);
   const std::vector<Variant> others = other_fft_variants(problem);
-  // Two multiprocessors for each ciphertext beat one, while the GPU has that many.
-  if (starts_with(variants, kFixedNarrow) && starts_with(others, kCluster)) {
-    variants.insert(variants.begin(), kCluster);
+  // Where they can run, `cluster` and `narrow` beat `fixed-narrow`.
+  if (starts_with(variants, kFixedNarrow) &&
+      (starts_with(others, kCluster) || starts_with(others, kNarrow))) {
+    variants.insert(variants.begin(), others.front());
   }
+  if (in_resident_range(problem)) variants.insert(variants.begin(), kResident);
   std::ranges::copy(others, std::back_inserter(variants));
   return variants;
 }

@@ -8,6 +8,10 @@ u32 SplitTail::waves() const {
   return static_cast<u32>(ceil_div(subbatches * segments, wave_subbatches));
 }
 
+size_t SplitTail::duration(u32 launch_steps) const {
+  return waves() * (ceil_div(steps, segments) + launch_steps);
+}
+
 Wave SplitTail::wave(u32 index, GlweOutputs saved_accumulators) const {
   const auto range = [&](u32 segment, u32 first_subbatch, u32 most) -> StepRange {
     if (segment == segments || most == 0) return {};
@@ -27,9 +31,6 @@ SplitTail split_tail(size_t batch, u32 subbatch_size, u32 wave_subbatches, u32 s
                      u32 launch_steps) {
   const size_t wave = size_t{wave_subbatches} * subbatch_size;
   if (batch < wave) return {};
-  const auto duration = [&](const SplitTail& tail) {
-    return tail.waves() * (ceil_div(steps, tail.segments) + launch_steps);
-  };
   const auto count = static_cast<u32>(wave + batch % wave);
   SplitTail best{.count = count,
                  .subbatches = static_cast<u32>(ceil_div(count, subbatch_size)),
@@ -37,7 +38,7 @@ SplitTail split_tail(size_t batch, u32 subbatch_size, u32 wave_subbatches, u32 s
                  .steps = steps};
   // With a segment for each block of a wave every launch is full, so more cannot help.
   for (SplitTail tail = best; tail.segments <= std::min(steps, wave_subbatches); ++tail.segments) {
-    if (duration(tail) < duration(best)) best = tail;
+    if (tail.duration(launch_steps) < best.duration(launch_steps)) best = tail;
   }
   return best.segments > 1 ? best : SplitTail{};
 }

@@ -24,6 +24,8 @@ struct SplitTail {
   u32 segments = 1;
 
   [[nodiscard]] u32 waves() const;
+  /// In steps, of which a launch costs `launch_steps`.
+  [[nodiscard]] size_t duration(u32 launch_steps) const;
   [[nodiscard]] Wave wave(u32 index, GlweOutputs saved_accumulators) const;
 };
 

@@ -22,6 +22,15 @@ struct SmallBatchLimits {
   PerMultiprocessor narrow;
 };
 
+/// The batches of a multi-bit shape with one level at which `resident` beats the fixed-shape
+/// kernel: from `above` to one wave of two ciphertexts a block.
+struct ResidentRange {
+  u32 glwe_size;
+  u32 polynomial_size;
+  u32 grouping;
+  PerMultiprocessor above;
+};
+
 /// How the narrow kernel and the kernel that streams its keybundles divide the GPU.
 struct StreamingTuning {
   /// The most blocks that rotate, with a block for each ciphertext or with a cluster of two.
@@ -40,6 +49,7 @@ struct Tuning {
   SmallBatchLimits classic_before_resident;
   SmallBatchLimits multi_bit_before_wide;
   SmallBatchLimits multi_bit_before_resident;
+  ResidentRange resident_ranges[2];
   StreamingTuning streaming;
   /// The steps that take as long as a launch that saves and restores its accumulators.
   u32 launch_steps;

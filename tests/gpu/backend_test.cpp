@@ -37,6 +37,11 @@ TEST_CASE("every instance of the fixed-shape kernel passes beyond one wave", "[g
   check_fixed_shapes(/*wide_batch=*/811, /*narrow_batch=*/139);
 }
 
+TEST_CASE("every instance of the fixed-shape kernel passes with its last wave nearly full",
+          "[gpu]") {
+  check_fixed_shapes(/*wide_batch=*/791, /*narrow_batch=*/59);
+}
+
 TEST_CASE("every operation passes when planned for a card with little FP64", "[gpu]") {
   test::gpu_or_skip();
   const auto backend = open_backend("cuda", {}, "sm_89");
@@ -44,6 +49,14 @@ TEST_CASE("every operation passes when planned for a card with little FP64", "[g
     CHECK_THAT(test::failures_of(*backend, test::set_named(name), 5), Catch::Matchers::Equals(""));
     CHECK(test::verify(*backend, {.op = "ks-pbs", .batch = 600}, test::keys_of(name)).variant ==
           "integer");
+  }
+}
+
+// A bias of one unit a step shows only after hundreds of steps.
+TEST_CASE("the integer bootstrap passes with a key of full length", "[gpu]") {
+  const auto backend = test::gpu_or_skip();
+  for (const char* variant : {"integer-wide", "integer-narrow"}) {
+    check_passes(*backend, {.op = "pbs", .batch = 1}, test::keys_of("2_2"), variant);
   }
 }
 

@@ -26,7 +26,7 @@ BootstrapShape shape_of(const Parameters& set) { return kernel_set(set).bootstra
 TEST_CASE("the GPU tests reach every instance of the fixed-shape kernel", "[kernels]") {
   std::set<const fixed::Instance*> reached;
   for (const Parameters& set : test::sets_in(test::kFixedShapes)) {
-    for (const size_t batch : {9, 811}) {
+    for (const size_t batch : {9, 791, 811}) {
       for (const Variant& variant : bootstrap_variants()) {
         const RotationProblem problem{shape_of(set), variant.key_form(shape_of(set)), batch, kH100};
         if (!variant.supports(problem)) continue;

@@ -86,7 +86,13 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
   CHECK(variant("2_2-mb2", 4096, kRtx4090) == "integer");
   CHECK(variant("2_2-mb3", 30, kH100) == "fixed-cluster");
   CHECK(variant("2_2-mb3", 66, kH100) == "cluster");
-  CHECK(variant("2_2-mb3", 67, kH100) == "fixed-narrow");
+  CHECK(variant("2_2-mb3", 67, kH100) == "narrow");
+  CHECK(variant("1_1-mb3", 206, kH100) == "fixed-narrow");
+  CHECK(variant("1_1-mb3", 264, kH100) == "resident");
+  CHECK(variant("1_1-mb3", 265, kH100) == "fixed-narrow");
+  CHECK(variant("tfhelib-128", 60, kH100) == "fixed-cluster");
+  CHECK(variant("tfhelib-128", 77, kH100) == "fixed-narrow");
+  CHECK(variant("bool-2m165", 61, kH100) == "fixed-narrow");
   CHECK(variant("3_3-mb4", 45, kH100) == "fixed-wide");
   const auto integer_role = [](size_t batch) {
     const BootstrapPlan plan = plan_bootstrap(shape_of("2_2-mb4"), batch, planned_for(kH100, 89));

@@ -17,6 +17,8 @@ struct Instance {
   /// What a step takes on an H100 that is full of its blocks. Only ratios of these times matter.
   double step_microseconds;
   Config config;
+  /// If not 0, a multiprocessor has room for twice the blocks, and a step then takes this long.
+  double doubled_step_microseconds = 0;
 };
 
 // The shapes of the tables, for a transform, k + 1, N and the levels.

@@ -45,16 +45,28 @@ u32 wave_subbatches(const Config& config, const RotationProblem& problem) {
   return std::max(1U, usable * config.blocks_per_multiprocessor / config.cluster_blocks);
 }
 
-FixedPlan plan_with_key(const Instance& instance, const RotationProblem& problem) {
-  const u32 subbatches = wave_subbatches(instance.config, problem);
+FixedPlan plan_in_waves(const Instance& instance, const RotationProblem& problem, u32 subbatches,
+                        double step_microseconds) {
   const u32 wave = subbatches * instance.config.ciphertexts;
-  // A split tail makes a part of a wave cost only its share.
-  const double waves = std::max(1.0, static_cast<double>(problem.count) / wave);
-  return {.schedule = Schedule::with_split_tail(problem, instance.config.ciphertexts, subbatches),
+  const Schedule schedule =
+      Schedule::with_split_tail(problem, instance.config.ciphertexts, subbatches);
+  const SplitTail& tail = schedule.tail;
+  const size_t steps = ceil_div(problem.count - tail.count, wave) * problem.shape.steps() +
+                       (tail.count > 0 ? tail.duration(problem.tuning().launch_steps) : 0);
+  return {.schedule = schedule,
           .instance = &instance,
           .bundle_bytes = 0,
           .wave_ciphertexts = wave,
-          .microseconds = waves * problem.shape.steps() * instance.step_microseconds};
+          .microseconds = static_cast<double>(steps) * step_microseconds};
+}
+
+FixedPlan plan_with_key(const Instance& instance, const RotationProblem& problem) {
+  const u32 subbatches = wave_subbatches(instance.config, problem);
+  const FixedPlan plan = plan_in_waves(instance, problem, subbatches, instance.step_microseconds);
+  if (instance.doubled_step_microseconds == 0) return plan;
+  const FixedPlan doubled =
+      plan_in_waves(instance, problem, 2 * subbatches, instance.doubled_step_microseconds);
+  return doubled.microseconds < plan.microseconds ? doubled : plan;
 }
 
 FixedPlan plan_with_bundles(const Instance& instance, const RotationProblem& problem) {

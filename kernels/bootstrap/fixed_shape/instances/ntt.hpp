@@ -194,7 +194,7 @@ inline constexpr Instance kNttInstances[] = {
       .key_ahead = 3,
       .primes = 2}},
     {Role::kNarrow,
-     4.79,
+     5.25,
      {.shape = classic32(Transform::kNtt, 2, 1024, 3),
       .column_radix = 16,
       .max_middle_radix = 4,
