@@ -32,8 +32,7 @@ Schedule Schedule::of_waves(const RotationProblem& problem, size_t wave, size_t 
   size_t chunk = std::min(room, std::max(wave, kDegreeBytes / degree_bytes));
   // State in global memory is kept to one wave, and to what 32-bit indices reach.
   if (state_bytes > 0) chunk = std::min({chunk, wave, (sizeof(Complex) << 31) / state_bytes});
-  const bool low_on_memory =
-      state_bytes > 0 && std::max<size_t>(1, chunk) < std::min(wave, problem.count);
+  const bool low_on_memory = state_bytes > 0 && chunk < std::min(wave, problem.count);
   if (problem.device.has_watchdog) chunk = std::min(chunk, most_under_watchdog(problem));
   if (chunk > wave) chunk -= chunk % wave;
   return {.chunk = static_cast<u32>(std::max<size_t>(1, std::min(chunk, problem.count))),

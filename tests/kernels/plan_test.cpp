@@ -164,8 +164,9 @@ TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
   CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, kH100).scratch_bytes() <= 64'000'000);
   DeviceLimits nearly_full = kH100;
   nearly_full.free_bytes = 100 << 20;
-  for (const char* set : {"2_2-mb4", "3_3-mb4", "4_4"}) {
-    for (const size_t batch : {32, 65536}) {
+  for (const char* set : {"2_2-mb4", "3_3-mb2", "3_3-mb4", "4_4"}) {
+    for (const size_t batch : {1, 32, 65536}) {
+      INFO(set << " at " << batch);
       check_fits(plan_bootstrap(shape_of(set), batch, nearly_full), batch, nearly_full);
     }
   }
