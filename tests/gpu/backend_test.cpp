@@ -37,8 +37,9 @@ TEST_CASE("every instance of the fixed-shape kernel passes beyond one wave", "[g
   check_fixed_shapes(/*wide_batch=*/811, /*narrow_batch=*/139);
 }
 
-TEST_CASE("every instance of the fixed-shape kernel passes with its last wave nearly full",
-          "[gpu]") {
+// The planner takes one wide instance at 791 and at neither batch above. At 59, it puts twice the
+// blocks of some clusters on a multiprocessor.
+TEST_CASE("the fixed-shape kernel passes with the plans of batches in between", "[gpu]") {
   check_fixed_shapes(/*wide_batch=*/791, /*narrow_batch=*/59);
 }
 
@@ -52,7 +53,8 @@ TEST_CASE("every operation passes when planned for a card with little FP64", "[g
   }
 }
 
-// A bias of one unit a step shows only after hundreds of steps.
+// The trivial ciphertexts of `verify` are never rotated, so a bias in each step adds up over the
+// whole key. One unit a step shows only after hundreds of steps.
 TEST_CASE("the integer bootstrap passes with a key of full length", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   for (const char* variant : {"integer-wide", "integer-narrow"}) {

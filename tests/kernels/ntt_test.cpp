@@ -196,10 +196,10 @@ TEST_CASE("an integer product is the torus's but for the key's rounding", "[kern
             static_cast<u64>(i + j < kSize ? digits[i] : -digits[i]) * key[j];
       }
     }
-    // A key word moves by at most half a unit of the modulus, and each share is off by under two.
+    // A key word moves by at most half a unit of the modulus, and each share is off by under one.
     double unit = 0x1p64;
     for (u32 index = 0; index < primes; ++index) unit /= kPrimes[index];
-    const double most = unit / 2 * kSize * kLargestDigit + 2 * primes;
+    const double most = unit / 2 * kSize * kLargestDigit + primes;
     for (const u64 error : errors)
       REQUIRE(std::abs(static_cast<double>(static_cast<i64>(error))) <= most);
   }

@@ -88,9 +88,15 @@ TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") 
   CHECK(variant("2_2-mb3", 66, kH100) == "cluster");
   CHECK(variant("2_2-mb3", 67, kH100) == "narrow");
   CHECK(variant("1_1-mb3", 206, kH100) == "fixed-narrow");
+  CHECK(variant("1_1-mb3", 207, kH100) == "resident");
   CHECK(variant("1_1-mb3", 264, kH100) == "resident");
   CHECK(variant("1_1-mb3", 265, kH100) == "fixed-narrow");
+  CHECK(variant("1_1-mb3-cpu", 234, kH100) == "fixed-narrow");
+  CHECK(variant("1_1-mb3-cpu", 235, kH100) == "resident");
   CHECK(variant("tfhelib-128", 60, kH100) == "fixed-cluster");
+  // At these two batches, the launches of its split tail make `fixed-cluster` the slower.
+  CHECK(variant("tfhelib-128", 68, kH100) == "fixed-narrow");
+  CHECK(variant("bool", 80, kH100) == "fixed-narrow");
   CHECK(variant("tfhelib-128", 77, kH100) == "fixed-narrow");
   CHECK(variant("bool-2m165", 61, kH100) == "fixed-narrow");
   CHECK(variant("3_3-mb4", 45, kH100) == "fixed-wide");
