@@ -104,8 +104,9 @@ std::vector<Variant> fixed_shape_variants(const RotationProblem& problem) {
       found.emplace_back(std::get<FixedPlan>(variant.plan(problem)), variant);
     }
   }
-  // Where a shape lacks instances for large batches or for small ones, the general kernels take
-  // those.
+  // A shape with no wide instance leaves batches past one wave to the general kernels. One with
+  // only a wide instance leaves them the batches that have at most one ciphertext for each of its
+  // blocks.
   const bool has_large = kFixedWide.supports(problem);
   const bool has_small = found.size() > (has_large ? 1 : 0);
   std::erase_if(found, [&](const auto& candidate) {
@@ -155,7 +156,7 @@ bool starts_with(const std::vector<Variant>& variants, const Variant& first) {
   return !variants.empty() && std::string_view(variants[0].name) == first.name;
 }
 
-/// Those that can run read the same form of the key, whatever the count.
+/// The candidates. All that support the shape read the same form of the key, whatever the count.
 std::vector<Variant> fastest_first(const RotationProblem& problem) {
   const RotationProblem as_integer{problem.shape, integer_key(problem.shape), problem.count,
                                    problem.device};
@@ -163,7 +164,7 @@ std::vector<Variant> fastest_first(const RotationProblem& problem) {
   std::vector<Variant> variants;
   if (!WidePlan::supports(problem)) variants = fixed_shape_variants(problem);
   const std::vector<Variant> others = other_fft_variants(problem);
-  // Where they can run, `cluster` and `narrow` beat `fixed-narrow`.
+  // Within their tuned limits of the batch, `cluster` and `narrow` beat `fixed-narrow`.
   if (starts_with(variants, kFixedNarrow) &&
       (starts_with(others, kCluster) || starts_with(others, kNarrow))) {
     variants.insert(variants.begin(), others.front());

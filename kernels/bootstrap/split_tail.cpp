@@ -21,6 +21,7 @@ Wave SplitTail::wave(u32 index, GlweOutputs saved_accumulators) const {
             .first_step = first_step,
             .steps = steps * (segment + 1) / segments - first_step};
   };
+  // Earlier launches ran this many pairs of a subbatch and a segment.
   const u32 done = index * wave_subbatches;
   const u32 segment = done / subbatches;
   const StepRange first = range(segment, done % subbatches, wave_subbatches);

@@ -24,7 +24,7 @@ struct SplitTail {
   u32 segments = 1;
 
   [[nodiscard]] u32 waves() const;
-  /// In steps, of which a launch costs `launch_steps`.
+  /// The tail's time in steps, counting each launch as `launch_steps` more.
   [[nodiscard]] size_t duration(u32 launch_steps) const;
   [[nodiscard]] Wave wave(u32 index, GlweOutputs saved_accumulators) const;
 };

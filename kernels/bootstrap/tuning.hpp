@@ -23,7 +23,7 @@ struct SmallBatchLimits {
 };
 
 /// The batches of a multi-bit shape with one level at which `resident` beats the fixed-shape
-/// kernel: from `above` to one wave of two ciphertexts a block.
+/// kernel: more than `above`, and at most two ciphertexts a multiprocessor.
 struct ResidentRange {
   u32 glwe_size;
   u32 polynomial_size;

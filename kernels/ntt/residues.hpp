@@ -15,7 +15,7 @@ struct Prime {
   i32 value;
   i32 negated;   ///< Multiplying by this saves a subtraction.
   u32 inverse;   ///< Modulo 2^32.
-  i32 zero = 0;  ///< The compiler cannot know this; see add_and_subtract().
+  i32 zero = 0;  ///< Always 0, which the compiler cannot know; see add_and_subtract().
 };
 
 /// A constant factor for Shoup's multiplication.
@@ -76,8 +76,8 @@ FHEGPU_HOST_DEVICE i32 multiply_add(i32 b, Factor w, i32 sum, const Prime& p) {
       (static_cast<u32>(b) * static_cast<u32>(w.value) + static_cast<u32>(sum)));
 }
 
-/// The same class, between -p/4 and 5p/4 like a product. The low 27 bits remain, plus 2^27 - p
-/// times what lay above them, which is at most 16 in magnitude.
+/// A congruent residue between -p/4 and 5p/4, like a product. With h = `residue >> 27`, it is the
+/// low 27 bits plus h (2^27 - p), and h is at most 16 in magnitude.
 FHEGPU_HOST_DEVICE i32 reduced(i32 residue, const Prime& p) {
   return static_cast<i32>(static_cast<u32>(residue >> kPrimeBits) * static_cast<u32>(p.negated) +
                           static_cast<u32>(residue));
@@ -102,7 +102,7 @@ struct TorusFraction {
   Word nearest_word;
   i32 rest;  ///< In units of 2^-32 of the word's lowest bit.
 
-  /// Rounded to the nearest word. A secret key would multiply any bias by its weight.
+  /// Rounded without bias, since decryption would add up a bias once for each 1 in the secret key.
   [[nodiscard]] FHEGPU_HOST_DEVICE Word times(i32 residue) const {
     constexpr i64 kHalf = i64{1} << 31;
     return static_cast<Word>(residue) * nearest_word +

@@ -17,7 +17,8 @@ struct Instance {
   /// What a step takes on an H100 that is full of its blocks. Only ratios of these times matter.
   double step_microseconds;
   Config config;
-  /// If not 0, a multiprocessor has room for twice the blocks, and a step then takes this long.
+  /// A step's time with twice `blocks_per_multiprocessor` running at once, or 0 if that is not
+  /// used.
   double doubled_step_microseconds = 0;
 };
 

@@ -35,7 +35,7 @@ class NttArithmetic {
   using Constants = NttConstants;
   using Word = typename L::Word;
 
-  /// Those of one prime.
+  /// The powers of one prime's root of unity, which monomial() looks up.
   struct Roots {
     Cell cells[L::kCells];
   };
@@ -82,11 +82,12 @@ class NttArithmetic {
     ntt::merge_root(x, constants_.top, prime());
     FHEGPU_UNROLL
     for (int r = 0; r < L::kColumnRadix; ++r) {
-      const int half = 2 * r / L::kColumnRadix;
+      // The upper half of the column still lacks the root's twiddle, which its constant includes.
+      const int upper = 2 * r / L::kColumnRadix;
       if constexpr (std::is_same_v<Word, u32>) {
-        words[r] += constants_.to_half_words[half].times(x[r]);
+        words[r] += constants_.to_half_words[upper].times(x[r]);
       } else {
-        words[r] += constants_.to_whole_words[half].times(x[r]);
+        words[r] += constants_.to_whole_words[upper].times(x[r]);
       }
     }
   }

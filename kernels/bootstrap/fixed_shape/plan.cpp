@@ -45,6 +45,7 @@ u32 wave_subbatches(const Config& config, const RotationProblem& problem) {
   return std::max(1U, usable * config.blocks_per_multiprocessor / config.cluster_blocks);
 }
 
+/// A wave has `subbatches` blocks, or clusters.
 FixedPlan plan_in_waves(const Instance& instance, const RotationProblem& problem, u32 subbatches,
                         double step_microseconds) {
   const u32 wave = subbatches * instance.config.ciphertexts;
@@ -60,6 +61,7 @@ FixedPlan plan_in_waves(const Instance& instance, const RotationProblem& problem
           .microseconds = static_cast<double>(steps) * step_microseconds};
 }
 
+/// For an instance that reads the key itself, and no keybundles.
 FixedPlan plan_with_key(const Instance& instance, const RotationProblem& problem) {
   const u32 subbatches = wave_subbatches(instance.config, problem);
   const FixedPlan plan = plan_in_waves(instance, problem, subbatches, instance.step_microseconds);
