@@ -106,6 +106,8 @@ class Backend {
   /// Returns the backend's choices where correct implementations differ, such as how digits are
   /// rounded. Callers must give the backend keys whose parameters have these conventions applied.
   [[nodiscard]] virtual Conventions conventions() const { return {}; }
+  /// Returns what cases must know of the backend. Callers must give it keys with these traits.
+  [[nodiscard]] virtual BackendTraits traits() const { return {}; }
   /// Returns whether the backend can run sets whose torus has words of that many bits.
   [[nodiscard]] virtual bool takes_torus(int /*bits*/) const { return true; }
 

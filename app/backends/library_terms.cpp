@@ -55,11 +55,12 @@ kernels::ParameterSet kernel_set(const Parameters& set) {
   return kernels::checked_set(&values);
 }
 
-circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request) {
+circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request,
+                               BackendTraits backend) {
   try {
     const fhegpu_parameter_set values = library_set(set);
     circuit::Limits limits = circuit::limits_of(&values);
-    limits.many_lut = set.shortcuts.many_lut;
+    limits.many_lut = backend.has_many_lut;
     return circuit::build(request, limits);
   } catch (const kernels::Failure& error) {
     throw Unsupported(error.what());

@@ -33,7 +33,8 @@ namespace fhegpu::backends {
 /// Builds the circuit for an operation on radix integers. Throws Unsupported, with the reason, if
 /// the set cannot run it. The library builds the circuits that every backend runs, but their
 /// results are judged against plain integers, so a mistake in a circuit still shows.
-circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request);
+circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request,
+                               BackendTraits backend = {});
 
 /// Returns the number of words, mask and body, in an LWE under the key that `choice` names.
 inline size_t lwe_words(const Parameters& set, KeyChoice choice) {

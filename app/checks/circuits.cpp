@@ -142,7 +142,7 @@ std::vector<std::optional<Word>> values_looked_up(const backends::CircuitTask& t
   const KeyMaterial& keys = *task.keys;
   const Parameters& set = keys.parameters();
   std::vector<std::optional<Word>> values(sums.count());
-  if (set.black_box) {
+  if (keys.backend().black_box) {
     const Word reach = tolerance_for(mean_square_at_rotation(keys, 0), lookups_of(task));
     for (size_t i = 0; i < values.size(); ++i) {
       const Word phase = reference::phase(sums[i], keys.secrets().of(set.key_choice));

@@ -34,7 +34,7 @@ size_t smaller_batch(const harness::CaseId& id, const SharedKeys& keys, bool on_
 
 SharedKeys other_keys(const SharedKeys& keys, Seed seed) {
   // The run's own keys come from `seed` or from files, so its complement gives different ones.
-  return std::make_shared<reference::Keys>(keys->parameters(), ~seed);
+  return std::make_shared<reference::Keys>(keys->parameters(), ~seed, keys->backend());
 }
 
 /// Returns the secret key that a task's inputs are under.
@@ -225,7 +225,7 @@ std::vector<harness::FurtherCall> calls_with_edited_tasks(const harness::CaseId&
   add(kOtherKeysCall, [seed](SpecificTask& task, Inputs& inputs) {
     task.keys = other_keys(task.keys, seed);
     // Any words are a ciphertext under any key, but a black box must get messages.
-    if (!task.keys->parameters().black_box) return;
+    if (!task.keys->backend().black_box) return;
     draw_inputs(task, input_count(task), inputs);
     if constexpr (kHasTables<SpecificTask>)
       task.tables = inputs.random_tables(*task.keys, task.tables.count());

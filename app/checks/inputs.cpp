@@ -161,7 +161,7 @@ LweList Inputs::packed_list(const Packing& packing, size_t count) {
 LweList Inputs::noise_samples(const KeyMaterial& keys, KeyChoice key, size_t count) {
   const Parameters& set = keys.parameters();
   LweList list = uniform_ciphertexts(set, key, count);
-  if (!set.black_box) return list;
+  if (!keys.backend().black_box) return list;
   for (size_t c = 0; c < count; ++c) encrypt(keys, key, word() * set.delta(), list[c]);
   return list;
 }
@@ -176,7 +176,7 @@ GlweList Inputs::random_tables(const KeyMaterial& keys, size_t count) {
   const Parameters& set = keys.parameters();
   GlweList tables(count, set.glwe_words());
   stream_.fill(tables.values(), set.torus_bits);
-  if (!set.black_box) return tables;
+  if (!keys.backend().black_box) return tables;
 
   // A black box gets encryptions of lookup tables, under the masks that were just drawn.
   const reference::GlweKey secret(set, keys.secrets().large);

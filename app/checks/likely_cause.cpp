@@ -193,7 +193,7 @@ std::string find_cause(const SpecificTask& task, const backends::Job& job,
 
 std::string likely_cause(const backends::KeyswitchTask& task, const backends::Job& job,
                          const backends::Task* previous) {
-  return task.keys->parameters().black_box ? std::string() : find_cause(task, job, previous);
+  return task.keys->backend().black_box ? std::string() : find_cause(task, job, previous);
 }
 
 std::string likely_cause(const backends::BootstrapTask& task, const backends::Job& job,

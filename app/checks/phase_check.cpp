@@ -137,7 +137,7 @@ bool check_phases(const backends::Job& job, const KeyMaterial& keys, KeyChoice k
     if (!reported) reported = noise;
   }
   if (reported) inspection.report(*reported);
-  if (reported && keys.parameters().black_box) note_black_box(*reported, inspection);
+  if (reported && keys.backend().black_box) note_black_box(*reported, inspection);
   return true;
 }
 

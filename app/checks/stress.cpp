@@ -42,7 +42,7 @@ backends::BootstrapTask another_task(const backends::BootstrapTask& task) {
   const Seed seed = task.inputs[0].back();  // Any seed that the case decides will do.
   const size_t count = task.inputs.count();
   Inputs inputs(seed, {"pbs"});
-  const SharedKeys keys = std::make_shared<reference::Keys>(set, seed);
+  const SharedKeys keys = std::make_shared<reference::Keys>(set, seed, task.keys->backend());
   return {.keys = keys,
           .inputs = inputs.uniform_ciphertexts(set, KeyChoice::kSmall, count),
           .tables = inputs.tables(*keys),

@@ -94,6 +94,7 @@ class CaseLister {
         backend_(backend),
         execution_options_(execution_options(options, backend.name())) {
     selection_.scope = scope_of(options);
+    selection_.backend = backend.traits();
   }
 
   /// Adds the cases of the set that `keys` belongs to or, if `keys` is null, of the operations that
@@ -330,7 +331,8 @@ CaseList list_cases(const RunOptions& options, const params::LoadedSets& sets,
     if (own_keys) set_options += " --keys " + harness::shell_word(options.keys);
     const SharedKeys keys =
         own_keys ? own_keys
-                 : std::make_shared<reference::Keys>(backend.conventions().applied_to(set), seed);
+                 : std::make_shared<reference::Keys>(backend.conventions().applied_to(set), seed,
+                                                     backend.traits());
     lister.add(keys, set_options, !options.params.empty() && sets.named.contains(set.name));
   }
   lister.add(nullptr, {}, false);

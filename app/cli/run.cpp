@@ -72,7 +72,8 @@ class Sweep {
     std::ranges::for_each(sets.sets,
                           purpose_ == harness::Purpose::kNoise ? warn_about : warn_about_failures);
     if (own_set) {
-      own_ = vectors::load_own_keys(options_.keys, backend_->conventions().applied_to(*own_set));
+      own_ = vectors::load_own_keys(options_.keys, backend_->conventions().applied_to(*own_set),
+                                    backend_->traits());
     }
     options_.selection.on_gpu = backend_->gpu().has_value();
     if (!options_.selection.on_gpu && options_.method != backends::TimingMethod{}) {
@@ -279,7 +280,7 @@ class Sweep {
   void dump(const harness::PlannedCase& planned, harness::CaseResult& result,
             harness::Diff& diff) const {
     if (const auto cause = runs_on_own_keys(planned)
-                               ? harness::why_ciphertexts_are_unsafe(own_.keys->parameters())
+                               ? harness::why_ciphertexts_are_unsafe(*own_.keys)
                                : std::nullopt) {
       result.notes.push_back(fmt::format("the dump has no arrays, since {}", *cause));
       diff.arrays.clear();

@@ -110,6 +110,7 @@ struct Selection {
   std::vector<Word> bounds{};
   bool thorough = false;  ///< Whether the large cases are added.
   Scope scope = Scope::kNamed;
+  BackendTraits backend{};
 
   [[nodiscard]] bool names_a_size() const {
     return !log_sizes.empty() || !element_bytes.empty() || in_place;

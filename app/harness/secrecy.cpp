@@ -82,10 +82,11 @@ CaseResult without_key_material(CaseResult result) {
   return result;
 }
 
-std::optional<std::string> why_ciphertexts_are_unsafe(const Parameters& set) {
+std::optional<std::string> why_ciphertexts_are_unsafe(const KeyMaterial& keys) {
+  const Parameters& set = keys.parameters();
   // A black box gets tables that are encrypted without noise, and draws the noise of its keys from
   // a seed of 64 bits with a generator of its own.
-  if (set.black_box) return "those of a black box could be solved for the secret keys";
+  if (keys.backend().black_box) return "those of a black box could be solved for the secret keys";
   const auto is_noiseless = [](const NoiseDistribution& noise, int modulus_bits) {
     return noise::noise_variance(noise, modulus_bits) <= std::ldexp(1.0, -2 * modulus_bits);
   };

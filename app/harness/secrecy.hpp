@@ -4,6 +4,7 @@
 // not test keys from a seed. docs/reference/vectors.md lists what is withheld.
 
 #include "app/harness/result.hpp"
+#include "app/model/keys.hpp"
 
 namespace fhegpu::harness {
 
@@ -13,9 +14,9 @@ namespace fhegpu::harness {
 /// and stays.
 CaseResult without_key_material(CaseResult result);
 
-/// Returns why a dump of the set's ciphertexts could be solved for the secret keys, or nothing if
-/// the ciphertexts have at least the noise of the public keys.
-std::optional<std::string> why_ciphertexts_are_unsafe(const Parameters& set);
+/// Returns why a dump of ciphertexts under `keys` could be solved for the secret keys, or nothing
+/// if the ciphertexts have at least the noise of the public keys.
+std::optional<std::string> why_ciphertexts_are_unsafe(const KeyMaterial& keys);
 
 /// Keeps a crash, such as that of a plugin, from writing the secret keys into a core file.
 void forbid_core_files();

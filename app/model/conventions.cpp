@@ -18,6 +18,7 @@ class KeysUnderRule final : public KeyMaterial {
 
   [[nodiscard]] const Parameters& parameters() const override { return set_; }
   [[nodiscard]] const SecretKeys& secrets() const override { return keys_.secrets(); }
+  [[nodiscard]] BackendTraits backend() const override { return keys_.backend(); }
   [[nodiscard]] Ggsw ggsw(size_t index) const override { return keys_.ggsw(index); }
   [[nodiscard]] LweList keyswitch_rows(size_t first, size_t count) const override {
     return keys_.keyswitch_rows(first, count);
@@ -62,13 +63,11 @@ Parameters Conventions::applied_to(Parameters set) const {
   }
   set.pbs.digits = bootstrap_digits;
   set.keyswitch.digits = keyswitch_digits;
+  set.keyswitch.row_per_digit = row_per_digit;
   // A multi-bit switch rounds sums of mask words, so centering and compensation do not apply.
   if (modulus_switch && (!set.multi_bit() || modulus_switch == ModulusSwitch::kTruncated)) {
     set.modulus_switch = *modulus_switch;
   }
-  set.row_per_digit = row_per_digit;
-  set.black_box = black_box;
-  set.shortcuts = shortcuts;
   set.companions.packing.keeps_ties = packing_keeps_ties;
   set.companions.squashed_packing.keeps_ties = packing_keeps_ties;
   return set;

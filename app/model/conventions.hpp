@@ -22,11 +22,8 @@ struct Conventions {
   std::optional<ModulusSwitch> modulus_switch{};
   /// The keyswitch key has a row for each magnitude of a digit, so nothing is multiplied.
   bool row_per_digit = false;
-  /// The implementation makes its own evaluation keys, so only phases can be judged.
-  bool black_box = false;
   /// A packing keyswitch decomposes as a keyswitch does, and does not round its words beforehand.
   bool packing_keeps_ties = false;
-  Shortcuts shortcuts{};
 
   /// Returns the set with these conventions written into it, which is how the reference and the
   /// noise model learn of them. Throws Unsupported if the set's keyswitch key would have too many

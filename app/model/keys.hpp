@@ -34,6 +34,17 @@ struct StreamPositions {
   std::uint64_t noise = 0;
 };
 
+/// What a case must know of the backend that it is for, in order to draw its inputs and to judge
+/// its outputs. A case learns it from its keys.
+struct BackendTraits {
+  /// Whether the backend is a black box. It then takes only the secret keys, and makes evaluation
+  /// keys of its own, so only the phases of its outputs can be judged.
+  bool black_box = false;
+  // A circuit uses these two operations if the backend has them, and otherwise does without.
+  bool has_many_lut = true;
+  bool has_rand = true;
+};
+
 struct CompanionKeys;
 
 /// The secret and the evaluation keys of one parameter set.
@@ -43,6 +54,8 @@ class KeyMaterial {
 
   [[nodiscard]] virtual const Parameters& parameters() const = 0;
   [[nodiscard]] virtual const SecretKeys& secrets() const = 0;
+  /// Returns the traits of the backend that the keys are for.
+  [[nodiscard]] virtual BackendTraits backend() const { return {}; }
   /// Returns one GGSW of the bootstrap key, which is ordered as [step][term].
   [[nodiscard]] virtual Ggsw ggsw(size_t index) const = 0;
   /// Returns `count` rows of the keyswitch key, each an LWE under the small key. The key is ordered

@@ -49,7 +49,11 @@ enum class Digits : std::uint8_t {
 struct Decomposition {
   int base_log = 0;
   int levels = 0;
+  // No parameter file states the next two members. They come from Conventions::applied_to().
   Digits digits = Digits::kBalanced;
+  /// Whether the key has a row for each magnitude of a digit, so that no row is multiplied. Only a
+  /// keyswitch key has this form.
+  bool row_per_digit = false;
 
   [[nodiscard]] int bits() const { return base_log * levels; }
   bool operator==(const Decomposition&) const = default;
@@ -65,14 +69,6 @@ enum class ModulusSwitch : std::uint8_t {
   kCentered,     ///< Rounding after the body gains half of the mask's roundings, less 1 / 4N.
   kTruncated,    ///< Rounding down.
   kCompensated,  ///< Rounding after the body gains half of the mask's roundings.
-};
-
-/// The operations that a circuit uses if the implementation has them, and otherwise does without.
-struct Shortcuts {
-  bool many_lut = true;
-  bool rand = true;
-
-  bool operator==(const Shortcuts&) const = default;
 };
 
 /// The order in which a multi-bit blind rotation takes its groups of key bits. Every order decrypts
@@ -203,11 +199,6 @@ struct Parameters {
   /// Whether the set is for gates. Its message and carry moduli are then 2 and 2, so that true and
   /// false are the plaintexts 1 and -1.
   bool boolean = false;
-  // No parameter file states the next three fields, nor other digits than the balanced ones. They
-  // come from Conventions::applied_to().
-  bool row_per_digit = false;
-  bool black_box = false;
-  Shortcuts shortcuts{};
   Companions companions{};
 
   bool operator==(const Parameters&) const = default;
@@ -256,7 +247,7 @@ struct Parameters {
   [[nodiscard]] size_t ggsw_words() const { return ggsw_rows() * glwe_words(); }
   /// Returns the keyswitch key's rows for one digit: one, or one for each magnitude from 1 on.
   [[nodiscard]] size_t rows_per_digit() const {
-    return row_per_digit ? (size_t{1} << keyswitch.base_log) - 1 : 1;
+    return keyswitch.row_per_digit ? (size_t{1} << keyswitch.base_log) - 1 : 1;
   }
   /// Returns the keyswitch key's rows for one bit of the large key.
   [[nodiscard]] size_t rows_per_key_bit() const { return keyswitch.levels * rows_per_digit(); }

@@ -34,7 +34,7 @@ double chance_to_reach(int magnitude, double deviation) {
 /// -digit e. With a row for each magnitude, a positive digit subtracts that row's noise, and a
 /// negative one adds it. `tie_chance` is the level's entry of tie_chances_below().
 Moments digit_error(const Parameters& set, double tie_chance, std::span<const Word> noise) {
-  if (!set.row_per_digit) {
+  if (!set.keyswitch.row_per_digit) {
     const double row = to_turns(noise[0]);
     return {-digit_mean(set.keyswitch) * row,
             digit_variance(set.keyswitch, tie_chance) * row * row};
@@ -225,8 +225,9 @@ double keyswitch_variance(const Parameters& set, KeyWeights weights) {
   const double row_variance = noise_variance(set.lwe_noise, set.small_modulus_bits());
   // `gain` is the factor on a row's variance. With a row for each magnitude, the row that a digit
   // picks is not multiplied, and a digit of zero picks none.
-  const double gain = set.row_per_digit ? 1 - digit_chance(set.keyswitch, /*tie_chance=*/0, 0)
-                                        : digit_mean_square(set.keyswitch);
+  const double gain = set.keyswitch.row_per_digit
+                          ? 1 - digit_chance(set.keyswitch, /*tie_chance=*/0, 0)
+                          : digit_mean_square(set.keyswitch);
   return static_cast<double>(set.large_dimension() * set.keyswitch.levels) * row_variance * gain +
          mask_rounding(set, set.keyswitch, weights) + body_rounding(set);
 }
@@ -294,7 +295,7 @@ double modulus_switch_variance(const Parameters& set) {
 }
 
 double bootstrap_variance_limit(const Parameters& set, KeyWeights weights, Product product) {
-  return StepVariances::limit(set, weights, product).total(set, weights);
+  return StepVariances::limit(set, weights, product, /*black_box=*/false).total(set, weights);
 }
 
 StageVariances StageVariances::predicted(const Parameters& set) {

@@ -61,10 +61,6 @@ inline constexpr double kFormulaSlack = 1.15;
 /// variance.
 inline constexpr double kBlackBoxSlack = 1.5;
 
-inline double formula_slack(const Parameters& set) {
-  return set.black_box ? kBlackBoxSlack : kFormulaSlack;
-}
-
 /// How a bootstrap multiplies polynomials, which decides the error that the product itself adds.
 /// kExact adds none, and kFft adds floating-point errors. kInteger is an NTT that multiplies
 /// exactly, but by a key that was rounded to a product of primes.

@@ -99,12 +99,13 @@ double squared_runs(const Parameters& set, const SecretKeys& secrets) {
 class BootstrapModel {
  public:
   BootstrapModel(const Parameters& set, KeyWeights weights, double squared_runs,
-                 const BootstrapConditions& conditions)
+                 const BootstrapConditions& conditions, bool black_box = false)
       : set_(set),
+        black_box_(black_box),
         weights_(weights),
         conditions_(conditions),
         unit_(unit_of(set.torus_bits)),
-        step_(StepVariances::limit(set, weights, conditions.product)),
+        step_(StepVariances::limit(set, weights, conditions.product, black_box)),
         predicted_(StepVariances::expected(set, weights, conditions.product).total(set, weights)),
         variance_(step_.total(set, weights)) {
     add_ties(squared_runs);
@@ -119,9 +120,9 @@ class BootstrapModel {
   [[nodiscard]] NoiseModel model() const {
     const double limit = variance_ + square(shift_);
     // A black box is judged by its mean square alone, which counts any bias.
-    return {.mean_tolerance = set_.black_box ? std::sqrt(limit) : shift_ + key_bias_,
+    return {.mean_tolerance = black_box_ ? std::sqrt(limit) : shift_ + key_bias_,
             .predicted = predicted_,
-            .floor = set_.black_box ? 0 : floor(),
+            .floor = black_box_ ? 0 : floor(),
             .limit = limit,
             .key_excess = limit > 0 ? excess_ / limit : 0,
             .tail_variance = square(std::sqrt(variance_ + tail_excess_) + largest_shift_)};
@@ -320,6 +321,7 @@ class BootstrapModel {
   }
 
   const Parameters& set_;
+  bool black_box_;
   KeyWeights weights_;
   BootstrapConditions conditions_;
   double unit_;               ///< One unit of the torus, 1 / q.
@@ -336,7 +338,7 @@ class BootstrapModel {
 }  // namespace
 
 NoiseModel keyswitch_noise_model(const KeyMaterial& keys) {
-  if (!keys.parameters().black_box) return around(keyswitch_moments(keys));
+  if (!keys.backend().black_box) return around(keyswitch_moments(keys));
   return black_box_keyswitch(keys.parameters(), KeyWeights::of(keys.secrets()));
 }
 
@@ -347,7 +349,10 @@ NoiseModel modulus_switch_noise_model(const KeyMaterial& keys) {
 }
 
 NoiseModel bootstrap_noise_model(const KeyMaterial& keys, const BootstrapConditions& conditions) {
-  return bootstrap_noise_model(keys.parameters(), keys.secrets(), conditions);
+  const Parameters& set = keys.parameters();
+  return BootstrapModel(set, KeyWeights::of(keys.secrets()), squared_runs(set, keys.secrets()),
+                        conditions, keys.backend().black_box)
+      .model();
 }
 
 NoiseModel bootstrap_noise_model(const Parameters& set, const SecretKeys& secrets,

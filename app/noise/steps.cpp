@@ -178,11 +178,12 @@ StepVariances StepVariances::expected(const Parameters& set, KeyWeights weights,
   return step;
 }
 
-StepVariances StepVariances::limit(const Parameters& set, KeyWeights weights, Product product) {
+StepVariances StepVariances::limit(const Parameters& set, KeyWeights weights, Product product,
+                                   bool black_box) {
   constexpr double kMultiBitSlack = 1.5;
   const StepVariances by_formula =
-      with_slack(formula_slack(set), set, formula(set, weights, product));
-  if (!set.multi_bit() || product != Product::kFft || set.black_box) return by_formula;
+      with_slack(black_box ? kBlackBoxSlack : kFormulaSlack, set, formula(set, weights, product));
+  if (!set.multi_bit() || product != Product::kFft || black_box) return by_formula;
   return std::ranges::min(by_formula,
                           with_slack(kMultiBitSlack, set, from_classic_fit(set, weights)), {},
                           [&](const StepVariances& step) { return step.total(set, weights); });

@@ -84,10 +84,11 @@ struct StepVariances {
   /// Returns the best prediction for a real kernel. That is formula(), except that a multi-bit
   /// FFT's error is derived from the classic one where this gives less.
   static StepVariances expected(const Parameters& set, KeyWeights weights, Product product);
-  /// Returns the most that a correct kernel may add: formula() times formula_slack(). For a
-  /// multi-bit FFT, unless it is a black box, 1.5 times the variances that are derived from the
-  /// classic FFT's error apply if they total less.
-  static StepVariances limit(const Parameters& set, KeyWeights weights, Product product);
+  /// Returns the most that a correct kernel may add: formula() times kFormulaSlack, or times
+  /// kBlackBoxSlack for a black box. For a multi-bit FFT, unless it is a black box, 1.5 times the
+  /// variances that are derived from the classic FFT's error apply if they total less.
+  static StepVariances limit(const Parameters& set, KeyWeights weights, Product product,
+                             bool black_box);
 
   /// Returns the variance of a whole bootstrap's output:
   ///

@@ -36,6 +36,7 @@ CircuitKind kind_of(const harness::CaseId& id) {
 /// Returns the case as the library's C interface describes a circuit.
 fhegpu_circuit request_of(const harness::CaseId& id) {
   // The library's enumerators are in the reference's order.
+  static_assert(FHEGPU_ADD + static_cast<int>(CircuitKind::kRandRange) == FHEGPU_RAND_RANGE);
   return {.struct_size = sizeof(fhegpu_circuit),
           .kind = static_cast<fhegpu_circuit_kind>(FHEGPU_ADD + static_cast<int>(kind_of(id))),
           .bits = static_cast<std::uint32_t>(id.bits.value_or(kDefaultBits)),
@@ -72,7 +73,7 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
     backends::CircuitTask& task = specific_task();
     task.keys = keys;
     task.request = request_of(id);
-    task.circuit = backends::build_circuit(set_, task.request);
+    task.circuit = backends::build_circuit(set_, task.request, keys->backend());
     task.instances = id.batch;
     // A backend holds each bootstrap's input, its output and what lies between them.
     require_host_bytes(3 * task.circuit.bootstraps() * id.batch *
@@ -180,7 +181,7 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
     const auto blocks = static_cast<std::ptrdiff_t>(task.circuit.input_blocks);
     const auto integers =
         RandomIntegers::full(set_, inputs.word<Torus128>(), task.instances, blocks);
-    if (set_.shortcuts.rand) task.random_inputs = integers;
+    if (task.keys->backend().has_rand) task.random_inputs = integers;
     const std::vector<Word> all = reference::clear_rand(*task.keys, integers);
     for (auto first = all.begin(); first != all.end(); first += blocks)
       values_.emplace_back(first, first + blocks);
@@ -209,9 +210,11 @@ std::vector<harness::FurtherCall> further_calls(const harness::CaseId& id, const
 }
 
 /// Returns the bytes of bootstrap key that one instance reads, or nothing if the set cannot run it.
-std::optional<size_t> cost_of(const harness::CaseId& circuit, const Parameters& set) {
+std::optional<size_t> cost_of(const harness::CaseId& circuit, const Parameters& set,
+                              BackendTraits backend) {
   try {
-    return std::max<size_t>(1, backends::build_circuit(set, request_of(circuit)).bootstraps()) *
+    return std::max<size_t>(
+               1, backends::build_circuit(set, request_of(circuit), backend).bootstraps()) *
            set.bootstrap_key_bytes();
   } catch (const Unsupported&) {
     return {};
@@ -230,7 +233,7 @@ std::vector<harness::CaseId> surveyed_circuits(const harness::Selection& selecti
   for (harness::CaseId id : circuits_asked_for(selection)) {
     for (const int bits : kWidths) {
       id.bits = bits;
-      const std::optional<size_t> cost = cost_of(id, set);
+      const std::optional<size_t> cost = cost_of(id, set, selection.backend);
       const bool is_last_resort = bits == kWidths.back() && kind_of(id) == CircuitKind::kAdd;
       if (!cost || (*cost * (checks::kBatchWithEveryEdge + 1) > budget && !is_last_resort))
         continue;
@@ -248,7 +251,7 @@ std::vector<harness::CaseId> cases(const harness::Selection& selection, const Pa
   for (const harness::CaseId& wanted : selection.scope == harness::Scope::kDefault
                                            ? surveyed_circuits(selection, *set)
                                            : circuits_asked_for(selection)) {
-    const std::optional<size_t> cost = cost_of(wanted, *set);
+    const std::optional<size_t> cost = cost_of(wanted, *set, selection.backend);
     if (!cost) continue;
     const size_t on_host =
         std::clamp<size_t>(kHostBudget / *cost, 1, checks::kBatchWithEveryEdge + 1);

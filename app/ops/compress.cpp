@@ -203,17 +203,17 @@ size_t squashed_packing_key_bytes(const Parameters& set) {
 
 constexpr harness::Operation kCompress =
     companion_operation("compress", harness::Uses::kKeys, compress_cases, packing_key_bytes,
-                        make_case<PackingCase<Word>>,
+                        kNeedsCompression, make_case<PackingCase<Word>>,
                         checks::edited_tasks<backends::PackingTask<Word>, PackingCase<Word>>);
 constexpr harness::Operation kCompressNoise =
     companion_operation("compress", harness::Uses::kKeys, compress_cases, packing_key_bytes,
-                        make_case<PackingNoise<Word>>);
+                        kNeedsCompression, make_case<PackingNoise<Word>>);
 constexpr harness::Operation kSquashCompress = companion_operation(
     "squash-compress", harness::Uses::kKeys, squash_compress_cases, squashed_packing_key_bytes,
-    make_case<PackingCase<Torus128>>,
+    kNeedsSquashing, make_case<PackingCase<Torus128>>,
     checks::edited_tasks<backends::PackingTask<Torus128>, PackingCase<Torus128>>);
-constexpr harness::Operation kSquashCompressNoise =
-    companion_operation("squash-compress", harness::Uses::kKeys, squash_compress_cases,
-                        squashed_packing_key_bytes, make_case<PackingNoise<Torus128>>);
+constexpr harness::Operation kSquashCompressNoise = companion_operation(
+    "squash-compress", harness::Uses::kKeys, squash_compress_cases, squashed_packing_key_bytes,
+    kNeedsSquashing, make_case<PackingNoise<Torus128>>);
 
 }  // namespace fhegpu::ops

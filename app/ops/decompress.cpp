@@ -133,10 +133,12 @@ size_t key_bytes(const Parameters& set) { return decompression_set(set).bootstra
 
 }  // namespace
 
-constexpr harness::Operation kDecompress = companion_operation(
-    "decompress", harness::Uses::kBootstrap, cases, key_bytes, make_case<DecompressionCase>,
-    checks::edited_tasks<backends::DecompressionTask, DecompressionCase>);
-constexpr harness::Operation kDecompressNoise = companion_operation(
-    "decompress", harness::Uses::kBootstrap, cases, key_bytes, make_case<DecompressionNoise>);
+constexpr harness::Operation kDecompress =
+    companion_operation("decompress", harness::Uses::kBootstrap, cases, key_bytes,
+                        kNeedsCompression, make_case<DecompressionCase>,
+                        checks::edited_tasks<backends::DecompressionTask, DecompressionCase>);
+constexpr harness::Operation kDecompressNoise =
+    companion_operation("decompress", harness::Uses::kBootstrap, cases, key_bytes,
+                        kNeedsCompression, make_case<DecompressionNoise>);
 
 }  // namespace fhegpu::ops

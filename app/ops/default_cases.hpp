@@ -88,12 +88,16 @@ inline std::vector<size_t> with_two_full_glwes(std::vector<size_t> batches,
   return batches;
 }
 
+// These are the `needs` of the operations that use a companion.
+inline constexpr std::string_view kNeedsCompression = "no set has companions for compression";
+inline constexpr std::string_view kNeedsSquashing = "no set has that companion for squashing";
+
 /// Returns the table row of an operation that uses a companion. `further_calls` may be left out for
 /// the rows of `noise`, which makes no further calls.
 constexpr harness::Operation companion_operation(
     std::string_view name, harness::Uses uses, decltype(harness::Operation::cases) cases,
-    decltype(harness::Operation::companion_key_bytes) key_bytes, harness::MakeCase make,
-    decltype(harness::Operation::further_calls) further_calls = nullptr) {
+    decltype(harness::Operation::companion_key_bytes) key_bytes, std::string_view needs,
+    harness::MakeCase make, decltype(harness::Operation::further_calls) further_calls = nullptr) {
   return {.name = name,
           .uses = uses,
           .cases = cases,
@@ -101,8 +105,7 @@ constexpr harness::Operation companion_operation(
           .further_calls = further_calls,
           .measured_by_default = false,
           .companion_key_bytes = key_bytes,
-          .needs = name.starts_with("squash") ? "no set has that companion for squashing"
-                                              : "no set has companions for compression"};
+          .needs = needs};
 }
 
 }  // namespace fhegpu::ops

@@ -31,7 +31,7 @@ class Diagnosis {
         inspection_(inspection) {}
 
   void run() {
-    if (set_.black_box) return;
+    if (task_.keys->backend().black_box) return;
     if (task_.keyswitches_first()) {
       checks::check_keyswitch(task_.keys,
                               task_.inputs.select(task_.input_indices.at(sample_.items)),

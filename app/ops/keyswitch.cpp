@@ -44,7 +44,7 @@ class KeyswitchCase final : public harness::CaseOf<backends::KeyswitchTask> {
     const auto items = inputs_.sample(
         task.count(), inspection.budget(checks::keyswitch_budget(task.keys->parameters())));
     checks::note_sample(inspection, items.size(), task.count(), "ciphertexts");
-    if (task.keys->parameters().black_box) {
+    if (task.keys->backend().black_box) {
       checks::check_keyswitch_phases(task, items, job, inspection);
     } else {
       checks::check_ciphertexts(

@@ -39,7 +39,7 @@ class NoiseCase : public harness::CaseOf<StageTask> {
   /// Judges the errors, and reports their variance.
   void study(const checks::ErrorSample& sample, harness::Inspection& inspection) const {
     const harness::NoiseResult noise = checks::check_noise(sample, inspection);
-    if (set_.black_box) checks::note_black_box(noise, inspection);
+    if (keys_.backend().black_box) checks::note_black_box(noise, inspection);
   }
 
   const KeyMaterial& keys_;
@@ -89,7 +89,8 @@ class BootstrapNoise final : public NoiseCase<backends::BootstrapTask> {
   }
 
   void check(const backends::Job& job, harness::Inspection& inspection) override {
-    if (set_.black_box) checks::require_decryptable(keys_, /*with_keyswitch=*/false, count());
+    if (keys_.backend().black_box)
+      checks::require_decryptable(keys_, /*with_keyswitch=*/false, count());
     study(errors_of(specific_task(), job).random_tables, inspection);
     check_lookup_tables(inspection);
   }

@@ -62,7 +62,8 @@ class BootstrapCase final : public harness::CaseOf<backends::BootstrapTask> {
 
   void check(const backends::Job& job, harness::Inspection& inspection) override {
     const backends::BootstrapTask& task = specific_task();
-    if (set_.black_box) checks::require_decryptable(*task.keys, task.with_keyswitch, task.count());
+    const bool black_box = task.keys->backend().black_box;
+    if (black_box) checks::require_decryptable(*task.keys, task.with_keyswitch, task.count());
     const size_t most =
         task.keyswitches_first() ? checks::keyswitch_budget(set_) : checks::kMostPhases;
     const checks::BootstrapSample& sample =
@@ -80,7 +81,7 @@ class BootstrapCase final : public harness::CaseOf<backends::BootstrapTask> {
     checks::check_unnamed_rows(job, task.output_indices, task.output_words());
 
     // `ks-pbs` leaves the single stages to `pbs`, unless they are all that can show a fault.
-    if (!set_.black_box && !inspection.is_brief() && !(task.with_keyswitch && phases_checked)) {
+    if (!black_box && !inspection.is_brief() && !(task.with_keyswitch && phases_checked)) {
       checks::check_modulus_switch(sample, inspection);
       checks::check_step({.keys = task.keys,
                           .step = inputs_.below(set_.steps()),

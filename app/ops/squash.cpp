@@ -204,10 +204,10 @@ size_t key_bytes(const Parameters& set) { return squashing_set(set).bootstrap_ke
 
 }  // namespace
 
-constexpr harness::Operation kSquash =
-    companion_operation("squash", harness::Uses::kKeys, cases, key_bytes, make_case<SquashCase>,
-                        checks::edited_tasks<backends::SquashTask, SquashCase>);
-constexpr harness::Operation kSquashNoise =
-    companion_operation("squash", harness::Uses::kKeys, cases, key_bytes, make_case<SquashNoise>);
+constexpr harness::Operation kSquash = companion_operation(
+    "squash", harness::Uses::kKeys, cases, key_bytes, kNeedsSquashing, make_case<SquashCase>,
+    checks::edited_tasks<backends::SquashTask, SquashCase>);
+constexpr harness::Operation kSquashNoise = companion_operation(
+    "squash", harness::Uses::kKeys, cases, key_bytes, kNeedsSquashing, make_case<SquashNoise>);
 
 }  // namespace fhegpu::ops

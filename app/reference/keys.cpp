@@ -18,8 +18,9 @@ SecretKeys draw_secrets(const Parameters& set, Seed seed) {
 
 }  // namespace
 
-Keys::Keys(Parameters set, Seed seed)
+Keys::Keys(Parameters set, Seed seed, BackendTraits backend)
     : set_(std::move(set)),
+      backend_(backend),
       seed_(seed),
       secrets_(draw_secrets(set_, seed)),
       glwe_key_(set_, secrets_.large),

@@ -21,7 +21,7 @@ namespace fhegpu::reference {
 /// insecure, and for tests only.
 class Keys final : public SeededKeys {
  public:
-  Keys(Parameters set, Seed seed);
+  Keys(Parameters set, Seed seed, BackendTraits backend = {});
 
   /// Returns the encryptions of 4 and 3 under the large key that the vectors draw before the
   /// evaluation keys.
@@ -29,6 +29,7 @@ class Keys final : public SeededKeys {
 
   [[nodiscard]] const Parameters& parameters() const override { return set_; }
   [[nodiscard]] const SecretKeys& secrets() const override { return secrets_; }
+  [[nodiscard]] BackendTraits backend() const override { return backend_; }
   [[nodiscard]] Ggsw ggsw(size_t index) const override;
   [[nodiscard]] LweList keyswitch_rows(size_t first, size_t count) const override;
   [[nodiscard]] const CompanionKeys& companions() const override;
@@ -45,6 +46,7 @@ class Keys final : public SeededKeys {
   }
 
   Parameters set_;
+  BackendTraits backend_;
   Seed seed_;
   Seed noise_key_ = 0;
   SecretKeys secrets_;

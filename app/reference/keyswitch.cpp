@@ -33,7 +33,7 @@ void subtract_rows(const Parameters& set, std::span<const Word> mask_words, cons
       size_t index = (i * digits.size() + level) * set.rows_per_digit();
       Word factor = digits[level];
       if (factor == 0) continue;
-      if (set.row_per_digit) {
+      if (set.keyswitch.row_per_digit) {
         const auto digit = static_cast<std::int64_t>(factor);
         index += std::abs(digit) - 1;
         factor = digit < 0 ? -1 : 1;

@@ -138,10 +138,11 @@ std::vector<std::string> own_key_files(const std::filesystem::path& folder) {
   return files;
 }
 
-OwnKeys load_own_keys(const std::filesystem::path& folder, const Parameters& set) {
-  const std::shared_ptr<const StoredKeys> keys = set.companions.drift
-                                                     ? std::make_shared<KeysWithDrift>(folder, set)
-                                                     : std::make_shared<StoredKeys>(folder, set);
+OwnKeys load_own_keys(const std::filesystem::path& folder, const Parameters& set,
+                      BackendTraits backend) {
+  const std::shared_ptr<const StoredKeys> keys =
+      set.companions.drift ? std::make_shared<KeysWithDrift>(folder, set, Conventions{}, backend)
+                           : std::make_shared<StoredKeys>(folder, set, Conventions{}, backend);
   require_noise(keys->file("ksk"), set, keyswitch_key_noise(*keys), set.lwe_noise,
                 set.small_modulus_bits());
   require_noise(keys->file("bsk"), set, bootstrap_key_noise(*keys), set.glwe_noise, set.torus_bits);

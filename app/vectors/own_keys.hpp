@@ -42,6 +42,7 @@ std::vector<std::string> own_key_files(const std::filesystem::path& folder);
 
 /// Reads a folder's keys. A kernel would be blamed for a bad key, so this throws InputError unless
 /// they have the set's shape, and decrypt under the folder's secret keys with the set's noise.
-OwnKeys load_own_keys(const std::filesystem::path& folder, const Parameters& set);
+OwnKeys load_own_keys(const std::filesystem::path& folder, const Parameters& set,
+                      BackendTraits backend = {});
 
 }  // namespace fhegpu::vectors

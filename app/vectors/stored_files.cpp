@@ -31,12 +31,13 @@ Decomposition read_decomposition(const CborFile& file, const std::string& prefix
 }  // namespace
 
 StoredKeys::StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared,
-                       const Conventions& conventions)
-    : folder_(std::move(folder)) {
+                       const Conventions& conventions, BackendTraits backend)
+    : folder_(std::move(folder)), backend_(backend) {
   if (std::error_code ignored; !std::filesystem::is_directory(folder_, ignored)) {
     throw InputError(fmt::format("{}: not a folder", folder_.string()));
   }
-  read_keys(declared ? Conventions{.row_per_digit = declared->row_per_digit} : conventions);
+  read_keys(declared ? Conventions{.row_per_digit = declared->keyswitch.row_per_digit}
+                     : conventions);
   if (declared) {
     require_shape_of(*declared);
     set_ = *declared;

@@ -25,7 +25,7 @@ class StoredKeys : public KeyMaterial {
   /// Reads the keys, whose shapes must fit each other, and the set `declared` if that is given.
   /// Without a declared set, they are taken under `conventions`. Throws InputError.
   StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared,
-             const Conventions& conventions = {});
+             const Conventions& conventions = {}, BackendTraits backend = {});
 
   /// Returns the set, so that a caller who declared none can add what no file states: the noise,
   /// the plaintext moduli, the key choice and the kind of modulus switch.
@@ -33,6 +33,7 @@ class StoredKeys : public KeyMaterial {
 
   [[nodiscard]] const Parameters& parameters() const final { return set_; }
   [[nodiscard]] const SecretKeys& secrets() const final { return secrets_; }
+  [[nodiscard]] BackendTraits backend() const final { return backend_; }
   [[nodiscard]] Ggsw ggsw(size_t index) const final;
   [[nodiscard]] LweList keyswitch_rows(size_t first, size_t count) const final;
   /// Finds the noise of the keyswitch key's rows by decrypting them.
@@ -48,6 +49,7 @@ class StoredKeys : public KeyMaterial {
   void require_shape_of(const Parameters& declared) const;
 
   std::filesystem::path folder_;
+  BackendTraits backend_;
   Parameters set_;
   SecretKeys secrets_;
   std::vector<Word> keyswitch_key_;

@@ -9,6 +9,7 @@
 
 #include "app/checks/inputs.hpp"
 #include "app/harness/secrecy.hpp"
+#include "app/reference/keys.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/results/result_file.hpp"
 #include "tests/plugin/faults.hpp"
@@ -243,10 +244,9 @@ TEST_CASE("ciphertexts without noise are not dumped for a folder's keys", "[cli]
 }
 
 TEST_CASE("the ciphertexts of a black box are not dumped for a folder's keys", "[keys]") {
-  Parameters set = test::set_named("2_2");
-  CHECK_FALSE(harness::why_ciphertexts_are_unsafe(set));
-  set.black_box = true;
-  CHECK(harness::why_ciphertexts_are_unsafe(set));
+  const Parameters set = test::set_named("2_2");
+  CHECK_FALSE(harness::why_ciphertexts_are_unsafe(reference::Keys(set, 1)));
+  CHECK(harness::why_ciphertexts_are_unsafe(reference::Keys(set, 1, {.black_box = true})));
 }
 
 TEST_CASE("figures that follow a key's weight are rounded, and still explain the verdict",

@@ -24,14 +24,16 @@ int block_bits(const Parameters& set, size_t blocks) {
 
 class ClearCircuit {
  public:
-  ClearCircuit(const Parameters& set, CircuitKind kind, size_t blocks, Word bound)
+  ClearCircuit(const Parameters& set, CircuitKind kind, size_t blocks, Word bound,
+               BackendTraits backend = {})
       : set_(set),
         operation_{kind, blocks, set.message_modulus, bound,
                    std::max(0, block_bits(set, blocks) - 256)},
         circuit_(backends::build_circuit(
-            set, {0, static_cast<fhegpu_circuit_kind>(FHEGPU_ADD + static_cast<int>(kind)),
-                  static_cast<std::uint32_t>(block_bits(set, blocks) - operation_.spare_bits),
-                  bound})) {}
+            set,
+            {0, static_cast<fhegpu_circuit_kind>(FHEGPU_ADD + static_cast<int>(kind)),
+             static_cast<std::uint32_t>(block_bits(set, blocks) - operation_.spare_bits), bound},
+            backend)) {}
 
   [[nodiscard]] const circuit::Circuit& circuit() const { return circuit_; }
 
@@ -76,24 +78,20 @@ class ClearCircuit {
   circuit::Circuit circuit_;
 };
 
-Parameters with_many_lut(const std::string& name, bool many_lut) {
-  Parameters set = test::set_named(name);
-  set.shortcuts.many_lut = many_lut;
-  return set;
-}
-
 }  // namespace
 
 TEST_CASE("every circuit is right for all inputs at small widths", "[circuit]") {
   const auto [name, most_blocks] = GENERATE(table<std::string, size_t>({{"2_2", 4}, {"3_3", 2}}));
-  const Parameters set = with_many_lut(name, GENERATE(true, false));
+  const Parameters set = test::set_named(name);
+  const BackendTraits backend{.has_many_lut = GENERATE(true, false)};
   for (const CircuitKind kind : kKinds) {
     const bool has_three_operands = kind == CircuitKind::kTransfer;
     for (size_t blocks = 1; blocks <= (has_three_operands ? most_blocks * 3 / 4 : most_blocks);
          ++blocks) {
       INFO(name << " " << reference::kCircuitNames[static_cast<int>(kind)] << " " << blocks);
       // Only a bound that is a power of two needs few enough random blocks.
-      CHECK(ClearCircuit(set, kind, blocks, Word{2} << blocks / 2).wrong_among_all_inputs() == 0);
+      CHECK(ClearCircuit(set, kind, blocks, Word{2} << blocks / 2, backend)
+                .wrong_among_all_inputs() == 0);
     }
   }
 }

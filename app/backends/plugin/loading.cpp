@@ -74,13 +74,13 @@ fhegpu_plugin load(const std::string& path) {
 
 Conventions conventions_of(const fhegpu_plugin& plugin) {
   // The enumerators of fhegpu/plugin.h have the order of the executable's, so casts convert them.
+  static_assert(static_cast<Digits>(FHEGPU_DIGITS_UNSIGNED) == Digits::kUnsigned);
+  static_assert(static_cast<ModulusSwitch>(FHEGPU_SWITCH_COMPENSATED - FHEGPU_SWITCH_ROUNDED) ==
+                ModulusSwitch::kCompensated);
   Conventions conventions{.bootstrap_digits = static_cast<Digits>(plugin.bootstrap_digits),
                           .keyswitch_digits = static_cast<Digits>(plugin.keyswitch_digits),
                           .row_per_digit = plugin.row_per_digit != 0,
-                          .black_box = plugin.generate_keys != nullptr,
                           .packing_keeps_ties = plugin.packing_keeps_ties != 0};
-  conventions.shortcuts = {.many_lut = plugin.many_lut != nullptr && !conventions.black_box,
-                           .rand = plugin.rand != nullptr};
   if (plugin.modulus_switch_rule != FHEGPU_SWITCH_AS_IN_SET) {
     conventions.modulus_switch =
         static_cast<ModulusSwitch>(plugin.modulus_switch_rule - FHEGPU_SWITCH_ROUNDED);

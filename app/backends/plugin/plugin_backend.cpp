@@ -83,7 +83,7 @@ class PluginBackend final : public Backend {
   }
 
   [[nodiscard]] std::vector<std::string> variants() const override {
-    if (conventions().black_box) return {std::string(kBlackBoxVariant)};
+    if (traits().black_box) return {std::string(kBlackBoxVariant)};
     return {std::string(plugin_.product == FHEGPU_EXACT_PRODUCT ? kExactVariant : kFftVariant)};
   }
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& /*set*/) const override {
@@ -97,6 +97,13 @@ class PluginBackend final : public Backend {
   }
 
   [[nodiscard]] Conventions conventions() const override { return conventions_of(plugin_); }
+
+  [[nodiscard]] BackendTraits traits() const override {
+    const bool black_box = plugin_.generate_keys != nullptr;
+    return {.black_box = black_box,
+            .has_many_lut = plugin_.many_lut != nullptr && !black_box,
+            .has_rand = plugin_.rand != nullptr};
+  }
 
   [[nodiscard]] bool takes_torus(int bits) const override {
     return plugin_.torus != (bits == kWordBits ? FHEGPU_TORUS_32 : FHEGPU_TORUS_64);
@@ -112,12 +119,12 @@ class PluginBackend final : public Backend {
  private:
   Launch plan(const Stage& stage, const std::string& /*variant*/, JobArrays& arrays) override {
     if (std::holds_alternative<DriftStage>(stage)) {
-      if (conventions().black_box)
+      if (traits().black_box)
         throw Unsupported("the set has the drift technique, whose key a black box does not make");
       if (plugin_.reduce_drift == nullptr)
         throw Unsupported("the set has the drift technique, and the plugin has no reduce_drift");
     }
-    if (conventions().black_box && !is_for_a_black_box(stage)) {
+    if (traits().black_box && !is_for_a_black_box(stage)) {
       throw Unsupported("a black box is not compared word for word");
     }
     return std::visit([&](const auto& specific) { return launch_of(specific, arrays); }, stage);
@@ -133,7 +140,7 @@ class PluginBackend final : public Backend {
                                             const KeyToLoad& key) {
     require(function, name);
     // A black box makes all of its keys in one call, whose time must be counted only once.
-    const char* const loader = conventions().black_box ? nullptr : key.load_name.data();
+    const char* const loader = traits().black_box ? nullptr : key.load_name.data();
     key_setup_ms_[loader] = state_.use(key, keys, device());
     return [=, this](Request request) {
       return [=, this]() mutable {
