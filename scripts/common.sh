@@ -48,3 +48,34 @@ add_to_record() {
     mv "$draft" "$RECORD/${file##*/}"
   done
 }
+
+# Passes a check's log through, and keeps only its verdicts, in the record's file NAME.txt.
+keep_verdicts() {
+  local log
+  log=$(mktemp -p "$draft" .log-XXXXXXXX)
+  tee "$log"
+  grep -E '^(All tests passed|[0-9]+ passed,)' "$log" >>"$draft/$1.txt"
+}
+
+# Runs the calling script's function step_NAME for each NAME given. A step writes its files to the
+# folder $draft. They enter the record only if it succeeds, so a failure leaves the last good record
+# as it was.
+run_steps() {
+  local step files
+  for step in "$@"; do
+    if ! declare -F "step_$step" >/dev/null; then
+      echo "unknown step $step; see the functions of $0" >&2
+      exit 2
+    fi
+  done
+  draft=$(mktemp -d)
+  trap 'rm -rf "$draft"' EXIT
+  for step in "$@"; do
+    echo "== $step"
+    "step_$step"
+    files=("$draft"/*)
+    [[ -e ${files[0]} ]] || continue
+    add_to_record "${files[@]}"
+    rm "${files[@]}"
+  done
+}

@@ -1,14 +1,19 @@
 #!/usr/bin/env bash
 # Checks formatting, the direction of includes, scripts, the workflow, and all C, C++ and CUDA.
 # It needs version 22 of the clang tools, as older ones cannot parse CUDA 13, and shellcheck, ruff
-# and mypy.
+# and mypy. Without cargo, which fetches TFHE-rs's headers, clang-tidy leaves out that integration.
 #
 # Usage: scripts/lint.sh [BUILD_DIRECTORY]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${1:-build/default}
 
-sources() { find app examples include kernels tests -regextype egrep -regex ".*\.($1)" | sort; }
+# Lists the files whose extension fits a pattern, in the folders that follow or else in fhegpu's own.
+sources() {
+  local folders=("${@:2}")
+  (($# > 1)) || folders=(app examples include kernels tests)
+  find "${folders[@]}" -regextype egrep -regex ".*\.($1)" | sort
+}
 
 forbid_includes() {
   local pattern=$1
@@ -34,8 +39,9 @@ require_order() {
   done
 }
 
-sources 'c|cpp|hpp|cu|cuh|h' | xargs clang-format-22 --dry-run --Werror
-shellcheck .ci/run scripts/*.sh
+code='c|cpp|hpp|cu|cuh|h'
+{ sources "$code" && sources "$code" integrations; } | xargs clang-format-22 --dry-run --Werror
+shellcheck .ci/run scripts/*.sh integrations/*/*.sh
 ruff check scripts
 ruff format --check scripts
 mypy --strict scripts
@@ -53,8 +59,8 @@ require_order app model io noise reference backends harness checks ops params re
 # The reference and the kernels share no code, or one bug could pass in both.
 forbid_includes 'app|tests' kernels
 forbid_includes 'kernels' app --exclude-dir=backends
-forbid_includes 'app/reference' app/backends/{cuda,plugin} app/backends/{library,single}_*
-forbid_includes 'app|kernels|tests' include examples
+forbid_includes 'app/reference' app/backends/{cuda,plugin} app/backends/library_*
+forbid_includes 'app|kernels|tests' include examples integrations
 
 # CMake's answer, since the nvcc on the PATH may be a script far from the toolkit.
 toolkit=$(sed -n 's|^CUDAToolkit_BIN_DIR:PATH=\(.*\)/bin$|\1|p' "$build/CMakeCache.txt")
@@ -71,3 +77,13 @@ sources 'c|h' | xargs -I{} clang-tidy-22 --quiet {} -- -x c -std=c99 -pedantic-e
 clang-tidy-22 --quiet --config-file=.clang-tidy include/fhegpu/fhegpu.hpp -- -x c++ -std=c++20
 sources cpp | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}"
 sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}" "${cuda_flags[@]}"
+
+if ! command -v cargo >/dev/null; then
+  echo "lint: skipped clang-tidy on integrations/tfhe-rs, since cargo is not installed" >&2
+  exit 0
+fi
+# Configuring fetches TFHE-rs and writes the compile commands, which say where its headers are.
+cmake -S integrations/tfhe-rs -B "$build/tfhe-rs" -G Ninja --log-level=WARNING -DCUDAToolkit_ROOT="$toolkit" \
+  -DTFHE_RS_ARCHITECTURE=90
+sources cpp integrations | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet -p "$build/tfhe-rs" {}
+sources cu integrations | xargs -I{} clang-tidy-22 --quiet {} -- "${flags[@]}" "${cuda_flags[@]}"
