@@ -8,8 +8,8 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include "app/backends/library_terms.hpp"
 #include "app/model/error.hpp"
-#include "kernels/core/device_limits.hpp"
 
 namespace fhegpu::backends {
 
@@ -18,14 +18,11 @@ std::unique_ptr<Job> Backend::prepare(const Task& task, const std::string& varia
   key_setup_ms_.clear();
   std::vector<Launch> launches;
   size_t naming_stage = 0;
-  for (const Stage& stage : stages_for(task)) {
-    // The job reports the variant of its last stage that is neither a keyswitch nor a sum, which is
-    // the bootstrap if it has one. Without such a stage, it reports that of its first.
-    if (!std::holds_alternative<KeyswitchStage>(stage) &&
-        !std::holds_alternative<CombinationStage>(stage))
-      naming_stage = launches.size();
+  const auto add = [&](const Stage& stage) {
+    if (!stage.is_auxiliary) naming_stage = launches.size();
     launches.push_back(plan(stage, variant, arrays));
-  }
+  };
+  task.add_stages({add, fuses_stages()});
   auto job = std::make_unique<Job>(std::move(arrays), launches[naming_stage].variant);
   for (Launch& launch : launches) job->append(std::move(launch.enqueue));
   return job;

@@ -4,10 +4,10 @@
 // one. There are four kinds: `cuda` and `cpu` call libfhegpu (library_backend.hpp), `reference`
 // runs the exact reference, and a plugin is a user's shared library (plugin/).
 //
-// The harness hands Backend::prepare() a task (tasks.hpp). That function splits the task into
-// stages (stages.hpp), calls the backend's plan() for each to get a Launch, and joins the launches
-// and their memory into a Job (job.hpp). Apart from describing itself, a backend thus needs to
-// implement only plan().
+// The harness hands Backend::prepare() a task (task.hpp). That function asks the task for its
+// stages, calls the backend's plan() for each to get a Launch, and joins the launches and their
+// memory into a Job (job.hpp). Apart from describing itself, a backend thus needs to implement only
+// plan().
 
 #include <map>
 #include <memory>
@@ -17,6 +17,7 @@
 
 #include "app/backends/device.hpp"
 #include "app/backends/job.hpp"
+#include "app/backends/tasks.hpp"
 #include "app/model/conventions.hpp"
 #include "app/model/error.hpp"
 
@@ -137,10 +138,8 @@ class Backend {
   }
 
  protected:
-  /// Splits a task into stages. A backend that runs several stages in one call overrides this.
-  [[nodiscard]] virtual std::vector<Stage> stages_for(const Task& task) const {
-    return stages_of(task);
-  }
+  /// Returns whether tasks are to add one stage for each call of libfhegpu; see JobBuilder.
+  [[nodiscard]] virtual bool fuses_stages() const { return false; }
 
   /// Makes the stage's keys ready, asks `arrays` for its memory, and returns the closure that
   /// queues its work. The stage itself does not run yet.

@@ -9,7 +9,7 @@ namespace fhegpu::backends {
 namespace {
 
 /// Returns the place of every wire so far, by the wire's number.
-std::vector<WireRows> rows_of_wires(const CombinationStage& stage, JobArrays& arrays) {
+std::vector<WireRows> rows_of_wires(const Combination& stage, JobArrays& arrays) {
   std::vector<WireRows> rows;
   for (const Operand& operand : stage.wires) {
     const Word* const words = arrays.words(operand);
@@ -26,13 +26,12 @@ std::vector<WireRows> rows_of_wires(const CombinationStage& stage, JobArrays& ar
 
 }  // namespace
 
-Launch plan_combination(const CombinationStage& stage, JobArrays& arrays) {
+Launch plan_combination(const Combination& stage, JobArrays& arrays) {
   const std::vector<WireRows> wires = rows_of_wires(stage, arrays);
   Word* const outputs = arrays.words(stage.outputs);
-  // Only a GPU reports its free bytes.
   if (arrays.device().is_gpu()) return {{}, sums_on_gpu(stage, wires, outputs, arrays.device())};
   const size_t width = stage.outputs.width;
-  const bool by_instance = stage.outputs.name == kOutputArray;
+  const bool by_instance = stage.target == circuit::Executor::Target::kOutputs;
   return {{}, [=] {
             parallel_for(stage.outputs.rows, [&](size_t row) {
               const size_t instance = by_instance ? row / stage.sums.size() : row % stage.instances;

@@ -6,12 +6,25 @@
 //   sum over its terms of coefficient * wire  +  (0, ..., 0, constant * delta)
 
 #include "app/backends/job.hpp"
+#include "app/backends/library_terms.hpp"
 
 namespace fhegpu::backends {
 
+/// Forms linear combinations ("sums") of a circuit's wires, which are the inputs of the next
+/// round's bootstraps or the circuit's outputs. The layouts are those of circuit::Executor, in
+/// kernels/circuit/circuit.hpp.
+struct Combination {
+  std::span<const circuit::Sum> sums;
+  size_t instances;
+  Word delta;  ///< The torus value of a message of 1, which scales each sum's constant.
+  std::vector<Operand> wires;  ///< The input blocks, and then each round so far.
+  Operand outputs;
+  circuit::Executor::Target target;
+};
+
 /// Plans a circuit's sums for a backend, which then needs only a keyswitch and a bootstrap to run
 /// circuits. The reference uses this too, so in host memory it shares no code with the library.
-Launch plan_combination(const CombinationStage& stage, JobArrays& arrays);
+Launch plan_combination(const Combination& stage, JobArrays& arrays);
 
 /// Where one wire's ciphertexts lie: that of instance i starts at `first + i * stride`.
 struct WireRows {
@@ -20,7 +33,7 @@ struct WireRows {
 };
 
 /// Returns the work that plan_combination() queues if the device is a GPU.
-Device::Enqueue sums_on_gpu(const CombinationStage& stage, std::span<const WireRows> wires,
+Device::Enqueue sums_on_gpu(const Combination& stage, std::span<const WireRows> wires,
                             Word* outputs, const Device& gpu);
 
 }  // namespace fhegpu::backends

@@ -79,10 +79,11 @@ const Word* JobArrays::indices_64(const Operand& operand, size_t count) {
       supplied(indices_name(operand), std::as_bytes(std::span(rows))));
 }
 
-const std::uint32_t* JobArrays::input(const BitReverseTask& task) {
-  Array& array = place(task.in_place ? kOutputArray : kInputArray, task.bytes(), /*guarded=*/true);
-  array.read_only = !task.in_place;
-  array.generator = task.input;
+const std::uint32_t* JobArrays::generated_input(size_t bytes, const Generator& generator,
+                                                bool in_place) {
+  Array& array = place(in_place ? kOutputArray : kInputArray, bytes, /*guarded=*/true);
+  array.read_only = !in_place;
+  array.generator = generator;
   return reinterpret_cast<const std::uint32_t*>(array.memory.data());
 }
 

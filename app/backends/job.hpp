@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "app/backends/device.hpp"
-#include "app/backends/stages.hpp"
+#include "app/backends/task.hpp"
 #include "app/noise/formulas.hpp"
 
 namespace fhegpu::backends {
@@ -30,6 +30,10 @@ inline constexpr Unsigned kPoisoned = static_cast<Unsigned>(-1) / 0xff * kPoison
 /// that kernels write has a guard zone at either end, which shows a write out of bounds.
 class JobArrays {
  public:
+  /// A Generator fills `words` with an input from 32-bit word `first` on, so that the host need not
+  /// hold all of that input at once.
+  using Generator = std::function<void(size_t first, std::span<std::uint32_t> words)>;
+
   explicit JobArrays(const Device& device) : device_(device) {}
 
   /// Returns an empty set of arrays for another job, in which each array will lie where its
@@ -52,8 +56,9 @@ class JobArrays {
   /// Returns the rows of `count` items as 64-bit indices, as plugins take them. The result is never
   /// null: an operand without indices gets 0, 1, 2 and so on.
   const Word* indices_64(const Operand& operand, size_t count);
-  /// Returns the input of a bit reversal. If the task works in place, this array is the output too.
-  const std::uint32_t* input(const BitReverseTask& task);
+  /// Returns an input of `bytes` bytes that `generator` writes at each reset. For work in place,
+  /// this array is the output too.
+  const std::uint32_t* generated_input(size_t bytes, const Generator& generator, bool in_place);
   /// Returns the job's output as an array of Value, for a stage that has no output operand.
   template <class Value>
   Value* output(size_t bytes) {
@@ -114,7 +119,7 @@ class JobArrays {
     bool read_only = false;
     // An input has either contents, or a generator of contents that are too large to hold.
     std::span<const std::byte> contents{};
-    BitReverseTask::Generator generator{};
+    Generator generator{};
     Device::Memory copy_on_device{};  ///< Set by keep_inputs_on_device().
     std::optional<Word> digest{};     ///< Set by remember_inputs().
 

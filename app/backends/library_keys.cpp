@@ -13,7 +13,6 @@
 #include <algorithm>
 
 #include "app/backends/library_backend.hpp"
-#include "app/backends/single_stages.hpp"
 #include "app/model/host.hpp"
 
 namespace fhegpu::backends {
@@ -61,7 +60,7 @@ std::shared_ptr<Key> LibraryBackend::if_it_fits(Key key, const std::string& purp
   return std::make_shared<Key>(std::move(key));
 }
 
-LibraryBackend::SharedKey LibraryBackend::keyswitch_key(const SharedKeys& source) {
+SharedKey LibraryBackend::keyswitch_key(const SharedKeys& source) {
   bootstrap_keys_.clear_unless(source);
   companion_keys_.clear_unless(source);
   keybundle_keys_.clear();
@@ -76,8 +75,8 @@ LibraryBackend::SharedKey LibraryBackend::keyswitch_key(const SharedKeys& source
   });
 }
 
-LibraryBackend::SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source, size_t form,
-                                                        const std::function<Key()>& create) {
+SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source, size_t form,
+                                        const std::function<Key()>& create) {
   keyswitch_keys_.clear_unless(source);
   companion_keys_.clear_unless(source);
   keybundle_keys_.clear();
@@ -88,19 +87,26 @@ LibraryBackend::SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source
   });
 }
 
-LibraryBackend::SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source,
-                                                        const std::string& variant) {
+SharedKey LibraryBackend::bootstrap_key(const SharedKeys& source, const std::string& variant) {
   const Parameters& set = source->parameters();
-  return bootstrap_key(source, SingleStages(context_, stream()).key_form(set, variant), [&] {
-    fhegpu_key_options options{};
-    options.word_bytes = sizeof(Word);
-    if (!variant.empty()) options.variant = variant.c_str();
-    return Key(context_, library_set(set), FHEGPU_BOOTSTRAP_KEY, options);
+  fhegpu_key_options options{};
+  options.word_bytes = sizeof(Word);
+  if (!variant.empty()) options.variant = variant.c_str();
+  const size_t form =
+      kernels::single_stages::key_form(context_.get(), kernel_set(set), options.variant);
+  return bootstrap_key(
+      source, form, [&] { return Key(context_, library_set(set), FHEGPU_BOOTSTRAP_KEY, options); });
+}
+
+SharedKey LibraryBackend::fft_key(const SharedKeys& source) {
+  const kernels::ParameterSet set = kernel_set(source->parameters());
+  return bootstrap_key(source, kernels::single_stages::fft_key_form(context_.get(), set), [&] {
+    return Key(kernels::single_stages::new_fft_key(context_.get(), set));
   });
 }
 
-LibraryBackend::SharedKey LibraryBackend::bootstrap_key_with_drift(const SharedKeys& source,
-                                                                   const std::string& variant) {
+SharedKey LibraryBackend::bootstrap_key_with_drift(const SharedKeys& source,
+                                                   const std::string& variant) {
   const SharedKey zeros =
       source->parameters().companions.drift ? drift_key(source->companions().drift) : nullptr;
   SharedKey key = bootstrap_key(source, variant);
@@ -108,8 +114,7 @@ LibraryBackend::SharedKey LibraryBackend::bootstrap_key_with_drift(const SharedK
   return key;
 }
 
-LibraryBackend::SharedKey LibraryBackend::keybundle_key(const SharedKeys& source,
-                                                        const Parameters& set) {
+SharedKey LibraryBackend::keybundle_key(const SharedKeys& source, const Parameters& set) {
   keyswitch_keys_.clear_unless(source);
   bootstrap_keys_.clear_unless(source);
   return keybundle_keys_.get(source, set.ggsw_count(), [&] {
@@ -120,7 +125,7 @@ LibraryBackend::SharedKey LibraryBackend::keybundle_key(const SharedKeys& source
   });
 }
 
-LibraryBackend::SharedKey LibraryBackend::drift_key(const std::shared_ptr<const DriftKey>& source) {
+SharedKey LibraryBackend::drift_key(const std::shared_ptr<const DriftKey>& source) {
   return drift_keys_.get(source, 0, [&] {
     fhegpu_key_options options{};
     options.word_bytes = sizeof(Word);
@@ -132,7 +137,7 @@ LibraryBackend::SharedKey LibraryBackend::drift_key(const std::shared_ptr<const 
 }
 
 template <class AnyWord>
-LibraryBackend::SharedKey LibraryBackend::packing_key(const SharedKeys& source) {
+SharedKey LibraryBackend::packing_key(const SharedKeys& source) {
   constexpr fhegpu_key_kind kKind =
       std::is_same_v<AnyWord, Word> ? FHEGPU_PACKING_KEY : FHEGPU_SQUASHED_PACKING_KEY;
   return companion_keys_.get(source, kKind, [&] {
@@ -146,10 +151,10 @@ LibraryBackend::SharedKey LibraryBackend::packing_key(const SharedKeys& source) 
   });
 }
 
-template LibraryBackend::SharedKey LibraryBackend::packing_key<Word>(const SharedKeys&);
-template LibraryBackend::SharedKey LibraryBackend::packing_key<Torus128>(const SharedKeys&);
+template SharedKey LibraryBackend::packing_key<Word>(const SharedKeys&);
+template SharedKey LibraryBackend::packing_key<Torus128>(const SharedKeys&);
 
-LibraryBackend::SharedKey LibraryBackend::squashing_key(const SharedKeys& source) {
+SharedKey LibraryBackend::squashing_key(const SharedKeys& source) {
   return companion_keys_.get(source, FHEGPU_SQUASHING_KEY, [&] {
     const SquashingKey& ggsws = *source->companions().squashing;
     const auto key = if_it_fits({context_, library_set(source->parameters()), FHEGPU_SQUASHING_KEY},

@@ -7,10 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "app/backends/tasks.hpp"
 #include "app/noise/formulas.hpp"
-#include "kernels/api/parameter_set.hpp"
-#include "kernels/fft/precision.hpp"
 
 namespace fhegpu::backends {
 

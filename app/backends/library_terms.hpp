@@ -2,17 +2,21 @@
 
 // Translates between the executable and libfhegpu: parameter sets into the library's structs, and
 // the library's errors into the executable's. The `cuda` and `cpu` backends need all of this. The
-// plugin backend uses the structs that its interface shares with the library's.
+// plugin backend uses the structs that its interface shares with the library's. Outside cuda/, this
+// is the only file that includes the library's internals.
 
 #include <span>
 #include <string>
 
 #include "app/model/error.hpp"
-#include "app/model/parameters.hpp"
+#include "app/model/keys.hpp"
 #include "fhegpu/fhegpu.hpp"
 #include "fhegpu/plugin.h"
-#include "kernels/core/error.hpp"
-#include "kernels/core/parameter_set.hpp"
+#include "kernels/setup/single_stages.hpp"
+
+namespace fhegpu {
+namespace circuit = kernels::circuit;
+}  // namespace fhegpu
 
 namespace fhegpu::backends {
 
@@ -41,6 +45,12 @@ fhegpu_parameter_set library_set(const Parameters& set);
 
 /// Returns the set as the library's internal headers take it, after the library has validated it.
 kernels::ParameterSet kernel_set(const Parameters& set);
+
+/// Builds the circuit for an operation on radix integers. Throws Unsupported, with the reason, if
+/// the set cannot run it. The library builds the circuits that every backend runs, but their
+/// results are judged against plain integers, so a mistake in a circuit still shows.
+circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request,
+                               BackendTraits backend = {});
 
 /// Runs `call`, and rethrows an error of the library's public or internal interface as a
 /// BackendError. Call is a callable without arguments, whose result is returned.

@@ -19,7 +19,7 @@ std::unique_ptr<Backend> make_cuda_backend(const GpuDescription& /*gpu*/) {
   throw BackendError(list_gpus().why_none);
 }
 
-Device::Enqueue sums_on_gpu(const CombinationStage& /*stage*/, std::span<const WireRows> /*wires*/,
+Device::Enqueue sums_on_gpu(const Combination& /*stage*/, std::span<const WireRows> /*wires*/,
                             Word* /*outputs*/, const Device& /*gpu*/) {
   throw BackendError(list_gpus().why_none);
 }

@@ -1,62 +1,12 @@
 #pragma once
 
-// The tasks that a backend can be given. A task is one operation with its keys and its inputs in
-// host memory. It says what to compute, and nothing of how or where. It reaches a device like this:
-//
-//   Task      what to compute, such as a keyswitch followed by a bootstrap     this file
-//     |  stages_of() splits it                                                 stages.hpp
-//   Stages    its parts, which read and write named arrays
-//     |  Backend::plan() readies keys, gets memory and chooses kernels         backend.hpp
-//   Launches  one closure for each stage, which queues that stage's work       job.hpp
-//     |  Backend::prepare() joins them with their memory
-//   Job       what the harness runs, reads and times, any number of times      job.hpp
-//
-// Every task has one output array, whose layout its comment gives; [a][b] means that b varies
-// fastest. An "item" is one of the independent computations of a batch. The large key is the secret
-// key of k N bits that a bootstrap's outputs are under, and the small key is the one of n bits for
-// its inputs. docs/reference/glossary.md explains the other terms of TFHE.
+// The tasks (task.hpp) that several operations, or their checks, are made of: the keyswitch, the
+// bootstrap and its parts, encrypted random integers, and key generation.
 
-#include <functional>
-#include <variant>
-
-#include "app/model/keys.hpp"
-#include "app/model/parameters.hpp"
+#include "app/backends/task.hpp"
 #include "app/model/random_requests.hpp"
-#include "kernels/circuit/circuit.hpp"
-
-namespace fhegpu {
-namespace circuit = kernels::circuit;
-}  // namespace fhegpu
 
 namespace fhegpu::backends {
-
-/// Builds the circuit for an operation on radix integers. Throws Unsupported, with the reason, if
-/// the set cannot run it. The library builds the circuits that every backend runs, but their
-/// results are judged against plain integers, so a mistake in a circuit still shows.
-circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request,
-                               BackendTraits backend = {});
-
-/// Returns the number of words, mask and body, in an LWE under the key that `choice` names.
-inline size_t lwe_words(const Parameters& set, KeyChoice choice) {
-  return (choice == KeyChoice::kLarge ? set.large_dimension() : set.lwe_dimension) + 1;
-}
-
-/// Maps each item of a batch to the row of an array that it reads or writes. An empty IndexArray is
-/// the identity: item i uses row i.
-struct IndexArray {
-  std::vector<std::uint32_t> indices;
-
-  /// Returns the size of a batch that picks its inputs from `rows` rows through this array.
-  [[nodiscard]] size_t items(size_t rows) const { return indices.empty() ? rows : indices.size(); }
-
-  size_t operator[](size_t item) const { return indices.empty() ? item : indices[item]; }
-
-  /// Returns the row of each of the given items.
-  [[nodiscard]] std::vector<size_t> at(std::vector<size_t> items) const {
-    for (size_t& item : items) item = (*this)[item];
-    return items;
-  }
-};
 
 /// Keyswitches LWEs from the large key to the small key. The output has one LWE for each item.
 struct KeyswitchTask {
@@ -73,6 +23,8 @@ struct KeyswitchTask {
   [[nodiscard]] size_t output_words() const {
     return lwe_words(keys->parameters(), KeyChoice::kSmall);
   }
+
+  void add_stages(const JobBuilder& job) const;
 };
 
 /// Runs the modulus switch alone, which rounds LWEs under the small key to the degrees (powers of X
@@ -81,6 +33,8 @@ struct ModulusSwitchTask {
   SharedKeys keys;
   LweList inputs;
   bool reduces_drift_first = false;  ///< Whether the drift technique is applied to the inputs.
+
+  void add_stages(const JobBuilder& job) const;
 };
 
 /// Applies the drift technique, which adds one of the encryptions of zero in `key` to an input
@@ -90,6 +44,8 @@ struct DriftTask {
   SharedKeys keys;
   std::shared_ptr<const DriftKey> key;
   LweList inputs;
+
+  void add_stages(const JobBuilder& job) const;
 };
 
 /// Runs the modulus switch and a part of a blind rotation, without the sample extraction. The
@@ -102,6 +58,8 @@ struct RotationTask {
   GlweList tables;
   IndexArray table_indices;
   size_t first_step = 0;
+
+  void add_stages(const JobBuilder& job) const;
 };
 
 /// Runs a programmable bootstrap (PBS) on each item, and writes one LWE for each. Without a
@@ -135,21 +93,8 @@ struct BootstrapTask {
     return lwe_words(keys->parameters(),
                      keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kLarge);
   }
-};
 
-/// Forms the keybundles of a multi-bit bootstrap: for each step, the sum of the step's GGSWs, each
-/// rotated by its own degree. The output is GGSWs as [input][step], for as many steps as the
-/// inputs' masks are long.
-struct KeybundleTask {
-  SharedKeys keys;
-  LweList inputs;
-  /// If this is set, the keybundles are formed in the Fourier domain, as the bootstrap forms them,
-  /// and then transformed back. Otherwise they are formed exactly.
-  bool through_fourier = false;
-
-  [[nodiscard]] size_t steps() const {
-    return (inputs.width() - 1) / keys->parameters().grouping_factor;
-  }
+  void add_stages(const JobBuilder& job) const;
 };
 
 /// Draws encrypted random integers from a seed. The output is LWEs as [integer][radix block], under
@@ -157,39 +102,8 @@ struct KeybundleTask {
 struct RandTask {
   SharedKeys keys;
   RandomIntegers integers;
-};
 
-/// Compresses LWEs into one packed list by a packing keyswitch. AnyWord is the type of an input's
-/// words: Word for LWEs under the large key, or Torus128 for squashed LWEs.
-template <class AnyWord>
-struct PackingTask {
-  SharedKeys keys;
-  Rows<AnyWord, LweKind> inputs;
-  IndexArray input_indices;
-
-  [[nodiscard]] const PackingKey<AnyWord>& key() const {
-    return *keys->companions().template packing_of<AnyWord>();
-  }
-};
-
-/// Decompresses the first `count` values of a packed list. The output has an LWE under the large
-/// key for each value.
-struct DecompressionTask {
-  SharedKeys keys;
-  LweList inputs;  ///< One row, which is the packed list.
-  size_t count = 0;
-  IndexArray output_indices;
-};
-
-/// Squashes the noise of each item by a bootstrap to the 128-bit torus. The output has an LWE of
-/// 128-bit words for each item. The inputs are under the small key, unless they are to be
-/// keyswitched first.
-struct SquashTask {
-  SharedKeys keys;
-  LweList inputs;
-  IndexArray input_indices;
-  IndexArray output_indices;
-  bool with_keyswitch = false;
+  void add_stages(const JobBuilder& job) const;
 };
 
 /// Runs a part of a blind rotation as a RotationTask does, but with the squashing key. The tables
@@ -200,30 +114,8 @@ struct Rotation128Task {
   GlweList128 tables;
   IndexArray table_indices;
   size_t first_step = 0;
-};
 
-/// Runs a circuit, which is an operation on radix integers, on `instances` independent sets of
-/// operands. The output is LWEs as [instance][radix block], under the key that the set's key choice
-/// names.
-struct CircuitTask {
-  /// The lookup tables of one round, and the table that each of the round's bootstraps uses.
-  struct RoundTables {
-    GlweList tables;
-    IndexArray indices;
-  };
-
-  SharedKeys keys;
-  fhegpu_circuit request{0, FHEGPU_ADD, 0, 0};  ///< What the library is asked to build.
-  circuit::Circuit circuit;                     ///< What build_circuit() made of the request.
-  std::vector<RoundTables> rounds;
-  size_t instances = 0;
-  LweList inputs;  ///< [instance][block]
-  /// If this is set, the backend draws the inputs itself, as in a RandTask. The drawn ciphertexts
-  /// encrypt the same values as `inputs`.
-  std::optional<RandomIntegers> random_inputs;
-  /// Asks for separate stages for each round, so that each round's wires lie in an array that can
-  /// be read. The library's single call for a whole circuit would hide them.
-  bool round_by_round = false;
+  void add_stages(const JobBuilder& job) const;
 };
 
 /// Generates keys from a seed. The output is one array of words, which holds the large secret key,
@@ -243,32 +135,55 @@ struct KeygenTask {
     const Parameters& set = keys->parameters();
     return (bootstrap_key_start() + set.ggsw_count() * set.ggsw_words()) * sizeof(Word);
   }
+
+  void add_stages(const JobBuilder& job) const;
 };
 
-/// Generates plain random numbers. The output is the requested values.
-struct RngTask {
-  RandomNumbers request;
+/// Adds stages of which each reads what the one before it wrote. For example, a lookup with a
+/// keyswitch, on a set with the drift technique whose ciphertexts are under the large key, becomes:
+///
+///     stage       reads                     writes
+///     keyswitch   "inputs"                  "intermediate"
+///     drift       "intermediate"            "less drift"
+///     bootstrap   "less drift", "tables"    "output"
+class Chain {
+ public:
+  /// `suffix` ends the names of the chain's intermediate arrays, to keep them apart if a task has
+  /// several chains.
+  Chain(const JobBuilder& job, SharedKeys keys, size_t count, Operand inputs,
+        std::string suffix = {})
+      : job_(job),
+        keys_(std::move(keys)),
+        count_(count),
+        last_(std::move(inputs)),
+        suffix_(std::move(suffix)) {}
+
+  void add_keyswitch();
+  void add_drift_reduction(const std::shared_ptr<const DriftKey>& key);
+  /// Adds a table lookup: a bootstrap, the drift technique before it if the set has that, and, if
+  /// asked for, a keyswitch on the side that the set's key choice requires.
+  void add_lookup(const Operand& tables, size_t functions, bool with_keyswitch,
+                  const Operand& outputs);
+  /// Returns the arrays of the chain's next stage, which the caller then adds to the job.
+  Batch next(const Operand& outputs, const Operand& tables = {});
+
+ private:
+  [[nodiscard]] const Parameters& set() const { return keys_->parameters(); }
+  [[nodiscard]] Operand intermediate(size_t rows, KeyChoice key) const;
+
+  const JobBuilder& job_;
+  SharedKeys keys_;
+  size_t count_;
+  Operand last_;
+  std::string suffix_;
 };
 
-/// Permutes each of `batch` arrays of 2^log_size elements, so that an element moves to the index
-/// whose bits are those of its own index in reverse. The output has the layout of the input.
-struct BitReverseTask {
-  /// A Generator fills `words` with the input from 32-bit word `first` on, so that the host need
-  /// not hold all of the input at once.
-  using Generator = std::function<void(size_t first, std::span<std::uint32_t> words)>;
+/// Adds the stages that draw random integers under the key that the set's key choice names, and
+/// returns the array, called `name`, that they write.
+Operand add_rand(const JobBuilder& job, const SharedKeys& keys, const RandomIntegers& integers,
+                 std::string_view name);
 
-  int log_size = 0;
-  size_t element_bytes = 0;
-  size_t batch = 1;
-  bool in_place = false;
-  Generator input;
-
-  [[nodiscard]] size_t bytes() const { return (batch * element_bytes) << log_size; }
-};
-
-using Task =
-    std::variant<KeyswitchTask, ModulusSwitchTask, RotationTask, BootstrapTask, KeybundleTask,
-                 RandTask, DriftTask, PackingTask<Word>, PackingTask<Torus128>, DecompressionTask,
-                 SquashTask, Rotation128Task, CircuitTask, KeygenTask, RngTask, BitReverseTask>;
+/// Throws Unsupported, saying that only the 64-bit torus has `results`, unless the set is on it.
+void require_64_bit_torus(const Parameters& set, const std::string& results);
 
 }  // namespace fhegpu::backends

@@ -247,7 +247,7 @@ void find_first_wrong_round(const backends::CircuitTask& task, const backends::J
   if (!job.arrays().memory_named(backends::wires_array(0)).empty())
     return check_rounds(task, job, values);
   backends::Task again = task;
-  std::get<backends::CircuitTask>(again).round_by_round = true;
+  again.as<backends::CircuitTask>().round_by_round = true;
   if (const auto rounds = inspection.run_stage("rounds", again))
     check_rounds(task, *rounds, values);
 }

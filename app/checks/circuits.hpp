@@ -9,7 +9,7 @@
 // if chance cannot explain it, or if the reference shows that the lookup had to read the right
 // value.
 
-#include "app/backends/tasks.hpp"
+#include "app/backends/circuit_task.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/harness/inspection.hpp"
 #include "app/reference/integers.hpp"

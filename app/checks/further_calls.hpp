@@ -7,35 +7,21 @@
 // judges, so it needs no tolerance of its own. docs/reference/checking.md lists what each call
 // shows.
 //
-// Throughout, `SpecificTask` is the operation's alternative of backends::Task.
+// This file has the calls that suit any operation, and edited_tasks.hpp the fuller list for an
+// operation on ciphertexts.
 
 #include "app/harness/operation.hpp"
 
 namespace fhegpu::checks {
 
-/// A function that makes the case which judges a given task.
-template <class SpecificTask>
-using CaseOfTask = std::function<std::unique_ptr<harness::Case>(SpecificTask task)>;
+inline constexpr const char* kSmallerBatchCall = "smaller batch after a larger one";
+inline constexpr const char* kOtherKeysCall = "other keys of the same shape";
 
-/// Returns the further calls of an operation on ciphertexts, each made by editing the task of the
-/// call before: a smaller batch, other inputs, trivial ciphertexts (whose masks are zero) and,
-/// last, other keys. A bootstrap also gets other tables, many tables and, with a keyswitch, its
-/// outputs as inputs. It and a keyswitch get general index arrays, which are not permutations.
-template <class SpecificTask>
-std::vector<harness::FurtherCall> calls_with_edited_tasks(const harness::CaseId& id,
-                                                          const SharedKeys& keys, Seed seed,
-                                                          bool on_gpu,
-                                                          CaseOfTask<SpecificTask> make);
-
-/// Adapts calls_with_edited_tasks() to an Operation's `further_calls`. `SpecificCase` is the
-/// operation's case, which must have a constructor from a task, a case id and a seed.
-template <class SpecificTask, class SpecificCase>
-std::vector<harness::FurtherCall> edited_tasks(const harness::CaseId& id, const SharedKeys& keys,
-                                               Seed seed, bool on_gpu) {
-  return calls_with_edited_tasks<SpecificTask>(id, keys, seed, on_gpu, [=](SpecificTask task) {
-    return std::make_unique<SpecificCase>(std::move(task), id, seed);
-  });
-}
+/// Returns the batch of the further calls: half of the case's, or less if that is needed to keep
+/// all of them together about as quick as the first call.
+size_t smaller_batch(const harness::CaseId& id, const SharedKeys& keys, bool on_gpu);
+/// Returns keys for the same set and backend as `keys`, but from another seed than the run's.
+SharedKeys other_keys(const SharedKeys& keys, Seed seed);
 
 /// Returns further calls that suit any operation, since `make` draws each as a new case: a smaller
 /// batch, other inputs and, if the operation has keys, other keys.

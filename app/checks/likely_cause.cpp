@@ -112,7 +112,8 @@ std::string find_ignored_indices(const SpecificTask& task, const backends::Job& 
 template <class SpecificTask>
 std::string find_stale_part(const SpecificTask& task, const backends::Job& job,
                             const backends::Task* previous_task) {
-  const auto* const previous = std::get_if<SpecificTask>(previous_task);
+  const auto* const previous =
+      previous_task != nullptr ? previous_task->get_if<SpecificTask>() : nullptr;
   if (previous == nullptr) return {};
   const auto explains_with = [&](auto member) {
     SpecificTask other = task;

@@ -6,6 +6,7 @@
 // fail a case themselves.
 
 #include "app/backends/job.hpp"
+#include "app/backends/tasks.hpp"
 
 namespace fhegpu::checks {
 

@@ -30,7 +30,7 @@ void check_keyswitch(const SharedKeys& keys, const LweList& inputs, const LweLis
   const backends::Task task = backends::KeyswitchTask{keys, inputs, {}, {}};
   if (const auto job = inspection.run_stage(stage, task)) {
     compared(stage, expected, *job).conclude([&] {
-      return other_convention(std::get<backends::KeyswitchTask>(task), *job);
+      return other_convention(task.as<backends::KeyswitchTask>(), *job);
     });
   }
 }
@@ -175,7 +175,7 @@ bool check_step(const StepCheck& check, Inputs& inputs, harness::Inspection& ins
                              .tables = make_accumulators(set, product, inputs),
                              .table_indices = inputs.random_indices(batch, kAccumulators),
                              .first_step = first_step};
-  const auto& step = std::get<backends::RotationTask>(task);
+  const auto& step = task.as<backends::RotationTask>();
   const std::string stage = fmt::format("step {} of the rotation", first_step);
   const std::unique_ptr<backends::Job> job = inspection.run_stage(stage, task);
   if (!job) return false;
@@ -222,7 +222,7 @@ bool check_step_128(const StepCheck& check, Inputs& inputs, harness::Inspection&
                                 .tables = std::move(accumulators),
                                 .table_indices = inputs.random_indices(check.batch, kAccumulators),
                                 .first_step = check.step};
-  const auto& step = std::get<backends::Rotation128Task>(task);
+  const auto& step = task.as<backends::Rotation128Task>();
   const std::string stage = fmt::format("step {} of the rotation", check.step);
   const std::unique_ptr<backends::Job> job = inspection.run_stage(stage, task);
   if (!job) return false;

@@ -68,7 +68,7 @@ std::vector<backends::Device::Memory> fill_device_leaving(const backends::Device
 void soak(const harness::Call& call, Seed seed,
           const std::function<std::unique_ptr<harness::Case>(Seed)>& make,
           harness::Inspection& inspection) {
-  const auto& bootstrap = std::get<backends::BootstrapTask>(call.subject->task());
+  const auto& bootstrap = call.subject->task().as<backends::BootstrapTask>();
   const size_t batch = bootstrap.inputs.count();
   const size_t bootstraps = std::min(
       kSoakBootstraps,
@@ -82,7 +82,7 @@ void soak(const harness::Call& call, Seed seed,
 void run_on_two_threads(const backends::Task& task, harness::Inspection& inspection) {
   const std::string stage = "run beside another thread";
   const std::unique_ptr<backends::Job> job = run_once(stage, task, inspection);
-  const backends::Task other_task = another_task(std::get<backends::BootstrapTask>(task));
+  const backends::Task other_task = another_task(task.as<backends::BootstrapTask>());
 
   // The other thread sets up while this one waits, so that both first runs are undisturbed.
   std::promise<void> ready;
@@ -107,7 +107,7 @@ void run_on_two_threads(const backends::Task& task, harness::Inspection& inspect
 void run_on_full_device(const backends::Task& task, harness::Inspection& inspection,
                         const std::function<void(const backends::Job&)>& check) {
   if (!inspection.backend().gpu()) throw Unsupported("only a GPU's memory is filled");
-  const auto& bootstrap = std::get<backends::BootstrapTask>(task);
+  const auto& bootstrap = task.as<backends::BootstrapTask>();
   // A new backend has kept no scratch from earlier runs. One ciphertext makes it load its keys.
   const std::unique_ptr<backends::Backend> backend = inspection.backend().sibling();
   const backends::Task first =

@@ -16,8 +16,8 @@ namespace {
 ArrayCopies arrays_of(const Diff& diff, const Call& call, const Inspection& inspection) {
   std::optional<ArrayCopies> arrays = inspection.inputs_of_stage(diff.stage);
   if (!arrays) {
-    arrays = inputs_of(call.subject->task());
-    const size_t bytes = std::min(call.job->output_bytes(), kLargestArrayCopy);
+    arrays = call.subject->task().copy_inputs();
+    const size_t bytes = std::min(call.job->output_bytes(), backends::kLargestArrayCopy);
     arrays->push_back(ArrayCopy::of<std::byte>("output", call.job->read<std::byte>(0, bytes)));
   }
   arrays->insert(arrays->end(), diff.arrays.begin(), diff.arrays.end());

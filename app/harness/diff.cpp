@@ -12,39 +12,6 @@
 
 namespace fhegpu::harness {
 
-ArrayCopies inputs_of(const backends::Task& task) {
-  ArrayCopies arrays;
-  const auto add_rows = [&](const char* name, const auto& rows) {
-    arrays.push_back(ArrayCopy::of(name, rows.values(), rows.width()));
-  };
-  const auto add_indices = [&](const char* name, const backends::IndexArray& array) {
-    if (!array.indices.empty()) arrays.push_back(ArrayCopy::of(name, std::span(array.indices)));
-  };
-  std::visit(
-      [&](const auto& specific) {
-        if constexpr (requires { specific.inputs; }) add_rows("inputs", specific.inputs);
-        if constexpr (requires { specific.tables; }) {
-          add_rows("tables", specific.tables);
-          add_indices("table_indices", specific.table_indices);
-        }
-        if constexpr (requires { specific.input_indices; }) {
-          add_indices("input_indices", specific.input_indices);
-        }
-        if constexpr (requires { specific.output_indices; }) {
-          add_indices("output_indices", specific.output_indices);
-        }
-      },
-      task);
-  if (const auto* reversal = std::get_if<backends::BitReverseTask>(&task)) {
-    constexpr size_t kWordBytes = sizeof(std::uint32_t);
-    std::vector<std::uint32_t> words(std::min(reversal->bytes(), kLargestArrayCopy) / kWordBytes);
-    reversal->input(0, words);
-    arrays.push_back(
-        ArrayCopy::of<std::uint32_t>("inputs", words, reversal->element_bytes / kWordBytes));
-  }
-  return arrays;
-}
-
 PatternFinder::PatternFinder(std::vector<Axis> axes, Word tolerance)
     : axes_(std::move(axes)), tolerance_(tolerance), extents_(axes_.size()) {}
 
@@ -184,7 +151,7 @@ void Comparison::keep_piece(size_t first, std::span<const Value> expected,
   ArrayCopies& kept = diff_.arrays;
   if (kept.empty()) {
     kept = std::move(piece);
-  } else if (kept[0].bytes.size() + expected.size_bytes() <= kLargestArrayCopy) {
+  } else if (kept[0].bytes.size() + expected.size_bytes() <= backends::kLargestArrayCopy) {
     for (size_t i = 0; i < kept.size(); ++i) kept[i].bytes += piece[i].bytes;
   }
 }

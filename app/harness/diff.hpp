@@ -12,33 +12,13 @@
 #include <string>
 #include <vector>
 
-#include "app/backends/tasks.hpp"
+#include "app/backends/task.hpp"
 #include "app/model/words.hpp"
 
 namespace fhegpu::harness {
 
-/// A copy of an array that had a part in a failure, for `--dump` to write.
-struct ArrayCopy {
-  std::string name;
-  size_t value_bytes;
-  size_t width;  ///< Values in a row.
-  std::string bytes;
-
-  /// Copies an array whose elements have the type Value.
-  template <class Value>
-  static ArrayCopy of(std::string name, std::span<const Value> values, size_t width = 1) {
-    return {std::move(name), sizeof(Value), width,
-            std::string(reinterpret_cast<const char*>(values.data()), values.size_bytes())};
-  }
-};
-
-using ArrayCopies = std::vector<ArrayCopy>;
-
-/// Outputs, and the inputs of a bit reversal, are copied only up to this size.
-inline constexpr size_t kLargestArrayCopy = size_t{64} << 20;
-
-/// Copies a task's ciphertexts, tables and index arrays. Its keys are never copied.
-ArrayCopies inputs_of(const backends::Task& task);
+using backends::ArrayCopies;
+using backends::ArrayCopy;
 
 /// One dimension of an output, such as "ciphertext" or "word". A list of axes starts with the
 /// outermost, whose size is not needed.

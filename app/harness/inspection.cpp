@@ -23,7 +23,7 @@ std::unique_ptr<backends::Job> Inspection::run_stage(const std::string& stage,
   try {
     if (!options_.run_stages) throw Unsupported("a profiled case runs only once");
     std::unique_ptr<backends::Job> job = backend_.prepare(task, options_.variant);
-    if (options_.keep_inputs) stage_inputs_[stage] = inputs_of(task);
+    if (options_.keep_inputs) stage_inputs_[stage] = task.copy_inputs();
     job->run();
     check_for_stray_writes(stage, *job);
     return job;

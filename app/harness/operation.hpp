@@ -50,15 +50,15 @@ class Case {
 };
 
 /// A base for cases, which holds the task and gives it to them, through specific_task(), under its
-/// own type. SpecificTask is one of the alternatives of backends::Task.
+/// own type. SpecificTask is that type, such as backends::BootstrapTask.
 template <class SpecificTask>
 class CaseOf : public Case {
  public:
   [[nodiscard]] const backends::Task& task() const final { return task_; }
 
  protected:
-  SpecificTask& specific_task() { return std::get<SpecificTask>(task_); }
-  [[nodiscard]] const SpecificTask& specific_task() const { return std::get<SpecificTask>(task_); }
+  SpecificTask& specific_task() { return task_.as<SpecificTask>(); }
+  [[nodiscard]] const SpecificTask& specific_task() const { return task_.as<SpecificTask>(); }
 
  private:
   backends::Task task_{SpecificTask{}};

@@ -5,14 +5,17 @@
 // raise a false alarm. Each input word is a function of its index, so the check needs no copy of
 // arrays that may take gigabytes.
 
-#include "app/reference/bit_reverse.hpp"
+#include "app/ops/bit_reverse.hpp"
 
 #include <algorithm>
 
+#include "app/backends/library_backend.hpp"
+#include "app/backends/plugin/plugin_backend.hpp"
 #include "app/checks/further_calls.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/ops/default_cases.hpp"
 #include "app/ops/operations.hpp"
+#include "app/reference/bit_reverse.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -28,7 +31,7 @@ std::uint32_t input_word(Word salt, size_t index) {
   return static_cast<std::uint32_t>((index + salt) * kOdd + (index >> 32));
 }
 
-class BitReverseCase final : public harness::CaseOf<backends::BitReverseTask> {
+class BitReverseCase final : public harness::CaseOf<BitReverseTask> {
  public:
   BitReverseCase(const harness::CaseId& id, const SharedKeys& /*keys*/, Seed seed)
       : inputs_(seed, id), salt_(inputs_.word()) {
@@ -122,6 +125,36 @@ std::vector<harness::CaseId> cases(const harness::Selection& selection, const Pa
 }
 
 }  // namespace
+
+void BitReverseTask::add_stages(const backends::JobBuilder& job) const {
+  const auto on_library = [&](const backends::LibraryCall& library) {
+    library.backend.make_room(library.bytes_to_allocate(bytes()) * (in_place ? 1 : 2),
+                              "the arrays");
+    const size_t words = bytes() / sizeof(std::uint32_t);
+    const std::span source(library.arrays.generated_input(bytes(), input, in_place), words);
+    const std::span target(library.arrays.output<std::uint32_t>(bytes()), words);
+    return library.launch(BitReversalPlan(library.context, log_size, element_bytes, batch), source,
+                          target);
+  };
+  const auto on_plugin = [&](const backends::PluginCall& plugin) {
+    const auto call = plugin.operation(plugin.functions.bit_reverse, "bit_reverse");
+    const fhegpu_bit_reversal request{
+        .count = batch,
+        .log_size = backends::to_u32(log_size),
+        .element_bytes = backends::to_u32(element_bytes),
+        .input = plugin.arrays.generated_input(bytes(), input, in_place),
+        .output = plugin.arrays.output<std::byte>(bytes())};
+    return backends::Launch{{}, call(request)};
+  };
+  job.add({.on_library = on_library, .on_plugin = on_plugin, .takes_black_box = true});
+}
+
+backends::ArrayCopies BitReverseTask::copy_inputs() const {
+  constexpr size_t kWordBytes = sizeof(std::uint32_t);
+  std::vector<std::uint32_t> words(std::min(bytes(), backends::kLargestArrayCopy) / kWordBytes);
+  input(0, words);
+  return {backends::ArrayCopy::of<std::uint32_t>("inputs", words, element_bytes / kWordBytes)};
+}
 
 constexpr harness::Operation kBitReverse{
     .name = "bit-reverse",

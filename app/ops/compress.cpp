@@ -8,7 +8,11 @@
 #include <bit>
 #include <numeric>
 
+#include "app/backends/library_backend.hpp"
+#include "app/backends/plugin/plugin_backend.hpp"
+#include "app/backends/reference_backend.hpp"
 #include "app/checks/bounds.hpp"
+#include "app/checks/edited_tasks.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/checks/noise_check.hpp"
 #include "app/harness/timing.hpp"
@@ -24,6 +28,57 @@ namespace {
 constexpr const char* kKeyswitchStage = "packing keyswitch";
 constexpr const char* kBitPackingStage = "bit packing";
 
+/// Compresses LWEs into one packed list by a packing keyswitch. AnyWord is the type of an input's
+/// words: Word for LWEs under the large key, or Torus128 for squashed LWEs.
+template <class AnyWord>
+struct PackingTask {
+  SharedKeys keys;
+  Rows<AnyWord, LweKind> inputs;
+  backends::IndexArray input_indices;
+
+  [[nodiscard]] const PackingKey<AnyWord>& key() const {
+    return *keys->companions().template packing_of<AnyWord>();
+  }
+
+  void add_stages(const backends::JobBuilder& job) const {
+    constexpr bool kIsSquashed = std::is_same_v<AnyWord, Torus128>;
+    const Parameters& set = keys->parameters();
+    const size_t list_words = key().packing().list_words(inputs.count());
+    const backends::Batch batch{
+        keys, inputs.count(),
+        backends::supplied(backends::kInputArray, keys, inputs, input_indices),
+        backends::written(backends::kOutputArray, set, 1, list_words)};
+    const auto& rows = keys->companions().template packing_of<AnyWord>();
+    const auto on_library = [&](const backends::LibraryCall& library) {
+      using SpecificPlan =
+          std::conditional_t<kIsSquashed, SquashedCompressionPlan, CompressionPlan>;
+      return library.launch_with<SpecificPlan>(library.backend.packing_key<AnyWord>(keys), batch,
+                                               set);
+    };
+    const auto on_plugin = [&](const backends::PluginCall& plugin) {
+      const auto call = plugin.operation(
+          kIsSquashed ? plugin.functions.compress_squashed : plugin.functions.compress,
+          kIsSquashed ? "compress_squashed" : "compress", keys,
+          backends::plugin::KeyToLoad::for_packing(rows, kIsSquashed ? squashing_set(set) : set));
+      return backends::Launch{{}, call(plugin.request_for(batch))};
+    };
+    const auto on_reference = [&](backends::JobArrays& arrays) {
+      using Lwes = Rows<AnyWord, LweKind>;
+      const auto factor = reference::packing_factor<AnyWord>(set);
+      return backends::mapping<Lwes>(batch, arrays, [rows, factor, list_words](const Lwes& lwes) {
+        return LweList(reference::pack(*rows, factor, lwes), list_words);
+      });
+    };
+    job.add({on_library, on_plugin, on_reference});
+  }
+};
+
+/// Draws the inputs of a further call, for checks::edited_tasks().
+template <class AnyWord>
+void draw_inputs(PackingTask<AnyWord>& task, size_t rows, checks::Inputs& inputs) {
+  task.inputs = inputs.packing_inputs<AnyWord>(*task.keys, rows);
+}
+
 size_t bits_set(std::span<const Word> words) {
   return std::transform_reduce(words.begin(), words.end(), size_t{0}, std::plus{},
                                [](Word word) { return std::popcount(word); });
@@ -32,7 +87,7 @@ size_t bits_set(std::span<const Word> words) {
 /// The case of `verify` and `bench`. `AnyWord` is the inputs' word: Word for `compress`, and
 /// Torus128 for `squash-compress`.
 template <class AnyWord>
-class PackingCase : public harness::CaseOf<backends::PackingTask<AnyWord>> {
+class PackingCase : public harness::CaseOf<PackingTask<AnyWord>> {
  public:
   PackingCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
       : PackingCase(keys, id.batch, checks::Inputs(seed, id)) {
@@ -40,7 +95,7 @@ class PackingCase : public harness::CaseOf<backends::PackingTask<AnyWord>> {
                              inputs_.permutation(count_)};
   }
 
-  PackingCase(backends::PackingTask<AnyWord> task, const harness::CaseId& id, Seed seed)
+  PackingCase(PackingTask<AnyWord> task, const harness::CaseId& id, Seed seed)
       : PackingCase(task.keys, task.inputs.count(), checks::Inputs(seed, id)) {
     this->specific_task() = std::move(task);
   }
@@ -201,17 +256,16 @@ size_t squashed_packing_key_bytes(const Parameters& set) {
 
 }  // namespace
 
-constexpr harness::Operation kCompress =
-    companion_operation("compress", harness::Uses::kKeys, compress_cases, packing_key_bytes,
-                        kNeedsCompression, make_case<PackingCase<Word>>,
-                        checks::edited_tasks<backends::PackingTask<Word>, PackingCase<Word>>);
+constexpr harness::Operation kCompress = companion_operation(
+    "compress", harness::Uses::kKeys, compress_cases, packing_key_bytes, kNeedsCompression,
+    make_case<PackingCase<Word>>, checks::edited_tasks<PackingTask<Word>, PackingCase<Word>>);
 constexpr harness::Operation kCompressNoise =
     companion_operation("compress", harness::Uses::kKeys, compress_cases, packing_key_bytes,
                         kNeedsCompression, make_case<PackingNoise<Word>>);
 constexpr harness::Operation kSquashCompress = companion_operation(
     "squash-compress", harness::Uses::kKeys, squash_compress_cases, squashed_packing_key_bytes,
     kNeedsSquashing, make_case<PackingCase<Torus128>>,
-    checks::edited_tasks<backends::PackingTask<Torus128>, PackingCase<Torus128>>);
+    checks::edited_tasks<PackingTask<Torus128>, PackingCase<Torus128>>);
 constexpr harness::Operation kSquashCompressNoise = companion_operation(
     "squash-compress", harness::Uses::kKeys, squash_compress_cases, squashed_packing_key_bytes,
     kNeedsSquashing, make_case<PackingNoise<Torus128>>);

@@ -4,7 +4,11 @@
 // outputs' phases and by one step (see pbs.cpp). A value that a kernel reads from the wrong bits
 // gives another rotation, and so a wrong phase.
 
+#include "app/backends/library_backend.hpp"
+#include "app/backends/plugin/plugin_backend.hpp"
+#include "app/backends/reference_backend.hpp"
 #include "app/checks/bounds.hpp"
+#include "app/checks/edited_tasks.hpp"
 #include "app/checks/phase_check.hpp"
 #include "app/checks/stage_checks.hpp"
 #include "app/harness/timing.hpp"
@@ -17,8 +21,70 @@
 namespace fhegpu::ops {
 namespace {
 
+/// Decompresses the first `count` values of a packed list. The output has an LWE under the large
+/// key for each value.
+struct DecompressionTask {
+  SharedKeys keys;
+  LweList inputs;  ///< One row, which is the packed list.
+  size_t count = 0;
+  backends::IndexArray output_indices;
+
+  void add_stages(const backends::JobBuilder& job) const {
+    const Parameters& set = keys->parameters();
+    const backends::Batch batch{keys, count,
+                                backends::supplied(backends::kInputArray, keys, inputs),
+                                backends::written(backends::kOutputArray, set, count,
+                                                  set.large_dimension() + 1, output_indices)};
+    // A decompression key is the bootstrap key of its own set, which single stages can use too.
+    const SharedKeys& own_keys = keys->companions().decompression;
+    const auto on_library = [&](const backends::LibraryCall& library) {
+      return library.launch_with<DecompressionPlan>(
+          library.backend.bootstrap_key(own_keys, library.variant), batch, set, library.options());
+    };
+    const auto on_plugin = [&](const backends::PluginCall& plugin) {
+      auto key = backends::plugin::KeyToLoad::for_bootstrap(own_keys);
+      key.parameters.packing = backends::interface_struct(set.companions.packing);
+      const auto call = plugin.operation(plugin.functions.decompress, "decompress", own_keys, key);
+      fhegpu_batch request = plugin.request_for(batch);
+      request.steps = own_keys->parameters().steps();
+      return backends::Launch{plugin.variant, call(request)};
+    };
+    const auto on_reference = [&](backends::JobArrays& arrays) {
+      return [batch, own_keys, list = backends::HostRows(batch.inputs, arrays),
+              outputs = backends::HostRows(batch.outputs, arrays)] {
+        const GlweList table(reference::decompression_table(batch.set()), batch.set().glwe_words());
+        const LweList lwes = reference::unpack<Word>(batch.set().companions.packing,
+                                                     list.gather<LweList>(1).values(), batch.count);
+        outputs.scatter(
+            reference::bootstrap(*own_keys, lwes, table.select(std::vector<size_t>(batch.count))));
+      };
+    };
+    job.add({on_library, on_plugin, on_reference});
+  }
+};
+
+// The next three functions tell checks::edited_tasks() how to edit a packed list.
+
+size_t input_count(const DecompressionTask& task) { return task.count; }
+
+void draw_inputs(DecompressionTask& task, size_t values, checks::Inputs& inputs) {
+  task.inputs = inputs.packed_list(task.keys->parameters().companions.packing, values);
+  task.count = values;
+}
+
+/// Clears the mask of every `spacing`-th GLWE, as packing nothing but trivial ciphertexts does.
+void make_trivial(DecompressionTask& task, size_t spacing, checks::Inputs& /*inputs*/) {
+  const Packing& packing = task.keys->parameters().companions.packing;
+  const size_t mask_bits = packing.mask_words() * packing.storage_bits;
+  for (size_t first = 0; first < task.count; first += spacing * packing.lwes_per_glwe) {
+    const std::span<Word> glwe = task.inputs[0].subspan(packing.list_words(first));
+    std::ranges::fill(glwe.first(mask_bits / kWordBits), 0);
+    glwe[mask_bits / kWordBits] &= ~Word{0} << mask_bits % kWordBits;
+  }
+}
+
 /// Returns the bootstrap that a decompression amounts to, once the reference has unpacked its list.
-backends::BootstrapTask bootstrap_of(const backends::DecompressionTask& task) {
+backends::BootstrapTask bootstrap_of(const DecompressionTask& task) {
   const Parameters& set = task.keys->parameters();
   return {
       .keys = task.keys->companions().decompression,
@@ -29,7 +95,7 @@ backends::BootstrapTask bootstrap_of(const backends::DecompressionTask& task) {
       .output_indices = task.output_indices};
 }
 
-class DecompressionCase : public harness::CaseOf<backends::DecompressionTask> {
+class DecompressionCase : public harness::CaseOf<DecompressionTask> {
  public:
   DecompressionCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
       : inputs_(seed, id) {
@@ -38,7 +104,7 @@ class DecompressionCase : public harness::CaseOf<backends::DecompressionTask> {
     bootstrap_ = bootstrap_of(specific_task());
   }
 
-  DecompressionCase(backends::DecompressionTask task, const harness::CaseId& id, Seed seed)
+  DecompressionCase(DecompressionTask task, const harness::CaseId& id, Seed seed)
       : inputs_(seed, id), bootstrap_(bootstrap_of(task)) {
     specific_task() = std::move(task);
   }
@@ -133,10 +199,9 @@ size_t key_bytes(const Parameters& set) { return decompression_set(set).bootstra
 
 }  // namespace
 
-constexpr harness::Operation kDecompress =
-    companion_operation("decompress", harness::Uses::kBootstrap, cases, key_bytes,
-                        kNeedsCompression, make_case<DecompressionCase>,
-                        checks::edited_tasks<backends::DecompressionTask, DecompressionCase>);
+constexpr harness::Operation kDecompress = companion_operation(
+    "decompress", harness::Uses::kBootstrap, cases, key_bytes, kNeedsCompression,
+    make_case<DecompressionCase>, checks::edited_tasks<DecompressionTask, DecompressionCase>);
 constexpr harness::Operation kDecompressNoise =
     companion_operation("decompress", harness::Uses::kBootstrap, cases, key_bytes,
                         kNeedsCompression, make_case<DecompressionNoise>);

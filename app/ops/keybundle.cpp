@@ -6,14 +6,18 @@
 // transformed back and compared within a bound that is set at the false-alarm rate, which catches a
 // loss of precision too.
 
-#include "app/reference/keybundle.hpp"
+#include "app/ops/keybundle.hpp"
 
+#include "app/backends/library_backend.hpp"
+#include "app/backends/plugin/plugin_backend.hpp"
+#include "app/backends/reference_backend.hpp"
 #include "app/checks/bounds.hpp"
 #include "app/checks/further_calls.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/model/host.hpp"
 #include "app/ops/default_cases.hpp"
 #include "app/ops/operations.hpp"
+#include "app/reference/keybundle.hpp"
 #include "app/reference/modulus_switch.hpp"
 
 namespace fhegpu::ops {
@@ -24,7 +28,22 @@ namespace {
 constexpr size_t kOutputBytes = size_t{512} << 20;
 constexpr size_t kComparedCiphertexts = 32;
 
-class KeybundleCase final : public harness::CaseOf<backends::KeybundleTask> {
+/// Returns the reference's keybundles of all of a batch's inputs, as [input][step].
+GlweList exact_bundles(const backends::Batch& batch, const LweList& inputs) {
+  const Parameters& set = batch.set();
+  const DegreeList degrees = reference::switch_modulus(set, inputs);
+  GlweList bundles(batch.count, batch.outputs.width);
+  for (size_t step = 0; step < batch.steps(); ++step) {
+    const std::vector<Ggsw> terms = reference::step_ggsws(*batch.keys, step, 1);
+    for (size_t c = 0; c < batch.count; ++c) {
+      const Ggsw bundle = reference::keybundle(set, terms, degrees[c].subspan(step * terms.size()));
+      std::ranges::copy(bundle.values(), &bundles[c][step * set.ggsw_words()]);
+    }
+  }
+  return bundles;
+}
+
+class KeybundleCase final : public harness::CaseOf<KeybundleTask> {
  public:
   KeybundleCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
       : set_(keys->parameters()), inputs_(seed, id) {
@@ -46,7 +65,7 @@ class KeybundleCase final : public harness::CaseOf<backends::KeybundleTask> {
   }
 
   void check(const backends::Job& job, harness::Inspection& inspection) override {
-    const backends::KeybundleTask& task = specific_task();
+    const KeybundleTask& task = specific_task();
     const size_t step_bytes = set_.ggsws_per_step() * ggsw_bytes();
     const auto steps =
         inputs_.sample(task.steps(), inspection.budget(checks::kReferenceKeyBytes / step_bytes));
@@ -60,7 +79,7 @@ class KeybundleCase final : public harness::CaseOf<backends::KeybundleTask> {
 
     // A wrong output must be reported even if the backend fails at the second stage.
     const std::string fourier_stage = "Fourier-domain keybundle";
-    const backends::Task through_fourier = backends::KeybundleTask{task.keys, task.inputs, true};
+    const backends::Task through_fourier = KeybundleTask{task.keys, task.inputs, true};
     std::unique_ptr<backends::Job> fourier_job;
     std::exception_ptr fourier_failure;
     try {
@@ -121,6 +140,36 @@ std::vector<harness::CaseId> cases(const harness::Selection& selection, const Pa
 }
 
 }  // namespace
+
+void KeybundleTask::add_stages(const backends::JobBuilder& job) const {
+  const Parameters& set = keys->parameters();
+  backends::require_64_bit_torus(set, "keybundles");
+  const backends::Batch batch{
+      keys, inputs.count(), backends::supplied(backends::kInputArray, keys, inputs),
+      backends::written(backends::kOutputArray, set, inputs.count(), steps() * set.ggsw_words())};
+  const auto on_library = [&](const backends::LibraryCall& library) {
+    if (through_fourier) return library.fourier_keybundles(batch);
+    Parameters shortened = set;
+    shortened.lwe_dimension = batch.inputs.width - 1;
+    const backends::SharedKey key = library.backend.keybundle_key(keys, shortened);
+    library.backend.make_room(
+        library.bytes_to_allocate(batch.count * batch.outputs.width * sizeof(Word)),
+        "the keybundles");
+    return library.launch_with<KeybundlePlan>(key, batch, shortened);
+  };
+  const auto on_plugin = [&](const backends::PluginCall& plugin) {
+    if (through_fourier) throw Unsupported("a plugin's Fourier domain is its own");
+    const auto call = plugin.operation(plugin.functions.keybundle, "keybundle", keys,
+                                       backends::plugin::KeyToLoad::for_bootstrap(keys));
+    return backends::Launch{{}, call(plugin.request_for(batch))};
+  };
+  const auto on_reference = [&](backends::JobArrays& arrays) {
+    if (through_fourier) throw Unsupported("the reference has no Fourier domain");
+    return backends::mapping(batch, arrays,
+                             [batch](const LweList& lwes) { return exact_bundles(batch, lwes); });
+  };
+  job.add({on_library, on_plugin, on_reference});
+}
 
 constexpr harness::Operation kKeybundle{
     .name = "keybundle",

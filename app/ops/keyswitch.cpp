@@ -7,7 +7,7 @@
 #include "app/reference/keyswitch.hpp"
 
 #include "app/checks/bounds.hpp"
-#include "app/checks/further_calls.hpp"
+#include "app/checks/edited_tasks.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/checks/likely_cause.hpp"
 #include "app/checks/phase_check.hpp"

@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 
 #include "app/checks/bounds.hpp"
-#include "app/checks/further_calls.hpp"
+#include "app/checks/edited_tasks.hpp"
 #include "app/checks/phase_check.hpp"
 #include "app/harness/timing.hpp"
 #include "app/ops/default_cases.hpp"
@@ -140,7 +140,7 @@ std::vector<harness::FurtherCall> many_lut_calls(const harness::CaseId& id, cons
   for (const size_t functions : std::set{std::min<size_t>(5, most), most}) {
     const auto with_more_functions = [=](const backends::Task& previous,
                                          const backends::Job& /*job*/) {
-      backends::BootstrapTask task = std::get<backends::BootstrapTask>(previous);
+      backends::BootstrapTask task = previous.as<backends::BootstrapTask>();
       task.functions = functions;
       return std::make_unique<ManyLutCase>(std::move(task), id, seed);
     };

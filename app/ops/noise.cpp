@@ -18,7 +18,7 @@
 namespace fhegpu::ops {
 namespace {
 
-/// What the stages' cases share. `StageTask` is the stage's alternative of backends::Task. Such a
+/// What the stages' cases share. `StageTask` is the stage's task. Such a
 /// case is never timed, so its work is only nominal.
 template <class StageTask>
 class NoiseCase : public harness::CaseOf<StageTask> {
@@ -120,7 +120,7 @@ class BootstrapNoise final : public NoiseCase<backends::BootstrapTask> {
         inspection.run_stage("bootstrap with lookup tables", task);
     if (!job) return;
     const checks::ErrorSample sample =
-        errors_of(std::get<backends::BootstrapTask>(task), *job).lookup_tables;
+        errors_of(task.as<backends::BootstrapTask>(), *job).lookup_tables;
     if (!checks::can_fail(sample)) return inspection.note("lookup tables are too noisy to measure");
     const harness::NoiseResult noise = checks::check_variance(sample, inspection);
     inspection.note(fmt::format("{} {}: variance {}, fails above {}", batch, sample.subject,

@@ -10,7 +10,7 @@
 // not have, gets only the first two. docs/reference/checking.md has the bounds.
 
 #include "app/checks/bounds.hpp"
-#include "app/checks/further_calls.hpp"
+#include "app/checks/edited_tasks.hpp"
 #include "app/checks/likely_cause.hpp"
 #include "app/checks/phase_check.hpp"
 #include "app/checks/stage_checks.hpp"
@@ -155,7 +155,18 @@ std::vector<harness::FurtherCall> further_calls(const harness::CaseId& id, const
                                                 Seed seed, bool on_gpu) {
   if (id.kind == kManyLut) return many_lut_calls(id, keys, seed, on_gpu);
   if (!id.kind.empty()) return {};  // The plain case of the same set makes them.
-  return checks::edited_tasks<backends::BootstrapTask, BootstrapCase>(id, keys, seed, on_gpu);
+  auto calls = checks::edited_tasks<backends::BootstrapTask, BootstrapCase>(id, keys, seed, on_gpu);
+  // Only with a keyswitch are the outputs under the key of the inputs.
+  if (id.op != kKsPbs.name) return calls;
+  const auto feed_back = [=](const backends::Task& previous, const backends::Job& job) {
+    auto task = previous.as<backends::BootstrapTask>();
+    task.inputs = LweList(job.read_all(), task.output_words());
+    return std::make_unique<BootstrapCase>(std::move(task), id, seed);
+  };
+  // General index arrays leave rows of the output unwritten, so this call comes before that one.
+  calls.insert(std::ranges::find_if(calls, &harness::FurtherCall::has_general_indices),
+               {.name = "outputs as inputs", .make = feed_back, .reads_previous_output = true});
+  return calls;
 }
 
 /// Returns the batches of `--thorough`: one past a grid's y or z limit, and one whose output passes

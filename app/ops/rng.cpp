@@ -5,13 +5,15 @@
 // must be within the bound that the reference derives for its roundings. This catches a wrong skip
 // ahead in the stream, a wrong order of values and an imprecise transform.
 
-#include "app/reference/rng.hpp"
+#include "app/ops/rng.hpp"
 
+#include "app/backends/library_backend.hpp"
 #include "app/checks/bounds.hpp"
 #include "app/checks/further_calls.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/ops/default_cases.hpp"
 #include "app/ops/operations.hpp"
+#include "app/reference/rng.hpp"
 
 namespace fhegpu::ops {
 namespace {
@@ -28,7 +30,7 @@ constexpr std::array<std::string_view, 3> kTimedKinds{"philox-bits", "philox-nor
 constexpr size_t kWindow = 4096;
 constexpr size_t kComparedWindows = 256;
 
-class RngCase final : public harness::CaseOf<backends::RngTask> {
+class RngCase final : public harness::CaseOf<RngTask> {
  public:
   RngCase(const harness::CaseId& id, const SharedKeys& /*keys*/, Seed seed) : inputs_(seed, id) {
     const auto kind = static_cast<size_t>(std::ranges::find(kKinds, id.kind) - kKinds.begin());
@@ -124,6 +126,22 @@ std::vector<harness::CaseId> cases(const harness::Selection& selection, const Pa
 }
 
 }  // namespace
+
+void RngTask::add_stages(const backends::JobBuilder& job) const {
+  const auto on_library = [&](const backends::LibraryCall& library) {
+    const size_t bytes = request.count * request.value_bytes;
+    library.backend.make_room(library.bytes_to_allocate(bytes), "the values");
+    const std::span values(library.arrays.output<std::byte>(bytes), bytes);
+    // The library's enumerators have the order of the executable's, so a cast converts them.
+    static_assert(static_cast<fhegpu_engine>(Engine::kMrg32k3a) == FHEGPU_MRG32K3A);
+    static_assert(static_cast<fhegpu_distribution>(Distribution::kLognormal) == FHEGPU_LOGNORMAL);
+    const RandomNumbersPlan plan(library.context, static_cast<fhegpu_engine>(request.engine),
+                                 static_cast<fhegpu_distribution>(request.distribution),
+                                 request.value_bytes, request.count);
+    return library.launch(plan, request.seed, request.skipped_draws, values);
+  };
+  job.add({.on_library = on_library, .why_no_plugin = "plugins have no rng"});
+}
 
 constexpr harness::Operation kRng{.name = "rng",
                                   .uses = harness::Uses::kNoKeys,

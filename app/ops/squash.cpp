@@ -5,7 +5,11 @@
 // rate. The outputs' phases catch a wrong rotation. Their variance and one step by itself catch a
 // product that lacks the precision for such words. Any drift reduction is compared word for word.
 
+#include "app/backends/library_backend.hpp"
+#include "app/backends/plugin/plugin_backend.hpp"
+#include "app/backends/reference_backend.hpp"
 #include "app/checks/bounds.hpp"
+#include "app/checks/edited_tasks.hpp"
 #include "app/checks/noise_check.hpp"
 #include "app/checks/phase_check.hpp"
 #include "app/checks/stage_checks.hpp"
@@ -23,7 +27,53 @@ namespace {
 
 constexpr size_t kComparedInAStep = 3;
 
-class SquashCase : public harness::CaseOf<backends::SquashTask> {
+/// Squashes the noise of each item by a bootstrap to the 128-bit torus. The output has an LWE of
+/// 128-bit words for each item. The inputs are under the small key, unless they are to be
+/// keyswitched first.
+struct SquashTask {
+  SharedKeys keys;
+  LweList inputs;
+  backends::IndexArray input_indices;
+  backends::IndexArray output_indices;
+  bool with_keyswitch = false;
+
+  void add_stages(const backends::JobBuilder& job) const {
+    const CompanionKeys& companions = keys->companions();
+    const std::shared_ptr<const SquashingKey>& ggsws = companions.squashing;
+    const std::shared_ptr<const DriftKey>& zeros = companions.squashing_drift;
+    backends::Chain chain(job, keys, inputs.count(),
+                          backends::supplied(backends::kInputArray, keys, inputs, input_indices));
+    if (with_keyswitch) chain.add_keyswitch();
+    if (zeros && !job.fuses_stages) chain.add_drift_reduction(zeros);
+    const size_t words_128 = ggsws->parameters().large_dimension() + 1;
+    const backends::Batch batch = chain.next(backends::written(
+        backends::kOutputArray, keys->parameters(), inputs.count(), 2 * words_128, output_indices));
+    const auto on_library = [&](const backends::LibraryCall& library) {
+      const backends::SharedKey key = library.backend.squashing_key(keys);
+      if (zeros) key->set_drift_key(*library.backend.drift_key(zeros));
+      return library.launch_with<SquashPlan>(key, batch, batch.set());
+    };
+    const auto on_plugin = [&](const backends::PluginCall& plugin) {
+      const auto call = plugin.operation(plugin.functions.squash, "squash", keys,
+                                         backends::plugin::KeyToLoad::for_squash(ggsws));
+      fhegpu_batch request = plugin.request_for(batch);
+      request.steps = ggsws->parameters().steps();
+      return backends::Launch{plugin.variant, call(request)};
+    };
+    const auto on_reference = [&](backends::JobArrays& arrays) {
+      return backends::mapping(
+          batch, arrays, [ggsws](const LweList& lwes) { return reference::squash(*ggsws, lwes); });
+    };
+    job.add({on_library, on_plugin, on_reference});
+  }
+};
+
+/// Returns the secret key that the inputs are under, for checks::edited_tasks().
+KeyChoice input_key(const SquashTask& task) {
+  return task.with_keyswitch ? KeyChoice::kLarge : KeyChoice::kSmall;
+}
+
+class SquashCase : public harness::CaseOf<SquashTask> {
  public:
   SquashCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
       : SquashCase(*keys, id.batch, checks::Inputs(seed, id)) {
@@ -35,7 +85,7 @@ class SquashCase : public harness::CaseOf<backends::SquashTask> {
                        .with_keyswitch = input_key == KeyChoice::kLarge};
   }
 
-  SquashCase(backends::SquashTask task, const harness::CaseId& id, Seed seed)
+  SquashCase(SquashTask task, const harness::CaseId& id, Seed seed)
       : SquashCase(*task.keys, task.inputs.count(), checks::Inputs(seed, id)) {
     specific_task() = std::move(task);
   }
@@ -73,7 +123,7 @@ class SquashCase : public harness::CaseOf<backends::SquashTask> {
   }
 
   void find_first_wrong_stage(const backends::Job& job, harness::Inspection& inspection) final {
-    const backends::SquashTask& task = specific_task();
+    const SquashTask& task = specific_task();
     if (task.with_keyswitch)
       checks::check_keyswitch(task.keys, sampled_inputs(), small_, inspection);
     check_drift(inspection);
@@ -204,9 +254,9 @@ size_t key_bytes(const Parameters& set) { return squashing_set(set).bootstrap_ke
 
 }  // namespace
 
-constexpr harness::Operation kSquash = companion_operation(
-    "squash", harness::Uses::kKeys, cases, key_bytes, kNeedsSquashing, make_case<SquashCase>,
-    checks::edited_tasks<backends::SquashTask, SquashCase>);
+constexpr harness::Operation kSquash =
+    companion_operation("squash", harness::Uses::kKeys, cases, key_bytes, kNeedsSquashing,
+                        make_case<SquashCase>, checks::edited_tasks<SquashTask, SquashCase>);
 constexpr harness::Operation kSquashNoise = companion_operation(
     "squash", harness::Uses::kKeys, cases, key_bytes, kNeedsSquashing, make_case<SquashNoise>);
 

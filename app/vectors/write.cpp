@@ -1,5 +1,6 @@
 #include "app/vectors/write.hpp"
 
+#include "app/ops/keybundle.hpp"
 #include "app/reference/keys.hpp"
 #include "app/vectors/scheme.hpp"
 #include "app/vectors/stored_files.hpp"
@@ -95,7 +96,7 @@ class VectorWriter {
     }
     if (set_.torus_bits != kWordBits) return;
     const auto group = input[0].first(set_.grouping_factor + 1);
-    folder_.write_ggsw("keybundle", output_of(backends::KeybundleTask{
+    folder_.write_ggsw("keybundle", output_of(ops::KeybundleTask{
                                         keys_, {{group.begin(), group.end()}, group.size()}}));
   }
 

@@ -95,22 +95,18 @@ TEST_CASE("transfers are timed only from host to host or apart", "[backends]") {
   CHECK(device.copied_bytes == 3 * sizeof(Word));
 }
 
-TEST_CASE("a bit reversal timed from host to host still gets its input", "[backends]") {
+TEST_CASE("a job timed from host to host still gets its generated input", "[backends]") {
   const QueuedDevice device;
-  const backends::BitReverseTask task{
-      .log_size = 0,
-      .element_bytes = 4,
-      .batch = 1,
-      .in_place = GENERATE(false, true),
-      .input = [](size_t /*first*/, std::span<std::uint32_t> words) { words[0] = 7; }};
+  constexpr size_t kBytes = sizeof(std::uint32_t);
+  const auto seven = [](size_t /*first*/, std::span<std::uint32_t> words) { words[0] = 7; };
   backends::JobArrays arrays(device);
-  const std::uint32_t* const input = arrays.input(task);
-  auto* const output = arrays.output<std::uint32_t>(task.bytes());
+  const std::uint32_t* const input = arrays.generated_input(kBytes, seven, GENERATE(false, true));
+  auto* const output = arrays.output<std::uint32_t>(kBytes);
   backends::Job job(std::move(arrays), "");
   job.append([&] { device.push([&] { *output = *input + 1; }); });
   job.run();
   CHECK(job.time({.host_to_host = true}, backends::HeadStart::kShort, job).milliseconds ==
-        2 * static_cast<double>(task.bytes()));
+        2 * static_cast<double>(kBytes));
   CHECK(job.read_all<std::uint32_t>()[0] == 8);
 }
 

@@ -1,5 +1,6 @@
 #include "app/backends/backend.hpp"
 
+#include "app/ops/rng.hpp"
 #include "app/reference/keys.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/ntt_order.hpp"
@@ -183,7 +184,7 @@ TEST_CASE("random numbers pass at every offset and with a part-full last packet"
 TEST_CASE("the largest draw of MRG32k3a saturates on the GPU as in the reference", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   const backends::Task task =
-      backends::RngTask{{Engine::kMrg32k3a, Distribution::kBits, 4, 0, 3963426336, 1}};
+      ops::RngTask{{Engine::kMrg32k3a, Distribution::kBits, 4, 0, 3963426336, 1}};
   const auto job = backend->prepare(task, {});
   job->run();
   CHECK(job->read_all<std::uint32_t>()[0] == 0xffffffff);
@@ -193,7 +194,7 @@ TEST_CASE("the GPU's digest is the host's", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   for (const size_t count : {1, 33, 1000003}) {
     const backends::Task task =
-        backends::RngTask{{Engine::kPhilox, Distribution::kBits, 4, 1, 0, count}};
+        ops::RngTask{{Engine::kPhilox, Distribution::kBits, 4, 1, 0, count}};
     const auto job = backend->prepare(task, {});
     job->run();
     const auto words = job->read_all<std::uint32_t>();

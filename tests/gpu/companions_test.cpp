@@ -3,6 +3,7 @@
 #include <list>
 
 #include "app/backends/backend.hpp"
+#include "app/backends/circuit_task.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/sets.hpp"
@@ -38,8 +39,8 @@ class RoundByRound final : public backends::Backend {
   std::unique_ptr<backends::Job> prepare(const backends::Task& task, const std::string& variant,
                                          backends::JobArrays arrays) override {
     backends::Task& changed = tasks_.emplace_back(task);
-    if (auto* const circuit = std::get_if<backends::CircuitTask>(&changed))
-      circuit->round_by_round = true;
+    if (task.get_if<backends::CircuitTask>() != nullptr)
+      changed.as<backends::CircuitTask>().round_by_round = true;
     return gpu_->prepare(changed, variant, std::move(arrays));
   }
 

@@ -2,6 +2,8 @@
 
 #include "app/backends/backend.hpp"
 #include "app/harness/runner.hpp"
+#include "app/ops/bit_reverse.hpp"
+#include "app/ops/keybundle.hpp"
 #include "app/ops/operations.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sets.hpp"
@@ -45,7 +47,7 @@ TEST_CASE("one wrong bit fails every exact stage", "[harness]") {
   CHECK(
       diff_of<backends::ModulusSwitchTask>({.op = "pbs", .batch = 2}, "toy", kFlipLastBit).stage ==
       "modulus switch");
-  CHECK(diff_of<backends::KeybundleTask>({"keybundle"}, "multi-bit-3", kFlipLastBit).stage ==
+  CHECK(diff_of<ops::KeybundleTask>({"keybundle"}, "multi-bit-3", kFlipLastBit).stage ==
         "keybundle");
   CHECK(diff_of<backends::BootstrapTask>({"pbs"}, "toy", kFlipLastBit, "exact").stage ==
         "exact bootstrap");
@@ -53,6 +55,10 @@ TEST_CASE("one wrong bit fails every exact stage", "[harness]") {
             .stage == "exact rand");
   CHECK(diff_of<backends::RandTask>({.op = "rand", .kind = "unsigned-bounded"}, "toy", kFlipLastBit)
             .stage == "trivial blocks");
+  CHECK(diff_of<backends::Task>(
+            {.op = "rng", .kind = "philox-bits", .log_size = 4, .element_bytes = 4}, "toy",
+            kFlipLastBit)
+            .stage == "rng");
   CHECK(diff_of<backends::KeygenTask>({"keygen"}, "toy", kFlipLastBit, {},
                                       backends::make_reference_backend())
             .stage == "bootstrap key");
@@ -64,10 +70,10 @@ TEST_CASE("an error far below the noise fails the step or the Fourier bundle", "
   CHECK_THAT(step.stage, mentions("of the rotation"));
   CHECK(step.first.at(0).position == "ciphertext 0, polynomial 0, coefficient 5");
 
-  const auto lose_bits = [](const backends::KeybundleTask& task, std::span<Word> words) {
+  const auto lose_bits = [](const ops::KeybundleTask& task, std::span<Word> words) {
     if (task.through_fourier) words[0] += 1 << 20;
   };
-  CHECK(diff_of<backends::KeybundleTask>({"keybundle"}, "multi-bit-2", lose_bits).stage ==
+  CHECK(diff_of<ops::KeybundleTask>({"keybundle"}, "multi-bit-2", lose_bits).stage ==
         "Fourier-domain keybundle");
 }
 
@@ -138,11 +144,11 @@ TEST_CASE("consecutive samples have other inputs", "[harness]") {
 }
 
 TEST_CASE("a bit reversal that does nothing fails", "[harness]") {
-  const auto identity = [](const backends::BitReverseTask& task, std::span<Word> words) {
+  const auto identity = [](const ops::BitReverseTask& task, std::span<Word> words) {
     task.input(0, test::as_values<std::uint32_t>(std::as_writable_bytes(words)));
   };
   const harness::CaseId id{.op = "bit-reverse", .log_size = 3, .element_bytes = 4};
-  CHECK(diff_of<backends::BitReverseTask>(id, "toy", identity).summary == "4 of 8 words differ");
+  CHECK(diff_of<ops::BitReverseTask>(id, "toy", identity).summary == "4 of 8 words differ");
 }
 
 TEST_CASE("an output that changes between runs fails", "[harness]") {

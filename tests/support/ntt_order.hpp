@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "app/backends/tasks.hpp"
+#include "app/ops/bit_reverse.hpp"
 #include "app/reference/ntt.hpp"
 
 namespace fhegpu::test {
@@ -33,7 +33,7 @@ struct NttOrders {
   }
 
   /// Returns a bit reversal of `reversed`, whose output must equal `natural`.
-  [[nodiscard]] backends::BitReverseTask task(bool in_place) const {
+  [[nodiscard]] ops::BitReverseTask task(bool in_place) const {
     return {kLogSize, sizeof(Word), 1, in_place,
             [this](size_t first, std::span<std::uint32_t> words) {
               std::ranges::copy(

@@ -13,7 +13,8 @@ std::span<Value> as_values(std::span<std::byte> bytes) {
 }
 
 /// Wraps a correct backend on the host, and lets `spoil` change its outputs for one kind of task.
-/// `Spoiled` is the type of that task, such as backends::BootstrapTask.
+/// `Spoiled` is the type of that task, such as backends::BootstrapTask, or backends::Task for every
+/// task.
 template <class Spoiled>
 class SpoiledBackend final : public backends::Backend {
  public:
@@ -34,11 +35,11 @@ class SpoiledBackend final : public backends::Backend {
     // The blind rotation is not offered by itself. Otherwise a spoiled bootstrap would be blamed on
     // its sample extraction, whichever check had caught it.
     if (std::is_same_v<Spoiled, backends::BootstrapTask> &&
-        std::holds_alternative<backends::RotationTask>(task)) {
+        task.get_if<backends::RotationTask>() != nullptr) {
       throw Unsupported("it is fused");
     }
     std::unique_ptr<backends::Job> job = honest_->prepare(task, variant, std::move(arrays));
-    if (const auto* spoiled = std::get_if<Spoiled>(&task)) {
+    if (const Spoiled* spoiled = as_spoiled(task)) {
       job->append([this, spoiled, output = job->arrays().output_memory()] {
         spoil_(*spoiled, as_values<Word>(output));
       });
@@ -47,6 +48,14 @@ class SpoiledBackend final : public backends::Backend {
   }
 
  private:
+  static const Spoiled* as_spoiled(const backends::Task& task) {
+    if constexpr (std::is_same_v<Spoiled, backends::Task>) {
+      return &task;
+    } else {
+      return task.get_if<Spoiled>();
+    }
+  }
+
   backends::Launch plan(const backends::Stage& /*stage*/, const std::string& /*variant*/,
                         backends::JobArrays& /*arrays*/) override {
     throw std::logic_error("the honest backend plans every stage");

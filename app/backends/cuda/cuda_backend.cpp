@@ -1,4 +1,4 @@
-// The `cuda` backend, and the functions of backend.hpp that need CUDA. LibraryBackend plans the
+// The `cuda` backend, and the functions of backend.hpp that need CUDA. LibraryBackend runs the
 // stages; this file adds the GPU with its stream, and the generation of keys there.
 
 #include <algorithm>
@@ -42,11 +42,11 @@ class CudaBackend final : public LibraryBackend {
     with_backend_errors([&] { kernels::require_device_bytes(bytes, purpose); });
   }
 
-  Launch plan_keygen(const KeygenTask& task, JobArrays& arrays) override {
+  Launch plan_keygen(const KeygenTask& task, const LibraryCall& call) override {
     const Parameters& set = task.keys->parameters();
-    make_room(bytes_to_allocate(task.output_bytes(), arrays) + KeyMaker::working_bytes(set),
+    make_room(call.bytes_to_allocate(task.output_bytes()) + KeyMaker::working_bytes(set),
               "the keys");
-    auto* const words = arrays.output<Word>(task.output_bytes());
+    auto* const words = call.arrays.output<Word>(task.output_bytes());
     const auto maker = std::make_shared<KeyMaker>(task.keys, stream_);
     const auto enqueue = [=, &set] {
       maker->write_secrets({words, words + set.large_dimension()});
