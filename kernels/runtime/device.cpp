@@ -4,9 +4,11 @@
 #include "kernels/runtime/device.hpp"
 
 #include <atomic>
+#include <fstream>
 #include <tuple>
 #include <utility>
 
+#include "kernels/runtime/integrated_memory.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace fhegpu::kernels {
@@ -31,12 +33,19 @@ int attribute(cudaDeviceAttr which, int device) {
 
 int megahertz(cudaDeviceAttr kilohertz, int device) { return attribute(kilohertz, device) / 1000; }
 
+bool current_device_is_integrated() {
+  int index = 0;
+  check(cudaGetDevice(&index), "find the current device");
+  return attribute(cudaDevAttrIntegrated, index) != 0;
+}
+
 DeviceInfo describe(int index) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, index), "read a device's properties");
   return {.index = index,
           .name = properties.name,
           .memory_bytes = properties.totalGlobalMem,
+          .is_integrated = properties.integrated != 0,
           .clock_mhz = megahertz(cudaDevAttrClockRate, index),
           .memory_clock_mhz = megahertz(cudaDevAttrMemoryClockRate, index),
           .limits = {.compute_capability = 10 * properties.major + properties.minor,
@@ -86,7 +95,9 @@ size_t free_device_bytes() {
   size_t free = 0;
   size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "read the device's free memory");
-  return free;
+  if (!current_device_is_integrated()) return free;
+  std::ifstream meminfo("/proc/meminfo");
+  return free_integrated_bytes(meminfo, free, total);
 }
 
 std::string driver_cuda_version() { return version_text(driver_version()); }
@@ -108,6 +119,8 @@ void require_device_bytes(size_t bytes, const std::string& purpose) {
 
 void* allocate_device_bytes(size_t bytes, const std::string& purpose) {
   if (bytes == 0) return nullptr;
+  // CUDA would let an integrated GPU take the host's last pages, and Linux then kills a process.
+  if (current_device_is_integrated()) require_device_bytes(bytes, purpose);
   void* data = nullptr;
   const cudaError_t status = cudaMalloc(&data, bytes);
   if (status == cudaErrorMemoryAllocation) {

@@ -18,6 +18,9 @@ struct DeviceInfo {
   int index;
   std::string name;
   size_t memory_bytes;
+  /// Whether the GPU has no memory of its own and allocates from the host's, as in a Jetson or a
+  /// DGX Spark.
+  bool is_integrated;
   int clock_mhz;
   int memory_clock_mhz;
   DeviceLimits limits;  ///< The planners' view, with all of the memory counted as free.
@@ -48,6 +51,8 @@ class DeviceScope {
   int previous_ = 0;
 };
 
+/// Returns the bytes that can still be allocated on the calling thread's device. For an integrated
+/// GPU, integrated_memory.hpp says how they are counted.
 size_t free_device_bytes();
 
 /// Returns the newest version of CUDA that the driver supports, such as "13.0".
