@@ -123,10 +123,11 @@ __global__ void reverse_short(const typename T::Unit* input, typename T::Unit* o
 
 /// Queues the kernel that suits the arrays. `T` is the usual Tile for their element size. `Large`
 /// is a Tile with longer rows, which device memory prefers. It serves large arrays out of place,
-/// where a thread block needs shared memory for only one tile.
+/// where a thread block needs shared memory for only one tile, if that fits in the `shared_bytes`
+/// that the GPU gives a block.
 template <class T, class Large = T>
 void launch_reversal(const void* input, void* output, const BitReversalShape& shape,
-                     StreamView stream) {
+                     size_t shared_bytes, StreamView stream) {
   using Unit = typename T::Unit;
   const auto* from = static_cast<const Unit*>(input);
   auto* to = static_cast<Unit*>(output);
@@ -137,7 +138,7 @@ void launch_reversal(const void* input, void* output, const BitReversalShape& sh
   } else if (from == to) {
     launch(reverse_tiles<T, true>, {tiles, T::kThreads, 2 * sizeof(T)}, stream, from, to,
            shape.log_size);
-  } else if (shape.log_size > 2 * Large::kLogSide + kRunBits) {
+  } else if (shape.log_size > 2 * Large::kLogSide + kRunBits && sizeof(Large) <= shared_bytes) {
     launch(reverse_tiles<Large, false, !std::is_same_v<T, Large>>,
            {units / (Large::kSide * Large::kRowUnits), Large::kThreads, sizeof(Large)}, stream,
            from, to, shape.log_size);
@@ -148,22 +149,22 @@ void launch_reversal(const void* input, void* output, const BitReversalShape& sh
 }
 
 /// Queues the reversal of arrays in device memory, with the tiles for their element size.
-void reverse_on_device(const BitReversalShape& shape, const void* input, void* output,
-                       StreamView stream) {
+void reverse_on_device(const BitReversalShape& shape, size_t shared_bytes, const void* input,
+                       void* output, StreamView stream) {
   switch (shape.element_bytes) {
     case 4:
-      return launch_reversal<Tile<u32, 1, 6>>(input, output, shape, stream);
+      return launch_reversal<Tile<u32, 1, 6>>(input, output, shape, shared_bytes, stream);
     case 8:
-      return launch_reversal<Tile<u64, 1, 5>, Tile<u64, 1, 6, kLargeTileThreads>>(input, output,
-                                                                                  shape, stream);
+      return launch_reversal<Tile<u64, 1, 5>, Tile<u64, 1, 6, kLargeTileThreads>>(
+          input, output, shape, shared_bytes, stream);
     case 16:
       return launch_reversal<Tile<uint4, 1, 5>, Tile<uint4, 1, 6, kLargeTileThreads>>(
-          input, output, shape, stream);
+          input, output, shape, shared_bytes, stream);
     case 32:
       return launch_reversal<Tile<uint4, 2, 4>, Tile<uint4, 2, 5, kLargeTileThreads>>(
-          input, output, shape, stream);
+          input, output, shape, shared_bytes, stream);
     case 48:
-      return launch_reversal<Tile<uint4, 3, 4>>(input, output, shape, stream);
+      return launch_reversal<Tile<uint4, 3, 4>>(input, output, shape, shared_bytes, stream);
     default:
       throw NoKernel("no kernel was built for elements of ", shape.element_bytes, " bytes");
   }
@@ -177,8 +178,8 @@ bool is_on_host(const void* pointer) {
 /// Queues the reversal of arrays that may each be in host or device memory. An output in host
 /// memory is formed in the scratch and copied from there. The call returns at once unless the host
 /// memory is pageable, for which CUDA's copies wait.
-void reverse_anywhere(const BitReversalShape& shape, const void* input, void* output,
-                      Scratch scratch, StreamView stream) {
+void reverse_anywhere(const BitReversalShape& shape, size_t shared_bytes, const void* input,
+                      void* output, Scratch scratch, StreamView stream) {
   const size_t bytes = shape.bytes();
   if (bytes == 0) return;
   const auto* from = static_cast<const std::byte*>(input);
@@ -189,7 +190,7 @@ void reverse_anywhere(const BitReversalShape& shape, const void* input, void* ou
     copy_async(on_device, from, bytes, stream);
     from = on_device;
   }
-  reverse_on_device(shape, from, on_device, stream);
+  reverse_on_device(shape, shared_bytes, from, on_device, stream);
   if (on_device != to) copy_async(to, on_device, bytes, stream);
 }
 
@@ -198,15 +199,17 @@ class OnGpu final : public Implementation {
   explicit OnGpu(const GpuContext& gpu) : gpu_(gpu) {}
 
   [[nodiscard]] PlannedBitReversal plan(const BitReversalShape& shape) const override {
-    const auto on_device = [shape](const void* input, void* output, Scratch, StreamView stream) {
-      reverse_on_device(shape, input, output, stream);
+    const size_t shared_bytes = gpu_.limits().shared_bytes_per_block;
+    const auto on_device = [=](const void* input, void* output, Scratch, StreamView stream) {
+      reverse_on_device(shape, shared_bytes, input, output, stream);
     };
     // A reversal in place has a kernel of its own, so both kernels are loaded ahead of the first
     // run.
     void* const array = placeholder<std::byte>();
     gpu_.load(on_device, array, array);
     gpu_.load(on_device, nullptr, array);
-    return gpu_.planned<const void*, void*>("tiles", 0, std::bind_front(reverse_anywhere, shape));
+    return gpu_.planned<const void*, void*>("tiles", 0,
+                                            std::bind_front(reverse_anywhere, shape, shared_bytes));
   }
 
  private:

@@ -116,9 +116,6 @@ struct Tiling {
   /// One ptx::multiply_bytes() takes a row operand of 16 rows and a column operand of 8 columns.
   static constexpr u32 kRowOperands = KeySlice::kRowOperands;
   static constexpr u32 kColumnOperands = kWarpCiphertexts / 8;
-  /// The buffers in the ring in shared memory. Four take at most 4 * (16 + 8) KiB, which is within
-  /// the 99 KiB that the smallest GPUs allow.
-  static constexpr u32 kBuffers = 4;
 
   /// One slice of a batch tile's digits, as [half][column warp][operand][lane].
   struct alignas(16) DigitSlice {
@@ -213,9 +210,9 @@ FHEGPU_DEVICE void subtract_sums(const KeyswitchChunk& chunk, const typename Til
 ///
 /// A thread block does so for one ProductPart, whose batch tile has `Ciphertexts` columns. Tiling
 /// shows which warp has which rows and columns. The 32-bit sums stay in registers to the end, while
-/// the slices of both matrices stream through a ring of buffers in shared memory, by asynchronous
-/// copies that run three slices ahead.
-template <u32 Ciphertexts>
+/// the slices of both matrices stream through a ring of `Buffers` buffers in shared memory, by
+/// asynchronous copies that run `Buffers` - 1 slices ahead.
+template <u32 Ciphertexts, u32 Buffers>
 __global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads,
                              1) void multiply_tiles(const __grid_constant__ KeyswitchChunk chunk,
                                                     KeyswitchKey key, u32 slices_per_block) {
@@ -233,29 +230,29 @@ __global__ __launch_bounds__(Tiling<Ciphertexts>::kThreads,
   const auto fetch = [&](u32 slice) {
     // Past the end, the last slice is fetched again. A branch here would keep the compiler from
     // interleaving the copies with the products.
-    Tile::start_copy(buffers[slice % Tile::kBuffers].key, key_slices[min(slice, slices - 1)]);
-    Tile::start_copy(buffers[slice % Tile::kBuffers].digits, digit_slices[min(slice, slices - 1)]);
+    Tile::start_copy(buffers[slice % Buffers].key, key_slices[min(slice, slices - 1)]);
+    Tile::start_copy(buffers[slice % Buffers].digits, digit_slices[min(slice, slices - 1)]);
     ptx::commit_copies();
   };
 
-  // await() returns a slice's buffer once it is full; the next two slices may still be in flight.
+  // await() returns a slice's buffer once it is full; later slices may still be in flight.
   // Its barrier also shows that all warps have read the slice before, whose buffer the next fetch()
   // overwrites.
   const auto await = [&](u32 slice) -> const typename Tile::Buffer& {
-    ptx::await_copies<Tile::kBuffers - 2>();
+    ptx::await_copies<Buffers - 2>();
     __syncthreads();
-    return buffers[slice % Tile::kBuffers];
+    return buffers[slice % Buffers];
   };
 
   // The operands of one half load while the other half multiplies, so that the tensor cores need
   // not wait for shared memory.
   typename Tile::Sums sums = {};
   typename Tile::Operands halves[2];
-  for (u32 slice = 0; slice + 1 < Tile::kBuffers; ++slice) fetch(slice);
+  for (u32 slice = 0; slice + 1 < Buffers; ++slice) fetch(slice);
   halves[0].load(await(0), 0);
   for (u32 slice = 0; slice < slices; ++slice) {
-    halves[1].load(buffers[slice % Tile::kBuffers], 1);
-    fetch(slice + Tile::kBuffers - 1);
+    halves[1].load(buffers[slice % Buffers], 1);
+    fetch(slice + Buffers - 1);
     halves[0].add_products(sums);
     halves[0].load(await(slice + 1), 0);  // After the last slice these go unused.
     halves[1].add_products(sums);
@@ -269,9 +266,10 @@ template <u32 Ciphertexts>
 void launch_product(const KeyswitchPlan& plan, const KeyswitchChunk& chunk, KeyswitchKey key,
                     StreamView stream) {
   using Tile = Tiling<Ciphertexts>;
-  launch(multiply_tiles<Ciphertexts>,
-         {plan.product_blocks(chunk.count), Tile::kThreads,
-          Tile::kBuffers * sizeof(typename Tile::Buffer)},
+  static_assert(sizeof(typename Tile::Buffer) == ring_bytes(1, Ciphertexts));
+  launch(plan.buffers == kLongRing ? multiply_tiles<Ciphertexts, kLongRing>
+                                   : multiply_tiles<Ciphertexts, kShortRing>,
+         {plan.product_blocks(chunk.count), Tile::kThreads, ring_bytes(plan.buffers, Ciphertexts)},
          stream, chunk, key, plan.slices_per_block);
 }
 

@@ -63,15 +63,20 @@ KeyswitchPlan plan_keyswitch(const KeyswitchShape& shape, size_t batch,
                              const DeviceLimits& device) {
   const KeyswitchLayout layout{shape};
   KeyswitchPlan plan{.shape = shape, .batch = batch, .tile = fastest_tile(batch, device)};
+  if (ring_bytes(kLongRing, kKeyswitchTiles[plan.tile]) > device.shared_bytes_per_block) {
+    plan.buffers = kShortRing;
+  }
   const u32 tile = plan.cluster_ciphertexts();
 
   // A chunk is as many clusters' ciphertexts as have room for their digits, and at least one's.
   const size_t digit_bytes = size_t{layout.slices()} * KeyswitchLayout::kSliceDepth;
   const size_t room = std::min(kMostDigitBytes, device.free_bytes / 2) / digit_bytes / tile;
   const size_t batch_tiles = std::max<size_t>(1, std::min(room, ceil_div(batch, tile)));
-  // Two thread blocks of either of the two smallest kernels share a multiprocessor.
-  const size_t wave = std::max<size_t>(
-      1, size_t{device.multiprocessors} * (plan.tile < 2 ? 2 : 1) / plan.cluster_blocks());
+  // Two thread blocks of either of the two smallest kernels share a multiprocessor, but 64 KiB
+  // of shared memory do not hold even two short rings.
+  const size_t together = plan.tile < 2 && plan.buffers == kLongRing ? 2 : 1;
+  const size_t wave =
+      std::max<size_t>(1, device.multiprocessors * together / plan.cluster_blocks());
   plan.chunk = static_cast<u32>(batch_tiles * tile);
   plan.slices_per_block = best_slices_per_block(layout, batch_tiles * layout.key_tiles(), wave);
   plan.scratch_bytes = Scratch::bytes_for<u8>(batch_tiles * tile * digit_bytes);

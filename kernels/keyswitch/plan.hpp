@@ -84,12 +84,26 @@ inline constexpr int kWarpgroupTile = 3;
 /// The thread blocks in a cluster of the wgmma kernel.
 inline constexpr u32 kWarpgroupTileBlocks = 2;
 
+/// The buffers in the ring through which an mma.sync kernel streams its slices, on a GPU whose
+/// shared memory has room for the long ring, and on one with only 64 KiB.
+inline constexpr u32 kLongRing = 4;
+inline constexpr u32 kShortRing = 2;
+
+/// Returns the shared memory of such a ring. A buffer holds one slice of the key tile, and one of a
+/// batch tile that has this many ciphertexts.
+constexpr size_t ring_bytes(u32 buffers, u32 ciphertexts) {
+  return size_t{buffers} * (KeyswitchLayout::kTileRows + ciphertexts) *
+         KeyswitchLayout::kSliceDepth;
+}
+
 /// The product kernel and the division of work for one shape and batch size.
 struct KeyswitchPlan {
   KeyswitchShape shape;
   size_t batch;
   u32 chunk = 0;  ///< The most ciphertexts in one launch, which bounds the scratch.
   int tile;       ///< An index into kKeyswitchTiles.
+  /// The buffers in the ring of an mma.sync kernel. The wgmma kernel has a ring of its own.
+  u32 buffers = kLongRing;
   /// The slices that one thread block sums over. Splitting the depth among blocks fills the GPU at
   /// small batches, and keeps the 32-bit sums from overflowing.
   u32 slices_per_block = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Named wrappers for the PTX with which the thread blocks of a cluster work together, and for the
-// asynchronous transfers that feed them. All need compute capability 9.0. In order:
+// asynchronous transfers that feed them. All need compute capability 9.0 or later. In order:
 //
 // - fences, and addresses in another block's shared memory (distributed shared memory);
 // - stores and arrivals in another block, and barriers of the whole cluster;
@@ -9,42 +9,24 @@
 // - bulk copies by the tensor memory accelerator (TMA).
 //
 // One block's accesses to shared memory are ordered before another's by a release fence before a
-// relaxed arrival at a barrier, and an acquire fence after the wait for it. PTX 8.6, which came
-// with CUDA 12.8, can restrict a fence to shared memory and make an arrival or a wait relaxed. With
-// older toolkits these order global memory too, which takes about a thousand cycles.
+// relaxed arrival at a barrier, and an acquire fence after the wait for it. The fences are
+// restricted to shared memory, since ordering global memory too takes about a thousand cycles.
 
 #include "kernels/core/portable.hpp"
 #include "kernels/ptx/memory.cuh"
-
-#define FHEGPU_HAS_SYNC_RESTRICT (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208)
-#if FHEGPU_HAS_SYNC_RESTRICT
-#define FHEGPU_RELAXED_ARRIVAL "relaxed"
-#define FHEGPU_RELAXED_WAIT "relaxed"
-#else
-#define FHEGPU_RELAXED_ARRIVAL "release"
-#define FHEGPU_RELAXED_WAIT "acquire"
-#endif
 
 namespace fhegpu::kernels::ptx {
 
 /// A release fence for this thread's accesses to its own block's shared memory. It does not cover
 /// accesses to another block's.
 FHEGPU_DEVICE void release_own_shared() {
-#if FHEGPU_HAS_SYNC_RESTRICT
   asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
-#else
-  asm volatile("fence.acq_rel.cluster;" ::: "memory");
-#endif
 }
 
 /// An acquire fence for this thread's later accesses to the shared memory of any block of the
 /// cluster.
 FHEGPU_DEVICE void acquire_cluster_shared() {
-#if FHEGPU_HAS_SYNC_RESTRICT
   asm volatile("fence.acquire.sync_restrict::shared::cluster.cluster;" ::: "memory");
-#else
-  asm volatile("fence.acq_rel.cluster;" ::: "memory");
-#endif
 }
 
 /// Returns the address of the copy of a shared object that block `rank` of the cluster has.
@@ -100,18 +82,17 @@ FHEGPU_DEVICE void send(u32 target, u64 value, u32 barrier) {
 /// Arrives at a TransactionBarrier of any block of the cluster. The arrival orders no accesses
 /// unless a release fence comes before it.
 FHEGPU_DEVICE void arrive_in_block(u32 barrier) {
-  asm volatile("mbarrier.arrive." FHEGPU_RELAXED_ARRIVAL
-               ".cluster.shared::cluster.b64 _, [%0];" ::"r"(barrier)
+  asm volatile("mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%0];" ::"r"(barrier)
                : "memory");
 }
 
 /// Arrives as arrive_in_block() does, and announces `bytes` that send() will count towards the
 /// barrier's current phase.
 FHEGPU_DEVICE void arrive_in_block_expecting(u32 barrier, u32 bytes) {
-  asm volatile("mbarrier.arrive.expect_tx." FHEGPU_RELAXED_ARRIVAL
-               ".cluster.shared::cluster.b64 _, [%0], %1;" ::"r"(barrier),
-               "r"(bytes)
-               : "memory");
+  asm volatile(
+      "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.b64 _, [%0], %1;" ::"r"(barrier),
+      "r"(bytes)
+      : "memory");
 }
 
 /// Lets other blocks use, after sync_cluster(), the TransactionBarriers that this thread set up.
@@ -176,8 +157,7 @@ class TransactionBarrier {
   FHEGPU_DEVICE void await_cluster(u32 phase) {
     asm volatile(
         "{ .reg .pred done;"
-        "again: mbarrier.try_wait.parity." FHEGPU_RELAXED_WAIT
-        ".cluster.shared::cta.b64 done, [%0], %1;"
+        "again: mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64 done, [%0], %1;"
         "@!done bra again; }" ::"r"(shared_address(this)),
         "r"(phase % 2)
         : "memory");

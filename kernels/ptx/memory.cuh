@@ -2,7 +2,7 @@
 
 // Named wrappers for the loads, stores and copies that plain C++ cannot express: those with a cache
 // policy, predicated ones, prefetches, and asynchronous copies to shared memory (cp.async). All run
-// from compute capability 8.0.
+// from compute capability 7.5.
 
 #include "kernels/core/complex.hpp"
 
@@ -86,22 +86,37 @@ FHEGPU_DEVICE void prefetch_line_if(bool wanted, const void* global) {
 }
 
 /// Starts a copy of one 16-byte T from global to shared memory, which passes through neither
-/// registers nor L1.
+/// registers nor L1. Compute capability 7.5 has no asynchronous copies. There the copy goes through
+/// registers and is done when this returns, so that nothing is left to commit or to await.
 template <class T>
 FHEGPU_DEVICE void copy_async(T* shared, const T* global) {
   static_assert(sizeof(T) == 16 && alignof(T) == 16);
+#if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)),
                "l"(global)
                : "memory");
+#else
+  asm volatile(
+      "{ .reg .b32 a, b, c, d; ld.global.cg.v4.b32 {a, b, c, d}, [%1];"
+      "st.shared.v4.b32 [%0], {a, b, c, d}; }" ::"r"(shared_address(shared)),
+      "l"(global)
+      : "memory");
+#endif
 }
 
 /// Makes one group of the copies that this thread has started since its last commit.
-FHEGPU_DEVICE void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+FHEGPU_DEVICE void commit_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
 
 /// Waits until all of this thread's groups of copies but the latest `Pending` have finished.
 template <int Pending>
 FHEGPU_DEVICE void await_copies() {
+#if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
 }
 
 }  // namespace fhegpu::kernels::ptx

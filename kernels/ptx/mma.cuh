@@ -12,6 +12,7 @@
 
 #include "kernels/core/complex.hpp"
 #include "kernels/core/portable.hpp"
+#include "kernels/core/warp.cuh"
 #include "kernels/ptx/memory.cuh"
 
 namespace fhegpu::kernels::ptx {
@@ -24,10 +25,24 @@ namespace fhegpu::kernels::ptx {
 ///     b.x, b.y       column `group`, the four rows from q and from 16 + q
 ///     sums[2h + c]   row `group` + 8h, column 2 * `quad` + c
 FHEGPU_DEVICE void multiply_bytes(i32 (&sums)[4], uint4 a, uint2 b) {
+#if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+#else
+  // Compute capability 7.5 multiplies only 8 x 16 by 16 x 8. Each register of `a` and `b` is a
+  // lane's whole operand of such a product, so four of them make up the large one.
+  const auto add_quarter = [](i32& even_column, i32& odd_column, u32 rows, u32 columns) {
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        : "+r"(even_column), "+r"(odd_column)
+        : "r"(rows), "r"(columns));
+  };
+  add_quarter(sums[0], sums[1], a.x, b.x);
+  add_quarter(sums[2], sums[3], a.y, b.x);
+  add_quarter(sums[0], sums[1], a.z, b.y);
+  add_quarter(sums[2], sums[3], a.w, b.y);
+#endif
 }
 
 /// A lane's share of a complex 4 x 4 matrix, which is spread over the warp as a real 8 x 8 one. The
@@ -89,12 +104,29 @@ struct ComplexSums {
         "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
         : "+d"(of_real.re), "+d"(of_real.im), "+d"(of_imaginary.re), "+d"(of_imaginary.im)
         : "d"(first.re), "d"(first.im), "d"(second));
-#else
+#elif __CUDA_ARCH__ >= 800
     asm volatile(
         "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%4}, {%6}, {%0, %1};"
         "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2, %3}, {%5}, {%6}, {%2, %3};"
         : "+d"(of_real.re), "+d"(of_real.im), "+d"(of_imaginary.re), "+d"(of_imaginary.im)
         : "d"(first.re), "d"(first.im), "d"(second));
+#else
+    // Compute capability 7.5 has no FP64 tensor cores, so each lane fetches its row of the first
+    // factor and its column of the second from the lanes that hold them. Those cards have so few
+    // FP64 units that neither the shuffles nor the loop cost much beside the multiply-adds.
+    const auto from = [](u32 group, u32 quad, double value) {
+      return __shfl_sync(~0U, value, static_cast<int>(4 * group + quad));
+    };
+    const u32 row = lane() / 4;
+    const u32 column = lane() % 4;
+#pragma unroll 1
+    for (u32 i = 0; i < 4; ++i) {
+      const Complex left{from(row, i, first.re), from(row, i, first.im)};
+      const Complex right{from(2 * column, i, second), from(2 * column + 1, i, second)};
+      of_real = {fma(left.re, right.re, of_real.re), fma(left.re, right.im, of_real.im)};
+      of_imaginary = {fma(left.im, right.re, of_imaginary.re),
+                      fma(left.im, right.im, of_imaginary.im)};
+    }
 #endif
   }
 

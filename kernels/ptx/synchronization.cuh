@@ -54,28 +54,37 @@ FHEGPU_DEVICE u64 opaque(u64 value) {
 }
 
 /// An mbarrier in shared memory, whose phase ends when a set number of arrivals have come. Unlike
-/// the TransactionBarrier of cluster.cuh it counts no bytes, and runs from compute capability 8.0.
+/// the TransactionBarrier of cluster.cuh it counts no bytes.
+///
+/// Compute capability 7.5 has no mbarrier, and there these functions do nothing. So this class may
+/// only repeat, for compute-sanitizer to see, an order that another barrier already guarantees.
 class ArrivalBarrier {
  public:
   /// Sets the number of arrivals in each phase. One thread calls this, and a barrier of the thread
   /// block must follow.
-  FHEGPU_DEVICE void initialize(u32 arrivals) {
+  FHEGPU_DEVICE void initialize([[maybe_unused]] u32 arrivals) {
+#if __CUDA_ARCH__ >= 800
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(arrivals)
                  : "memory");
+#endif
   }
 
   FHEGPU_DEVICE void arrive() {
+#if __CUDA_ARCH__ >= 800
     asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
+#endif
   }
 
   /// Waits for the end of a phase, counted from 0. It sees only the phase's parity, so the phase
   /// after this one must not end meanwhile.
-  FHEGPU_DEVICE void await(u32 phase) {
+  FHEGPU_DEVICE void await([[maybe_unused]] u32 phase) {
+#if __CUDA_ARCH__ >= 800
     asm volatile(
         "{ .reg .pred ended; again: mbarrier.test_wait.parity.shared.b64 ended, [%0], %1;"
         "@!ended bra again; }" ::"r"(shared_address(this)),
         "r"(phase % 2)
         : "memory");
+#endif
   }
 
  private:
