@@ -15,7 +15,7 @@ if(FHEGPU_CUDA)
   # For a project that requires CMake 3.25, Debian 12's CMake 3.25.1 marks the library nvToolsExt
   # as deprecated, and stops with an error if the toolkit no longer has it.
   set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
-  find_package(CUDAToolkit 12.4 QUIET)
+  find_package(CUDAToolkit 12.8 QUIET)
   set(FHEGPU_HAS_CUDA ${CUDAToolkit_FOUND})
 endif()
 
@@ -23,8 +23,9 @@ if(FHEGPU_HAS_CUDA)
   if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
-  # 8.0 machine code also runs on 8.6 and 8.9; later cards compile the 9.0 PTX.
-  set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures to build for")
+  # The machine code for 8.0 also runs on 8.6 and 8.9, but not on a Jetson Orin (8.7), whose driver
+  # compiles the PTX for 8.0. The drivers of all cards after 9.0 compile the PTX for 9.0.
+  set(CMAKE_CUDA_ARCHITECTURES "75-real;80;90" CACHE STRING "GPU architectures to build for")
   enable_language(CUDA)
   # CMake 3.25.1, Debian 12's, does not know nvcc's flag for C++20.
   if(CMAKE_VERSION VERSION_LESS 3.25.2)
@@ -35,7 +36,7 @@ if(FHEGPU_HAS_CUDA)
   add_compile_definitions(FHEGPU_HAS_CUDA)
   message(STATUS "fhegpu: cuda backend with CUDA ${CUDAToolkit_VERSION}")
 else()
-  message(STATUS "fhegpu: no cuda backend (it needs FHEGPU_CUDA=ON and CUDA Toolkit 12.4 or later)")
+  message(STATUS "fhegpu: no cuda backend (it needs FHEGPU_CUDA=ON and CUDA Toolkit 12.8 or later)")
 endif()
 
 set(cxx_options -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)

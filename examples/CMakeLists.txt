@@ -40,7 +40,7 @@ if(CUDAToolkit_FOUND)
   if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
-  set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures to build for")
+  set(CMAKE_CUDA_ARCHITECTURES "75;80-real;90" CACHE STRING "GPU architectures to build for")
   enable_language(CUDA)
   # CMake 3.25.1, Debian 12's, does not know nvcc's flag for C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

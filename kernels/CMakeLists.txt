@@ -18,20 +18,32 @@ set(object_libraries fhegpu_objects)
 set(dependencies OpenMP::OpenMP_CXX OpenSSL::Crypto Threads::Threads)
 
 if(FHEGPU_HAS_CUDA)
-  # The planner picks these only at compute capability 9.0.
-  set(hopper_sources
+  # These kernels need compute capability 9.0 or later, and the planners pick them on no other GPU.
+  set(cluster_sources
     bootstrap/fixed_shape/instances/cluster.cu
     bootstrap/keybundle/streamed.cu
     bootstrap/latency/latency.cu
     bootstrap/throughput/classic.cu
-    bootstrap/throughput/multi_bit.cu
-    keyswitch/warpgroup_product.cu)
+    bootstrap/throughput/multi_bit.cu)
+  # This kernel uses wgmma, which only compute capability 9.0 has.
+  set(hopper_sources keyswitch/warpgroup_product.cu)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cu)
-  list(REMOVE_ITEM cuda_sources ${hopper_sources})
+  list(REMOVE_ITEM cuda_sources ${cluster_sources} ${hopper_sources})
   target_sources(fhegpu_objects PRIVATE ${cuda_sources} ${runtime_sources})
+
+  # The machine code and PTX for 9.0 serve every GPU that can run the cluster kernels. A build that
+  # names later architectures gets code for those too, as its driver may be too old for the PTX.
+  set(later_architectures ${CMAKE_CUDA_ARCHITECTURES})
+  if(CMAKE_CUDA_ARCHITECTURES STREQUAL "native")
+    set(later_architectures ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
+  endif()
+  list(FILTER later_architectures INCLUDE REGEX "^[0-9][0-9][0-9]")
+  add_library(fhegpu_cluster_objects OBJECT ${cluster_sources})
+  set_property(TARGET fhegpu_cluster_objects PROPERTY CUDA_ARCHITECTURES 90 ${later_architectures})
+
   add_library(fhegpu_hopper_objects OBJECT ${hopper_sources})
   set_target_properties(fhegpu_hopper_objects PROPERTIES CUDA_ARCHITECTURES 90a-real)
-  list(APPEND object_libraries fhegpu_hopper_objects)
+  list(APPEND object_libraries fhegpu_cluster_objects fhegpu_hopper_objects)
   list(APPEND dependencies CUDA::cudart_static)
 endif()
 

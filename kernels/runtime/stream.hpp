@@ -23,6 +23,11 @@ inline void check(cudaError_t status, const char* action) {
         "PTX. Update the driver, or configure the build with "
         "-DCMAKE_CUDA_ARCHITECTURES=native.";
   }
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
+    message +=
+        ". This build has no code for the GPU's architecture. Configure the build with "
+        "-DCMAKE_CUDA_ARCHITECTURES=native, or with the default architectures.";
+  }
   if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message.c_str());
   throw Failure(message.c_str());
 }
