@@ -6,7 +6,6 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
-include(${PROJECT_SOURCE_DIR}/cmake/EmbedParameters.cmake)
 
 file(GLOB reference_sources CONFIGURE_DEPENDS model/*.cpp noise/*.cpp reference/*.cpp)
 add_library(fhegpu_reference STATIC ${reference_sources})
@@ -21,7 +20,18 @@ file(GLOB sources CONFIGURE_DEPENDS
   params/*.cpp results/*.cpp results/report/*.cpp search/*.cpp vectors/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|no_cuda)\\.cpp$")
 add_library(fhegpu_app STATIC ${sources})
-fhegpu_embed_parameters(fhegpu_app)
+
+# The built-in sets are compiled in, so that the executable runs from any directory.
+set(sets ${PROJECT_SOURCE_DIR}/params)
+file(GLOB_RECURSE set_files CONFIGURE_DEPENDS RELATIVE ${sets} ${sets}/*.json)
+fhegpu_embed_files(${PROJECT_BINARY_DIR}/generated/embedded_parameters.cpp ${sets} [[
+#include "app/params/builtins.hpp"
+std::span<const fhegpu::params::EmbeddedFile> fhegpu::params::embedded_parameter_files() {
+  static constexpr EmbeddedFile kFiles[] = {@entries@};
+  return kFiles;
+}
+]] ${set_files})
+target_sources(fhegpu_app PRIVATE ${PROJECT_BINARY_DIR}/generated/embedded_parameters.cpp)
 target_link_libraries(fhegpu_app
   PUBLIC fhegpu_reference fhegpu_static Boost::headers nlohmann_json::nlohmann_json
          spdlog::spdlog

@@ -8,7 +8,8 @@ find_package(Threads REQUIRED)
 # The .cpp files need no CUDA, except for those that call its runtime: they hold the interface, the
 # host's operations and the planners.
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-set(runtime_sources bootstrap/fixed_shape/launch.cpp runtime/device.cpp)
+set(runtime_sources bootstrap/fixed_shape/instance.cpp bootstrap/fixed_shape/launch.cpp jit/compiler.cpp
+  runtime/device.cpp runtime/launch.cpp)
 list(REMOVE_ITEM host_sources ${runtime_sources})
 add_library(fhegpu_objects OBJECT ${host_sources})
 # A fused multiply-add could change which candidate the drift technique chooses.
@@ -17,7 +18,29 @@ set_source_files_properties(drift/drift.cu PROPERTIES COMPILE_OPTIONS --fmad=fal
 set(object_libraries fhegpu_objects)
 set(dependencies OpenMP::OpenMP_CXX OpenSSL::Crypto Threads::Threads)
 
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+fhegpu_embed_files(${generated}/tuning_rows.hpp ${PROJECT_SOURCE_DIR} [[
+#pragma once
+#include "kernels/jit/compiler.hpp"
+namespace fhegpu::kernels::bootstrap {
+inline constexpr jit::EmbeddedFile kTuningRowsFile[] = {@entries@};
+}
+]] kernels/bootstrap/tuning_rows.txt)
+
 if(FHEGPU_HAS_CUDA)
+  # NVRTC compiles the fixed-shape kernel from these copies of its headers.
+  fhegpu_included_headers(headers
+    kernels/bootstrap/fixed_shape/kernel.cuh kernels/jit/standard_library.cuh)
+  fhegpu_embed_files(${generated}/embedded_headers.cpp ${PROJECT_SOURCE_DIR} [[
+#include "kernels/jit/compiler.hpp"
+std::span<const fhegpu::kernels::jit::EmbeddedFile> fhegpu::kernels::jit::embedded_headers() {
+  static constexpr EmbeddedFile kFiles[] = {@entries@};
+  return kFiles;
+}
+]] ${headers})
+  list(APPEND runtime_sources ${generated}/embedded_headers.cpp)
+
   # These kernels need compute capability 9.0 or later, and the planners pick them on no other GPU.
   set(cluster_sources
     bootstrap/fixed_shape/instances/cluster.cu
@@ -44,7 +67,7 @@ if(FHEGPU_HAS_CUDA)
   add_library(fhegpu_hopper_objects OBJECT ${hopper_sources})
   set_target_properties(fhegpu_hopper_objects PROPERTIES CUDA_ARCHITECTURES 90a-real)
   list(APPEND object_libraries fhegpu_cluster_objects fhegpu_hopper_objects)
-  list(APPEND dependencies CUDA::cudart_static)
+  list(APPEND dependencies CUDA::cudart_static ${CMAKE_DL_LIBS})
 endif()
 
 foreach(objects IN LISTS object_libraries)

@@ -14,18 +14,6 @@ find_record
 fhegpu=$BUILD/fhegpu
 companions=compress,decompress,squash,squash-compress
 
-# Each step writes to a draft folder, so that a failure leaves the last good record as it was.
-draft=$(mktemp -d)
-trap 'rm -rf "$draft"' EXIT
-
-# Passes a check's log through, and keeps only its verdicts, in the record's file NAME.txt.
-keep_verdicts() {
-  local log
-  log=$(mktemp -p "$draft" .log-XXXXXXXX)
-  tee "$log"
-  grep -E '^(All tests passed|[0-9]+ passed,)' "$log" >>"$draft/$1.txt"
-}
-
 step_tests() { "$BUILD/fhegpu_gpu_tests" | keep_verdicts tests; }
 
 # Runs the rest of its arguments under one tool. read_zeros only keeps the stream busy, and would take
@@ -36,25 +24,16 @@ under() {
   compute-sanitizer "${options[@]}" "${@:2}" | summarize
 }
 
-# Prints the value of --cases that selects the instances of the fixed-shape kernel from these options.
-fixed_shape_cases() {
-  "$fhegpu" bench --backend cuda --list "$@" | grep -nE ' (fixed|integer)-' | cut -d: -f1 | paste -sd,
-}
+# Runs a sample of the fixed-shape kernel's instances under one tool.
+sanitize_instances() { under "$1" "$BUILD/fhegpu_gpu_tests" '[sanitizer]'; }
 
 sanitize_with() {
   local verify=(under "$1" "$fhegpu" verify --backend cuda)
-  local large_kernels=("${verify[@]}") instances cases
+  local large_kernels=("${verify[@]}")
   echo "$1"
-  if [[ $1 == racecheck ]]; then
-    # racecheck is too slow for all the calls that verify makes, so these cases make one call each.
-    # Three outputs are enough for that call to be judged.
-    large_kernels=(under racecheck "$fhegpu" bench --profile --backend cuda)
-    instances=(--params tests/data/fixed_shapes.json --op pbs --batch 3 --variant all)
-    cases=$(fixed_shape_cases "${instances[@]}")
-    "${large_kernels[@]}" "${instances[@]}" --cases "$cases"
-  else
-    under "$1" "$BUILD/fhegpu_gpu_tests" '[instances]'
-  fi
+  # racecheck is too slow for all the calls that verify makes, so these cases make one call each.
+  # Three outputs are enough for that call to be judged.
+  [[ $1 != racecheck ]] || large_kernels=(under racecheck "$fhegpu" bench --profile --backend cuda)
   "${large_kernels[@]}" --params tests/data/companion_shapes.json --op "$companions" --batch 3
   "${large_kernels[@]}" --params tests/data/companion_shapes.json --only k2-n2048 --op squash --batch 45
   "${verify[@]}" --params tests/data/companions.json --only with-companions --op pbs,circuit --kind many-lut,add \
@@ -72,7 +51,19 @@ step_racecheck() { sanitize_with racecheck | tee "$draft/racecheck.txt"; }
 step_initcheck() { sanitize_with initcheck | tee "$draft/initcheck.txt"; }
 step_synccheck() { sanitize_with synccheck | tee "$draft/synccheck.txt"; }
 
+step_instances-sanitizer() {
+  local tool
+  for tool in memcheck racecheck initcheck synccheck; do
+    echo "$tool"
+    sanitize_instances "$tool"
+  done | tee "$draft/instances-sanitizer.txt"
+}
+
+# Many more random configurations than the tests draw by default.
+step_instances() { FHEGPU_INSTANCES=0-399 "$BUILD/fhegpu_gpu_tests" '[random]' | keep_verdicts instances; }
+
 step_sanitizer() {
+  step_instances-sanitizer
   step_memcheck
   step_racecheck
   step_initcheck
@@ -97,7 +88,7 @@ step_baseline() {
   "$fhegpu" gate --accept --backend cuda --commands "noise bench" --record "$draft" --reports "$draft/.reports"
 }
 
-# Both sides of each of the planner's thresholds on an H100.
+# Both sides of each batch at which an H100 changes kernel.
 step_sweep() {
   "$fhegpu" bench --backend cuda --no-cpu-baseline --op pbs,keyswitch --json "$draft/sweep.json" \
     --batch 1,4,16,32,33,66,67,72,73,77,78,132,133,264,265,352,353,379,380,528,529,660,792,924,1056,1057,2048,4096,8192
@@ -112,6 +103,31 @@ step_shapes() {
     --json "$draft/large-shapes.json"
   "${bench[@]}" --params 1_1 --params 2_2-mb3 --params 2_2-mb2 --params 3_3 --op keyswitch --batch 1024 \
     --json "$draft/shapes-keyswitch.json"
+}
+
+# Shapes that are not built in, first as they are planned and then after tuning. A cache of its own
+# keeps the user's tuning out of the first run, and this tuning out of the user's cache.
+step_sample-shapes() {
+  local -x FHEGPU_CACHE_DIR=$draft/.cache
+  local sets=(--params tests/data/sample_shapes.json --batch "1,2112")
+  local bench=("$fhegpu" bench --backend cuda --no-cpu-baseline --op pbs "${sets[@]}")
+  "${bench[@]}" --label untuned --json "$draft/sample-shapes.json"
+  "$fhegpu" tune "${sets[@]}"
+  "${bench[@]}" --label tuned --json "$draft/sample-shapes-tuned.json"
+}
+
+# How near the planner's choice comes to the best that tuning finds, on shapes that are new to it.
+step_planner() {
+  local -x FHEGPU_CACHE_DIR=$draft/.cache
+  local batch
+  # Each batch is planned without the tuning of the others.
+  for batch in 1 100 2112; do
+    "$fhegpu" tune --params tests/data/unseen_shapes.json --batch "$batch" --time-limit 3600 --json "$draft/.fft-$batch.json"
+    "$fhegpu" tune --params tests/data/unseen_integer_shapes.json --plan-for sm_89 --batch "$batch" --time-limit 3600 \
+      --json "$draft/.integer-$batch.json"
+    rm -r "$FHEGPU_CACHE_DIR/tuning"
+  done
+  scripts/fit_weights.py "$draft"/.{fft,integer}-*.json | tee /dev/stderr | grep -E '^(The planner|It took)' >"$draft/planner.txt"
 }
 
 step_shapes-noise() {
@@ -188,15 +204,6 @@ step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | keep_verdicts all-sets
 }
 
-(($# > 0)) || set -- tests sanitizer verify thorough baseline sweep shapes shapes-noise exact largest \
+(($# > 0)) || set -- tests instances sanitizer verify thorough baseline sweep shapes sample-shapes planner shapes-noise exact largest \
   torus-32 torus-32-noise plans plans-noise companions companions-noise circuits search large-operations all-sets
-for step in "$@"; do
-  if ! declare -F "step_$step" >/dev/null; then
-    echo "unknown step $step; see the functions of $0" >&2
-    exit 2
-  fi
-  echo "== $step"
-  "step_$step"
-  add_to_record "$draft"/*
-  rm "$draft"/*
-done
+run_steps "$@"

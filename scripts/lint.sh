@@ -52,7 +52,7 @@ else
 fi
 
 # Each folder may include only those before it, so no two include each other.
-require_order kernels core ptx runtime ntt fft api keyswitch drift bootstrap packing squash rand circuit \
+require_order kernels core ptx runtime jit ntt fft api keyswitch drift bootstrap packing squash rand circuit \
   rng bit_reverse setup
 require_order app model io noise reference backends harness checks ops params results vectors search cli
 
@@ -68,7 +68,7 @@ if [[ ! -f $toolkit/include/cuda_runtime_api.h ]]; then
   echo "lint: $build was configured without the CUDA Toolkit, whose headers clang-tidy needs" >&2
   exit 1
 fi
-flags=(-std=c++20 -I. -Iinclude -Iexamples -isystem "$toolkit/include" -DSPDLOG_FMT_EXTERNAL
+flags=(-std=c++20 -I. -Iinclude -Iexamples -isystem "$build" -isystem "$toolkit/include" -DSPDLOG_FMT_EXTERNAL
   -DSPDLOG_COMPILED_LIB -DFHEGPU_HAS_CUDA -DFHEGPU_VERSION='""')
 cuda_flags=(-x cuda --cuda-host-only -nocudalib --cuda-path="$toolkit" --cuda-gpu-arch=sm_90
   -Wno-unknown-cuda-version -D_CG_CLUSTER_INTRINSICS_AVAILABLE -isystem "$toolkit/include/cccl")

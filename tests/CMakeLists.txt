@@ -26,7 +26,7 @@ if(FHEGPU_HAS_CUDA)
   add_executable(silent_print_probe cuda/print_probe.cu)
   target_compile_definitions(print_probe PRIVATE FHEGPU_PRINT)
   add_dependencies(fhegpu_test_support example print_probe silent_print_probe)
-  list(APPEND host_sources cuda/errors_test.cpp cuda/print_test.cpp)
+  list(APPEND host_sources cuda/errors_test.cpp cuda/compiler_test.cpp cuda/print_test.cpp)
   file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
 endif()
 

@@ -2,10 +2,7 @@
 
 #include "app/backends/backend.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "app/backends/library_terms.hpp"
@@ -23,7 +20,8 @@ std::unique_ptr<Job> Backend::prepare(const Task& task, const std::string& varia
     launches.push_back(plan(stage, variant, arrays));
   };
   task.add_stages({add, fuses_stages()});
-  auto job = std::make_unique<Job>(std::move(arrays), launches[naming_stage].variant);
+  auto job = std::make_unique<Job>(std::move(arrays), launches[naming_stage].variant,
+                                   launches[naming_stage].configuration);
   for (Launch& launch : launches) job->append(std::move(launch.enqueue));
   return job;
 }
@@ -33,28 +31,6 @@ double Backend::key_setup_ms() const {
   for (const auto& [key, milliseconds] : key_setup_ms_) total += milliseconds;
   return total;
 }
-
-namespace {
-
-constexpr int kOldestComputeCapability = 80;
-
-/// Throws InputError unless `--plan-for` names a known architecture and a backend that can use it.
-void check_plan_for(const std::string& architecture, const std::string& backend) {
-  std::vector<std::string> known;
-  known.reserve(kernels::kArchitectures.size());
-  for (const kernels::Architecture& other : kernels::kArchitectures) {
-    known.push_back(fmt::format("sm_{}", other.compute_capability));
-  }
-  if (std::ranges::count(known, architecture) == 0) {
-    throw InputError(
-        fmt::format("--plan-for {}: expected one of {}", architecture, fmt::join(known, ", ")));
-  }
-  if (backend != "auto" && backend != "cuda") {
-    throw InputError("--plan-for is for the cuda backend, whose planner it limits");
-  }
-}
-
-}  // namespace
 
 GpuDescription usable_gpu(int device) {
   const GpuList list = list_gpus();
@@ -67,8 +43,8 @@ GpuDescription usable_gpu(int device) {
     throw BackendError(fmt::format("there is no device {}; this machine has:{}", device, names));
   }
   const GpuDescription& gpu = list.gpus[device];
-  if (gpu.compute_capability < kOldestComputeCapability) {
-    throw BackendError(fmt::format("{} has compute capability {:.1f}; fhegpu needs 8.0 or later",
+  if (gpu.compute_capability < kernels::kOldestComputeCapability) {
+    throw BackendError(fmt::format("{} has compute capability {:.1f}; fhegpu needs 7.5 or later",
                                    gpu.name, gpu.compute_capability / 10.0));
   }
   return gpu;
@@ -78,7 +54,13 @@ bool names_a_plugin(std::string_view name) { return name.find_first_of("/.") != 
 
 std::unique_ptr<Backend> open_backend(const std::string& name, std::optional<int> device,
                                       const std::string& plan_for) {
-  if (!plan_for.empty()) check_plan_for(plan_for, name);
+  if (!plan_for.empty()) {
+    // A wrong name is bad usage, whether or not there is a GPU.
+    Planning::for_card(plan_for);
+    if (name != "auto" && name != "cuda") {
+      throw InputError("--plan-for is for the cuda backend, whose planner it limits");
+    }
+  }
   if (names_a_plugin(name)) return make_plugin_backend(name, device);
   if (device && (name == "cpu" || name == "reference")) {
     throw InputError(fmt::format("--device names a GPU, which the {} backend does not use", name));

@@ -17,6 +17,7 @@
 
 #include "app/backends/device.hpp"
 #include "app/backends/job.hpp"
+#include "app/backends/planning.hpp"
 #include "app/backends/tasks.hpp"
 #include "app/model/conventions.hpp"
 #include "app/model/error.hpp"
@@ -71,6 +72,7 @@ struct GpuDescription {
   int index = 0;
   std::string name;
   int compute_capability = 0;  ///< 90 for 9.0.
+  bool is_integrated = false;  ///< Whether the GPU's memory is the host's.
   size_t multiprocessors = 0;
   size_t memory_bytes = 0;
   size_t l2_bytes = 0;
@@ -79,7 +81,7 @@ struct GpuDescription {
   int memory_clock_mhz = 0;
   std::string driver;   ///< The newest CUDA version that the driver supports.
   std::string toolkit;  ///< The version of the CUDA Toolkit that fhegpu was built with.
-  /// The architecture that `--plan-for` named, such as "sm_80". It is empty without that option.
+  /// The card or the architecture that `--plan-for` named. It is empty without that option.
   std::string planned_for{};
 };
 
@@ -101,6 +103,11 @@ class Backend {
   [[nodiscard]] virtual std::vector<std::string> variants() const = 0;
   /// Returns the names of the variants that can run the set.
   [[nodiscard]] virtual std::vector<std::string> variants_for(const Parameters& set) const = 0;
+  /// Returns the planner that chooses the backend's bootstraps. Only `cuda` has one.
+  [[nodiscard]] virtual std::optional<Planning> planning() const { return {}; }
+  /// Compiles the kernel that a configuration names, unless it is there already. Several
+  /// threads may call this at once.
+  virtual void compile(const Parameters& /*set*/, const std::string& /*configuration*/) const {}
   /// Returns the order in which the backend's blind rotation takes the groups of key bits.
   [[nodiscard]] virtual GroupOrder group_order() const { return GroupOrder::kForward; }
 

@@ -178,14 +178,18 @@ struct Transfers {
 struct Launch {
   std::string variant;      ///< The name of the kernels that were chosen, which may be empty.
   Device::Enqueue enqueue;  ///< Queues the stage's work, which may be several kernel launches.
+  /// The variant with the settings of its kernel, if it has any.
+  std::string configuration{};
 };
 
 /// A task that is ready to run any number of times. Every run starts by writing the inputs and
 /// poisoning all other arrays, so it finds nothing of an earlier run, and jobs can share memory.
 class Job {
  public:
-  Job(JobArrays arrays, std::string variant)
-      : arrays_(std::move(arrays)), variant_(std::move(variant)) {}
+  Job(JobArrays arrays, std::string variant, std::string configuration = {})
+      : arrays_(std::move(arrays)),
+        variant_(std::move(variant)),
+        configuration_(std::move(configuration)) {}
 
   /// Adds work to the end of every run.
   void append(Device::Enqueue stage) { stages_.push_back(std::move(stage)); }
@@ -204,11 +208,12 @@ class Job {
   [[nodiscard]] JobArrays& arrays() { return arrays_; }
   [[nodiscard]] const JobArrays& arrays() const { return arrays_; }
   [[nodiscard]] const std::string& variant() const { return variant_; }
+  [[nodiscard]] const std::string& configuration() const { return configuration_; }
   /// Returns the arithmetic of the job's external products, which the variant's name tells. It
   /// decides how much error the checks allow.
   [[nodiscard]] noise::Product product() const {
-    if (variant_.starts_with(kIntegerVariant)) return noise::Product::kInteger;
-    return variant_.starts_with(kExactVariant) ? noise::Product::kExact : noise::Product::kFft;
+    if (variant_ == kIntegerVariant) return noise::Product::kInteger;
+    return variant_ == kExactVariant ? noise::Product::kExact : noise::Product::kFft;
   }
 
   [[nodiscard]] size_t output_bytes() const { return arrays_.output_memory().size(); }
@@ -249,6 +254,7 @@ class Job {
 
   JobArrays arrays_;
   std::string variant_;
+  std::string configuration_;
   std::vector<Device::Enqueue> stages_;
   // These are the two ends of timed transfers, which go a piece at a time because the whole array
   // may be too large for the host to hold.

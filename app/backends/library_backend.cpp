@@ -2,6 +2,11 @@
 
 #include "app/backends/library_backend.hpp"
 
+#include <mutex>
+#include <set>
+
+#include <spdlog/spdlog.h>
+
 #include "app/model/host.hpp"
 
 namespace fhegpu::backends {
@@ -27,10 +32,13 @@ std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) con
   std::vector<std::string> names = variants();
   std::erase_if(names, [&](const std::string& variant) {
     try {
-      const BootstrapPlan trial(context_, library_set(set), 1, options_for(variant));
+      // Unlike a plan, this compiles nothing.
+      single_stages::key_form(context_.get(), kernel_set(set), variant.c_str());
       return false;
-    } catch (const Error& error) {
-      return error.code() == FHEGPU_UNSUPPORTED;  // A case that runs reports any other error.
+    } catch (const kernels::NoKernel&) {
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;  // A case that runs reports any other error.
     }
   });
   return names;
@@ -41,6 +49,13 @@ Launch LibraryBackend::plan(const Stage& stage, const std::string& variant, JobA
       [&] { return stage.on_library({*this, context_, stream(), variant, arrays}); });
   launch.enqueue = [enqueue = std::move(launch.enqueue)] { with_backend_errors(enqueue); };
   return launch;
+}
+
+void LibraryCall::warn_once(const std::string& note) {
+  static std::mutex mutex;
+  static std::set<std::string> logged{""};
+  const std::scoped_lock lock(mutex);
+  if (logged.insert(note).second) spdlog::warn("{}", note);
 }
 
 fhegpu_plan_options LibraryCall::options() const { return options_for(variant); }
@@ -67,7 +82,8 @@ single_stages::Batch LibraryCall::single_stage(const Batch& batch) const {
 
 Launch LibraryCall::launch_single(const single_stages::PlannedStage& planned,
                                   const SharedKey& key) const {
-  return {planned.variant, [planned, key, memory = scratch(planned.scratch_bytes), queue = stream] {
+  return {planned.choice.variant,
+          [planned, key, memory = scratch(planned.scratch_bytes), queue = stream] {
             planned.run(key ? key->get() : nullptr, kernels::Scratch(memory), queue);
           }};
 }

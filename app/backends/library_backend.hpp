@@ -44,6 +44,8 @@ class LibraryBackend : public Backend {
  protected:
   explicit LibraryBackend(Context context) : context_(std::move(context)) {}
 
+  [[nodiscard]] const Context& context() const { return context_; }
+
   /// Returns the cudaStream_t of device(), or null on the host.
   [[nodiscard]] virtual void* stream() const = 0;
   /// Throws BackendError, with the bytes needed and free, unless the device has that much memory.
@@ -98,7 +100,9 @@ struct LibraryCall {
   template <class SpecificPlan, class... Operands>
   [[nodiscard]] Launch launch(const SpecificPlan& plan, const Operands&... operands) const {
     const Workspace workspace(scratch(plan.scratch_bytes()), stream);
-    return {plan.variant(), [=] { plan.run(unwrapped(operands)..., workspace); }};
+    warn_once(plan.note());
+    return {plan.variant(), [=] { plan.run(unwrapped(operands)..., workspace); },
+            plan.configuration()};
   }
 
   /// Makes a SpecificPlan that runs on one key and the batch's inputs and outputs, and returns its
@@ -119,6 +123,9 @@ struct LibraryCall {
   [[nodiscard]] Launch fourier_keybundles(const Batch& batch) const;
 
  private:
+  /// Logs a plan's note, unless it is empty or has been logged before.
+  static void warn_once(const std::string& note);
+
   [[nodiscard]] std::span<std::byte> scratch(size_t bytes) const;
   [[nodiscard]] kernels::single_stages::Batch single_stage(const Batch& batch) const;
   [[nodiscard]] Launch launch_single(const kernels::single_stages::PlannedStage& planned,

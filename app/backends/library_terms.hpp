@@ -2,8 +2,8 @@
 
 // Translates between the executable and libfhegpu: parameter sets into the library's structs, and
 // the library's errors into the executable's. The `cuda` and `cpu` backends need all of this. The
-// plugin backend uses the structs that its interface shares with the library's. Outside cuda/, this
-// is the only file that includes the library's internals.
+// plugin backend uses the structs that its interface shares with the library's. Outside cuda/,
+// only this file and planning.cpp include the library's internals.
 
 #include <span>
 #include <string>

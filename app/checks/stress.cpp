@@ -106,7 +106,9 @@ void run_on_two_threads(const backends::Task& task, harness::Inspection& inspect
 
 void run_on_full_device(const backends::Task& task, harness::Inspection& inspection,
                         const std::function<void(const backends::Job&)>& check) {
-  if (!inspection.backend().gpu()) throw Unsupported("only a GPU's memory is filled");
+  const std::optional<backends::GpuDescription> gpu = inspection.backend().gpu();
+  if (!gpu) throw Unsupported("only a GPU's memory is filled");
+  if (gpu->is_integrated) throw Unsupported("filling this GPU's memory would fill the host's");
   const auto& bootstrap = task.as<backends::BootstrapTask>();
   // A new backend has kept no scratch from earlier runs. One ciphertext makes it load its keys.
   const std::unique_ptr<backends::Backend> backend = inspection.backend().sibling();

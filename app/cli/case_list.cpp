@@ -312,8 +312,12 @@ std::vector<ListedCase> pick_cases(std::vector<harness::PlannedCase> cases,
 CaseList list_cases(const RunOptions& options, const params::LoadedSets& sets,
                     const backends::Backend& backend, Seed seed, const SharedKeys& own_keys) {
   const std::vector<std::string> variants = backend.variants();
+  // A backend with a planner takes a configuration, which starts with a variant's name.
+  const std::string name =
+      backend.planning() ? options.variant.substr(0, options.variant.find(':')) : options.variant;
+  if (name != options.variant) backends::check_configuration(options.variant);
   if (!options.variant.empty() && options.variant != kAllVariants &&
-      std::ranges::count(variants, options.variant) == 0) {
+      std::ranges::count(variants, name) == 0) {
     throw InputError(fmt::format("--variant {}: the {} backend has {}, or all", options.variant,
                                  backend.name(), fmt::join(variants, ", ")));
   }

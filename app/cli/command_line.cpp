@@ -1,6 +1,6 @@
 // Declares the command line with CLI11, parses it, and runs the command that it names. This file
-// also turns exceptions into messages and exit codes. `gate`, `compare`, `report` and `search`
-// declare their options in their own files.
+// also turns exceptions into messages and exit codes. `gate`, `compare`, `report`, `search`,
+// `plan` and `tune` declare their options in their own files.
 
 #include <charconv>
 #include <iostream>
@@ -12,6 +12,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include "app/backends/planning.hpp"
 #include "app/cli/options.hpp"
 #include "app/cli/process.hpp"
 #include "app/harness/run_results.hpp"
@@ -25,15 +26,38 @@ void set_examples(CLI::App& command, std::initializer_list<std::string_view> exa
   command.footer(text);
 }
 
-void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
-  command.add_option("--backend", options.name, backends)->type_name("NAME");
+void add_device_option(CLI::App& command, BackendOptions& options) {
   command
       .add_option_function<int>(
           "--device", [&](int index) { options.device = index; }, "Which GPU")
       ->type_name("INDEX");
+}
+
+void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
+  command.add_option("--backend", options.name, backends)->type_name("NAME");
+  add_device_option(command, options);
   command.add_option("--seed", options.seed, "Up to 128 bits, decimal or 0x")
       ->type_name("SEED")
       ->capture_default_str();
+}
+
+void add_sets_options(CLI::App& command, std::vector<std::string>& params, std::string& only_set) {
+  command
+      .add_option(
+          "--params", params,
+          "A built-in set, a TFHE-rs name, a JSON, TOML or Rust file, a folder, or all; repeatable")
+      ->type_name("SET");
+  command.add_option("--only", only_set, "Of those sets, only the one of this name")
+      ->type_name("NAME");
+}
+
+void add_planner_options(CLI::App& command, std::string& plan_for, std::string& variant,
+                         const char* variant_help) {
+  command
+      .add_option("--plan-for", plan_for,
+                  "Plan as for a card such as l4, or an architecture such as sm_80")
+      ->type_name("CARD");
+  command.add_option("--variant", variant, variant_help)->type_name("NAME");
 }
 
 void add_time_limit_option(CLI::App& command, const std::function<void(double)>& store,
@@ -197,13 +221,7 @@ void add_run_options(CLI::App& command, harness::Purpose purpose, RunOptions& op
     operations.emplace_back(operation->name);
   }
   operations.emplace_back(kAllOperations);
-  command
-      .add_option(
-          "--params", options.params,
-          "A built-in set, a TFHE-rs name, a JSON, TOML or Rust file, a folder, or all; repeatable")
-      ->type_name("SET");
-  command.add_option("--only", options.only_set, "Of those sets, only the one of this name")
-      ->type_name("NAME");
+  add_sets_options(command, options.params, options.only_set);
   command
       .add_option("--keys", options.keys, "Take that one set's keys from a folder of vector files")
       ->type_name("DIR");
@@ -215,14 +233,8 @@ void add_run_options(CLI::App& command, harness::Purpose purpose, RunOptions& op
       ->check(CLI::IsMember(operations));
   add_backend_options(command, options.backend,
                       "auto (the default), cuda, cpu, reference, or a plugin's path");
-  command
-      .add_option("--plan-for", options.backend.plan_for,
-                  "Plan with only what this architecture has, and run on the GPU at hand")
-      ->type_name("sm_NN");
-  command
-      .add_option("--variant", options.variant,
-                  "One bootstrap kernel, such as exact, or all; the planner picks by default")
-      ->type_name("NAME");
+  add_planner_options(command, options.backend.plan_for, options.variant,
+                      "One bootstrap kernel, such as exact, or all; the planner picks by default");
   add_batch_option(command, options.selection.batches, "Batch sizes");
   if (purpose != harness::Purpose::kNoise) add_shape_options(command, options);
   if (purpose == harness::Purpose::kVerify) {
@@ -346,6 +358,8 @@ std::variant<Action, ExitCode> parse_command_line(int argc, const char* const* a
   add_report_command(app, action);
   add_params_command(app, action);
   add_search_command(app, action);
+  add_plan_command(app, action);
+  add_tune_command(app, action);
   add_vectors_commands(app, action);
   add_devices_command(app, action);
 
@@ -384,6 +398,8 @@ ExitCode run_command_line(int argc, const char* const* argv) {
   occupy_closed_streams();
   spdlog::set_default_logger(spdlog::stderr_logger_mt("fhegpu"));
   spdlog::set_pattern("fhegpu: %l: %v");
+  backends::report_compilations(
+      [](std::string_view kernel) { spdlog::info("compiling {}", kernel); });
   return finish_standard_output(reporting_errors([&] {
     const std::variant<Action, ExitCode> parsed = parse_command_line(argc, argv);
     const Action* const action = std::get_if<Action>(&parsed);

@@ -27,7 +27,7 @@ enum class ExitCode : std::uint8_t {
   kBrokenPipe = 141,  ///< What a shell reports for a process that SIGPIPE ended.
 };
 
-/// The options that choose and open a backend. `plan_for` names an architecture, such as sm_80, to
+/// The options that choose and open a backend. `plan_for` names a card or an architecture, to
 /// whose features the planners are limited.
 struct BackendOptions {
   std::string name = "auto";

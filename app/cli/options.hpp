@@ -55,8 +55,14 @@ inline void add_output_options(CLI::App& command, OutputFiles& files) {
 
 /// Ends the command's help with examples, each of which is the arguments of one call of `fhegpu`.
 void set_examples(CLI::App& command, std::initializer_list<std::string_view> examples);
+void add_device_option(CLI::App& command, BackendOptions& options);
 /// Declares `--backend`, whose help text is `backends`, and `--device` and `--seed`.
 void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends);
+/// Declares `--params` and `--only`.
+void add_sets_options(CLI::App& command, std::vector<std::string>& params, std::string& only_set);
+/// Declares `--plan-for` and `--variant`.
+void add_planner_options(CLI::App& command, std::string& plan_for, std::string& variant,
+                         const char* variant_help);
 void add_time_limit_option(CLI::App& command, const std::function<void(double)>& store,
                            const char* help);
 
@@ -71,6 +77,8 @@ void add_compare_command(CLI::App& app, Action& action);
 void add_gate_command(CLI::App& app, Action& action);
 void add_report_command(CLI::App& app, Action& action);
 void add_search_command(CLI::App& app, Action& action);
+void add_plan_command(CLI::App& app, Action& action);
+void add_tune_command(CLI::App& app, Action& action);
 
 /// If the command that could not be parsed is the gate, and its folder of reports exists, returns
 /// an action that writes the error there. Otherwise the page of an earlier run would still say

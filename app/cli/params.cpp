@@ -140,17 +140,9 @@ void show_set(const Parameters& set) {
 }  // namespace
 
 ExitCode show_params(const ParamsOptions& options) {
-  params::LoadedSets loaded =
-      load_sets({options.set.empty() ? "all" : options.set}, options.only_set);
-  std::vector<Parameters>& sets = loaded.sets;
-  if (!options.only_set.empty()) {
-    const std::string first = sets.front().name;
-    std::erase_if(sets, [&](const Parameters& set) { return set.name != options.only_set; });
-    if (sets.empty()) {
-      throw InputError(
-          fmt::format("--only {}: no set has that name; the first is {}", options.only_set, first));
-    }
-  }
+  const params::LoadedSets loaded =
+      load_chosen_sets({options.set.empty() ? "all" : options.set}, options.only_set);
+  const std::vector<Parameters>& sets = loaded.sets;
   if (sets.size() == 1) warn_about(sets[0]);
   if (!options.json.empty()) {
     io::require_writable(options.json, loaded.files);

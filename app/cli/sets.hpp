@@ -20,6 +20,20 @@ inline params::LoadedSets load_sets(const std::vector<std::string>& arguments,
   return loaded;
 }
 
+/// Works like load_sets(), but keeps just the set called `only` if that is given. Throws InputError
+/// if there is none.
+inline params::LoadedSets load_chosen_sets(const std::vector<std::string>& arguments,
+                                           const std::string& only) {
+  params::LoadedSets loaded = load_sets(arguments, only);
+  if (only.empty()) return loaded;
+  const std::string first = loaded.sets.front().name;
+  std::erase_if(loaded.sets, [&](const Parameters& set) { return set.name != only; });
+  if (loaded.sets.empty()) {
+    throw InputError(fmt::format("--only {}: no set has that name; the first is {}", only, first));
+  }
+  return loaded;
+}
+
 /// Logs every warning about the set, including those about its security.
 inline void warn_about(const Parameters& set) {
   for (const std::string& warning : noise::warnings_about(set)) spdlog::warn("{}", warning);

@@ -68,6 +68,7 @@ class Judge {
     if (!now->timing) return raise_verdict(Verdict::kMissing, "it was not timed");
     judge_samples(*before->timing, *now->timing);
     judge_overheads(*before->timing, *now->timing);
+    remark_on_kernel(*before, *now);
   }
 
  private:
@@ -141,6 +142,17 @@ class Judge {
           fmt::format("a slower tail: the {:.0f}th percentile is {:.1f} times the baseline's",
                       100 * kTailQuantile, new_tail / old_tail));
     }
+  }
+
+  /// A change of kernel is no fault, but it is the first thing to know about a change of time.
+  void remark_on_kernel(const CaseResult& before, const CaseResult& now) {
+    const auto kernel = [](const CaseResult& result) {
+      return result.configuration.empty() ? result.variant : result.configuration;
+    };
+    // Different backends have different kernels, as their comparison's reader knows.
+    if (before.backend != now.backend || kernel(before) == kernel(now)) return;
+    raise_verdict(Verdict::kSame, fmt::format("the configuration changed from {} to {}",
+                                              kernel(before), kernel(now)));
   }
 
   void judge_overheads(const Timing& before, const Timing& now) {

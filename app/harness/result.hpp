@@ -132,6 +132,8 @@ struct CaseResult {
   std::string requested_variant{};  ///< Empty if the choice was left to the backend.
   std::string backend;
   std::string variant{};  ///< The variant that ran.
+  /// The variant with the settings of its kernel. It is empty if there are none.
+  std::string configuration{};
   Status status = Status::kSkipped;
   std::string reason{};  ///< Why the case failed or was skipped.
   /// Whether the case was skipped although the user asked for it, or because the device failed or

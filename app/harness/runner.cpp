@@ -162,6 +162,9 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
     first.job = backend_.prepare(first.subject->task(), planned.variant);
   });
   result.variant = first.job->variant();
+  if (first.job->configuration() != result.variant) {
+    result.configuration = first.job->configuration();
+  }
   Overheads overheads{.key_setup_ms = backend_.key_setup_ms(), .first_call_ms = 0};
   in_range("run", [&] { overheads.first_call_ms = first.job->run(); });
   if (const auto free = device.free_bytes(); free && free_bytes_at_start_) {

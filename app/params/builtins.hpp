@@ -15,7 +15,7 @@ struct EmbeddedFile {
   std::string_view text;
 };
 
-/// Returns the files of params/. cmake/EmbedParameters.cmake generates the definition.
+/// Returns the files of params/. app/CMakeLists.txt generates the definition.
 std::span<const EmbeddedFile> embedded_parameter_files();
 
 /// Returns the set with this short name, TFHE-rs 1.7 constant or alias, in any letter case, or null

@@ -173,6 +173,7 @@ Json json_of(const harness::CaseResult& result) {
   json["backend"] = result.backend;
   if (!result.requested_variant.empty()) json["requested_variant"] = result.requested_variant;
   json["variant"] = result.variant;
+  if (!result.configuration.empty()) json["configuration"] = result.configuration;
   json["status"] = harness::status_name(result.status);
   if (result.status != harness::Status::kPass) json["reason"] = result.reason;
   if (result.refused) json["error"] = true;

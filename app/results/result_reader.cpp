@@ -297,6 +297,7 @@ harness::CaseResult read_case(const io::Field& object, const harness::RunContext
   read(object, "backend", result.backend);
   read(object, "requested_variant", result.requested_variant);
   read(object, "variant", result.variant);
+  read(object, "configuration", result.configuration);
   read(object, "reason", result.reason);
   read(object, "notes", result.notes);
   read(object, "replay", result.replay);

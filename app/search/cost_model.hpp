@@ -6,25 +6,22 @@
 
 namespace fhegpu::search {
 
-/// Estimates the time of a keyswitch and a bootstrap from their operation counts. It knows nothing
-/// of which shapes have tuned kernels, so it only ranks sets for measuring.
+/// Estimates the time of a keyswitch and a bootstrap. On a GPU, a bootstrap's is what the planner
+/// predicts for the kernel that it would choose, with the user's tuning. The rest comes from
+/// operation counts.
 class CostModel {
  public:
-  /// Prepares estimates for batches of `batch` ciphertexts. On a GPU it measures the ceilings,
-  /// which are the peak rates of the memory and of each kind of arithmetic.
+  /// Prepares estimates for batches of `batch` ciphertexts. On a GPU it measures the ceilings that
+  /// bound a keyswitch, which are the peak rates of the memory and of the int8 tensor cores.
   CostModel(const backends::Backend& backend, size_t batch);
 
-  /// Returns the cost of a keyswitch and a bootstrap: the seconds for a batch on a GPU that runs at
-  /// its ceilings, or the multiply-adds for one ciphertext on the host.
+  /// Returns the cost of a keyswitch and a bootstrap: the seconds for a batch on a GPU, or the
+  /// multiply-adds for one ciphertext on the host.
   [[nodiscard]] double cost(const Parameters& set) const;
 
  private:
-  /// Returns the time that the busiest resource needs at its ceiling, as in a roofline model.
-  [[nodiscard]] double gpu_seconds(const harness::Demands& demands) const;
-  [[nodiscard]] double gpu_bootstrap_seconds(const Parameters& set, noise::Product product) const;
-
   size_t batch_;
-  size_t multiprocessors_ = 0;  ///< 0 for the host.
+  std::optional<backends::Planning> planning_;  ///< The host has none.
   std::map<backends::Resource, double> ceilings_;
 };
 

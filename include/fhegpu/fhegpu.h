@@ -57,6 +57,10 @@ fhegpu_status fhegpu_context_create_gpu(int device, fhegpu_context** context);
  * on. They run on `device`, which is FHEGPU_UNSUPPORTED if it lacks any of that. */
 fhegpu_status fhegpu_context_create_gpu_planning_for(int device, int compute_capability,
                                                      fhegpu_context** context);
+/* Works alike for a card's name, such as "l4", which also brings that card's multiprocessors and
+ * rates. An architecture may be named too, as in "sm_80". */
+fhegpu_status fhegpu_context_create_gpu_planning_for_card(int device, const char* card,
+                                                          fhegpu_context** context);
 /* 0 threads means one for each processor that the process may use, or OMP_NUM_THREADS if that is
  * set. Operations on the host have finished when they return. They run on fewer threads if the
  * system refuses more, and also work in the child of a fork(). */
@@ -233,7 +237,8 @@ void fhegpu_key_destroy(fhegpu_key* key);
 
 /* The kernels and launch shapes for one operation on `count` items, up to 2^30. A plan holds no
  * device memory but a circuit's tables, and runs with any keys of its set. It keeps its scratch to
- * what the GPU's free memory allows when it is made, so make it after the keys and the arrays. */
+ * what the GPU's free memory allows when it is made, so make it after the keys and the arrays. The
+ * first plan for a shape that is not built in compiles a kernel, which takes a few seconds. */
 typedef struct fhegpu_plan fhegpu_plan;
 
 /* A null pointer to these means all zeros. */
@@ -247,6 +252,11 @@ typedef struct fhegpu_plan_options {
 size_t fhegpu_plan_scratch_bytes(const fhegpu_plan* plan);
 /* The name of its main kernel. It lasts as long as the plan. */
 const char* fhegpu_plan_variant(const fhegpu_plan* plan);
+/* That name with the kernel's settings, as in "latency:cluster_blocks=2". A bootstrap's text also
+ * serves as options.variant, to get just that kernel again from this version of the library. */
+const char* fhegpu_plan_configuration(const fhegpu_plan* plan);
+/* Why the plan is slower than it could be, such as that NVRTC is missing; usually empty. */
+const char* fhegpu_plan_note(const fhegpu_plan* plan);
 /* Work that was queued with it, and graphs that captured it, stay valid. Destroying a circuit's
  * plan may wait for the GPU, since it frees the circuit's tables. */
 void fhegpu_plan_destroy(fhegpu_plan* plan);

@@ -104,6 +104,10 @@ class Context {
     return Context(detail::create<fhegpu_context>(fhegpu_context_create_gpu_planning_for, device,
                                                   compute_capability));
   }
+  static Context gpu_planning_for(int device, const std::string& card) {
+    return Context(detail::create<fhegpu_context>(fhegpu_context_create_gpu_planning_for_card,
+                                                  device, card.c_str()));
+  }
   static Context host(std::uint32_t threads = 0) {
     return Context(detail::create<fhegpu_context>(fhegpu_context_create_host, threads));
   }
@@ -268,6 +272,8 @@ class Plan {
  public:
   [[nodiscard]] size_t scratch_bytes() const { return fhegpu_plan_scratch_bytes(get()); }
   [[nodiscard]] std::string variant() const { return fhegpu_plan_variant(get()); }
+  [[nodiscard]] std::string configuration() const { return fhegpu_plan_configuration(get()); }
+  [[nodiscard]] std::string note() const { return fhegpu_plan_note(get()); }
   [[nodiscard]] const fhegpu_plan* get() const { return handle_.get(); }
 
  protected:

@@ -2,7 +2,7 @@
 # Checks TFHE-rs's CUDA backend, times it beside fhegpu's own kernels, and prints the comparison.
 #
 # Usage: integrations/tfhe-rs/compare.sh [STEP...]
-#   The steps are the functions step_* below. By default, all but verify-companions run.
+#   The steps are the functions step_* below. By default, all but verify-companions and sample-shapes run.
 #   BUILD             a folder with a built fhegpu; by default this builds build/default
 #   PLUGIN            a built libfhegpu_tfhe_rs.so; by default this builds it in build/tfhe-rs
 #   TFHE_RS_CHECKOUT  a checkout of TFHE-rs to build it from, in place of the pinned release
@@ -49,6 +49,12 @@ step_noise() { theirs noise --op keyswitch,pbs --json "$draft/tfhe-rs-noise.json
 step_sweep() { theirs bench "${sweep[@]}" --json "$draft/tfhe-rs-sweep.json"; }
 
 step_companions() { theirs bench --no-cpu-baseline "${companions[@]}" --json "$draft/tfhe-rs-companions.json"; }
+
+# The last of these shapes, with N = 32768, is too large for TFHE-rs.
+step_sample-shapes() {
+  "$fhegpu" bench --backend "$PLUGIN" --no-cpu-baseline --params "$root/tests/data/sample_shapes.json" --op pbs \
+    --batch 1 --cases 1-7 --json "$draft/tfhe-rs-sample-shapes.json"
+}
 
 step_our-sweep() { ours bench "${sweep[@]}" --json "$draft/beside-tfhe-rs-sweep.json"; }
 

@@ -16,12 +16,24 @@
 
 namespace fhegpu::kernels {
 
+/// Which main kernel a plan has chosen, as fhegpu_plan_variant() and the two functions after it
+/// report that.
+struct KernelChoice {
+  KernelChoice() = default;
+  /// Most operations have nothing to report but a name, which therefore converts to this type.
+  KernelChoice(const char* name) : variant(name), configuration(name) {}
+
+  const char* variant = "";
+  std::string configuration;
+  std::string note;
+};
+
 /// An operation whose kernels have been chosen and loaded. `Operands` are the types of its keys and
 /// arrays. run() takes operands that have been checked, and a scratch of at least `scratch_bytes`.
 /// On a GPU it only queues work on the stream.
 template <class... Operands>
 struct Planned {
-  const char* variant;
+  KernelChoice choice;
   size_t scratch_bytes;
   std::function<void(const Operands&..., Scratch, void* stream)> run;
 };
@@ -76,9 +88,9 @@ using SharedContext = std::shared_ptr<const Context>;
 
 /// Makes a context on the host's threads. 0 threads means Threads::by_default().
 std::shared_ptr<Context> make_host_context(u32 threads);
-/// Makes a context on a GPU. It plans for the GPU's own compute capability, unless `plan_for` gives
-/// another. Throws NoKernel if the machine or the build has no usable GPU.
-std::shared_ptr<Context> make_gpu_context(int device, std::optional<int> plan_for);
+/// Makes a context on a GPU. It plans for that GPU, unless `plan_for` names another card or
+/// architecture; see planned_for(). Throws NoKernel if the machine or the build has no usable GPU.
+std::shared_ptr<Context> make_gpu_context(int device, std::string_view plan_for);
 
 /// The base of each operation's `Implementation`: the interface to those of the operation's parts
 /// that differ between the host and a GPU. `Interface` is that derived class. It declares the
@@ -109,7 +121,7 @@ template <class... Operands>
 Planned<Operands...> with_own_scratch_on_host(const Context& context,
                                               Planned<Operands...> planned) {
   if (context.gpu()) return planned;
-  return {planned.variant, 0, [planned](const Operands&... operands, Scratch, void* stream) {
+  return {planned.choice, 0, [planned](const Operands&... operands, Scratch, void* stream) {
             std::vector<std::byte> memory(planned.scratch_bytes);
             planned.run(operands..., Scratch(memory), stream);
           }};

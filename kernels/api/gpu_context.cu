@@ -5,8 +5,6 @@
 namespace fhegpu::kernels {
 namespace {
 
-constexpr int kOldestComputeCapability = 80;
-
 /// Sets rows[i] = stored.expanded_word(i) for each i below `count`, with a thread for each word. A
 /// thread copies a stored word, or computes the AES output that holds a seeded key's mask word.
 /// The expansion follows TFHE-rs's seeded keys, and FIPS 197 (NIST, 2001) defines AES.
@@ -76,7 +74,7 @@ void GpuContext::expand(const StoredRows& stored, u64* rows) const {
   launch(expand_words, thread_per_item(count), stream_, stored, count, rows);
 }
 
-std::shared_ptr<Context> make_gpu_context(int device, std::optional<int> plan_for) {
+std::shared_ptr<Context> make_gpu_context(int device, std::string_view plan_for) {
   const DeviceList list = list_devices();
   if (list.devices.empty()) throw NoKernel("no GPU: ", list.why_none);
   if (device < 0 || device >= std::ssize(list.devices)) {
@@ -86,11 +84,16 @@ std::shared_ptr<Context> make_gpu_context(int device, std::optional<int> plan_fo
   if (const int capability = found.limits.compute_capability;
       capability < kOldestComputeCapability) {
     throw NoKernel("no usable GPU: ", found.name, " has compute capability ", capability / 10, ".",
-                   capability % 10, ", and fhegpu needs 8.0 or later");
+                   capability % 10, ", and fhegpu needs 7.5 or later");
   }
-  if (plan_for) found.limits = planned_for(found.limits, *plan_for);
   const DeviceScope scope(device);
-  return std::make_shared<GpuContext>(found);
+  // Counting clusters takes a kernel and a CUDA context, which listing the devices must not make.
+  for (u32 i = 0; i < found.limits.cluster_counts.size() && found.launches_clusters; ++i) {
+    found.limits.cluster_counts[i] =
+        count_clusters(reinterpret_cast<const void*>(expand_words), 2U << i);
+  }
+  return std::make_shared<GpuContext>(
+      found, plan_for.empty() ? found.limits : planned_for(found.limits, plan_for));
 }
 
 }  // namespace fhegpu::kernels

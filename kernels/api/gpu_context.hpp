@@ -18,7 +18,8 @@ T* placeholder() {
 class GpuContext final : public Context {
  public:
   /// The GPU must be the calling thread's current device, since the import stream is created on it.
-  explicit GpuContext(const DeviceInfo& device) : index_(device.index), limits_(device.limits) {}
+  GpuContext(const DeviceInfo& device, const DeviceLimits& planned)
+      : index_(device.index), architecture_(device.limits.compute_capability), limits_(planned) {}
 
   [[nodiscard]] std::optional<int> gpu() const override { return index_; }
   [[nodiscard]] const GpuContext* as_gpu() const override { return this; }
@@ -34,6 +35,8 @@ class GpuContext final : public Context {
 
   /// Returns the limits that plans are made for, with all of the memory counted as free.
   [[nodiscard]] const DeviceLimits& limits() const { return limits_; }
+  /// Returns the compute capability that the GPU really has, for which kernels are compiled.
+  [[nodiscard]] int architecture() const { return architecture_; }
   /// Returns limits(), but with the memory that is free at this moment.
   [[nodiscard]] DeviceLimits limits_now() const;
 
@@ -58,9 +61,9 @@ class GpuContext final : public Context {
 
   /// Makes a plan that calls `enqueue` on this GPU. It loads no kernel.
   template <class... Operands, class Enqueue>
-  [[nodiscard]] Planned<Operands...> planned(const char* variant, size_t scratch_bytes,
+  [[nodiscard]] Planned<Operands...> planned(const KernelChoice& choice, size_t scratch_bytes,
                                              const Enqueue& enqueue) const {
-    return {variant, scratch_bytes,
+    return {choice, scratch_bytes,
             [enqueue, index = index_](const Operands&... operands, Scratch scratch, void* stream) {
               const DeviceScope scope(index);
               enqueue(operands..., scratch, StreamView(stream));
@@ -69,15 +72,16 @@ class GpuContext final : public Context {
 
   /// Loads the kernels and makes the plan, whose operands have the types of the placeholders.
   template <class Enqueue, class... Operands>
-  [[nodiscard]] Planned<Operands...> loaded(const char* variant, size_t scratch_bytes,
+  [[nodiscard]] Planned<Operands...> loaded(const KernelChoice& choice, size_t scratch_bytes,
                                             const Enqueue& enqueue,
                                             const Operands&... placeholders) const {
     load(enqueue, placeholders...);
-    return planned<Operands...>(variant, scratch_bytes, enqueue);
+    return planned<Operands...>(choice, scratch_bytes, enqueue);
   }
 
  private:
   int index_;
+  int architecture_;
   DeviceLimits limits_;
   Stream stream_;
 };

@@ -1,11 +1,12 @@
 // The context that runs on the host's threads. Its memory is the process's own, and all its work is
 // done when a call returns, so it ignores streams. In a build without CUDA, this file also has the
-// make_gpu_context() that refuses.
+// make_gpu_context() and a compiler that refuse.
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "kernels/api/context.hpp"
+#include "kernels/jit/compiler.hpp"
 
 namespace fhegpu::kernels {
 namespace {
@@ -59,9 +60,15 @@ std::shared_ptr<Context> make_host_context(u32 threads) {
 }
 
 #ifndef FHEGPU_HAS_CUDA
-std::shared_ptr<Context> make_gpu_context(int /*device*/, std::optional<int> /*plan_for*/) {
+std::shared_ptr<Context> make_gpu_context(int /*device*/, std::string_view /*plan_for*/) {
   throw NoKernel("no GPU: this fhegpu was built without the CUDA Toolkit");
 }
+
+std::string jit::why_no_compiler(int /*compute_capability*/) {
+  return "this fhegpu was built without the CUDA Toolkit";
+}
+
+void jit::report_compilations(const Reporter& /*report*/) {}
 #endif
 
 }  // namespace fhegpu::kernels

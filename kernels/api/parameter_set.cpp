@@ -124,7 +124,9 @@ ParameterSet checked_set(const fhegpu_parameter_set* given, Reads reads) {
 
 void require_known_variant(const Context& context, const char* requested) {
   if (requested == nullptr) return;
-  if (std::ranges::count(context.variants, std::string_view(requested)) > 0) return;
+  const std::string_view text = requested;
+  const std::string_view name = context.gpu() ? text.substr(0, text.find(':')) : text;
+  if (std::ranges::count(context.variants, name) > 0) return;
   std::string known;
   for (const char* variant : context.variants) known.append(" ").append(variant);
   throw InvalidArgument("options.variant: is \"", requested, "\"; this context has", known);
@@ -132,14 +134,6 @@ void require_known_variant(const Context& context, const char* requested) {
 
 void require_64_bit_torus(const ParameterSet& set, const char* results) {
   if (set.word_width() != WordWidth::k64) throw NoKernel("only the 64-bit torus has ", results);
-}
-
-std::string_view safe_variant(const ParameterSet& set, const char* requested) {
-  if (requested == nullptr) return fft::is_harmless(set) ? "" : "exact";
-  const std::string_view name = requested;
-  if (name.starts_with("exact") || name.starts_with("integer") || fft::can_carry(set)) return name;
-  throw NoKernel("an FFT in doubles cannot carry this set's digits of ", set.bootstrap.pbs.base_log,
-                 " bits; use the variant exact");
 }
 
 namespace {

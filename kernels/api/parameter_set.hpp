@@ -38,14 +38,9 @@ inline constexpr Reads kForEncoding{.encoding = true};
 /// result.
 ParameterSet checked_set(const fhegpu_parameter_set* given, Reads reads = kWholeSet);
 
-/// Throws unless `requested` is null or a variant of the context.
+/// Throws unless `requested` is null or a variant of the context. On a GPU, a colon and the rest of
+/// a configuration may follow, which the bootstrap reads (bootstrap/variant.hpp).
 void require_known_variant(const Context& context, const char* requested);
-
-/// Returns the bootstrap variant to plan with: `requested` if that is given, else "exact" for a set
-/// that an FFT's error would harm, else an empty name, which leaves the choice to the planner.
-/// Throws NoKernel if `requested` is an inexact FFT that cannot carry the set. fft/precision.hpp
-/// has both tests.
-std::string_view safe_variant(const ParameterSet& set, const char* requested);
 
 /// Throws NoKernel for a set on the 32-bit torus. `results` completes the message "only the 64-bit
 /// torus has ...".

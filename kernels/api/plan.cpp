@@ -22,10 +22,6 @@ KeyedPlan::KeyedPlan(const fhegpu_context* owner, const fhegpu_parameter_set* gi
   if (chosen.variant != nullptr) requested_variant_ = chosen.variant;
 }
 
-std::string_view KeyedPlan::bootstrap_variant() const {
-  return safe_variant(set, requested_variant_ ? requested_variant_->c_str() : nullptr);
-}
-
 const Key& KeyedPlan::checked_key(const fhegpu_key* key, const char* name, const KeyLayout& layout,
                                   KeyForm form) const {
   require_not_null(key, name);
@@ -53,7 +49,15 @@ size_t fhegpu_plan_scratch_bytes(const fhegpu_plan* plan) {
 }
 
 const char* fhegpu_plan_variant(const fhegpu_plan* plan) {
-  return plan == nullptr ? "" : plan->variant();
+  return plan == nullptr ? "" : plan->choice().variant;
+}
+
+const char* fhegpu_plan_configuration(const fhegpu_plan* plan) {
+  return plan == nullptr ? "" : plan->choice().configuration.c_str();
+}
+
+const char* fhegpu_plan_note(const fhegpu_plan* plan) {
+  return plan == nullptr ? "" : plan->choice().note.c_str();
 }
 
 void fhegpu_plan_destroy(fhegpu_plan* plan) { delete plan; }

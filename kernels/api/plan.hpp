@@ -12,7 +12,7 @@
 struct fhegpu_plan {  // NOLINT(readability-identifier-naming): the C interface names it.
   virtual ~fhegpu_plan() = default;
 
-  [[nodiscard]] virtual const char* variant() const = 0;
+  [[nodiscard]] virtual const fhegpu::kernels::KernelChoice& choice() const = 0;
   [[nodiscard]] virtual size_t scratch_bytes() const = 0;
 
   fhegpu::kernels::SharedContext context;
@@ -42,8 +42,10 @@ struct KeyedPlan : fhegpu_plan {
   /// Starts checking the arrays of a run.
   [[nodiscard]] ArrayChecks array_checks() const { return {*context, count, set}; }
 
-  /// Returns the variant to plan a bootstrap with; see safe_variant().
-  [[nodiscard]] std::string_view bootstrap_variant() const;
+  /// Returns the caller's options.variant, which may be null.
+  [[nodiscard]] const char* requested_variant() const {
+    return requested_variant_ ? requested_variant_->c_str() : nullptr;
+  }
 
   // The next four functions check a caller's key and return a view of it. Each throws
   // InvalidArgument unless the key is complete and fits the plan. checked_key() is the general one,
@@ -84,7 +86,7 @@ template <class Base, class PlannedOperation>
 struct PlanOf : Base {
   using Base::Base;
 
-  [[nodiscard]] const char* variant() const final { return planned.variant; }
+  [[nodiscard]] const KernelChoice& choice() const final { return planned.choice; }
   [[nodiscard]] size_t scratch_bytes() const final { return planned.scratch_bytes; }
 
   PlannedOperation planned{};

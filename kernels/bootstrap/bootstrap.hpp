@@ -35,10 +35,10 @@
 // gpu.cu and host.cpp implement this header. On a GPU, planner.hpp chooses among the blind rotation
 // kernels in throughput/, latency/, fixed_shape/ and general/.
 
-#include <string_view>
-
 #include "kernels/api/context.hpp"
 #include "kernels/api/operands.hpp"
+#include "kernels/api/plan.hpp"
+#include "kernels/bootstrap/variant.hpp"
 #include "kernels/fft/precise_fft.hpp"
 
 namespace fhegpu::kernels::bootstrap {
@@ -61,8 +61,13 @@ struct Extraction {
   u32 stride;
 };
 
-/// Plans the bootstrap and its parts for one context. A variant is one way to run a bootstrap, and
-/// an empty `variant` means the fastest that is not exact. A function throws NoKernel if the
+/// Returns the variant with which a plan of any operation bootstraps.
+inline Variant variant_of(const KeyedPlan& plan) {
+  return safe_variant(plan.set, plan.requested_variant());
+}
+
+/// Plans the bootstrap and its parts for one context. A variant that names no arithmetic gets the
+/// fastest that is not exact. A function throws NoKernel if the
 /// variant cannot run the shape.
 class Implementation : public PerContext<Implementation> {
  public:
@@ -73,7 +78,7 @@ class Implementation : public PerContext<Implementation> {
   [[nodiscard]] virtual std::vector<const char*> variants() const = 0;
   /// Returns the form of key that a variant reads.
   [[nodiscard]] virtual KeyForm key_form(const BootstrapShape& shape,
-                                         std::string_view variant) const = 0;
+                                         const Variant& variant) const = 0;
   /// Returns the form of key that FFT variants read, whether or not they can take the shape's
   /// digits.
   [[nodiscard]] virtual KeyForm fft_key_form(const BootstrapShape& shape) const = 0;
@@ -90,7 +95,7 @@ class Implementation : public PerContext<Implementation> {
   /// Plans `count` bootstraps. The type of the outputs decides whether they end with sample
   /// extraction.
   [[nodiscard]] virtual PlannedBootstrap plan(const BootstrapShape& shape, size_t count,
-                                              std::string_view variant) const = 0;
+                                              const Variant& variant) const = 0;
   /// Plans the sample extraction of a many-LUT from `count` accumulators.
   [[nodiscard]] virtual PlannedExtraction plan_extraction(const BootstrapShape& shape, size_t count,
                                                           Extraction extraction) const = 0;

@@ -6,6 +6,7 @@
 #include "kernels/api/gpu_context.hpp"
 #include "kernels/bootstrap/bootstrap.hpp"
 #include "kernels/bootstrap/chunk.hpp"
+#include "kernels/bootstrap/fixed_shape/instance.hpp"
 #include "kernels/fft/transform.hpp"
 #include "kernels/ntt/key_transform.hpp"
 #include "kernels/runtime/launch.cuh"
@@ -122,15 +123,11 @@ class OnGpu final : public Implementation {
  public:
   explicit OnGpu(const GpuContext& gpu) : gpu_(gpu) {}
 
-  [[nodiscard]] std::vector<const char*> variants() const override {
-    std::vector<const char*> names;
-    for (const Variant& variant : bootstrap_variants()) names.push_back(variant.name);
-    return names;
-  }
+  [[nodiscard]] std::vector<const char*> variants() const override { return gpu_variant_names(); }
 
   [[nodiscard]] KeyForm key_form(const BootstrapShape& shape,
-                                 std::string_view variant) const override {
-    return plan_bootstrap(shape, 1, gpu_.limits(), variant).key;
+                                 const Variant& variant) const override {
+    return Planner(shape, gpu_.limits(), variant, resources()).key_form();
   }
 
   [[nodiscard]] KeyForm fft_key_form(const BootstrapShape& shape) const override {
@@ -155,9 +152,12 @@ class OnGpu final : public Implementation {
   }
 
   [[nodiscard]] PlannedBootstrap plan(const BootstrapShape& shape, size_t count,
-                                      std::string_view variant) const override {
-    const BootstrapPlan chosen = plan_bootstrap(shape, count, gpu_.limits_now(), variant);
-    return gpu_.loaded(chosen.variant, chosen.scratch_bytes(), std::bind_front(enqueue, chosen),
+                                      const Variant& variant) const override {
+    KernelChoice choice;
+    const BootstrapPlan chosen = compiled_plan(shape, count, variant, resources(), choice.note);
+    choice.variant = chosen.chosen.configuration.name();
+    choice.configuration = chosen.chosen.configuration.text();
+    return gpu_.loaded(choice, chosen.scratch_bytes(), std::bind_front(enqueue, chosen),
                        placeholder_key(shape, chosen.key), BootstrapInputs{},
                        BootstrapOutputs(LweOutputs{}));
   }
@@ -202,6 +202,33 @@ class OnGpu final : public Implementation {
   }
 
  private:
+  [[nodiscard]] PlanningResources resources() const {
+    return PlanningResources::of_this_machine(gpu_.limits(), gpu_.architecture());
+  }
+
+  /// Plans the batch, and finds or compiles the machine code of the instance that it chooses. If
+  /// that cannot be compiled, it plans again with what is precompiled. `note` gets the reason for
+  /// any such shortfall.
+  [[nodiscard]] BootstrapPlan compiled_plan(const BootstrapShape& shape, size_t count,
+                                            Variant variant, PlanningResources allowed,
+                                            std::string& note) const {
+    const Planner planner(shape, gpu_.limits_now(), variant, allowed);
+    BootstrapPlan plan = planner.plan(count);
+    note = planner.note();
+    auto* const fixed = std::get_if<FixedPlan>(&plan.kernel);
+    if (fixed == nullptr) return plan;
+    try {
+      const DeviceScope scope(gpu_.gpu().value_or(0));
+      fixed->kernel = fixed_shape::kernel_of(fixed->config, gpu_.architecture());
+      return plan;
+    } catch (const NoKernel& error) {
+      // The key may already be in the form of this arithmetic.
+      variant.arithmetic = plan.chosen.configuration.arithmetic;
+      allowed.why_no_compiler = [&] { return std::string(error.what()); };
+      return compiled_plan(shape, count, variant, allowed, note);
+    }
+  }
+
   const GpuContext& gpu_;
 };
 

@@ -174,8 +174,8 @@ class OnHost final : public Implementation {
   [[nodiscard]] std::vector<const char*> variants() const override { return {"fft", "exact"}; }
 
   [[nodiscard]] KeyForm key_form(const BootstrapShape& shape,
-                                 std::string_view variant) const override {
-    return {fft::key_limbs(shape, variant == "exact")};
+                                 const Variant& variant) const override {
+    return {fft::key_limbs(shape, variant.arithmetic == Arithmetic::kExact)};
   }
 
   [[nodiscard]] KeyForm fft_key_form(const BootstrapShape& /*shape*/) const override { return {}; }
@@ -192,12 +192,12 @@ class OnHost final : public Implementation {
   }
 
   [[nodiscard]] PlannedBootstrap plan(const BootstrapShape& shape, size_t count,
-                                      std::string_view variant) const override {
+                                      const Variant& variant) const override {
     const auto run = [=, threads = threads_](const BootstrapKey& key, const BootstrapInputs& inputs,
                                              const BootstrapOutputs& outputs, Scratch, void*) {
       bootstrap_batch(threads, shape, key, inputs, count, outputs);
     };
-    return {variant == "exact" ? "exact" : "fft", 0, run};
+    return {variant.arithmetic == Arithmetic::kExact ? "exact" : "fft", 0, run};
   }
 
   [[nodiscard]] PlannedExtraction plan_extraction(const BootstrapShape& shape, size_t count,

@@ -14,8 +14,8 @@ namespace {
 PlannedManyLut plan_many_lut(const KeyedPlan& plan, size_t count, u32 functions) {
   const BootstrapShape& shape = plan.set.bootstrap;
   const auto implementation = Implementation::on(*plan.context);
-  const PlannedBootstrap rotation = implementation->plan(shape, count, plan.bootstrap_variant());
-  if (functions == 1) return {rotation.variant, rotation.scratch_bytes, rotation.run};
+  const PlannedBootstrap rotation = implementation->plan(shape, count, variant_of(plan));
+  if (functions == 1) return {rotation.choice, rotation.scratch_bytes, rotation.run};
 
   // Each message has N / messages coefficients of the table, and each function has messages /
   // functions of the messages. Their product is the distance between two functions.
@@ -32,7 +32,7 @@ PlannedManyLut plan_many_lut(const KeyedPlan& plan, size_t count, u32 functions)
   };
   return with_own_scratch_on_host(
       *plan.context,
-      PlannedManyLut{rotation.variant,
+      PlannedManyLut{rotation.choice,
                      Scratch::bytes_for<u8>(accumulator_bytes) + rotation.scratch_bytes, run});
 }
 
@@ -41,8 +41,7 @@ PlannedManyLut plan_many_lut(const KeyedPlan& plan, size_t count, u32 functions)
 Lookup::Lookup(const KeyedPlan& plan, const fhegpu_parameter_set* given_set, Request request)
     : set_(plan.set),
       request_(request),
-      key_form_(
-          Implementation::on(*plan.context)->key_form(set_.bootstrap, plan.bootstrap_variant())),
+      key_form_(Implementation::on(*plan.context)->key_form(set_.bootstrap, variant_of(plan))),
       drift_(plan.context, given_set, FHEGPU_DRIFT_KEY, request.count),
       rotation_(plan_many_lut(plan, request.count, request.functions)) {
   if (!request.with_keyswitch) return;
@@ -120,7 +119,7 @@ class LookupCall final : public KeyedPlan {
         functions_(checked_functions(functions)),
         lookup_(*this, given_set, {count, functions, kWithKeyswitch}) {}
 
-  [[nodiscard]] const char* variant() const override { return lookup_.variant(); }
+  [[nodiscard]] const KernelChoice& choice() const override { return lookup_.choice(); }
   [[nodiscard]] size_t scratch_bytes() const override { return lookup_.scratch_bytes(); }
 
   void run(const fhegpu_key* switching, const fhegpu_key* rotating, fhegpu_input inputs,

@@ -38,7 +38,7 @@ class Lookup {
   /// `given_set` is the caller's struct from which `plan` was made.
   Lookup(const KeyedPlan& plan, const fhegpu_parameter_set* given_set, Request request);
 
-  [[nodiscard]] const char* variant() const { return rotation_.variant; }
+  [[nodiscard]] const KernelChoice& choice() const { return rotation_.choice; }
   [[nodiscard]] size_t scratch_bytes() const;
 
   /// Returns views of the caller's keys, and throws InvalidArgument unless they are complete and

@@ -1,197 +1,82 @@
-// The table of bootstrap variants, and the choice among them when the caller names none. The
-// fixed-shape kernel's instances are ranked by their estimated times, and the other kernels by the
-// batch sizes in tuning.cpp. In the variants' names, "wide" stands for throughput and "narrow" for
-// latency.
-
 #include "kernels/bootstrap/planner.hpp"
 
-#include <algorithm>
-#include <array>
-#include <vector>
+#include <cmath>
+#include <limits>
+#include <set>
+#include <tuple>
+
+#include "kernels/bootstrap/fixed_shape/step_cost.hpp"
+#include "kernels/bootstrap/prediction.hpp"
+#include "kernels/core/dispatch.hpp"
+#include "kernels/jit/compiler.hpp"
 
 namespace fhegpu::kernels::bootstrap {
 namespace {
 
-using fixed_shape::Role;
-
-KeyForm fft_key(const BootstrapShape& shape) { return {fft::key_limbs(shape, /*exact=*/false)}; }
-KeyForm exact_key(const BootstrapShape& shape) { return {fft::key_limbs(shape, /*exact=*/true)}; }
-KeyForm tuned_key(const BootstrapShape& shape) {
-  return {.limbs = fft_key(shape).limbs, .interleaved = tensor_cores_bundle(shape)};
-}
-
-KeyForm integer_key(const BootstrapShape& shape) { return {.limbs = {}, .primes = shape.primes}; }
-
-/// Wraps `Planner`, a function that returns one kernel's plan, as a Variant's `plan`.
-template <auto Planner>
-KernelPlan plan_with(const RotationProblem& problem) {
-  return Planner(problem);
-}
-
-bool resident_or_staged(const RotationProblem& problem) {
-  return ResidentPlan::supports(problem) || StagedPlan::supports(problem);
-}
-
-KernelPlan plan_exact(const RotationProblem& problem) {
-  // A resident block forms its keybundles alone. At a small batch most of the GPU would idle.
-  const bool would_idle =
-      problem.shape.multi_bit() && problem.count <= problem.device.multiprocessors / 2;
-  if (ResidentPlan::supports(problem) && !would_idle) return ResidentPlan::of(problem);
-  return StagedPlan::of(problem);
-}
-
-template <Role... Roles>
-bool has_instance(const RotationProblem& problem) {
-  return (FixedPlan::with_role(Roles, problem).has_value() || ...);
-}
-
-/// Orders plans by their estimated time, except that a plan whose keybundles do not fit in memory
-/// comes last.
-bool is_faster(const FixedPlan& a, const FixedPlan& b) {
-  return std::pair(a.schedule.low_on_memory, a.microseconds) <
-         std::pair(b.schedule.low_on_memory, b.microseconds);
-}
-
-template <Role... Roles>
-KernelPlan plan_instance(const RotationProblem& problem) {
-  std::vector<FixedPlan> plans;
-  for (const Role role : {Roles...}) {
-    if (const auto plan = FixedPlan::with_role(role, problem)) plans.push_back(*plan);
-  }
-  return std::ranges::min(plans, is_faster);
-}
-
-/// Returns the variant that runs the fastest instance of the fixed-shape kernel with one of
-/// `Roles`.
-template <Role... Roles>
-constexpr Variant fixed_variant(const char* name, KeyForm (*key_form)(const BootstrapShape&)) {
-  return {name, key_form, has_instance<Roles...>, plan_instance<Roles...>};
-}
-
-constexpr Variant kThroughput{"wide", tuned_key, ThroughputPlan::supports,
-                              plan_with<ThroughputPlan::of>};
-constexpr Variant kLatency{"narrow", tuned_key, LatencyPlan::supports,
-                           plan_with<LatencyPlan::in_single_blocks>};
-constexpr Variant kCluster{"cluster", tuned_key, LatencyPlan::supports,
-                           plan_with<LatencyPlan::in_clusters>};
-constexpr Variant kFixedThroughput = fixed_variant<Role::kThroughput>("fixed-wide", fft_key);
-constexpr Variant kFixedLatency = fixed_variant<Role::kLatency>("fixed-narrow", fft_key);
-constexpr Variant kFixedCluster = fixed_variant<Role::kCluster>("fixed-cluster", fft_key);
-constexpr Variant kResident{"resident", fft_key, ResidentPlan::supports,
-                            plan_with<ResidentPlan::of>};
-constexpr Variant kResidentBundled{"resident-bundled", fft_key,
-                                   ResidentPlan::supports_bundles_first,
-                                   plan_with<ResidentPlan::with_bundles_first>};
-constexpr Variant kStaged{"staged", fft_key, StagedPlan::supports, plan_with<StagedPlan::of>};
-constexpr Variant kExact{"exact", exact_key, resident_or_staged, plan_exact};
-constexpr Variant kExactResident{"exact-resident", exact_key, ResidentPlan::supports,
-                                 plan_with<ResidentPlan::of>};
-constexpr Variant kExactStaged{"exact-staged", exact_key, StagedPlan::supports,
-                               plan_with<StagedPlan::of>};
-constexpr Variant kInteger =
-    fixed_variant<Role::kThroughput, Role::kLatency>("integer", integer_key);
-constexpr Variant kIntegerThroughput =
-    fixed_variant<Role::kThroughput>("integer-wide", integer_key);
-constexpr Variant kIntegerLatency = fixed_variant<Role::kLatency>("integer-narrow", integer_key);
-
-constexpr std::array kVariants{kThroughput,      kLatency,           kCluster,
-                               kFixedThroughput, kFixedLatency,      kFixedCluster,
-                               kResident,        kResidentBundled,   kStaged,
-                               kExact,           kExactResident,     kExactStaged,
-                               kInteger,         kIntegerThroughput, kIntegerLatency};
-
-const Variant& variant_named(std::string_view name) {
-  const auto found = std::ranges::find(kVariants, name, &Variant::name);
-  if (found == kVariants.end()) throw NoKernel("no bootstrap is called ", name);
-  return *found;
-}
-
-/// Returns the FFT variants of the fixed-shape kernel that beat the general kernels, the fastest
-/// first.
-std::vector<Variant> fixed_shape_variants(const RotationProblem& problem) {
-  std::vector<std::pair<FixedPlan, Variant>> found;
-  for (const Variant& variant : {kFixedThroughput, kFixedLatency, kFixedCluster}) {
-    if (variant.supports(problem)) {
-      found.emplace_back(std::get<FixedPlan>(variant.plan(problem)), variant);
-    }
-  }
-  // A shape with no throughput instance leaves batches past one wave to the general kernels. A
-  // shape with only a throughput instance leaves them the batches with no more ciphertexts than a
-  // wave has blocks.
-  const bool has_large = kFixedThroughput.supports(problem);
-  const bool has_small = found.size() > (has_large ? 1 : 0);
-  std::erase_if(found, [&](const auto& candidate) {
-    const FixedPlan& plan = candidate.first;
-    if (!has_large) return problem.count > plan.wave_ciphertexts;
-    return !has_small && problem.count <= plan.wave_ciphertexts / plan.instance->config.ciphertexts;
+/// Calls `call` with a std::type_identity of the kernel's plan type.
+template <class Call>
+auto with_plan_type(Kernel kernel, Call call) {
+  return with_constant<0, kKernelNames.size() - 1>(static_cast<int>(kernel), [&](auto index) {
+    return call(std::type_identity<std::variant_alternative_t<index, KernelPlan>>());
   });
-  std::ranges::sort(found, is_faster, &std::pair<FixedPlan, Variant>::first);
-  std::vector<Variant> variants;
-  std::ranges::transform(found, std::back_inserter(variants),
-                         &std::pair<FixedPlan, Variant>::second);
-  return variants;
 }
 
-/// Returns the FFT variants that are not the fixed-shape kernel, from the fastest to the slowest at
-/// this many ciphertexts.
-std::vector<Variant> other_fft_variants(const RotationProblem& problem) {
-  const Tuning& tuning = problem.tuning();
-  const bool has_throughput = ThroughputPlan::supports(problem);
-  const SmallBatchLimits& limits =
-      problem.shape.multi_bit()
-          ? (has_throughput ? tuning.multi_bit_before_throughput : tuning.multi_bit_before_resident)
-          : (has_throughput ? tuning.classic_before_throughput : tuning.classic_before_resident);
-  const u32 multiprocessors = problem.device.multiprocessors;
-  if (problem.count <= limits.cluster.on(multiprocessors)) {
-    return {kCluster, kThroughput, kResidentBundled, kResident, kStaged};
+std::vector<Settings> search_space(Kernel kernel, const RotationProblem& problem) {
+  // Only the fixed-shape kernel has an NTT, and only these two read an interleaved key.
+  const bool reads_interleaved = kernel == Kernel::kThroughput || kernel == Kernel::kLatency;
+  if ((problem.key.primes > 0 && kernel != Kernel::kFixedShape) ||
+      (problem.key.interleaved && !reads_interleaved)) {
+    return {};
   }
-  if (problem.count <= limits.latency.on(multiprocessors)) {
-    return {kLatency, kThroughput, kResident, kStaged};
-  }
-  return {kThroughput, kResident, kStaged};
+  return with_plan_type(
+      kernel, [&]<class Plan>(std::type_identity<Plan>) { return Plan::search_space(problem); });
 }
 
-/// Returns whether the problem is one of the few at which the resident kernel was measured to beat
-/// the fixed-shape kernel.
-bool in_resident_range(const RotationProblem& problem) {
-  const BootstrapShape& shape = problem.shape;
-  const u32 multiprocessors = problem.device.multiprocessors;
-  const auto applies = [&](const ResidentRange& range) {
-    return range.glwe_size == shape.glwe_size && range.polynomial_size == shape.polynomial_size &&
-           range.grouping_factor == shape.grouping_factor && shape.pbs.levels == 1 &&
-           problem.count > range.above.on(multiprocessors) && problem.count <= 2 * multiprocessors;
-  };
-  const RotationProblem with_key{shape, fft_key(shape), problem.count, problem.device};
-  return std::ranges::any_of(problem.tuning().resident_ranges, applies) &&
-         ResidentPlan::supports(with_key) && ResidentPlan::of(with_key).ciphertexts_per_block == 2;
+bool fits(const Configuration& configuration, const RotationProblem& problem) {
+  const auto& [arithmetic, kernel, settings] = configuration;
+  if (kernel == Kernel::kFixedShape) return FixedPlan::broken_rule(problem, settings) == nullptr;
+  return std::ranges::count(search_space(kernel, problem), settings) > 0;
 }
 
-bool starts_with(const std::vector<Variant>& variants, const Variant& first) {
-  return !variants.empty() && std::string_view(variants[0].name) == first.name;
+double predicted_step(const Configuration& configuration, const RotationProblem& problem) {
+  return with_plan_type(configuration.kernel, [&]<class Plan>(std::type_identity<Plan>) {
+    return Plan::predict(problem, configuration.settings);
+  });
 }
 
-/// Returns the variants to try, in order. All that support the shape read the same form of the key,
-/// whatever the count, so one imported key serves every batch size.
-std::vector<Variant> fastest_first(const RotationProblem& problem) {
-  const RotationProblem as_integer{problem.shape, integer_key(problem.shape), problem.count,
-                                   problem.device};
-  if (problem.device.has_little_fp64 && kInteger.supports(as_integer)) return {kInteger};
-  std::vector<Variant> variants;
-  if (!ThroughputPlan::supports(problem)) variants = fixed_shape_variants(problem);
-  const std::vector<Variant> others = other_fft_variants(problem);
-  // Within their tuned limits of the batch, `cluster` and `narrow` beat `fixed-narrow`.
-  if (starts_with(variants, kFixedLatency) &&
-      (starts_with(others, kCluster) || starts_with(others, kLatency))) {
-    variants.insert(variants.begin(), others.front());
-  }
-  if (in_resident_range(problem)) variants.insert(variants.begin(), kResident);
-  std::ranges::copy(others, std::back_inserter(variants));
-  return variants;
+/// Returns log2 of the larger batch over the smaller.
+double octaves_between(size_t batch, size_t other) {
+  return std::abs(
+      std::log2(static_cast<double>(std::max<size_t>(batch, 1)) / static_cast<double>(other)));
+}
+
+/// Returns whether what was measured at one batch holds for the other: they are near each other, or
+/// both fill the GPU several times.
+bool are_alike(size_t batch, size_t other, const DeviceLimits& device) {
+  constexpr double kNearOctaves = 2;
+  const size_t large = size_t{4} * device.multiprocessors;
+  return octaves_between(std::min(batch, large), std::min(other, large)) <= kNearOctaves;
+}
+
+KeyForm key_form_of(Arithmetic arithmetic, const Variant& variant, const BootstrapShape& shape,
+                    const DeviceLimits& device) {
+  if (arithmetic == Arithmetic::kInteger) return {.limbs = {}, .primes = shape.primes};
+  if (arithmetic == Arithmetic::kExact) return {fft::key_limbs(shape, /*exact=*/true)};
+  const bool may_interleave =
+      variant.allows(Kernel::kThroughput) || variant.allows(Kernel::kLatency);
+  return {.limbs = fft::key_limbs(shape, /*exact=*/false),
+          .interleaved = may_interleave && interleaves_key(shape, device)};
+}
+
+/// Returns whether a card's integer multipliers get through a step sooner than its FP64 ones. The
+/// key is imported for one of the two, so this choice cannot depend on the batch.
+bool integers_are_faster(const BootstrapShape& shape, const DeviceLimits& device) {
+  const RotationProblem by_fft{shape, {}, 1, device};
+  const RotationProblem by_ntt{shape, {.limbs = {}, .primes = shape.primes}, 1, device};
+  return arithmetic_cycles(by_ntt) < arithmetic_slowdown(by_fft) * arithmetic_cycles(by_fft);
 }
 
 }  // namespace
-
-std::span<const Variant> bootstrap_variants() { return kVariants; }
 
 const Schedule& BootstrapPlan::schedule() const {
   return std::visit([](const auto& plan) -> const Schedule& { return plan.schedule; }, kernel);
@@ -209,24 +94,222 @@ size_t BootstrapPlan::scratch_bytes() const {
                   of_chunk(tail, true));
 }
 
-BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t count, const DeviceLimits& device,
-                             std::string_view variant) {
+PlanningResources PlanningResources::of_this_machine(const DeviceLimits& device, int architecture) {
+  return {.why_no_compiler = std::bind_front(jit::why_no_compiler, architecture),
+          .user_rows = UserRows(device)};
+}
+
+Planner::Planner(const BootstrapShape& shape, const DeviceLimits& device, const Variant& variant,
+                 const PlanningResources& resources, Scope scope)
+    : problem_{shape, {}, 1, device} {
   if (shape.steps() == 0) throw NoKernel("a bootstrap takes at least one step");
-  const std::vector<Variant> candidates = variant.empty()
-                                              ? fastest_first({shape, {}, count, device})
-                                              : std::vector{variant_named(variant)};
-  for (const Variant& candidate : candidates) {
-    const RotationProblem problem{shape, candidate.key_form(shape), count, device};
-    if (!candidate.supports(problem)) continue;
-    const BootstrapPlan plan{shape, count, candidate.name, problem.key, candidate.plan(problem)};
-    // A kernel for small batches is faster only if a whole wave's keybundles fit in memory.
-    if (!plan.schedule().low_on_memory || &candidate == &candidates.back()) return plan;
+  if (!variant.arithmetic && integers_are_faster(shape, device)) {
+    reasons_.push_back("the card has so little FP64 that the integer bootstrap is preferred");
+    list(Arithmetic::kInteger, variant, resources, scope);
   }
-  throw NoKernel("the ", candidates.back().name, " bootstrap cannot run this shape on this GPU");
+  if (candidates_.empty()) {
+    list(variant.arithmetic.value_or(Arithmetic::kFft), variant, resources, scope);
+  }
+  if (!candidates_.empty()) return;
+  std::string why;
+  for (const std::string& reason : reasons_) why += "; " + reason;
+  if (!note_.empty()) why += "; " + note_;
+  throw NoKernel("the ", variant.arithmetic ? variant.configuration().name() : "GPU's",
+                 " bootstrap cannot run this shape on this GPU",
+                 variant.settings ? " with these settings" : "", why);
+}
+
+/// Lists the candidates of one arithmetic: those of the tuning rows, and the kernels' search
+/// spaces.
+void Planner::list(Arithmetic arithmetic, const Variant& variant,
+                   const PlanningResources& resources, Scope scope) {
+  problem_.key = key_form_of(arithmetic, variant, problem_.shape, problem_.device);
+  const bool is_built_in = take_rows(arithmetic, variant, built_in_rows(), Evidence::kBuiltInRow);
+  if (resources.user_rows) {
+    const StepShape step = StepShape::of(problem_.shape, problem_.key);
+    take_rows(arithmetic, variant, resources.user_rows->read(step, arithmetic), Evidence::kUserRow);
+  }
+
+  if (variant.settings) {
+    candidates_.clear();
+    if (fits(variant.configuration(), problem_)) {
+      add(variant.configuration());
+    } else if (variant.kernel == Kernel::kFixedShape) {
+      reasons_.emplace_back(FixedPlan::broken_rule(problem_, *variant.settings));
+    }
+    return drop_what_cannot_be_compiled(resources);
+  }
+
+  const std::vector<Candidate> of_rows = candidates_;
+  for (size_t index = 0; index < kKernelNames.size(); ++index) {
+    const auto kernel = static_cast<Kernel>(index);
+    const bool is_fixed = kernel == Kernel::kFixedShape;
+    // A built-in shape runs at full speed with nothing compiled.
+    if (!variant.allows(kernel) || (is_fixed && is_built_in && scope == Scope::kWhatPlansUse))
+      continue;
+    const std::vector<Settings> space = search_space(kernel, problem_);
+    if (is_fixed && space.empty() && arithmetic != Arithmetic::kExact &&
+        !problem_.key.interleaved) {
+      reasons_.push_back(std::string("the fixed-shape kernel has no ") +
+                         (arithmetic == Arithmetic::kInteger ? "integer" : "FFT") +
+                         " instance, as " + FixedPlan::why_no_instance(problem_));
+    }
+    for (const Settings& settings : space) {
+      const Configuration configuration{arithmetic, kernel, settings};
+      if (std::ranges::count(of_rows, configuration, &Candidate::configuration) == 0)
+        add(configuration);
+    }
+  }
+  drop_what_cannot_be_compiled(resources);
+}
+
+/// Takes the rows that are for this shape and fit this card, as measurements and as candidates.
+/// Returns whether those serve small batches and large ones as well as all of the shape's rows do.
+bool Planner::take_rows(Arithmetic arithmetic, const Variant& variant,
+                        std::span<const TuningRow> rows, Evidence evidence) {
+  const StepShape step = StepShape::of(problem_.shape, problem_.key);
+  RotationProblem as_measured = problem_;
+  if (evidence == Evidence::kBuiltInRow) as_measured.device = card_named(kBuiltInRowsCard).limits;
+  as_measured.device.free_bytes = std::numeric_limits<size_t>::max() / 2;
+
+  std::set<u32> batches;
+  std::set<u32> fitting_batches;
+  for (const TuningRow& row : rows) {
+    const Configuration& configuration = row.configuration;
+    if (row.shape != step || configuration.arithmetic != arithmetic ||
+        !variant.allows(configuration.kernel) || row.batch == 0) {
+      continue;
+    }
+    batches.insert(row.batch);
+    if (!fits(configuration, problem_)) continue;
+    fitting_batches.insert(row.batch);
+    as_measured.count = row.batch;
+    measurements_.push_back(
+        {row, row.step_nanoseconds / 1e3 / predicted_step(configuration, as_measured), evidence});
+    if (std::ranges::count(candidates_, configuration, &Candidate::configuration) == 0)
+      add(configuration);
+  }
+  if (fitting_batches.empty()) return false;
+  // Without clusters, a batch of one runs as a batch of one for each multiprocessor does.
+  const u32 small = std::max(*batches.begin(), as_measured.device.multiprocessors);
+  return *fitting_batches.begin() <= small && fitting_batches.contains(*batches.rbegin());
+}
+
+void Planner::add(const Configuration& configuration) {
+  const bool needs_compiler =
+      configuration.kernel == Kernel::kFixedShape &&
+      !fixed_shape::is_built_in(fixed_shape::config_of(problem_, configuration.settings));
+  candidates_.push_back({.configuration = configuration, .needs_compiler = needs_compiler});
+}
+
+/// Drops the candidates that need NVRTC if that does not work, and the measurements that are then
+/// of no candidate.
+void Planner::drop_what_cannot_be_compiled(const PlanningResources& resources) {
+  if (std::ranges::any_of(candidates_, &Candidate::needs_compiler)) {
+    if (const std::string why = resources.why_no_compiler(); !why.empty()) {
+      note_ = "only precompiled kernels can run, as " + why;
+      std::erase_if(candidates_, std::mem_fn(&Candidate::needs_compiler));
+    }
+  }
+  std::erase_if(measurements_, [&](const Measurement& measurement) {
+    return std::ranges::count(candidates_, measurement.row.configuration,
+                              &Candidate::configuration) == 0;
+  });
+}
+
+double Planner::predict(const Configuration& configuration, size_t count) const {
+  const RotationProblem problem{problem_.shape, problem_.key, std::max<size_t>(count, 1),
+                                problem_.device};
+  return predicted_step(configuration, problem) * problem.shape.steps();
+}
+
+/// Returns the measurement whose batch is nearest to `count`, among those of the configuration
+/// `of_only` unless that is null. Of two as near, it takes the user's. Of two built-in ones it
+/// takes the faster, since the other won only among the configurations that a lesser card can run.
+const Planner::Measurement* Planner::nearest_measurement(size_t count,
+                                                         const Configuration* of_only) const {
+  // For one configuration, any row from this card tells more than one from another card.
+  const auto distance = [&](const Measurement& measurement) {
+    const bool is_built_in = measurement.evidence == Evidence::kBuiltInRow;
+    return std::tuple(of_only != nullptr && is_built_in,
+                      octaves_between(count, measurement.row.batch), is_built_in,
+                      measurement.row.step_nanoseconds);
+  };
+  const Measurement* nearest = nullptr;
+  for (const Measurement& measurement : measurements_) {
+    if (of_only != nullptr && measurement.row.configuration != *of_only) continue;
+    // A user's rows may cover one batch alone. If the card is faster than the model thinks, such a
+    // row would make its configuration look the best at every other batch too.
+    if (measurement.evidence == Evidence::kUserRow &&
+        !are_alike(count, measurement.row.batch, problem_.device)) {
+      continue;
+    }
+    if (nearest == nullptr || distance(measurement) < distance(*nearest)) nearest = &measurement;
+  }
+  return nearest;
+}
+
+std::vector<Candidate> Planner::ranked(size_t count) const {
+  const auto corrected = [&](const Configuration& configuration, size_t batch) {
+    const Measurement* const own = nearest_measurement(batch, &configuration);
+    return predict(configuration, batch) * (own != nullptr ? own->correction : 1);
+  };
+  // A row's configuration was the fastest at the row's batch. So if another is predicted to beat it
+  // there, that prediction is too low by at least as much, and is raised at batches like the row's.
+  constexpr double kWinnersLead = 1.01;
+  const Measurement* winner = nearest_measurement(count, nullptr);
+  if (winner != nullptr && !are_alike(count, winner->row.batch, problem_.device)) winner = nullptr;
+  const double least_of_others =
+      winner == nullptr ? 0
+                        : kWinnersLead * corrected(winner->row.configuration, winner->row.batch);
+
+  std::vector<Candidate> candidates = candidates_;
+  for (Candidate& candidate : candidates) {
+    const Configuration& configuration = candidate.configuration;
+    const Measurement* const own = nearest_measurement(count, &configuration);
+    candidate.evidence = own != nullptr ? own->evidence : Evidence::kNone;
+    candidate.microseconds = corrected(configuration, count);
+    if (winner == nullptr || own == winner) continue;
+    candidate.microseconds *=
+        std::max(1.0, least_of_others / corrected(configuration, winner->row.batch));
+  }
+  std::ranges::stable_sort(candidates, {}, &Candidate::microseconds);
+  // A configuration whose scratch cannot be had is chosen only if that holds for all.
+  const auto has_room = [&](const Candidate& candidate) {
+    return !plan(count, candidate).schedule().out_of_memory;
+  };
+  const auto first = std::ranges::find_if(candidates, has_room);
+  if (first != candidates.end()) std::ranges::rotate(candidates, first);
+  return candidates;
+}
+
+std::vector<std::pair<const char*, double>> Planner::explain(const Configuration& configuration,
+                                                             size_t count) const {
+  const Settings& settings = configuration.settings;
+  if (configuration.kernel != Kernel::kFixedShape || settings.reads_bundles != 0) return {};
+  const fixed_shape::StepCost terms =
+      fixed_shape::step_cost(fixed_shape::config_of(problem_, settings),
+                             FixedPlan::busiest_blocks(settings, problem_.device, count));
+  double cycles = 0;
+  for (const fixed_shape::CostTerm& term : terms) cycles += term.cycles();
+  const double per_cycle = predict(configuration, count) / cycles;
+  std::vector<std::pair<const char*, double>> parts;
+  for (const fixed_shape::CostTerm& term : terms)
+    parts.emplace_back(term.name, term.cycles() * per_cycle);
+  return parts;
+}
+
+BootstrapPlan Planner::plan(size_t count, const Candidate& candidate) const {
+  const RotationProblem problem{problem_.shape, problem_.key, count, problem_.device};
+  const Configuration& configuration = candidate.configuration;
+  return {problem.shape, count, problem.key, candidate,
+          with_plan_type(configuration.kernel, [&]<class Plan>(std::type_identity<Plan>) {
+            return KernelPlan(Plan::of(problem, configuration.settings));
+          })};
 }
 
 bool interleaves_key(const BootstrapShape& shape, const DeviceLimits& device) {
-  return tensor_cores_bundle(shape) && ThroughputPlan::supports({shape, {}, 1, device});
+  return tensor_cores_bundle(shape) && RotationProblem{shape, {}, 1, device}.suits_tuned_kernels();
 }
 
 }  // namespace fhegpu::kernels::bootstrap

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "kernels/bootstrap/prediction.hpp"
+
 namespace fhegpu::kernels::bootstrap {
 
 u32 SplitTail::waves() const {
@@ -53,20 +55,18 @@ namespace {
 /// The most bytes that a chunk's degrees take, unless those of a single wave need more.
 constexpr size_t kDegreeBytes = 64'000'000;
 
+/// A chunk's state in global memory, such as its keybundles, is kept to one wave and to this many
+/// bytes. More would seldom gain enough to be worth the memory, and 32-bit indices reach no further
+/// than four times as much.
+constexpr size_t kMostStateBytes = size_t{8} << 30;
+
 /// Returns the most ciphertexts that one launch rotates within a second, which any watchdog allows.
 size_t most_under_watchdog(const RotationProblem& problem) {
-  // A display's GPU does 2 FP64 multiply-adds a cycle on each multiprocessor. This count for one
-  // second assumes a quarter of that rate, at 1 GHz.
-  constexpr size_t kPerMultiprocessor = 500'000'000;
-  const BootstrapShape& shape = problem.shape;
-  const size_t products = size_t{shape.glwe_size} * problem.key.limbs.count;
-  // For each slot, an FFT stage takes 3 multiply-adds, and a product with a key value takes 4.
-  const size_t per_slot = 3 * (shape.rows() + products) * exact_log2(shape.slots()) +
-                          4 * products * shape.rows() * shape.terms();
-  // An NTT takes under 8 times as many integer multiply-adds, which run 32 times as fast.
-  const size_t speed_up = problem.key.primes > 0 ? 4 : 1;
-  return speed_up * kPerMultiprocessor * problem.device.multiprocessors /
-         (per_slot * shape.slots() * shape.steps());
+  // This assumes that a multiprocessor's arithmetic is busy in a quarter of its cycles, at 1 GHz.
+  constexpr double kBusyCycles = 250e6;
+  const double cycles =
+      arithmetic_cycles(problem) * arithmetic_slowdown(problem) * problem.shape.steps();
+  return static_cast<size_t>(kBusyCycles * problem.device.multiprocessors / cycles);
 }
 
 }  // namespace
@@ -75,13 +75,13 @@ Schedule Schedule::of_waves(const RotationProblem& problem, size_t wave, size_t 
   const size_t degree_bytes = Degrees::per_ciphertext(problem.shape) * sizeof(u32);
   const size_t room = problem.device.free_bytes / 2 / (state_bytes + degree_bytes);
   size_t chunk = std::min(room, std::max(wave, kDegreeBytes / degree_bytes));
-  // State in global memory is kept to one wave, and to what 32-bit indices reach.
-  if (state_bytes > 0) chunk = std::min({chunk, wave, (sizeof(Complex) << 31) / state_bytes});
-  const bool low_on_memory = state_bytes > 0 && chunk < std::min(wave, problem.count);
+  if (state_bytes > 0) chunk = std::min({chunk, wave, kMostStateBytes / state_bytes});
+  const bool out_of_memory = state_bytes > 0 && chunk == 0;
   if (problem.device.has_watchdog) chunk = std::min(chunk, most_under_watchdog(problem));
   if (chunk > wave) chunk -= chunk % wave;
   return {.chunk = static_cast<u32>(std::max<size_t>(1, std::min(chunk, problem.count))),
-          .low_on_memory = low_on_memory};
+          .wave = static_cast<u32>(wave),
+          .out_of_memory = out_of_memory};
 }
 
 Schedule Schedule::with_split_tail(const RotationProblem& problem, u32 subbatch_size,
@@ -91,7 +91,7 @@ Schedule Schedule::with_split_tail(const RotationProblem& problem, u32 subbatch_
   if (problem.device.has_watchdog && schedule.chunk < subbatch_size * wave_subbatches)
     return schedule;
   const SplitTail tail = split_tail(problem.count, subbatch_size, wave_subbatches,
-                                    problem.shape.steps(), problem.tuning().launch_steps);
+                                    problem.shape.steps(), kLaunchSteps);
   const size_t tail_bytes = Scratch::measure(
       [&](Scratch& scratch) { return ChunkArrays(problem.shape, tail.count, true, scratch); });
   if (tail_bytes <= problem.device.free_bytes / 2) schedule.tail = tail;

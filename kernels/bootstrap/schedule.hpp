@@ -18,8 +18,10 @@
 // A launch has no more blocks than there are subbatches, so a subbatch's previous segment always
 // ended with an earlier launch, and no block waits for another.
 
+#include <vector>
+
 #include "kernels/bootstrap/rotation.hpp"
-#include "kernels/bootstrap/tuning.hpp"
+#include "kernels/bootstrap/settings.hpp"
 #include "kernels/core/device_limits.hpp"
 #include "kernels/core/ggsws.hpp"
 #include "kernels/core/scratch.hpp"
@@ -27,7 +29,7 @@
 
 namespace fhegpu::kernels::bootstrap {
 
-/// What a variant is asked to plan: `count` blind rotations of one shape on a device, with the key
+/// What a kernel is asked to plan: `count` blind rotations of one shape on a device, with the key
 /// in a given form.
 struct RotationProblem {
   BootstrapShape shape;
@@ -35,18 +37,17 @@ struct RotationProblem {
   size_t count;
   DeviceLimits device;
 
-  [[nodiscard]] const Tuning& tuning() const { return tuning_for(device); }
-
   /// Returns the complex values in one ciphertext's keybundle for one step.
   [[nodiscard]] size_t bundle_values() const {
     return FourierGgsws::key(nullptr, shape, key).ggsw_size();
   }
 
   /// Returns whether the problem has the shape of the throughput and the latency kernels, and the
-  /// GPU that they are built for, with its clusters and bulk copies.
+  /// GPU has the clusters, the bulk copies and the shared memory that they need.
   [[nodiscard]] bool suits_tuned_kernels() const {
     return shape.glwe_size == tuned::kGlweSize && shape.polynomial_size == tuned::kPolynomialSize &&
-           device.compute_capability == 90 && device.shared_bytes_per_block >= tuned::kSharedBytes;
+           device.has_clusters() && !key.limbs.exact() && key.primes == 0 &&
+           device.shared_bytes_per_block >= tuned::kSharedBytes;
   }
 };
 
@@ -55,6 +56,10 @@ struct RotationProblem {
 constexpr bool tensor_cores_bundle(const BootstrapShape& shape) {
   return shape.grouping_factor == tuned::kGrouping && fft::half_words_suffice(shape);
 }
+
+/// A launch of a split tail, which saves and restores accumulators, costs as much as this many
+/// steps.
+inline constexpr u32 kLaunchSteps = 2;
 
 /// The end of a batch, with its steps divided into segments as this file's opening draws.
 struct SplitTail {
@@ -92,9 +97,9 @@ struct ChunkArrays {
 struct Schedule {
   /// The ciphertexts in each chunk before the tail. The last of those chunks may have fewer.
   u32 chunk = 1;
-  /// Whether the kernel's state forced chunks of less than a wave, so that another kernel may be
-  /// faster.
-  bool low_on_memory = false;
+  u32 wave = 1;  ///< The ciphertexts that the GPU rotates at once.
+  /// Whether the memory has no room for the kernel's state of even one ciphertext.
+  bool out_of_memory = false;
   /// The split tail, which is the batch's last chunk unless it is empty.
   SplitTail tail{};
 

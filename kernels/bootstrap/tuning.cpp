@@ -1,51 +1,98 @@
-// The measured values of the figures that tuning.hpp describes.
-
 #include "kernels/bootstrap/tuning.hpp"
+
+#include <iomanip>
+#include <sstream>
+
+#include "generated/tuning_rows.hpp"
+#include "kernels/fft/precision.hpp"
 
 namespace fhegpu::kernels::bootstrap {
 namespace {
 
-/// The figures for an H100 with 132 multiprocessors.
-constexpr Tuning kSm90{
-    // The limits are fractions of the multiprocessors, so {7, 12} is 77 ciphertexts and {23, 8}
-    // is 379. With a split tail (schedule.hpp), a kernel's time grows in proportion to the batch,
-    // whereas the next kernel takes as long for a part of its first wave as for all of it. Each
-    // limit is the batch at which those two times meet.
-    .classic_before_throughput = {.cluster = {7, 12}, .latency = {23, 8}},
-    .classic_before_resident = {.cluster = {7, 12}, .latency = {2}},
-    // The first limit, 32 ciphertexts, is the most that one launch of `cluster` holds. The
-    // second, 352 ciphertexts, nearly fills five launches of 72 ciphertexts each with
-    // `narrow`. Those five launches last as long as one wave of `wide`.
-    .multi_bit_before_throughput = {.cluster = {8, 33}, .latency = {8, 3}},
-    .multi_bit_before_resident = {.cluster = {1, 2}, .latency = {1}},
-    .resident_ranges =
-        {{.glwe_size = 5, .polynomial_size = 512, .grouping_factor = 3, .above = {25, 16}},
-         {.glwe_size = 3, .polynomial_size = 1024, .grouping_factor = 3, .above = {16, 9}}},
-    .streaming = {.single_blocks = {11, 20},
-                  // The next two figures leave some multiprocessors idle, because both blocks of
-                  // a cluster must find room in the same GPC (graphics processing cluster).
-                  .cluster_blocks = {1, 2},
-                  .writers_for_clusters = {87, 200},
-                  // A writer is a thread block that writes keybundles. Ten writers just keep up
-                  // with eight ciphertexts. More would run ahead of the rotation, and their
-                  // keybundles would be evicted from L2 before the rotation reads them.
-                  .writers_per_eight = 10,
-                  // These make the number of writers odd, if the GPU has room for all of them.
-                  // Writers take the parts of a step in turn (keybundle/streamed.cu), and parts
-                  // differ in size. An odd number keeps a writer from always getting large ones.
-                  .extra_writers = 3},
-    .launch_steps = 2,
-    .ciphertexts_per_block = 4,
-    .log_tile_slots = 9,
-    .in_large_clusters = {10, 11},
-    .bytes_per_microsecond = 2.7e6,
-    .fft_term_bytes_per_microsecond = 15.5e6,
-    .fft_term_bytes_per_microsecond_with_shared_roots = 27e6,
-    .ntt_term_bytes_per_microsecond = 10.4e6};
+/// A shape's rows take about a kilobyte, so in practice none is ever removed.
+constexpr size_t kMostStoredBytes = size_t{16} << 20;
+
+std::string text_of(const StepShape& shape) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << shape.glwe_dimension << ' ' << std::setw(5) << shape.polynomial_size;
+  for (const u32 number : {shape.levels, shape.grouping_factor, shape.word_bytes, shape.digit_bytes,
+                           shape.key_parts}) {
+    text << ' ' << number;
+  }
+  return text.str();
+}
+
+std::vector<TuningRow> rows_in(std::string_view text) {
+  std::vector<TuningRow> rows;
+  for_each_row(text, [&](const TuningRow& row) { rows.push_back(row); });
+  return rows;
+}
 
 }  // namespace
 
-// No other architecture has been timed, so all take these figures.
-const Tuning& tuning_for(const DeviceLimits& /*device*/) { return kSm90; }
+StepShape StepShape::of(const BootstrapShape& shape, KeyForm key) {
+  const bool is_fft = key.primes == 0;
+  const bool top_half_is_enough =
+      shape.word_width() == WordWidth::k32 || fft::has_one_narrow_digit(shape);
+  const bool half_words = top_half_is_enough && (!is_fft || fft::products_fit_half_words(shape));
+  return {.glwe_dimension = shape.glwe_size - 1,
+          .polynomial_size = shape.polynomial_size,
+          .levels = static_cast<u32>(shape.pbs.levels),
+          .grouping_factor = shape.grouping_factor,
+          .word_bytes = half_words ? 4U : 8U,
+          .digit_bytes = shape.pbs.bits() <= 32 ? 4U : 8U,
+          .key_parts = is_fft ? key.limbs.count : key.primes};
+}
+
+std::string TuningRow::text() const {
+  std::ostringstream line;
+  line.imbue(std::locale::classic());
+  line << text_of(shape) << ' ' << std::setw(5) << batch << ' ' << std::setw(7) << step_nanoseconds
+       << ' ' << configuration.text();
+  return line.str();
+}
+
+const std::vector<TuningRow>& built_in_rows() {
+  static const std::vector<TuningRow> rows = rows_in(kTuningRowsFile->text);
+  return rows;
+}
+
+UserRows::UserRows(const DeviceLimits& device)
+    : cache_(jit::Cache::of_user("tuning", kMostStoredBytes)) {
+  for (const size_t number :
+       {static_cast<size_t>(device.compute_capability), size_t{device.multiprocessors},
+        device.shared_bytes_per_block, device.l2_bytes, size_t{device.fp64_lanes},
+        static_cast<size_t>(device.cycles_per_microsecond),
+        static_cast<size_t>(device.memory_bytes_per_microsecond)}) {
+    device_.append(std::to_string(number)).append(" ");
+  }
+}
+
+std::string UserRows::key_of(const StepShape& shape, Arithmetic arithmetic) const {
+  return (device_ + text_of(shape)).append(kArithmeticNames[static_cast<size_t>(arithmetic)]);
+}
+
+std::vector<TuningRow> UserRows::read(const StepShape& shape, Arithmetic arithmetic) const {
+  try {
+    return rows_in(cache_.read(key_of(shape, arithmetic)).value_or(""));
+  } catch (const InvalidArgument&) {
+    // Another version of the library, with other kernels or settings, wrote the entry.
+    return {};
+  }
+}
+
+void UserRows::keep(const TuningRow& row) const {
+  const Arithmetic arithmetic = row.configuration.arithmetic;
+  std::string text;
+  for (const TuningRow& other : read(row.shape, arithmetic)) {
+    if (other.batch != row.batch) text += other.text() + "\n";
+  }
+  const std::string key = key_of(row.shape, arithmetic);
+  if (const std::error_code error = cache_.write(key, text + row.text() + "\n")) {
+    throw Failure("could not keep the tuning in ", cache_.path_of(key).parent_path(), ": ",
+                  error.message(), "; set FHEGPU_CACHE_DIR to a folder that you can write");
+  }
+}
 
 }  // namespace fhegpu::kernels::bootstrap

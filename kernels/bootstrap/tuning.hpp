@@ -1,78 +1,88 @@
 #pragma once
 
-// The figures by which the bootstrap's planners choose a kernel and divide its work. They were
-// found by timing, and affect only speed. Names in backquotes such as `wide` are variants
-// (planner.cpp).
+// Tuning rows: what `fhegpu tune` has measured. A row says that a configuration was the fastest for
+// a shape at one batch size, and how long a step then took. The planner corrects its predictions by
+// them. The built-in rows, in tuning_rows.txt, were measured on an H100, and their instances of the
+// fixed-shape kernel are precompiled. A user's rows are kept in the cache, for each kind of GPU.
+//
+// A row is one line of words between spaces: the seven numbers of a StepShape, the batch, the time
+// and the configuration. A line that is empty or starts with # is a comment.
 
+#include <string>
+#include <vector>
+
+#include "kernels/bootstrap/variant.hpp"
 #include "kernels/core/device_limits.hpp"
+#include "kernels/core/ggsws.hpp"
+#include "kernels/jit/cache.hpp"
 
 namespace fhegpu::kernels::bootstrap {
 
-/// An amount that is a fixed fraction, or multiple, of the GPU's number of multiprocessors.
-struct PerMultiprocessor {
-  u32 numerator;
-  u32 denominator = 1;
-
-  [[nodiscard]] constexpr u32 on(u32 multiprocessors) const {
-    return multiprocessors * numerator / denominator;
-  }
-};
-
-/// The largest batches at which each kernel for small batches is the fastest.
-struct SmallBatchLimits {
-  /// The limit of `cluster`, and of `resident-bundled` where `cluster` cannot run.
-  PerMultiprocessor cluster;
-  PerMultiprocessor latency;  ///< The limit of `narrow`.
-};
-
-/// The batches of a multi-bit shape with one level at which `resident` beats the fixed-shape
-/// kernel: more than `above`, and at most two ciphertexts a multiprocessor.
-struct ResidentRange {
-  u32 glwe_size;
+/// All of a bootstrap's shape on which the time of one step depends. Sets that differ only in n, or
+/// in the base of their digits, mostly have the same one, and so share tuning and compiled kernels.
+struct StepShape {
+  u32 glwe_dimension;
   u32 polynomial_size;
+  u32 levels;
   u32 grouping_factor;
-  PerMultiprocessor above;
+  u32 word_bytes;   ///< The size of a coefficient of the fixed-shape kernel's accumulator.
+  u32 digit_bytes;  ///< The size of the integer that holds all digits of such a coefficient.
+  u32 key_parts;    ///< The limbs, or the primes, into which each word of the key is cut.
+
+  bool operator==(const StepShape&) const = default;
+
+  static StepShape of(const BootstrapShape& shape, KeyForm key);
 };
 
-/// How the latency kernel and the kernel that streams its keybundles divide the GPU.
-struct StreamingTuning {
-  /// The most blocks that rotate, with a block for each ciphertext or with a cluster of two.
-  PerMultiprocessor single_blocks;
-  PerMultiprocessor cluster_blocks;
-  /// The blocks that write keybundles for clusters.
-  PerMultiprocessor writers_for_clusters;
-  /// Without clusters, this many blocks write keybundles for every eight ciphertexts, and
-  /// `extra_writers` more for the whole launch.
-  u32 writers_per_eight;
-  u32 extra_writers;
+struct TuningRow {
+  StepShape shape;
+  u32 batch;
+  u32 step_nanoseconds;  ///< The time of the whole batch, divided by the number of steps.
+  Configuration configuration;
+
+  [[nodiscard]] std::string text() const;
 };
 
-struct Tuning {
-  /// The limits depend on which kernel takes over above them: the throughput kernel where it can
-  /// run, and otherwise the resident kernel.
-  SmallBatchLimits classic_before_throughput;
-  SmallBatchLimits classic_before_resident;
-  SmallBatchLimits multi_bit_before_throughput;
-  SmallBatchLimits multi_bit_before_resident;
-  ResidentRange resident_ranges[2];
-  StreamingTuning streaming;
-  /// The cost of one more launch of a split tail, which saves and restores accumulators, in steps.
-  u32 launch_steps;
-  /// The most ciphertexts that share each load of the key in `resident` and `staged`.
-  u32 ciphertexts_per_block;
-  /// log2 of the most slots in a tile of `staged`.
-  int log_tile_slots;
-  /// The multiprocessors that clusters of more than two blocks can fill, as each must fit in one
-  /// GPC.
-  PerMultiprocessor in_large_clusters;
-  /// The bandwidth of device memory, on the scale of fixed_shape::Instance::step_microseconds.
-  double bytes_per_microsecond;
-  /// The rates at which terms are rotated and added into keybundles, on the same scale.
-  double fft_term_bytes_per_microsecond;
-  double fft_term_bytes_per_microsecond_with_shared_roots;
-  double ntt_term_bytes_per_microsecond;
-};
+/// Calls visit(TuningRow) for each row in the text. Throws InvalidArgument for a line that is none.
+template <class Visit>
+constexpr void for_each_row(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    std::string_view line = take_word(text, '\n');
+    if (line.empty() || line.front() == '#') continue;
+    const auto number = [&] {
+      while (line.starts_with(' ')) line.remove_prefix(1);
+      return parse_number(take_word(line, ' '));
+    };
+    // The elements of a list in braces are evaluated in order.
+    visit(TuningRow{{number(), number(), number(), number(), number(), number(), number()},
+                    number(),
+                    number(),
+                    Variant::parse(line).configuration()});
+  }
+}
 
-const Tuning& tuning_for(const DeviceLimits& device);
+/// The card on which the built-in rows were measured.
+inline constexpr std::string_view kBuiltInRowsCard = "h100";
+
+const std::vector<TuningRow>& built_in_rows();
+
+/// The user's rows for one kind of GPU. GPUs are of one kind if the planner sees the same limits.
+class UserRows {
+ public:
+  explicit UserRows(const DeviceLimits& device);
+
+  /// Returns the rows of a shape and an arithmetic, or none if their entry is missing or damaged.
+  [[nodiscard]] std::vector<TuningRow> read(const StepShape& shape, Arithmetic arithmetic) const;
+
+  /// Stores a row in place of any for the same shape, arithmetic and batch. Throws Failure if it
+  /// could not be written.
+  void keep(const TuningRow& row) const;
+
+ private:
+  [[nodiscard]] std::string key_of(const StepShape& shape, Arithmetic arithmetic) const;
+
+  jit::Cache cache_;
+  std::string device_;
+};
 
 }  // namespace fhegpu::kernels::bootstrap

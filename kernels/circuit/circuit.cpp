@@ -110,8 +110,8 @@ class CircuitCall final : public KeyedPlan {
   }
 
   // Every circuit has a round, since its outputs may not read its inputs.
-  [[nodiscard]] const char* variant() const override {
-    return steps_->rounds.back().lookup.variant();
+  [[nodiscard]] const KernelChoice& choice() const override {
+    return steps_->rounds.back().lookup.choice();
   }
   [[nodiscard]] size_t scratch_bytes() const override {
     return Scratch::measure([&](Scratch& scratch) { return take_arrays(scratch); }) +

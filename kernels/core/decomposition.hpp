@@ -108,10 +108,11 @@ class HalfWordDigit {
   u32 offset_;
 };
 
-/// Computes all digits of a word at once, and keeps them in the top bits of one 32-bit integer, so
-/// gadget.bits() must be at most 32, and less than the width of `Word`, which is u32 or u64. Ties
-/// go up at even coefficients and down at odd ones, as in HalfWordDigit.
-template <class Word>
+/// Computes all digits of a word at once, each of at most 31 bits, and keeps them in the top bits
+/// of one `Packed`. `Word` and `Packed` are u32 or u64, and `Packed` is no wider than `Word`.
+/// gadget.bits() must be at most the width of `Packed`, and less than that of `Word`. Ties go up at
+/// even coefficients and down at odd ones, as in HalfWordDigit.
+template <class Word, class Packed = u32>
 class PackedDigits {
  public:
   FHEGPU_HOST_DEVICE PackedDigits(Gadget gadget, u32 coefficient) : gadget_(gadget) {
@@ -121,26 +122,27 @@ class PackedDigits {
     u64 halves = 0;
     for (int level = 1; level < gadget.levels; ++level)
       halves |= u64{1} << (gadget.shift(level) - 1);
-    halves_ = static_cast<u32>(halves >> 32);
+    halves_ = static_cast<Packed>(halves >> (64 - kPackedBits));
     const u64 offset = halves + (u64{1} << (gadget.shift(0) - 1));
     offset_ = static_cast<Word>(offset >> (64 - kWordBits)) - coefficient % 2;
   }
 
   /// Returns all digits of the word, for digit() to take apart.
-  [[nodiscard]] FHEGPU_HOST_DEVICE u32 pack(Word word) const {
-    return static_cast<u32>((word + offset_) >> (kWordBits - 32)) ^ halves_;
+  [[nodiscard]] FHEGPU_HOST_DEVICE Packed pack(Word word) const {
+    return static_cast<Packed>((word + offset_) >> (kWordBits - kPackedBits)) ^ halves_;
   }
 
-  [[nodiscard]] FHEGPU_HOST_DEVICE i32 digit(u32 packed, int level) const {
+  [[nodiscard]] FHEGPU_HOST_DEVICE i32 digit(Packed packed, int level) const {
     const int above = gadget_.base_log * (gadget_.levels - 1 - level);
-    return static_cast<i32>(packed << above) >> (32 - gadget_.base_log);
+    return static_cast<i32>(packed << above >> (kPackedBits - 32)) >> (32 - gadget_.base_log);
   }
 
  private:
   static constexpr int kWordBits = 8 * sizeof(Word);
+  static constexpr int kPackedBits = 8 * sizeof(Packed);
 
   Gadget gadget_;
-  u32 halves_;
+  Packed halves_;
   Word offset_;
 };
 

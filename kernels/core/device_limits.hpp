@@ -4,8 +4,9 @@
 // are host code that needs no CUDA, so they see a device only as a DeviceLimits. That also lets one
 // card run the plans that another architecture would get.
 
-#include <algorithm>
 #include <array>
+#include <span>
+#include <string_view>
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/portable.hpp"
@@ -14,6 +15,13 @@ namespace fhegpu::kernels {
 
 /// The bytes of a multiprocessor's shared memory that CUDA keeps for itself, for each thread block.
 inline constexpr size_t kReservedSharedBytes = 1024;
+/// The 32-bit registers of a multiprocessor, and the 32-bit multiply-adds that it does in a cycle.
+/// Both are the same on every supported architecture.
+inline constexpr u32 kRegistersPerMultiprocessor = 65536;
+inline constexpr u32 kIntegerLanes = 64;
+/// The most thread blocks that any GPU allows in a cluster.
+inline constexpr u32 kMostClusterBlocks = 16;
+inline constexpr int kOldestComputeCapability = 75;
 
 /// All that planners know of a device.
 struct DeviceLimits {
@@ -24,55 +32,38 @@ struct DeviceLimits {
   size_t free_bytes;  ///< Memory that scratch may take.
   /// Whether the GPU drives a display, whose watchdog ends any kernel that runs for some seconds.
   bool has_watchdog = false;
-  /// Whether the GPU has so few FP64 units that the integer bootstrap is faster than an FFT.
-  bool has_little_fp64 = false;
+  u32 threads_per_multiprocessor;
+  u32 fp64_lanes;  ///< The FP64 multiply-adds that a multiprocessor does in a cycle.
+  double cycles_per_microsecond;
+  double memory_bytes_per_microsecond;
+  /// The clusters of 2, 4, 8 and 16 thread blocks that run at once, with a multiprocessor for each
+  /// block. A cluster must lie within one GPC, so large ones leave some multiprocessors idle.
+  std::array<u32, kLog2<kMostClusterBlocks>> cluster_counts{};
+
+  /// Returns how many clusters of that size run at once. A size of 1 stands for single blocks.
+  [[nodiscard]] u32 clusters(u32 cluster_blocks) const {
+    return cluster_blocks == 1 ? multiprocessors : cluster_counts[exact_log2(cluster_blocks) - 1];
+  }
+  /// Returns whether the GPU has clusters, and with them bulk copies and dependent launches.
+  [[nodiscard]] bool has_clusters() const { return clusters(2) > 0; }
 };
 
-/// The limits in which one compute capability differs from another, for planned_for().
-struct Architecture {
-  int compute_capability;
-  size_t shared_kib_per_block;
-  bool has_little_fp64;
+/// A GPU that can be planned for without having it.
+struct Card {
+  std::string_view name;
+  DeviceLimits limits;
 };
 
-/// The architectures that can be planned for. The figures are from the tables of compute
-/// capabilities and of instruction throughput in NVIDIA's CUDA guides.
-inline constexpr std::array<Architecture, 7> kArchitectures{{{80, 163, false},
-                                                             {86, 99, true},
-                                                             {87, 163, true},
-                                                             {89, 99, true},
-                                                             {90, 227, false},
-                                                             {100, 227, false},
-                                                             {120, 99, true}}};
+std::span<const Card> known_cards();
 
-/// Returns the limits of a card that has the given compute capability, but as many multiprocessors
-/// and as much memory as `card`. Throws InvalidArgument if that compute capability is unknown, and
-/// NoKernel if `card` could not run the plans that are made for it.
-inline DeviceLimits planned_for(DeviceLimits card, int compute_capability) {
-  const auto found =
-      std::ranges::find(kArchitectures, compute_capability, &Architecture::compute_capability);
-  if (found == kArchitectures.end()) {
-    std::string known;
-    for (const Architecture& other : kArchitectures) {
-      known.append(" ").append(std::to_string(other.compute_capability));
-    }
-    throw InvalidArgument("compute_capability: is ", compute_capability, "; expected one of",
-                          known);
-  }
-  const size_t shared_bytes = found->shared_kib_per_block * 1024;
-  if (compute_capability == 90 && card.compute_capability != 90) {
-    throw NoKernel("plans for sm_90 use instructions that this sm_", card.compute_capability,
-                   " GPU lacks");
-  }
-  if (shared_bytes > card.shared_bytes_per_block) {
-    throw NoKernel("plans for sm_", compute_capability, " use up to ", found->shared_kib_per_block,
-                   " KiB of shared memory, and this GPU has ", card.shared_bytes_per_block / 1024);
-  }
-  card.compute_capability = compute_capability;
-  card.shared_bytes_per_block = shared_bytes;
-  card.has_little_fp64 = found->has_little_fp64;
-  return card;
-}
+/// Returns the card of that name or, for an architecture such as "sm_89", the first that has it.
+/// Throws InvalidArgument, which lists the names, if there is none.
+const Card& card_named(std::string_view name);
+
+/// Returns the limits with which `gpu` runs the plans of `target`. An architecture such as "sm_89"
+/// changes only what a multiprocessor has. A card's name also brings its rates, and its number of
+/// multiprocessors if `gpu` has as many. Throws NoKernel if `gpu` could not run those plans.
+DeviceLimits planned_for(const DeviceLimits& gpu, std::string_view target);
 
 }  // namespace fhegpu::kernels
 

@@ -10,7 +10,6 @@
 
 #include "kernels/core/complex.hpp"
 #include "kernels/core/decomposition.hpp"
-#include "kernels/core/error.hpp"
 #include "kernels/core/shapes.hpp"
 
 namespace fhegpu::kernels {
@@ -117,11 +116,9 @@ struct FourierGgsws {
                     0)[(slot * spectra() + column * rows + row) * kInterleavedGgsws + among_four];
   }
 
-  /// Returns a view of the GGSWs from number `first` on.
+  /// Returns a view of the GGSWs from number `first` on. An interleaved key can only be cut at a
+  /// multiple of kInterleavedGgsws, which every step's first GGSW is.
   [[nodiscard]] FourierGgsws from(size_t first) const {
-    if (order == SlotOrder::kInterleaved && first % kInterleavedGgsws != 0) {
-      throw Failure("an interleaved key can only be cut between fours");
-    }
     FourierGgsws rest = *this;
     rest.values = spectrum(first, 0, 0);
     return rest;

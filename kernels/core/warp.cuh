@@ -1,10 +1,17 @@
 #pragma once
 
-// Small helpers for the lanes of a warp, which the FFTs and the bootstrap kernels share.
+// Small helpers for the lanes of a warp and the shared memory of a thread block.
 
 #include "kernels/core/complex.hpp"
 
 namespace fhegpu::kernels {
+
+/// Returns the thread block's dynamic shared memory as a T, aligned to 128 bytes.
+template <class T>
+FHEGPU_DEVICE T* dynamic_shared() {
+  extern __shared__ __align__(128) unsigned char shared_bytes[];
+  return reinterpret_cast<T*>(shared_bytes);
+}
 
 FHEGPU_DEVICE u32 lane() { return threadIdx.x % kWarpSize; }
 

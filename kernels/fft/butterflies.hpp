@@ -24,6 +24,8 @@
 
 namespace fhegpu::kernels::fft {
 
+enum class Direction : u8 { kForward, kInverse };
+
 /// The unit complex number cos * (1 + i tan). In this form a butterfly is six fused operations.
 struct alignas(16) Twiddle {
   double cos;
@@ -98,9 +100,9 @@ FHEGPU_HOST_DEVICE void merge(Complex (&x)[Radix], const Twiddles& twiddles) {
 
 /// Runs the stage of inverse_dft() that pairs values 2^height apart, on the `count` values from
 /// `first` on.
-template <int Radix>
-FHEGPU_HOST_DEVICE void inverse_dft_stage(Complex (&x)[Radix], const Twiddle (&twiddles)[Radix / 4],
-                                          int height, int first = 0, int count = Radix) {
+template <int Radix, class Twiddles>
+FHEGPU_HOST_DEVICE void inverse_dft_stage(Complex (&x)[Radix], const Twiddles& twiddles, int height,
+                                          int first = 0, int count = Radix) {
   const int half = 1 << height;
   FHEGPU_UNROLL
   for (int pair = first / 2; pair < (first + count) / 2; ++pair) {
@@ -121,13 +123,13 @@ FHEGPU_HOST_DEVICE void inverse_dft_stage(Complex (&x)[Radix], const Twiddle (&t
 }
 
 /// Computes x[r] = sum over j of x[bit reversal of j] exp(-2 pi i j r / Radix), an unscaled inverse
-/// DFT. twiddles[k] is exp(-2 pi i k / Radix).
+/// DFT. twiddles[k] is exp(-2 pi i k / Radix), for k below Radix / 4.
 ///
 /// Let the node's first descendant be the remainder modulo X^h - z. If the caller then multiplies
 /// each x[r] by z^-r, which "untwists" it, the result is that of merge(), in a fifth fewer
 /// operations at radix 32.
-template <int Radix>
-FHEGPU_HOST_DEVICE void inverse_dft(Complex (&x)[Radix], const Twiddle (&twiddles)[Radix / 4]) {
+template <int Radix, class Twiddles>
+FHEGPU_HOST_DEVICE void inverse_dft(Complex (&x)[Radix], const Twiddles& twiddles) {
   FHEGPU_UNROLL
   for (int height = 0; height < kLog2<Radix>; ++height) inverse_dft_stage(x, twiddles, height);
 }

@@ -14,8 +14,6 @@
 
 namespace fhegpu::kernels::fft {
 
-enum class Direction : u8 { kForward, kInverse };
-
 /// A view of an array of T whose element i lies at Order::place(i). `Order` is LinearOrder or
 /// PaddedOrder.
 template <class T, class Order>

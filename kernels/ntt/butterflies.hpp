@@ -15,7 +15,9 @@
 // - Keybundle. Key values and monomials are at most p/2. Up to 15 of their products, reduced by
 //   Montgomery's method, and one more key value are below 15 p / 128 + p / 2 + p / 2 < 9p/8.
 // - External product. Up to 8 rows each give less than 16 p * 9p/8, so the sum is below 2^62, and
-//   after Montgomery's reduction below 8 * 18 p / 32 + p / 2 = 5 p.
+//   after Montgomery's reduction below 8 * 18 p / 32 + p / 2 = 5 p. A classic key's values are
+//   at most p/2, so 18 of its rows give no more than that. With more rows the digits' spectra are
+//   reduced first. Each row then gives less than 5p/4 * 9p/8, so 102 of them give no more either.
 // - Inverse. Say that a value has been doubled d times if it is below 2^d * 5p/4; the external
 //   product has d = 2. A butterfly's inputs have the same d. Its sum has d + 1, and its difference
 //   is multiplied, which leaves d = 0. Inputs with d = 3 are reduced to d = 0 first, so that no sum
@@ -31,6 +33,8 @@ namespace fhegpu::kernels::ntt {
 /// The limits on which the proof above rests: N, the rows of a GGSW, and the terms of a keybundle.
 inline constexpr u32 kLargestSize = 4096;
 inline constexpr u32 kMostRows = 8;
+inline constexpr u32 kMostClassicRows = 18;
+inline constexpr u32 kMostReducedRows = 102;
 inline constexpr u32 kMostTerms = 16;
 /// The doublings d of an external product, and the most that any value may have.
 inline constexpr int kProductDoublings = 2;

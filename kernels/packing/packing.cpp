@@ -42,7 +42,7 @@ using PlannedDecompression = Planned<BootstrapKey, const u64* /*list*/, LweOutpu
 /// from there.
 PlannedDecompression plan_decompression(const KeyedPlan& plan, const DecompressionShape& shape) {
   const auto rotation = bootstrap::Implementation::on(*plan.context)
-                            ->plan(shape.bootstrap, plan.count, plan.bootstrap_variant());
+                            ->plan(shape.bootstrap, plan.count, bootstrap::variant_of(plan));
   const auto unpacking = packing::Implementation::on(*plan.context)->plan_unpacking(shape);
   const size_t word_count = packing::unpacked_words(shape, plan.count);
   const auto run = [=, count = plan.count](const BootstrapKey& key, const u64* list,
@@ -57,7 +57,7 @@ PlannedDecompression plan_decompression(const KeyedPlan& plan, const Decompressi
   };
   return with_own_scratch_on_host(
       *plan.context,
-      PlannedDecompression{rotation.variant,
+      PlannedDecompression{rotation.choice,
                            Scratch::bytes_for<u64>(word_count) + rotation.scratch_bytes, run});
 }
 
@@ -128,7 +128,7 @@ fhegpu_status fhegpu_plan_decompression(const fhegpu_context* context,
                                    made->set.message_bits, made->set.plaintext_bits};
     made->list_bytes = shape.packing.list_words(count) * sizeof(u64);
     made->key_form = bootstrap::Implementation::on(*made->context)
-                         ->key_form(shape.bootstrap, made->bootstrap_variant());
+                         ->key_form(shape.bootstrap, bootstrap::variant_of(*made));
     made->planned = plan_decompression(*made, shape);
     return made.release();
   });

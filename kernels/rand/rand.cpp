@@ -70,7 +70,7 @@ PlannedRand plan_rand(const KeyedPlan& plan, const rand::RandomIntegers& integer
   const size_t input_words = plan.set.small_words();
   const size_t output_words = plan.set.large_words();
   const auto rotation =
-      bootstrap::Implementation::on(*plan.context)->plan(shape, count, plan.bootstrap_variant());
+      bootstrap::Implementation::on(*plan.context)->plan(shape, count, bootstrap::variant_of(plan));
   const auto steps = rand::Implementation::on(*plan.context);
   const rand::PlannedPreparation preparation = steps->plan_preparation(shape, integers);
   const rand::PlannedFinish finish = steps->plan_finish(integers);
@@ -95,7 +95,7 @@ PlannedRand plan_rand(const KeyedPlan& plan, const rand::RandomIntegers& integer
   };
   return with_own_scratch_on_host(
       *plan.context,
-      PlannedRand{rotation.variant, Scratch::measure(take_batch) + rotation.scratch_bytes, run});
+      PlannedRand{rotation.choice, Scratch::measure(take_batch) + rotation.scratch_bytes, run});
 }
 
 /// The plan behind the handle that fhegpu_plan_encrypted_rand() returns.
@@ -125,7 +125,7 @@ fhegpu_status fhegpu_plan_encrypted_rand(const fhegpu_context* context,
                       .bits_per_block = bits_per_block,
                       .plaintext_bits = made->set.plaintext_bits};
     made->key_form = bootstrap::Implementation::on(*made->context)
-                         ->key_form(made->set.bootstrap, made->bootstrap_variant());
+                         ->key_form(made->set.bootstrap, bootstrap::variant_of(*made));
     made->planned = plan_rand(*made, made->integers);
     return made.release();
   });

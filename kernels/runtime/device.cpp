@@ -3,6 +3,7 @@
 
 #include "kernels/runtime/device.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <fstream>
 #include <tuple>
@@ -42,21 +43,32 @@ bool current_device_is_integrated() {
 DeviceInfo describe(int index) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, index), "read a device's properties");
-  return {.index = index,
-          .name = properties.name,
-          .memory_bytes = properties.totalGlobalMem,
-          .is_integrated = properties.integrated != 0,
-          .clock_mhz = megahertz(cudaDevAttrClockRate, index),
-          .memory_clock_mhz = megahertz(cudaDevAttrMemoryClockRate, index),
-          .limits = {.compute_capability = 10 * properties.major + properties.minor,
-                     .multiprocessors = static_cast<u32>(properties.multiProcessorCount),
-                     .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
-                     .l2_bytes = static_cast<size_t>(properties.l2CacheSize),
-                     .free_bytes = properties.totalGlobalMem,
-                     .has_watchdog = attribute(cudaDevAttrKernelExecTimeout, index) != 0,
-                     // The ratio is 2 on cards for computing, and 32 or 64 on the others.
-                     .has_little_fp64 =
-                         attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, index) > 4}};
+  const int compute_capability = 10 * properties.major + properties.minor;
+  const int clock_mhz = megahertz(cudaDevAttrClockRate, index);
+  const int memory_clock_mhz = megahertz(cudaDevAttrMemoryClockRate, index);
+  // The ratio to FP32 is 2 on cards for computing, and 32 or 64 on the others.
+  const int fp32_lanes = compute_capability <= 80 ? 64 : 128;
+  const int fp64_lanes = fp32_lanes / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, index);
+  return {
+      .index = index,
+      .name = properties.name,
+      .memory_bytes = properties.totalGlobalMem,
+      .is_integrated = properties.integrated != 0,
+      .clock_mhz = clock_mhz,
+      .memory_clock_mhz = memory_clock_mhz,
+      .launches_clusters = properties.clusterLaunch != 0,
+      .limits = {
+          .compute_capability = compute_capability,
+          .multiprocessors = static_cast<u32>(properties.multiProcessorCount),
+          .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
+          .l2_bytes = static_cast<size_t>(properties.l2CacheSize),
+          .free_bytes = properties.totalGlobalMem,
+          .has_watchdog = attribute(cudaDevAttrKernelExecTimeout, index) != 0,
+          .threads_per_multiprocessor = static_cast<u32>(properties.maxThreadsPerMultiProcessor),
+          .fp64_lanes = static_cast<u32>(std::max(1, fp64_lanes)),
+          .cycles_per_microsecond = static_cast<double>(clock_mhz),
+          // The bus moves its width twice in each cycle.
+          .memory_bytes_per_microsecond = 2.0 * memory_clock_mhz * properties.memoryBusWidth / 8}};
 }
 
 /// Says why cudaGetDeviceCount() failed. CUDA gives one error for a missing driver and an old one.

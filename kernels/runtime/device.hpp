@@ -23,7 +23,9 @@ struct DeviceInfo {
   bool is_integrated;
   int clock_mhz;
   int memory_clock_mhz;
-  DeviceLimits limits;  ///< The planners' view, with all of the memory counted as free.
+  bool launches_clusters;
+  /// The planners' view, with all of the memory counted as free. A context counts its clusters.
+  DeviceLimits limits;
 };
 
 /// The machine's GPUs. The list is empty if there is no GPU, or no driver that this build can use;

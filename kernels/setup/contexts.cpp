@@ -3,6 +3,7 @@
 
 #include "kernels/api/c_calls.hpp"
 #include "kernels/bootstrap/bootstrap.hpp"
+#include "kernels/core/device_limits.hpp"
 
 using namespace fhegpu::kernels;
 
@@ -24,8 +25,18 @@ fhegpu_status fhegpu_context_create_gpu(int device, fhegpu_context** context) {
 
 fhegpu_status fhegpu_context_create_gpu_planning_for(int device, int compute_capability,
                                                      fhegpu_context** context) {
-  return create(context, "context",
-                [&] { return new_context(make_gpu_context(device, compute_capability)); });
+  return create(context, "context", [&] {
+    return new_context(make_gpu_context(device, "sm_" + std::to_string(compute_capability)));
+  });
+}
+
+fhegpu_status fhegpu_context_create_gpu_planning_for_card(int device, const char* card,
+                                                          fhegpu_context** context) {
+  return create(context, "context", [&] {
+    require_not_null(card, "card");
+    card_named(card);
+    return new_context(make_gpu_context(device, card));
+  });
 }
 
 fhegpu_status fhegpu_context_create_host(uint32_t threads, fhegpu_context** context) {

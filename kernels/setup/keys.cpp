@@ -176,7 +176,7 @@ fhegpu_status fhegpu_key_create(const fhegpu_context* context, const fhegpu_para
     KeyForm form;
     if (layout.kind == FHEGPU_BOOTSTRAP_KEY) {
       form = bootstrap::Implementation::on(*owner)->key_form(
-          layout.set.bootstrap, safe_variant(layout.set, chosen.variant));
+          layout.set.bootstrap, bootstrap::safe_variant(layout.set, chosen.variant));
     }
     if (kind == FHEGPU_SQUASHING_KEY) form.limbs = checked_squashing(set).limbs.in_key();
     layout.encoding = as_stored(layout.encoding, chosen);

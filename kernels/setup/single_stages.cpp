@@ -7,6 +7,10 @@
 #include "kernels/setup/keys.hpp"
 #include "kernels/squash/squash.hpp"
 
+#ifdef FHEGPU_HAS_CUDA
+#include "kernels/api/gpu_context.hpp"
+#endif
+
 namespace fhegpu::kernels::single_stages {
 namespace {
 
@@ -38,7 +42,7 @@ PlannedStage plan_modulus_switch(const ParameterSet& set, const Batch& batch) {
   const Degrees degrees(static_cast<u32*>(batch.outputs.words), set.bootstrap);
   const auto planned = bootstrap_on(batch.context)
                            ->plan_modulus_switch(set.bootstrap, set.modulus_switch, batch.count);
-  return {planned.variant, planned.scratch_bytes,
+  return {planned.choice, planned.scratch_bytes,
           [=](const fhegpu_key* /*key*/, Scratch scratch, void* stream) {
             planned.run(inputs, degrees, scratch, stream);
           }};
@@ -51,9 +55,9 @@ PlannedStage plan_rotation(const ParameterSet& set, const Batch& batch, size_t f
   const auto outputs = view_of<GlweOutputs>(batch.outputs);
   const auto planned =
       bootstrap_on(batch.context)
-          ->plan(cut_to(batch, set.bootstrap), batch.count, safe_variant(set, variant));
+          ->plan(cut_to(batch, set.bootstrap), batch.count, bootstrap::safe_variant(set, variant));
   const size_t first_ggsw = first_step * set.bootstrap.terms();
-  return {planned.variant, planned.scratch_bytes,
+  return {planned.choice, planned.scratch_bytes,
           [=](const fhegpu_key* key, Scratch scratch, void* stream) {
             planned.run(key->key.bootstrap_key().from(first_ggsw), inputs, outputs, scratch,
                         stream);
@@ -68,7 +72,7 @@ PlannedStage plan_rotation_128(SquashShape shape, const Batch& batch, size_t fir
   const auto planned =
       squash::Implementation::on(*batch.context->context)->plan_rotation(shape, batch.count);
   const size_t first_ggsw = first_step * shape.bootstrap.terms();
-  return {planned.variant, planned.scratch_bytes,
+  return {planned.choice, planned.scratch_bytes,
           [=](const fhegpu_key* key, Scratch scratch, void* stream) {
             planned.run(key->key.bootstrap_key().from(first_ggsw), inputs, tables, outputs, scratch,
                         stream);
@@ -80,14 +84,24 @@ PlannedStage plan_fourier_keybundles(const ParameterSet& set, const Batch& batch
   auto* const bundles = static_cast<u64*>(batch.outputs.words);
   const auto planned = bootstrap_on(batch.context)
                            ->plan_fourier_keybundle(cut_to(batch, set.bootstrap), batch.count);
-  return {planned.variant, planned.scratch_bytes,
+  return {planned.choice, planned.scratch_bytes,
           [=](const fhegpu_key* key, Scratch scratch, void* stream) {
             planned.run(key->key.bootstrap_key(), inputs, bundles, scratch, stream);
           }};
 }
 
 size_t key_form(const fhegpu_context* context, const ParameterSet& set, const char* variant) {
-  return number_of(bootstrap_on(context)->key_form(set.bootstrap, safe_variant(set, variant)));
+  return number_of(
+      bootstrap_on(context)->key_form(set.bootstrap, bootstrap::safe_variant(set, variant)));
+}
+
+PlanningTarget planning_target([[maybe_unused]] const fhegpu_context* context) {
+#ifdef FHEGPU_HAS_CUDA
+  if (const GpuContext* const gpu = context->context->as_gpu()) {
+    return {gpu->limits(), gpu->architecture()};
+  }
+#endif
+  throw NoKernel("only a GPU has a planner");
 }
 
 size_t fft_key_form(const fhegpu_context* context, const ParameterSet& set) {

@@ -6,7 +6,7 @@
 // The functions here plan the parts of a bootstrap that the public interface does not offer by
 // themselves. The executable runs them to find the first stage at which a result goes wrong. The
 // included headers also give it the library's checks of a set, its circuits as plain data, the
-// architectures that can be planned for, its exceptions, and the bound on a squash's roundings.
+// cards that can be planned for, its exceptions, and the bound on a squash's roundings.
 
 #include "kernels/api/context.hpp"
 #include "kernels/api/parameter_set.hpp"
@@ -54,6 +54,15 @@ PlannedStage plan_fourier_keybundles(const ParameterSet& set, const Batch& batch
 /// Returns a number that is equal for variants that read the same form of a set's bootstrap key, so
 /// that they can share one key.
 size_t key_form(const fhegpu_context* context, const ParameterSet& set, const char* variant);
+
+/// What the bootstrap's planner is told of a GPU.
+struct PlanningTarget {
+  DeviceLimits limits;
+  int architecture;  ///< The compute capability for which kernels are compiled.
+};
+
+/// Returns a GPU context's target. Throws NoKernel for a host context.
+PlanningTarget planning_target(const fhegpu_context* context);
 
 // These two return the number of the form that FFT variants read, and a key of that form that has
 // no words yet. Keybundles can be formed from it even if the set's digits are too large for an FFT.

@@ -14,7 +14,7 @@ namespace {
 struct SquashCall final : CompanionPlan {
   using CompanionPlan::CompanionPlan;
 
-  [[nodiscard]] const char* variant() const override { return planned.variant; }
+  [[nodiscard]] const KernelChoice& choice() const override { return planned.choice; }
   [[nodiscard]] size_t scratch_bytes() const override {
     return drift_reduction.scratch_bytes() + planned.scratch_bytes;
   }

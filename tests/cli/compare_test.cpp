@@ -301,12 +301,23 @@ TEST_CASE("noise fails when it has grown by more than chance or other keys expla
 
 TEST_CASE("only a variant that was asked for is part of a case", "[compare]") {
   harness::RunResults current = baseline();
-  current.cases[0].variant = "narrow";
+  current.cases[0].variant = "latency";
   CHECK(compare_with(current).exit_code == 0);
-  current.cases[0].requested_variant = "narrow";
+  current.cases[0].requested_variant = "latency";
   const auto findings = compare_with(current, "--json -").json()["cases"];
   CHECK(findings[0]["verdict"] == "missing");
   CHECK(findings[2]["verdict"] == "new");
+}
+
+TEST_CASE("a change of configuration gets a remark, and passes", "[compare]") {
+  harness::RunResults current = baseline();
+  current.cases[0].variant = "latency";
+  current.cases[0].configuration = "latency:cluster_blocks=2";
+  const test::Outcome outcome = compare_with(current, "--json -");
+  CHECK(outcome.exit_code == 0);
+  CHECK(outcome.json()["cases"][0]["reason"] ==
+        "the configuration changed from throughput to latency:cluster_blocks=2");
+  CHECK_FALSE(outcome.json()["cases"][1].contains("reason"));
 }
 
 TEST_CASE("unlike runs are compared only when told to", "[compare]") {

@@ -179,7 +179,7 @@ TEST_CASE("CSV has a row for each case and no formula", "[report]") {
   REQUIRE(lines.size() == 8);
   CHECK(std::ranges::count(lines[1], ',') == std::ranges::count(lines[0], ','));
   CHECK_THAT(lines[2],
-             mentions("pbs,toy,,4096,,,,wide,pass,50,") && mentions(",81920,bootstraps,"));
+             mentions("pbs,toy,,4096,,,,throughput,pass,50,") && mentions(",81920,bootstraps,"));
   CHECK_THAT(lines[3], mentions(R"(,"'=1+1,""<img src=x>"" |)"));
   CHECK(std::ranges::count(lines[5], ',') == std::ranges::count(lines[3], ','));
 }

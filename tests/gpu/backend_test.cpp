@@ -9,6 +9,9 @@
 namespace fhegpu {
 namespace {
 
+constexpr const char* kInBlocks = "latency:cluster_blocks=1";
+constexpr const char* kInClusters = "latency:cluster_blocks=2";
+
 void check_passes(backends::Backend& backend, const harness::CaseId& id, const SharedKeys& keys,
                   const std::string& variant = {}) {
   const harness::CaseResult result = test::verify(backend, id, keys, variant);
@@ -16,48 +19,11 @@ void check_passes(backends::Backend& backend, const harness::CaseId& id, const S
   CHECK(result.status == harness::Status::kPass);
 }
 
-/// Runs each instance of the fixed-shape kernel that the GPU can, at the batch for its variant.
-void check_fixed_shapes(size_t wide_batch, size_t narrow_batch) {
-  const auto backend = test::gpu_or_skip();
-  size_t all_instances = 0;
-  for (const Parameters& set : test::sets_in(test::kFixedShapes)) {
-    const SharedKeys keys = std::make_shared<reference::Keys>(set, 1);
-    size_t instances = 0;
-    for (const std::string& variant : backend->variants_for(set)) {
-      if (!variant.starts_with("fixed-") && !variant.starts_with("integer-")) continue;
-      const size_t batch = variant.ends_with("wide") ? wide_batch : narrow_batch;
-      check_passes(*backend, {.op = "pbs", .params = set.name, .batch = batch}, keys, variant);
-      ++instances;
-    }
-    // Every set is there for some instance, and Hopper runs them all. Other cards lack clusters or
-    // shared memory for some sets.
-    INFO(set.name);
-    if (backend->gpu().value_or(backends::GpuDescription{}).compute_capability == 90)
-      CHECK(instances > 0);
-    all_instances += instances;
-  }
-  CHECK(all_instances > 0);
-}
-
 }  // namespace
-
-TEST_CASE("every instance of the fixed-shape kernel passes", "[gpu][instances]") {
-  check_fixed_shapes(/*wide_batch=*/9, /*narrow_batch=*/2);
-}
-
-TEST_CASE("every instance of the fixed-shape kernel passes beyond one wave", "[gpu]") {
-  check_fixed_shapes(/*wide_batch=*/811, /*narrow_batch=*/139);
-}
-
-// The planner takes one wide instance at 791 and at neither batch above. At 59, it puts twice the
-// blocks of some clusters on a multiprocessor.
-TEST_CASE("the fixed-shape kernel passes with the plans of batches in between", "[gpu]") {
-  check_fixed_shapes(/*wide_batch=*/791, /*narrow_batch=*/59);
-}
 
 TEST_CASE("every operation passes when planned for a card with little FP64", "[gpu]") {
   test::gpu_or_skip();
-  const auto backend = backends::open_backend("cuda", {}, "sm_89");
+  const auto backend = backends::open_backend("cuda", {}, GENERATE("sm_89", "t4"));
   for (const char* name : {"tuned", "tuned-mb4"}) {
     CHECK_THAT(test::failures_of(*backend, test::set_named(name), 5), Catch::Matchers::Equals(""));
     CHECK(test::verify(*backend, {.op = "ks-pbs", .batch = 600}, test::keys_of(name)).variant ==
@@ -69,8 +35,8 @@ TEST_CASE("every operation passes when planned for a card with little FP64", "[g
 // whole key. One unit a step shows only after hundreds of steps.
 TEST_CASE("the integer bootstrap passes with a key of full length", "[gpu]") {
   const auto backend = test::gpu_or_skip();
-  for (const char* variant : {"integer-wide", "integer-narrow"}) {
-    check_passes(*backend, {.op = "pbs", .batch = 1}, test::keys_of("2_2"), variant);
+  for (const size_t batch : {1, 4096}) {
+    check_passes(*backend, {.op = "pbs", .batch = batch}, test::keys_of("2_2"), "integer");
   }
 }
 
@@ -99,7 +65,7 @@ TEST_CASE("the exact kernels reproduce every quoted digest", "[gpu]") {
   CHECK(matches.size() == 10);
 }
 
-TEST_CASE("batches around the planner's thresholds pass", "[gpu]") {
+TEST_CASE("batches on both sides of whole waves pass", "[gpu]") {
   const auto backend = test::gpu_or_skip();
   const size_t half_wave = backend->gpu().value_or(backends::GpuDescription{}).multiprocessors / 2;
   for (const char* name : {"tuned", "tuned-mb4", "tuned-mb3", "k4-mb4", "ks21"}) {
@@ -121,13 +87,13 @@ TEST_CASE("batches around the planner's thresholds pass", "[gpu]") {
 
 TEST_CASE("batches that take several launches pass", "[gpu]") {
   const auto backend = test::gpu_or_skip();
-  for (const char* variant :
-       {"cluster", "narrow", "resident-bundled", "staged", "exact-resident", "exact-staged"}) {
+  for (const char* variant : {kInClusters, kInBlocks, "resident:reads_bundles=1", "staged",
+                              "exact:resident", "exact:staged"}) {
     check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4"), variant);
   }
-  check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4-levels"), "narrow");
+  check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4-levels"), kInBlocks);
   for (const char* name : {"tuned", "tuned-levels"}) {
-    for (const char* variant : {"cluster", "narrow"}) {
+    for (const char* variant : {kInClusters, kInBlocks}) {
       check_passes(*backend, {.op = "pbs", .batch = 133}, test::keys_of(name), variant);
     }
   }

@@ -147,14 +147,7 @@ TEST_CASE("rand then keyswitch then bootstrap stay in order on one stream", "[gp
   Buffer<Word> random(gpu, count * large_words);
   Buffer<Word> outputs(gpu, count * large_words);
 
-  // The backend's own list of variants would load their kernels first.
-  for (const std::string& variant : gpu.variants()) {
-    if (variant == "resident-bundled" && !set.multi_bit()) continue;
-    // This shape has no instance of it, since `cluster` serves.
-    if (variant == "fixed-cluster") continue;
-    const bool is_tuned = variant == "wide" || variant == "narrow" || variant == "cluster";
-    if (is_tuned && backend->gpu().value_or(backends::GpuDescription{}).compute_capability != 90)
-      continue;
+  for (const std::string& variant : backend->variants_for(set)) {
     INFO(set.name << " " << variant);
     const fhegpu_plan_options options{.struct_size = 0, .variant = variant.c_str()};
     const Key rotating = test::imported_key(gpu, *keys, FHEGPU_BOOTSTRAP_KEY, variant.c_str());

@@ -163,16 +163,18 @@ TEST_CASE("the largest keybundles and external products keep their bounds", "[ke
     const i32 largest_bundle = p.value / 8 * 9;
     for (const i64 sum : bundle.sums) CHECK(std::abs(sum >> 32) + half + 1 <= largest_bundle);
 
-    const i32 digit = 16 * p.value - 1;
-    CellSum product;
-    for (u32 row = 0; row < kMostRows; ++row) {
-      product = product.plus_product(
-          {{digit, -digit, digit, -digit}},
-          {{largest_bundle, largest_bundle, -largest_bundle, -largest_bundle}});
-    }
-    for (int i = 0; i < Cell::kResidues; ++i) {
-      CHECK(std::abs(product.sums[i] >> 32) + half <= i64{5} * p.value);
-      CHECK((product.sums[i] - (i64{product.reduced(p).residues[i]} << 32)) % p.value == 0);
+    const i32 unreduced = 16 * p.value - 1;
+    for (const auto& [rows, digit, key] : {std::tuple{kMostRows, unreduced, largest_bundle},
+                                           {kMostClassicRows, unreduced, half},
+                                           {kMostReducedRows, p.value / 4 * 5, largest_bundle}}) {
+      CellSum product;
+      for (u32 row = 0; row < rows; ++row) {
+        product = product.plus_product({{digit, -digit, digit, -digit}}, {{key, key, -key, -key}});
+      }
+      for (int i = 0; i < Cell::kResidues; ++i) {
+        CHECK(std::abs(product.sums[i] >> 32) + half <= i64{5} * p.value);
+        CHECK((product.sums[i] - (i64{product.reduced(p).residues[i]} << 32)) % p.value == 0);
+      }
     }
   }
 }
@@ -222,12 +224,16 @@ TEST_CASE("a residue goes to the nearest word of the torus", "[kernels]") {
 
 TEST_CASE("packed digits add up to the nearest multiple, with ties both ways", "[kernels]") {
   std::mt19937_64 random(2);
-  for (const Gadget gadget : {Gadget{23, 1}, Gadget{15, 2}, Gadget{16, 2}, Gadget{7, 3}}) {
+  for (const Gadget gadget : {Gadget{23, 1}, Gadget{15, 2}, Gadget{16, 2}, Gadget{7, 3},
+                              Gadget{11, 3}, Gadget{31, 2}, Gadget{7, 9}}) {
     const auto error_of = [&](u64 word, u32 coefficient) {
-      const PackedDigits<u64> digits(gadget, coefficient);
+      const PackedDigits<u64, u64> digits(gadget, coefficient);
+      const PackedDigits<u64, u32> in_32_bits(gadget, coefficient);
       u64 sum = 0;
       for (int level = 0; level < gadget.levels; ++level) {
-        sum += static_cast<u64>(digits.digit(digits.pack(word), level)) << gadget.shift(level);
+        const i32 digit = digits.digit(digits.pack(word), level);
+        if (gadget.bits() <= 32) REQUIRE(in_32_bits.digit(in_32_bits.pack(word), level) == digit);
+        sum += static_cast<u64>(digit) << gadget.shift(level);
       }
       return static_cast<i64>(sum - word);
     };

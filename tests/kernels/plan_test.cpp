@@ -1,3 +1,6 @@
+// The plans of the bootstrap and the keyswitch fit their card and its memory. planner_test.cpp has
+// the choice among the bootstrap's configurations.
+
 #include "kernels/keyswitch/plan.hpp"
 
 #include "app/backends/library_terms.hpp"
@@ -12,10 +15,8 @@
 namespace fhegpu::kernels::bootstrap {
 namespace {
 
-using test::kA100;
+using test::card;
 using test::kGiB;
-using test::kH100;
-using test::kRtx4090;
 
 BootstrapShape bootstrap_shape(const Parameters& set) {
   return backends::kernel_set(set).bootstrap;
@@ -25,6 +26,11 @@ KeyswitchShape keyswitch_shape(const Parameters& set) {
 }
 std::string default_variant(const Parameters& set) {
   return fft::can_carry(backends::kernel_set(set)) ? "" : "exact";
+}
+
+BootstrapPlan plan_bootstrap(const BootstrapShape& shape, size_t batch, const DeviceLimits& device,
+                             const std::string& variant = {}) {
+  return Planner(shape, device, Variant::parse(variant)).plan(batch);
 }
 
 BootstrapShape shape_of(const std::string& name) { return bootstrap_shape(test::set_named(name)); }
@@ -47,20 +53,20 @@ void check_fits(const BootstrapPlan& plan, size_t batch, const DeviceLimits& dev
     CHECK(staged->blocks / device.multiprocessors * staged->shared_bytes <=
           device.shared_bytes_per_block);
   } else if (const auto* fixed = std::get_if<FixedPlan>(&plan.kernel)) {
-    CHECK(fixed->instance->config.shared_bytes() <= device.shared_bytes_per_block);
-    CHECK((fixed->instance->config.cluster_blocks == 1 || device.compute_capability == 90));
+    CHECK(fixed->config.shared_bytes() <= device.shared_bytes_per_block);
+    CHECK((fixed->config.cluster_blocks == 1 || device.compute_capability >= 90));
   } else {
-    CHECK(device.compute_capability == 90);
+    CHECK(device.compute_capability >= 90);
   }
 }
 
 }  // namespace
 
-TEST_CASE("every set has plans that fit an A100 and an RTX 4090 and an H100", "[kernels]") {
+TEST_CASE("every set has plans that fit each known card", "[kernels]") {
   for (const Parameters& set : every_set()) {
-    for (const DeviceLimits& device : {kA100, kRtx4090, kH100}) {
+    for (const auto& [name, device] : known_cards()) {
       for (const size_t batch : {1, 33, 133, 529, 4096, 65536}) {
-        INFO(set.name << " at " << batch << " on " << device.compute_capability);
+        INFO(set.name << " at " << batch << " on " << name);
         for (const std::string& variant : {default_variant(set), std::string("exact")}) {
           check_fits(plan_bootstrap(bootstrap_shape(set), batch, device, variant), batch, device);
         }
@@ -69,61 +75,8 @@ TEST_CASE("every set has plans that fit an A100 and an RTX 4090 and an H100", "[
   }
 }
 
-TEST_CASE("the planner changes kernel with the batch and the GPU", "[kernels]") {
-  const auto variant = [](const char* set, size_t batch, const DeviceLimits& device) {
-    return std::string(plan_bootstrap(shape_of(set), batch, device).variant);
-  };
-  CHECK(variant("2_2", 77, kH100) == "cluster");
-  CHECK(variant("2_2", 78, kH100) == "narrow");
-  CHECK(variant("2_2", 379, kH100) == "narrow");
-  CHECK(variant("2_2", 380, kH100) == "wide");
-  CHECK(variant("2_2", 4096, kH100) == "wide");
-  CHECK(variant("2_2-mb4", 529, kH100) == "wide");
-  CHECK(variant("2_2-mb4", 32, kH100) == "cluster");
-  CHECK(variant("2_2-mb4", 33, kH100) == "narrow");
-  CHECK(variant("2_2-mb4", 352, kH100) == "narrow");
-  CHECK(variant("2_2-mb4", 353, kH100) == "wide");
-  CHECK(variant("2_2", 1, kA100) == "fixed-narrow");
-  CHECK(variant("2_2", 4096, kA100) == "fixed-wide");
-  CHECK(variant("2_2-mb2", 1, kH100) == "fixed-cluster");
-  CHECK(variant("2_2-mb2", 4096, kH100) == "fixed-wide");
-  CHECK(variant("2_2-mb2", 4096, kRtx4090) == "integer");
-  CHECK(variant("2_2-mb3", 30, kH100) == "fixed-cluster");
-  CHECK(variant("2_2-mb3", 66, kH100) == "cluster");
-  CHECK(variant("2_2-mb3", 67, kH100) == "narrow");
-  CHECK(variant("1_1-mb3", 206, kH100) == "fixed-narrow");
-  CHECK(variant("1_1-mb3", 207, kH100) == "resident");
-  CHECK(variant("1_1-mb3", 264, kH100) == "resident");
-  CHECK(variant("1_1-mb3", 265, kH100) == "fixed-narrow");
-  CHECK(variant("1_1-mb3-cpu", 234, kH100) == "fixed-narrow");
-  CHECK(variant("1_1-mb3-cpu", 235, kH100) == "resident");
-  CHECK(variant("tfhelib-128", 60, kH100) == "fixed-cluster");
-  // At these two batches, the launches of its split tail make `fixed-cluster` the slower.
-  CHECK(variant("tfhelib-128", 68, kH100) == "fixed-narrow");
-  CHECK(variant("bool", 80, kH100) == "fixed-narrow");
-  CHECK(variant("tfhelib-128", 77, kH100) == "fixed-narrow");
-  CHECK(variant("bool-2m165", 61, kH100) == "fixed-narrow");
-  CHECK(variant("3_3-mb4", 45, kH100) == "fixed-wide");
-  const auto integer_role = [](size_t batch) {
-    const BootstrapPlan plan = plan_bootstrap(shape_of("2_2-mb4"), batch, planned_for(kH100, 89));
-    return std::get<FixedPlan>(plan.kernel).instance->role;
-  };
-  CHECK(integer_role(264) == fixed_shape::Role::kLatency);
-  CHECK(integer_role(397) == fixed_shape::Role::kThroughput);
-  CHECK(integer_role(4224) == fixed_shape::Role::kThroughput);
-  CHECK(variant("3_3", 1, kH100) == "fixed-cluster");
-  CHECK(variant("3_3", 1, kA100) == "staged");
-  CHECK(variant("toy", 1, kH100) == "resident");
-  CHECK(variant("4_4", 1, kH100) == "staged");
-  DeviceLimits later = kH100;
-  later.compute_capability = 100;
-  CHECK(variant("2_2", 4096, later) == "fixed-wide");
-  CHECK_THROWS_AS(plan_bootstrap(shape_of("2_2"), 1, kA100, "wide"), NoKernel);
-  CHECK_THROWS_WITH(plan_bootstrap(shape_of("wide-digits"), 1, kH100), mentions("36 bits"));
-}
-
 TEST_CASE("one key serves every batch however little memory is free", "[kernels]") {
-  DeviceLimits device = GENERATE(kA100, kRtx4090, kH100);
+  DeviceLimits device = GENERATE(card("a100"), card("rtx4090"), card("h100"));
   for (const Parameters& set : every_set()) {
     const auto form_at = [&](size_t batch, size_t free_bytes) {
       device.free_bytes = free_bytes;
@@ -142,14 +95,15 @@ TEST_CASE("one key serves every batch however little memory is free", "[kernels]
 
 TEST_CASE("streamed keybundles leave room for the rotation that reads them", "[kernels]") {
   for (const u32 multiprocessors : {16, 60, 114, 132}) {
-    DeviceLimits device = kH100;
+    DeviceLimits device = card("h100");
     device.multiprocessors = multiprocessors;
+    device.cluster_counts = {multiprocessors / 2};
     for (size_t batch = 1; batch <= 400; ++batch) {
       const BootstrapPlan plan = plan_bootstrap(shape_of("2_2-mb4"), batch, device);
       if (std::holds_alternative<ThroughputPlan>(plan.kernel)) continue;
-      const auto& narrow = std::get<LatencyPlan>(plan.kernel);
-      const u32 rotating = narrow.schedule.chunk * narrow.blocks_per_ciphertext;
-      const u32 writing = narrow.writing_blocks(narrow.schedule.chunk);
+      const auto& latency = std::get<LatencyPlan>(plan.kernel);
+      const u32 rotating = latency.schedule.chunk * latency.blocks_per_ciphertext;
+      const u32 writing = latency.writing_blocks(latency.schedule.chunk);
       CHECK(writing > 0);
       CHECK(writing + rotating <= multiprocessors);
     }
@@ -157,11 +111,11 @@ TEST_CASE("streamed keybundles leave room for the rotation that reads them", "[k
 }
 
 TEST_CASE("a display's watchdog gets launches of under a second", "[kernels]") {
-  DeviceLimits display = kRtx4090;
+  DeviceLimits display = card("rtx4090");
   display.has_watchdog = true;
   // Its FP64 units allow at most 5,000 bootstraps of 2_2 a second, and 45 of 4_4. Its integer units
   // allow about 40,000 of 2_2.
-  CHECK(plan_bootstrap(shape_of("2_2"), 16000, kRtx4090).schedule().chunk > 10000);
+  CHECK(plan_bootstrap(shape_of("2_2"), 16000, card("rtx4090")).schedule().chunk > 10000);
   CHECK(plan_bootstrap(shape_of("2_2"), 16000, display).schedule().chunk <= 40000 / 4);
   CHECK(plan_bootstrap(shape_of("2_2"), 16000, display, "resident").schedule().chunk <= 5000 / 4);
   CHECK(plan_bootstrap(shape_of("4_4"), 128, display).schedule().chunk <= 45 / 4);
@@ -171,8 +125,8 @@ TEST_CASE("a display's watchdog gets launches of under a second", "[kernels]") {
 }
 
 TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
-  CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, kH100).scratch_bytes() <= 64'000'000);
-  DeviceLimits nearly_full = kH100;
+  CHECK(plan_bootstrap(shape_of("2_2-mb4"), 4096, card("h100")).scratch_bytes() <= 64'000'000);
+  DeviceLimits nearly_full = card("h100");
   nearly_full.free_bytes = 100 << 20;
   for (const char* set : {"2_2-mb4", "3_3-mb2", "3_3-mb4", "4_4"}) {
     for (const size_t batch : {1, 32, 65536}) {
@@ -185,24 +139,26 @@ TEST_CASE("scratch stays small and follows the free memory", "[kernels]") {
 }
 
 TEST_CASE("a split tail needs room for its accumulators", "[kernels]") {
-  DeviceLimits nearly_full = kH100;
+  DeviceLimits nearly_full = card("h100");
   nearly_full.free_bytes = 20 << 20;
-  CHECK(plan_bootstrap(shape_of("2_2"), 1000, kH100).schedule().tail.count == 1000);
+  CHECK(plan_bootstrap(shape_of("2_2"), 1000, card("h100")).schedule().tail.count == 1000);
   CHECK(plan_bootstrap(shape_of("2_2"), 1000, nearly_full).schedule().tail.count == 0);
 }
 
 TEST_CASE("the shapes that run on a GPU have steps enough for a split tail", "[kernels]") {
   const auto splits = [](const Parameters& set, size_t batch, const char* variant) {
-    return plan_bootstrap(bootstrap_shape(set), batch, kH100, variant).schedule().tail.count > 0;
+    return plan_bootstrap(bootstrap_shape(set), batch, card("h100"), variant)
+               .schedule()
+               .tail.count > 0;
   };
   for (const Parameters& set : {test::set_named("tuned"), test::set_named("tuned-mb4"),
                                 test::sets_in("tests/data/sanitizer_shapes.json").at(0),
                                 test::sets_in("tests/data/sanitizer_shapes.json").at(1)}) {
     INFO(set.name);
-    CHECK(splits(set, 529, "wide"));
+    CHECK(splits(set, 529, "throughput"));
   }
-  CHECK(splits(test::set_named("tuned-levels"), 133, "narrow"));
-  CHECK(splits(test::set_named("tuned-levels"), 133, "cluster"));
+  CHECK(splits(test::set_named("tuned-levels"), 133, "latency:cluster_blocks=1"));
+  CHECK(splits(test::set_named("tuned-levels"), 133, "latency:cluster_blocks=2"));
 }
 
 TEST_CASE("kernels keep half words only where the noise model allows it", "[kernels]") {
@@ -217,7 +173,7 @@ TEST_CASE("kernels keep half words only where the noise model allows it", "[kern
 
 TEST_CASE("no keyswitch block can overflow its sums", "[kernels]") {
   for (const Parameters& set : every_set()) {
-    for (const DeviceLimits& device : {kA100, kRtx4090, kH100}) {
+    for (const DeviceLimits& device : {card("a100"), card("rtx4090"), card("h100")}) {
       for (const size_t batch : {1, 64, 4096}) {
         const keyswitch::KeyswitchPlan plan =
             keyswitch::plan_keyswitch(keyswitch_shape(set), batch, device);

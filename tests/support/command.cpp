@@ -5,7 +5,6 @@
 
 #include "app/harness/case_id.hpp"
 #include "tests/plugin/faults.hpp"
-#include "tests/support/temporary_directory.hpp"
 
 namespace fhegpu::test {
 
@@ -26,6 +25,12 @@ Outcome shell(const std::string& command) {
 Outcome fhegpu(const std::string& arguments, const std::string& prefix) {
   return shell(fmt::format("CUDA_VISIBLE_DEVICES= {} {} {}", prefix,
                            harness::shell_word(built("fhegpu")), arguments));
+}
+
+std::string hiding_nvrtc(const TemporaryDirectory& directory) {
+  for (const char* name : {"libnvrtc.so.12", "libnvrtc.so.13"}) directory.write(name, "");
+  return fmt::format("LD_LIBRARY_PATH={}:\"$LD_LIBRARY_PATH\"",
+                     harness::shell_word(directory.path()));
 }
 
 Outcome fhegpu_with_fault(const std::string& fault, const std::string& arguments) {

@@ -21,7 +21,7 @@ inline harness::CaseResult timed_case(const std::string& set, size_t batch, doub
   return {.id = {.op = "pbs", .params = set, .batch = batch},
           .purpose = harness::Purpose::kBench,
           .backend = "cuda",
-          .variant = "wide",
+          .variant = "throughput",
           .status = harness::Status::kPass,
           .noise = harness::NoiseResult{16000, 0x1p-30, 0x1p-30, 0x1p-29, 0x1p-29},
           .timing = harness::Timing{samples,

@@ -13,13 +13,13 @@ namespace fhegpu::test {
 // Tests run from the repository's root.
 inline const std::string kOddShapes = "tests/data/odd_shapes.json";
 inline const std::string kTunedShapes = "tests/data/tuned_shapes.json";
-inline const std::string kFixedShapes = "tests/data/fixed_shapes.json";
+inline const std::string kSampleShapes = "tests/data/sample_shapes.json";
 inline const std::string kConventionSets = "tests/data/conventions.json";
 inline const std::string kVectorSets = "tests/data/vector_sets.json";
 inline const std::string kCompanionSets = "tests/data/companions.json";
 inline const std::string kCompanionShapes = "tests/data/companion_shapes.json";
 
-/// Returns a built-in set, or one from the files above other than kFixedShapes and
+/// Returns a built-in set, or one from the files above other than kSampleShapes and
 /// kCompanionShapes.
 Parameters set_named(const std::string& name);
 std::vector<Parameters> sets_in(const std::string& argument);

@@ -12,12 +12,10 @@
 namespace fhegpu::backends {
 namespace {
 
-/// Opens the library on the GPU, with its planner limited to the architecture of `--plan-for`, if
-/// any.
+/// Opens the library on the GPU, with its planner limited to the card of `--plan-for`, if any.
 Context context_for(const GpuDescription& gpu) {
-  if (gpu.planned_for.empty()) return Context::gpu(gpu.index);
-  const std::string digits = gpu.planned_for.substr(std::string_view("sm_").size());
-  return Context::gpu_planning_for(gpu.index, std::stoi(digits));
+  return gpu.planned_for.empty() ? Context::gpu(gpu.index)
+                                 : Context::gpu_planning_for(gpu.index, gpu.planned_for);
 }
 
 /// Runs the library on a GPU. Keys that come from a seed are generated on the GPU, and imported
@@ -30,6 +28,17 @@ class CudaBackend final : public LibraryBackend {
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::optional<GpuDescription> gpu() const override { return gpu_; }
   [[nodiscard]] const Device& device() const override { return device_; }
+
+  [[nodiscard]] std::optional<Planning> planning() const override {
+    return Planning(kernels::single_stages::planning_target(context().get()));
+  }
+
+  void compile(const Parameters& set, const std::string& configuration) const override {
+    with_backend_errors([&] {
+      const BootstrapPlan unused(context(), library_set(set), 1,
+                                 {.struct_size = 0, .variant = configuration.c_str()});
+    });
+  }
 
   [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
     return make_cuda_backend(gpu_);
@@ -101,6 +110,7 @@ GpuList list_gpus() {
       list.gpus.push_back({.index = device.index,
                            .name = device.name,
                            .compute_capability = device.limits.compute_capability,
+                           .is_integrated = device.is_integrated,
                            .multiprocessors = device.limits.multiprocessors,
                            .memory_bytes = device.memory_bytes,
                            .l2_bytes = device.limits.l2_bytes,

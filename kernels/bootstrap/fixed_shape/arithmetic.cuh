@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "kernels/bootstrap/fixed_shape/config.hpp"
+#include "kernels/bootstrap/fixed_shape/constants.hpp"
 #include "kernels/bootstrap/rotation.hpp"
 #include "kernels/ntt/residues.hpp"
 #include "kernels/ptx/memory.cuh"
@@ -16,30 +17,15 @@
 
 namespace fhegpu::kernels::bootstrap::fixed_shape {
 
-/// The twiddles of an FFT's column pass of radix `Radix`, which all threads share. As kernel
-/// parameters they cost neither loads nor registers.
-template <int Radix>
-struct ColumnTwiddles {
-  fft::Twiddle top[Radix / 2];  ///< The subtree of the root, for the forward pass.
-  fft::Twiddle dft[Radix / 4];  ///< exp(-2 pi i j / Radix), for the inverse's DFT.
-  fft::Twiddle untwist[Radix];  ///< exp(-pi i j / (2 Radix)), for that DFT's output j.
-
-  ColumnTwiddles() {
-    for (int i = 0; i < Radix / 2; ++i) top[i] = fft::subtree_twiddle(1, i);
-    for (int i = 0; i < Radix / 4; ++i) dft[i] = fft::make_twiddle(-2.0L * i / Radix);
-    for (int i = 0; i < Radix; ++i) untwist[i] = fft::make_twiddle(-0.5L * i / Radix);
-  }
-};
-
 /// The arithmetic of an FFT in doubles. L is the instance's Layout.
 template <class L>
 class FftArithmetic {
  public:
   using Cell = Complex;
   using Point = Complex;
-  using Sum = Complex;                                ///< A running sum of products of cells.
-  using StoredTwiddle = fft::Twiddle;                 ///< A twiddle in shared memory.
-  using Constants = ColumnTwiddles<L::kColumnRadix>;  ///< What the kernel takes as a parameter.
+  using Sum = Complex;                 ///< A running sum of products of cells.
+  using StoredTwiddle = fft::Twiddle;  ///< A twiddle in shared memory.
+  using Constants = ColumnTwiddles;    ///< What the kernel takes as a parameter.
   using Word = typename L::Word;
 
   /// The 2N roots of unity, from which monomial() looks up. Root e, exp(i pi e / N), is the product
@@ -51,7 +37,8 @@ class FftArithmetic {
     Complex fine[kFine];
   };
 
-  FHEGPU_DEVICE static constexpr u32 moduli(const Rotation& /*rotation*/) { return 1; }
+  /// The cells from one GGSW of the key to the next.
+  static constexpr u32 kGgswPitch = L::kRows * L::kGlweSize * L::kCells;
 
   FHEGPU_DEVICE FftArithmetic(const Rotation& rotation, const Constants& constants, u32 /*modulus*/)
       : rotation_(rotation), constants_(constants) {}
@@ -59,10 +46,8 @@ class FftArithmetic {
   /// Returns the spectra of the key's GGSW number `index` for this modulus, as
   /// [output][row][position].
   [[nodiscard]] FHEGPU_DEVICE const Cell* ggsw(size_t index) const {
-    return rotation_.key.values + index * ggsw_pitch();
+    return rotation_.key.values + index * kGgswPitch;
   }
-  /// Returns the cells from one GGSW of the key to the next.
-  FHEGPU_DEVICE static constexpr u32 ggsw_pitch() { return L::kRows * L::kGlweSize * L::kCells; }
 
   /// Returns entry `index` of the twiddles of `node` and its descendants, from global memory.
   [[nodiscard]] FHEGPU_DEVICE fft::Twiddle subtree_twiddle(u32 node, u32 index) const {
@@ -157,22 +142,13 @@ class FftArithmetic {
   const Constants& constants_;
 };
 
-/// The constants of every prime, which the kernel takes as a parameter.
-struct NttConstants {
-  ntt::UniformConstants of_prime[ntt::kMostPrimes];
-
-  NttConstants() {
-    for (u32 i = 0; i < ntt::kMostPrimes; ++i) of_prime[i] = ntt::UniformConstants::of_prime(i);
-  }
-};
-
 /// The arithmetic of an NTT modulo one of the key's primes. L is the instance's Layout. Residues
 /// are reduced lazily; ntt/butterflies.hpp proves that no sum overflows within the limits asserted
 /// here.
 template <class L>
 class NttArithmetic {
  public:
-  static_assert(L::kSize <= ntt::kLargestSize && L::kRows <= ntt::kMostRows &&
+  static_assert(L::kSize <= ntt::kLargestSize && L::kRows <= ntt::kMostReducedRows &&
                     L::kTerms <= ntt::kMostTerms,
                 "a lazy sum could overflow");
   static_assert(L::kBlocks == 1, "a node's mirror image must be in the same block");
@@ -190,18 +166,16 @@ class NttArithmetic {
     Cell cells[L::kCells];
   };
 
-  FHEGPU_DEVICE static u32 moduli(const Rotation& rotation) {
-    constexpr u32 kPrimes = L::kConfig.primes;
-    return kPrimes > 0 ? kPrimes : rotation.ntt_key.primes;
-  }
+  /// The cells of one GGSW for one prime. The key lies as [GGSW][prime].
+  static constexpr u32 kPrimeCells = L::kRows * L::kGlweSize * L::kCells;
+  static constexpr u32 kGgswPitch = L::kModuli * kPrimeCells;
 
   FHEGPU_DEVICE NttArithmetic(const Rotation& rotation, const Constants& constants, u32 prime)
       : rotation_(rotation), constants_(constants.of_prime[prime]), index_(prime) {}
 
   [[nodiscard]] FHEGPU_DEVICE const Cell* ggsw(size_t index) const {
-    return rotation_.ntt_key.cells + index * ggsw_pitch() + index_ * kPrimeCells;
+    return rotation_.ntt_key.cells + index * kGgswPitch + index_ * kPrimeCells;
   }
-  [[nodiscard]] FHEGPU_DEVICE u32 ggsw_pitch() const { return moduli(rotation_) * kPrimeCells; }
 
   /// Returns a twiddle of the subtree of `node`. `index` counts the subtree's nodes breadth first,
   /// from 0 for `node` itself.
@@ -270,7 +244,10 @@ class NttArithmetic {
       load(mirrored_, twiddles, 2 * L::kCells - 1 - cell);
     }
 
-    FHEGPU_DEVICE void split(Cell& cell) const { ntt::split(cell.residues, own_, prime_); }
+    FHEGPU_DEVICE void split(Cell& cell) const {
+      ntt::split(cell.residues, own_, prime_);
+      if constexpr (kReducesDigits) cell = ntt::reduced(cell, prime_);
+    }
     FHEGPU_DEVICE void merge(Cell& cell) const {
       ntt::merge<ntt::kProductDoublings>(cell.residues, mirrored_, prime_);
     }
@@ -304,8 +281,9 @@ class NttArithmetic {
   [[nodiscard]] FHEGPU_DEVICE Cell cell_of(Sum sum) const { return sum.reduced(prime()); }
 
  private:
-  /// The cells of one GGSW for one prime. The key lies as [GGSW][prime].
-  static constexpr u32 kPrimeCells = L::kRows * L::kGlweSize * L::kCells;
+  /// Whether a GGSW has so many rows that their sum would overflow with unreduced digits.
+  static constexpr bool kReducesDigits =
+      L::kRows > (L::kMultiBit ? ntt::kMostRows : ntt::kMostClassicRows);
 
   /// One node's twiddles in the table of a pass with `Nodes` nodes, indexed from 1 for the node
   /// itself.

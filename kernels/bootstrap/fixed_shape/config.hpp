@@ -18,7 +18,7 @@
 //   matrix of R rows, they are one column of it.
 //
 // A transform has three parts, and its values go through shared memory between passes. For example,
-// take an FFT at N = 2048, with column_radix 16, max_middle_radix 8 and product_radix 2:
+// take an FFT at N = 2048, with column_radix 16 and product_radix 2:
 //
 //     part            nodes x cells            who does it
 //     column pass      1 x 1024 ->   16 x 64   64 threads; thread t has points t + 64 r
@@ -30,14 +30,16 @@
 
 #include <algorithm>
 
-#include "kernels/core/torus.hpp"
-#include "kernels/ntt/tables.hpp"
+#include "kernels/bootstrap/settings.hpp"
+#include "kernels/ntt/butterflies.hpp"
 
 namespace fhegpu::kernels::bootstrap::fixed_shape {
 
 enum class Transform : u8 { kFft, kNtt };
 
 inline constexpr size_t kCellBytes = 16;
+/// The most cells that a thread transforms at a time, for which it needs half of its registers.
+inline constexpr u32 kLargestRadix = 32;
 /// An FFT instance looks up each of the 2N roots of unity as the product of a coarse and a fine
 /// root, so that two small tables replace a large one. The coarse table has this many entries.
 inline constexpr u32 kCoarseRoots = 32;
@@ -55,21 +57,19 @@ struct Shape {
   /// The GGSWs that a step reads: 1 for a classic bootstrap, and 2^g for a multi-bit one whose
   /// keybundles this kernel forms.
   u32 terms = 1;
-  /// Whether the instance reads multi-bit keybundles that another kernel has written, in place of
-  /// the key. `terms` is then 1.
-  bool reads_bundles = false;
-  /// The widest torus that the instance takes. An instance for 64 bits takes 32 bits too.
-  WordWidth width = WordWidth::k64;
+  /// Whether a step replaces the accumulator with its product, whoever forms the keybundle.
+  bool multi_bit = false;
+  /// The size of a coefficient of the accumulator: 4 where its top half is enough, and else 8.
+  u32 word_bytes = 4;
+  /// The size of the integer that holds all digits of a word: 4 or 8.
+  u32 digit_bytes = 4;
+  u32 moduli = 1;  ///< The primes of an NTT's key, or 1 for an FFT.
 
   bool operator==(const Shape&) const = default;
 
-  [[nodiscard]] constexpr bool multi_bit() const { return terms > 1 || reads_bundles; }
   /// Returns the rows of a GGSW. Row level * glwe_size + p multiplies that level's digits of
   /// polynomial p.
   [[nodiscard]] constexpr u32 rows() const { return glwe_size * levels; }
-  /// Returns the size of one coefficient of the accumulator. A single digit comes from the top half
-  /// of a 64-bit word, so only that half is kept; several digits need the whole word.
-  [[nodiscard]] constexpr size_t word_bytes() const { return levels == 1 ? 4 : bytes_of(width); }
   [[nodiscard]] constexpr bool is_fft() const { return transform == Transform::kFft; }
   /// Returns the cells of one spectrum.
   [[nodiscard]] constexpr u32 cells() const { return polynomial_size / (is_fft() ? 2 : 4); }
@@ -86,45 +86,13 @@ struct Pass {
   [[nodiscard]] constexpr int log_part() const { return log_span - bits; }
 };
 
-/// A shape, and how an instance divides its work among threads and thread blocks. Layout
-/// (layout.cuh) turns a Config into constants, and static_asserts in the kernel check that its
-/// fields fit together.
-struct Config {
+/// All that one compiled instance of the kernel is: a shape, and the Settings by which it divides
+/// its work. Layout (layout.cuh) turns a Config into constants. search_space.cpp says which
+/// settings fit together.
+struct Config : Settings {
   Shape shape;
-  /// The ciphertexts that a thread block, or a cluster, rotates. They share each load of the key.
-  u32 ciphertexts = 1;
-  /// The points in a column. A larger radix gives a polynomial fewer threads, each with more of the
-  /// accumulator in its registers.
-  u32 column_radix;
-  /// The largest radix of a middle pass. The kernel uses the fewest passes that this allows.
-  u32 max_middle_radix;
-  /// The neighbouring cells that a thread multiplies at a time. Above 1, the thread also does the
-  /// transform's last log2(product_radix) stages on them, and the inverse's first.
-  u32 product_radix = 1;
-  /// The ciphertexts that one thread multiplies by each key value that it loads. It must divide
-  /// `ciphertexts`.
-  u32 thread_ciphertexts = 1;
-  /// The rows of a GGSW that a thread works through at a time, or 0 for all of them. A multi-bit
-  /// step holds the keybundle's values for that many rows in registers.
-  u32 slice_rows = 0;
-  /// The 16-byte loads of the key that each thread keeps in flight during the product.
-  u32 key_prefetch_depth;
-  /// A lower bound on the threads of a block. Threads beyond those with a column help only with the
-  /// product.
-  u32 least_threads = 0;
-  /// If not 0, the block has this many further threads, the product warps, and only they do the
-  /// product. They shorten a step where a block has one ciphertext, since they wait for the key
-  /// while the other threads transform.
-  u32 product_threads = 0;
-  /// The thread blocks of a cluster, or 1 for none. Each block has an equal share of the columns of
-  /// every polynomial, and of the cells of every spectrum.
-  u32 cluster_blocks = 1;
-  /// The blocks that are to run at once on a multiprocessor. As a launch bound, this limits the
-  /// registers of a thread.
-  u32 blocks_per_multiprocessor = 1;
-  /// The number of primes that an NTT's key must have, or 0 for any. A count that is known when
-  /// compiling frees registers.
-  u32 primes = 0;
+
+  bool operator==(const Config&) const = default;
 
   /// Returns the threads of one block that have a column of any one polynomial.
   [[nodiscard]] constexpr u32 polynomial_threads() const {
@@ -141,8 +109,28 @@ struct Config {
   /// Returns the cells of a spectrum that lie in one block's shared memory.
   [[nodiscard]] constexpr u32 block_cells() const { return shape.cells() / cluster_blocks; }
 
+  /// Returns the threads that do the product: the product warps, or else all.
+  [[nodiscard]] constexpr u32 multiplying_threads() const {
+    return product_threads > 0 ? product_threads : threads();
+  }
+  /// Returns `slice_rows`, with its default spelled out.
+  [[nodiscard]] constexpr u32 rows_per_slice() const {
+    return slice_rows > 0 ? slice_rows : shape.rows();
+  }
+  /// Returns the key cells that a thread loads for one slice of rows.
+  [[nodiscard]] constexpr u32 slice_loads() const {
+    return shape.terms * rows_per_slice() * product_radix * shape.glwe_size;
+  }
+  /// Returns the cells that each thread with a column has in a middle pass, and so the largest
+  /// radix that such a pass can have.
+  [[nodiscard]] constexpr u32 thread_cells() const {
+    return column_radix / (shape.points() / shape.cells());
+  }
+
+  /// Returns the fewest middle passes that can do the stages between the column pass and the
+  /// product.
   [[nodiscard]] constexpr int middle_passes() const {
-    return static_cast<int>(ceil_div(middle_bits(), exact_log2(max_middle_radix)));
+    return static_cast<int>(ceil_div(middle_bits(), exact_log2(thread_cells())));
   }
 
   /// Returns middle pass `index` or, for index middle_passes(), the stages that the product does.
@@ -203,9 +191,9 @@ struct Config {
   /// also holds the polynomial's window, unless windows have their own. Where polynomials share a
   /// warp, the pitch is 4 modulo 8, so that neighbours start half of the banks apart.
   [[nodiscard]] constexpr u32 polynomial_pitch() const {
-    const size_t window = shape.multi_bit() || has_own_windows() ? 0 : window_words();
+    const size_t window = shape.multi_bit || has_own_windows() ? 0 : window_words();
     const size_t cells =
-        std::max(size_t{shape.levels} * level_pitch(), window * shape.word_bytes() / kCellBytes);
+        std::max(size_t{shape.levels} * level_pitch(), window * shape.word_bytes / kCellBytes);
     return static_cast<u32>(polynomial_threads() < kWarpSize ? round_up(cells, 8) + 4 : cells);
   }
 
@@ -220,31 +208,25 @@ struct Config {
   /// Returns whether the windows have memory of their own. If not, they reuse the memory of the
   /// spectra, at the cost of two more barriers in a step. A multi-bit step needs no windows.
   [[nodiscard]] constexpr bool has_own_windows() const {
-    return !shape.multi_bit() && (cluster_blocks > 1 || product_threads > 0);
-  }
-
-  /// Returns the most moduli that the instance's key may have.
-  [[nodiscard]] constexpr u32 most_moduli() const {
-    if (shape.is_fft()) return 1;
-    return primes > 0 ? primes : ntt::kMostPrimes;
+    return !shape.multi_bit && (cluster_blocks > 1 || product_threads > 0);
   }
 
   /// Returns how many moduli have their spectra in shared memory at once. With product warps all
   /// do, so that one's product can overlap another's transform; otherwise the moduli take turns.
   [[nodiscard]] constexpr u32 spectra_sets() const {
-    return product_threads > 0 ? most_moduli() : 1;
+    return product_threads > 0 ? shape.moduli : 1;
   }
 
-  /// Returns an upper bound on sizeof(Shared) (layout.cuh), for the planner, which cannot see that
-  /// type. launch_fixed_shape() checks the bound when compiling.
+  /// Returns an upper bound on sizeof(Shared) (layout.cuh), for the planner and the launcher, which
+  /// cannot see that type. The kernel checks the bound when it is compiled.
   [[nodiscard]] constexpr size_t shared_bytes() const {
     const size_t size = shape.polynomial_size;
     const size_t spectra = size_t{spectra_sets()} * polynomials() * polynomial_pitch() * kCellBytes;
     const size_t twiddles =
-        size_t{first_twiddle(middle_passes() + 1)} * most_moduli() * (shape.is_fft() ? 16 : 8);
+        size_t{first_twiddle(middle_passes() + 1)} * shape.moduli * (shape.is_fft() ? 16 : 8);
     const size_t roots =
         shape.is_fft() ? (kCoarseRoots + 2 * size / kCoarseRoots) * kCellBytes : size * 4;
-    const size_t windows = polynomials() * shape.word_bytes() * window_words();
+    const size_t windows = size_t{polynomials()} * shape.word_bytes * window_words();
     // This covers the alignment of Shared's members, its placeholders and `spectra_written`.
     constexpr size_t kPadding = 48;
     const size_t barriers = cluster_blocks > 1 ? 2 * sizeof(u64) * polynomials() : 0;
@@ -259,49 +241,5 @@ struct Config {
     return exact_log2(shape.cells() / column_radix / product_radix);
   }
 };
-
-/// The batch sizes that an instance is tuned for.
-enum class Role : u8 {
-  kThroughput,  ///< Large batches. Several ciphertexts usually share each load of the key.
-  kLatency,     ///< Small batches. A ciphertext has a thread block to itself.
-  kCluster,     ///< The smallest batches. A ciphertext has a cluster to itself.
-};
-
-/// One compiled kernel: a row of a table in instances/. The tables are tuning data, which decide
-/// how fast a bootstrap is and not what it computes.
-struct Instance {
-  Role role;
-  /// The time of one step on an H100 that is full of this instance's blocks. The planner only
-  /// compares these times, so only their ratios matter.
-  double step_microseconds;
-  Config config;
-  /// The time of one step with twice `blocks_per_multiprocessor` blocks on each multiprocessor, or
-  /// 0 if the planner is not to consider that.
-  double doubled_step_microseconds = 0;
-};
-
-// The tables write their shapes with these functions, from a transform, k + 1, N and the levels.
-
-constexpr Shape classic(Transform transform, u32 glwe_size, u32 size, u32 levels) {
-  return {transform, glwe_size, size, levels};
-}
-
-/// Returns a classic shape for the 32-bit torus only.
-constexpr Shape classic32(Transform transform, u32 glwe_size, u32 size, u32 levels) {
-  return {transform, glwe_size, size, levels, 1, /*reads_bundles=*/false, WordWidth::k32};
-}
-
-/// Returns a multi-bit shape whose kernel forms the keybundles for groups of `grouping_factor` key
-/// bits.
-constexpr Shape grouped(u32 grouping_factor, Transform transform, u32 glwe_size, u32 size,
-                        u32 levels) {
-  return {transform, glwe_size, size, levels, 1U << grouping_factor};
-}
-
-/// Returns a multi-bit shape that serves any grouping factor, since its keybundles are written
-/// first.
-constexpr Shape bundled(Transform transform, u32 glwe_size, u32 size, u32 levels) {
-  return {transform, glwe_size, size, levels, 1, /*reads_bundles=*/true};
-}
 
 }  // namespace fhegpu::kernels::bootstrap::fixed_shape

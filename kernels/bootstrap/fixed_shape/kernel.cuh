@@ -40,13 +40,17 @@
 // polynomial, since every output polynomial depends on every input polynomial. An NTT runs 3 to 7
 // once for each prime, and each prime adds its share to ACC.
 //
+// The instances in built_in.hpp are compiled with the library, and any other by NVRTC when a plan
+// first needs it (instance.hpp). So this file, and all that it includes, uses no more of the
+// standard library than jit/standard_library.cuh declares.
+//
 // Throughout this folder, the template parameter L is a Layout (layout.cuh): the Config of one
 // instance, as compile-time constants.
 
 #include "kernels/bootstrap/fixed_shape/polynomial_transform.cuh"
 #include "kernels/bootstrap/fixed_shape/product.cuh"
 #include "kernels/bootstrap/rotation.hpp"
-#include "kernels/runtime/launch.cuh"
+#include "kernels/core/warp.cuh"
 
 namespace fhegpu::kernels::bootstrap::fixed_shape {
 
@@ -64,7 +68,7 @@ class BlindRotation {
   /// Fills the block's tables in shared memory, and then runs all of the block's steps. Every
   /// thread of the block calls this.
   FHEGPU_DEVICE void run() const {
-    for (u32 modulus = 0; modulus < moduli(); ++modulus) {
+    for (u32 modulus = 0; modulus < L::kModuli; ++modulus) {
       load_twiddles<L>(arithmetic(modulus), shared_.twiddles[modulus]);
     }
     if constexpr (L::kTerms > 1 && L::kIsFft) arithmetic(0).load(shared_.roots);
@@ -104,11 +108,7 @@ class BlindRotation {
   /// barrier already does that, but compute-sanitizer's racecheck loses track of warps that wait
   /// there while others pass a named barrier, and would report a race.
   static constexpr bool kConfirmsSpectra = L::kHasProductWarps && L::kPolynomialThreads > kWarpSize;
-  /// The unroll factor of the loops over moduli. With the loop unrolled, the compiler can free the
-  /// digits' registers during the last prime.
-  static constexpr int kUnrolledModuli = std::max(1U, L::kConfig.primes);
 
-  [[nodiscard]] FHEGPU_DEVICE u32 moduli() const { return Arithmetic::moduli(rotation_); }
   [[nodiscard]] FHEGPU_DEVICE Arithmetic arithmetic(u32 modulus) const {
     return {rotation_, constants_, modulus};
   }
@@ -169,7 +169,8 @@ class BlindRotation {
   /// Runs the block's steps on this thread's column.
   FHEGPU_DEVICE void run_steps(Column& accumulator) const {
     const PolynomialTransform<L> transform(shared_);
-    const PackedDigits<Word> digits({rotation_.shape.pbs.base_log, L::kLevels}, Thread::column());
+    const PackedDigits<Word, typename L::Packed> digits({rotation_.shape.pbs.base_log, L::kLevels},
+                                                        Thread::column());
     const u32* const degrees = rotation_.degrees.of_step(
         ciphertext(Thread::polynomial() / L::kGlweSize), work_.first_step());
     u32 degree = degrees[0];
@@ -179,7 +180,7 @@ class BlindRotation {
       // packed[r] gets all digits of word r of the polynomial that the step multiplies. A multi-bit
       // step multiplies the accumulator and replaces it, so the product is added to zero. A classic
       // step multiplies ACC * X^degree - ACC, and adds the product to the accumulator.
-      u32 packed[L::kColumnWords] = {};
+      typename L::Packed packed[L::kColumnWords] = {};
       if constexpr (L::kMultiBit) {
         FHEGPU_UNROLL
         for (int r = 0; r < L::kColumnWords; ++r) {
@@ -245,14 +246,12 @@ class BlindRotation {
     constexpr u32 kLineCells = 128 / kCellBytes;
     // This many consecutive blocks together cover a step's GGSWs.
     constexpr u32 kSharers = 64;
-    const u32 lines = L::kTerms * arithmetic(0).ggsw_pitch() / kLineCells;
+    constexpr u32 kLines = L::kTerms * Arithmetic::kGgswPitch / kLineCells;
     const auto* const first = arithmetic(0).ggsw(first_ggsw(step));
-    constexpr u32 kMostLines =
-        L::kTerms * L::kRows * L::kGlweSize * L::kCells * L::kMostModuli / kLineCells;
     FHEGPU_UNROLL
-    for (u32 earlier = 0; earlier < kMostLines; earlier += kSharers * L::kThreads) {
+    for (u32 earlier = 0; earlier < kLines; earlier += kSharers * L::kThreads) {
       const u32 line = earlier + blockIdx.x % kSharers * L::kThreads + Thread::in_block();
-      ptx::prefetch_line_if(line < lines, first + line * kLineCells);
+      ptx::prefetch_line_if(line < kLines, first + line * kLineCells);
     }
   }
 
@@ -265,8 +264,9 @@ class BlindRotation {
     // Shared memory holds the roots of unity of one prime only, so an NTT that forms keybundles
     // copies them anew for each, while it transforms the digits.
     constexpr bool kLoadsRoots = L::kTerms > 1 && !L::kIsFft;
-#pragma unroll kUnrolledModuli
-    for (u32 modulus = 0; modulus < moduli(); ++modulus) {
+    // With this loop unrolled, the compiler can free the digits' registers during the last prime.
+    FHEGPU_UNROLL
+    for (u32 modulus = 0; modulus < L::kModuli; ++modulus) {
       const Arithmetic math = arithmetic(modulus);
       if constexpr (kLoadsRoots) math.load(shared_.roots);
       transform.forward(math, modulus, step, digit);
@@ -288,17 +288,17 @@ class BlindRotation {
   FHEGPU_DEVICE void add_products_by_product_warps(Column& accumulator,
                                                    const PolynomialTransform<L>& transform,
                                                    u32 step, Digit digit) const {
-#pragma unroll kUnrolledModuli
-    for (u32 modulus = 0; modulus < moduli(); ++modulus) {
+    FHEGPU_UNROLL
+    for (u32 modulus = 0; modulus < L::kModuli; ++modulus) {
       transform.forward(arithmetic(modulus), modulus, step, digit);
       if constexpr (kConfirmsSpectra) shared_.spectra_written[modulus].arrive();
       // This meets the product warps in multiply(), so the previous product has ended too.
       sync_block();
     }
-#pragma unroll kUnrolledModuli
-    for (u32 modulus = 0; modulus < moduli(); ++modulus) {
+    FHEGPU_UNROLL
+    for (u32 modulus = 0; modulus < L::kModuli; ++modulus) {
       // This meets the product warps after their last product.
-      if (modulus + 1 == moduli()) sync_block();
+      if (modulus + 1 == L::kModuli) sync_block();
       transform.add_inverse(arithmetic(modulus), modulus, accumulator, [] {
         if constexpr (kDelaysKey) sync_block();
       });
@@ -309,8 +309,8 @@ class BlindRotation {
   /// add_products_by_product_warps(), and its first loads of the key arrive while it waits at them.
   FHEGPU_DEVICE void run_product_warp() const {
     for (u32 step = 0; step < work_.steps(); ++step) {
-#pragma unroll kUnrolledModuli
-      for (u32 modulus = 0; modulus < moduli(); ++modulus) {
+      FHEGPU_UNROLL
+      for (u32 modulus = 0; modulus < L::kModuli; ++modulus) {
         multiply(arithmetic(modulus), modulus, step);
       }
       sync_block();
@@ -333,21 +333,9 @@ template <class L>
 __global__ __launch_bounds__(L::kThreads, L::kConfig.blocks_per_multiprocessor) void fixed_shape(
     const __grid_constant__ Rotation rotation, const __grid_constant__ Wave wave,
     const __grid_constant__ typename ArithmeticOf<L>::Constants constants) {
+  static_assert(sizeof(Shared<L>) <= L::kConfig.shared_bytes());
   const BlockWork work(rotation, wave, blockIdx.x / L::kBlocks);
   BlindRotation<L>(rotation, work, constants, *dynamic_shared<Shared<L>>()).run();
-}
-
-/// Queues one launch of the instance whose Layout is L.
-template <class L>
-void launch_fixed_shape(const Rotation& rotation, const Wave& wave, StreamView stream) {
-  static_assert(sizeof(Shared<L>) <= L::kConfig.shared_bytes());
-  static const typename ArithmeticOf<L>::Constants constants;
-  launch(fixed_shape<L>,
-         {.blocks = size_t{wave.subbatches()} * L::kBlocks,
-          .threads = L::kThreads,
-          .shared_bytes = sizeof(Shared<L>),
-          .cluster_blocks = L::kBlocks},
-         stream, rotation, wave, constants);
 }
 
 }  // namespace fhegpu::kernels::bootstrap::fixed_shape

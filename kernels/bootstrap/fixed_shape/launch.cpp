@@ -1,8 +1,10 @@
 // Queues a chunk of bootstraps on the fixed-shape kernel: the modulus switch, the keybundles if the
 // instance reads stored ones, and then each launch of the blind rotation.
 
+#include "kernels/runtime/launch.hpp"
+
 #include "kernels/bootstrap/chunk.hpp"
-#include "kernels/bootstrap/fixed_shape/instances/launchers.hpp"
+#include "kernels/bootstrap/fixed_shape/constants.hpp"
 #include "kernels/bootstrap/keybundle/keybundle.hpp"
 
 namespace fhegpu::kernels::bootstrap {
@@ -28,22 +30,60 @@ Rotation with_bundles(const Chunk& chunk, std::byte* bundles, StreamView stream)
   return rotation;
 }
 
+/// Returns the kernel's last parameter, whose type depends on the transform.
+const void* constants_of(const fixed_shape::Config& config) {
+  static const auto ntt = fixed_shape::NttConstants::of_all_primes();
+  static const auto fft = [] {
+    std::array<fixed_shape::ColumnTwiddles, kLog2<fixed_shape::kLargestRadix> + 1> by_log_radix{};
+    for (u32 bits = 0; bits < by_log_radix.size(); ++bits) {
+      by_log_radix[bits] = fixed_shape::ColumnTwiddles::of_radix(1U << bits);
+    }
+    return by_log_radix;
+  }();
+  if (config.shape.is_fft()) return &fft.at(exact_log2(config.column_radix));
+  return &ntt;
+}
+
 }  // namespace
 
+namespace fixed_shape {
+
+ColumnTwiddles ColumnTwiddles::of_radix(u32 radix) {
+  ColumnTwiddles twiddles{};
+  for (u32 i = 0; i < radix / 2; ++i) twiddles.top[i] = fft::subtree_twiddle(1, i);
+  for (u32 i = 0; i < radix / 4; ++i) twiddles.dft[i] = fft::make_twiddle(-2.0L * i / radix);
+  for (u32 i = 0; i < radix; ++i) twiddles.untwist[i] = fft::make_twiddle(-0.5L * i / radix);
+  return twiddles;
+}
+
+NttConstants NttConstants::of_all_primes() {
+  NttConstants constants{};
+  for (u32 i = 0; i < ntt::kMostPrimes; ++i) {
+    constants.of_prime[i] = ntt::UniformConstants::of_prime(i);
+  }
+  return constants;
+}
+
+}  // namespace fixed_shape
+
 void rotate(const FixedPlan& plan, const Chunk& chunk, Scratch scratch, StreamView stream) {
-  const fixed_shape::Config& config = plan.instance->config;
+  const fixed_shape::Config& config = plan.config;
   chunk.switch_inputs(stream);
   const Rotation rotation =
-      config.shape.reads_bundles
+      plan.bundle_bytes > 0
           ? with_bundles(chunk, plan.take_arrays(chunk.rotation.count, scratch), stream)
           : chunk.rotation;
-  const auto launch_of_fft =
-      config.cluster_blocks > 1 ? fixed_shape::launch_cluster : fixed_shape::launch_fft;
-  const auto launch = config.shape.is_fft() ? launch_of_fft : fixed_shape::launch_ntt;
   // A Wave is the work of one launch, which may be more blocks than the GPU runs at once. A chunk
   // takes one launch, unless it is a split tail (schedule.hpp).
-  chunk.for_each_wave(config.ciphertexts,
-                      [&](const Wave& wave) { launch(*plan.instance, rotation, wave, stream); });
+  chunk.for_each_wave(config.ciphertexts, [&](const Wave& wave) {
+    const void* const arguments[] = {&rotation, &wave, constants_of(config)};
+    launch_kernel(plan.kernel,
+                  {.blocks = size_t{wave.subbatches()} * config.cluster_blocks,
+                   .threads = config.threads(),
+                   .shared_bytes = config.shared_bytes(),
+                   .cluster_blocks = config.cluster_blocks},
+                  stream, arguments);
+  });
 }
 
 }  // namespace fhegpu::kernels::bootstrap

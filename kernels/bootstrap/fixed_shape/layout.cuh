@@ -61,12 +61,14 @@ struct Layout {
   static constexpr u32 kLevels = kShape.levels;
   static constexpr u32 kRows = kShape.rows();
   static constexpr u32 kTerms = kShape.terms;
-  static constexpr bool kMultiBit = kShape.multi_bit();
-  static constexpr bool kReadsBundles = kShape.reads_bundles;
+  static constexpr bool kMultiBit = kShape.multi_bit;
+  static constexpr bool kReadsBundles = kConfig.reads_bundles != 0;
   static constexpr u32 kCells = kShape.cells();
   /// How the accumulator's coefficients are kept: as the top 32 bits of the torus, or as all 64.
-  using Words = std::conditional_t<kShape.word_bytes() == sizeof(u32), HalfWords, WholeWords>;
+  using Words = std::conditional_t<kShape.word_bytes == sizeof(u32), HalfWords, WholeWords>;
   using Word = typename Words::Word;
+  /// The integer that holds all digits of a Word.
+  using Packed = std::conditional_t<kShape.digit_bytes == sizeof(u32), u32, u64>;
 
   static constexpr u32 kCiphertexts = kConfig.ciphertexts;
   static constexpr u32 kPolynomials = kConfig.polynomials();
@@ -78,7 +80,7 @@ struct Layout {
   /// The threads of a block that have a column.
   static constexpr u32 kColumnThreads = kPolynomials * kPolynomialThreads;
   static constexpr bool kHasProductWarps = kConfig.product_threads > 0;
-  static constexpr u32 kProductThreads = kHasProductWarps ? kConfig.product_threads : kThreads;
+  static constexpr u32 kProductThreads = kConfig.multiplying_threads();
   static constexpr u32 kFirstProductThread = kThreads - kProductThreads;
   /// The threads that are in no product warp, whether or not they have a column.
   static constexpr u32 kTransformThreads = kThreads - kConfig.product_threads;
@@ -90,7 +92,7 @@ struct Layout {
   /// The coefficients in a column: two for each point of an FFT, and one for each of an NTT.
   static constexpr int kColumnWords = kSize / kColumns;
   static constexpr int kMiddlePasses = kConfig.middle_passes();
-  static constexpr u32 kMostModuli = kConfig.most_moduli();
+  static constexpr u32 kModuli = kShape.moduli;
   static constexpr u32 kSpectraSets = kConfig.spectra_sets();
   /// The twiddles of all middle passes and of the product, for one modulus.
   static constexpr u32 kTwiddles = kConfig.first_twiddle(kMiddlePasses + 1);
@@ -172,7 +174,7 @@ struct Shared {
   /// The roots of unity from which the product looks up monomials, if it forms keybundles.
   std::conditional_t<L::kTerms == 1, NoRoots, typename ArithmeticOf<L>::Roots> roots;
   /// The twiddles of the middle passes and the product, as load_twiddles() lays them out.
-  typename ArithmeticOf<L>::StoredTwiddle twiddles[L::kMostModuli][L::kTwiddles];
+  typename ArithmeticOf<L>::StoredTwiddle twiddles[L::kModuli][L::kTwiddles];
   /// The degrees of this step and the next, as [step % 2][term][ciphertext].
   alignas(16) u32 degrees[2][L::kTerms * L::kCiphertexts];
   /// The column threads arrive at a modulus's barrier when they have written its spectra. Only

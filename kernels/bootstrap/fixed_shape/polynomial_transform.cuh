@@ -5,7 +5,7 @@
 // each template, L is the instance's Layout.
 
 #include "kernels/bootstrap/fixed_shape/layout.cuh"
-#include "kernels/fft/fft_pass.hpp"
+#include "kernels/fft/butterflies.hpp"
 
 namespace fhegpu::kernels::bootstrap::fixed_shape {
 

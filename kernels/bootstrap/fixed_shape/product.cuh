@@ -106,14 +106,13 @@ class Product {
       std::min(P::kItems, std::max(8U, kWarpSize / std::bit_ceil(kItemsPerCell)));
   /// The items of the whole block.
   static constexpr u32 kItems = P::kItems * kItemsPerCell;
-  static constexpr u32 kSliceRows = L::kConfig.slice_rows > 0 ? L::kConfig.slice_rows : L::kRows;
+  static constexpr u32 kSliceRows = L::kConfig.rows_per_slice();
   static constexpr u32 kSlices = L::kRows / kSliceRows;
   /// The key cells that a slice loads. It uses them in the order [term][row][cell][output].
-  static constexpr u32 kSliceLoads = L::kTerms * kSliceRows * kRadix * kOutputs;
+  static constexpr u32 kSliceLoads = L::kConfig.slice_loads();
   static constexpr u32 kPrefetchDepth = L::kConfig.key_prefetch_depth;
   static_assert(L::kCiphertexts % kItemCiphertexts == 0 && L::kRows % kSliceRows == 0);
-  static_assert(kSliceLoads % kPrefetchDepth == 0,
-                "every slice must find its first value in prefetched_[0]");
+  static_assert(kPrefetchDepth <= kSliceLoads);
   static_assert(L::kTerms == 1 || kRadix == 1, "keybundles leave no registers for butterflies");
 
   // The loops over items and slices are unrolled fully, unless the product forms keybundles. Those
@@ -135,7 +134,7 @@ class Product {
     u32 first_row;
     const Cell* key;       ///< The slice's first key cell.
     const Cell* next_key;  ///< The first key cell of the next slice, or of the next item.
-    bool has_next;         ///< False in the last slice of the thread's last item.
+    bool has_next;         ///< Whether to load from there.
   };
 
   /// Returns this thread's index among the kThreads that multiply.
@@ -169,10 +168,12 @@ class Product {
     FHEGPU_DEVICE static Item of(u32 first) {
       // If kThreads and kItemsPerCell are powers of two, `first` and thread() share no bit. For
       // two such numbers, first_cell(), place() and key_position() all give f(a + b) =
-      // f(a) + f(b). Each offset is then the thread's `own` part, the same for all its
-      // items, plus a `common` part, which is a constant wherever the loop in run() is unrolled.
-      constexpr bool kOffsetIsConstant =
-          std::has_single_bit(kThreads) && std::has_single_bit(kItemsPerCell);
+      // f(a) + f(b). If the threads also cover all ciphertexts at once, a thread keeps the same
+      // ones. Each offset is then the thread's `own` part, the same for all its items, plus a
+      // `common` part, which is a constant wherever the loop in run() is unrolled.
+      constexpr bool kOffsetIsConstant = std::has_single_bit(kThreads) &&
+                                         std::has_single_bit(kItemsPerCell) &&
+                                         kThreads >= kCellLanes * kItemsPerCell;
       const u32 item = kOffsetIsConstant ? thread() : first + thread();
       const u32 own = first_cell(item);
       const u32 common = kOffsetIsConstant ? first_cell(first) : 0;
@@ -185,18 +186,19 @@ class Product {
 
   /// Returns the distance in cells from a slice's first key cell to its load number `load`. For one
   /// modulus, a step's key lies as [term][output][row][position].
-  [[nodiscard]] FHEGPU_DEVICE u32 key_offset(u32 load) const {
+  FHEGPU_DEVICE static constexpr u32 key_offset(u32 load) {
     const u32 output = load % kOutputs;
     const u32 cell = load / kOutputs % kRadix;
     const u32 row = load / (kOutputs * kRadix) % kSliceRows;
     const u32 term = load / (kOutputs * kRadix * kSliceRows);
-    return term * arithmetic_.ggsw_pitch() + (output * L::kRows + row) * L::kCells +
+    return term * Arithmetic::kGgswPitch + (output * L::kRows + row) * L::kCells +
            key_position(cell);
   }
 
   /// Returns the slice's key cell number `load`, and reuses its place in the ring for the load that
-  /// comes kPrefetchDepth later, which may belong to the next slice. Callers must take the cells in
-  /// order, in unrolled loops: only constant indices keep the ring in registers.
+  /// comes kPrefetchDepth later. If the slice has no such load, the place gets the one that the
+  /// next slice expects there. Callers must take the cells in order, in unrolled loops: only
+  /// constant indices keep the ring in registers.
   FHEGPU_DEVICE Cell take_key(const RowSlice& slice, u32 load) {
     Cell& pending = prefetched_[load % kPrefetchDepth];
     const Cell value = pending;
@@ -204,7 +206,7 @@ class Product {
     if (later < kSliceLoads) {
       pending = load_streaming(slice.key + key_offset(later));
     } else if (slice.has_next) {
-      pending = load_streaming(slice.next_key + key_offset(later - kSliceLoads));
+      pending = load_streaming(slice.next_key + key_offset(load % kPrefetchDepth));
     }
     return value;
   }
@@ -251,11 +253,16 @@ class Product {
 #pragma unroll kUnrolledSlices
     for (u32 first_row = 0; first_row < L::kRows; first_row += kSliceRows) {
       const bool is_last = first_row + kSliceRows == L::kRows;
+      const bool has_next = !is_last || has_item(first_item + kThreads);
+      const Cell* const next_key = is_last ? key_ + Item::of(first_item + kThreads).key_position
+                                           : key + (first_row + kSliceRows) * L::kCells;
+      // Where these loops are not unrolled, a test before the loads would become a branch, to which
+      // the compiler would move them all. So the last slice loads a few cells that nothing uses.
+      // All threads load the same ones, which costs next to nothing.
       const RowSlice slice{.first_row = first_row,
                            .key = key + first_row * L::kCells,
-                           .next_key = is_last ? key_ + Item::of(first_item + kThreads).key_position
-                                               : key + (first_row + kSliceRows) * L::kCells,
-                           .has_next = !is_last || has_item(first_item + kThreads)};
+                           .next_key = has_next ? next_key : key_,
+                           .has_next = has_next || L::kTerms > 1};
       if constexpr (L::kTerms == 1) {
         add_key_products(sums, slice, load_digits);
       } else {

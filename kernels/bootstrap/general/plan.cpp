@@ -7,9 +7,15 @@
 #include <bit>
 
 #include "kernels/bootstrap/general/footprint.hpp"
+#include "kernels/bootstrap/prediction.hpp"
 
 namespace fhegpu::kernels::bootstrap {
 namespace {
+
+/// The most ciphertexts that share each load of the key, in a resident block or a staged tile.
+constexpr u32 kMostSharingCiphertexts = 4;
+/// log2 of the most slots in a tile of the staged kernel.
+constexpr int kMostLogTileSlots = 9;
 
 bool keeps_half_words(const RotationProblem& problem) {
   // A multi-bit step saves more by writing its products over an accumulator of whole words.
@@ -31,12 +37,42 @@ size_t fitting_ciphertexts(const RotationProblem& problem) {
          (shared_bytes_per_ciphertext(problem) + kReservedSharedBytes);
 }
 
-ResidentPlan plan_resident(const RotationProblem& problem, bool bundles_first) {
+}  // namespace
+
+std::vector<Settings> ResidentPlan::search_space(const RotationProblem& problem) {
+  if (exact_log2(problem.shape.slots()) > kMostResidentLogSlots ||
+      fitting_ciphertexts(problem) == 0) {
+    return {};
+  }
+  if (!problem.shape.multi_bit()) return {{}};
+  return {{.reads_bundles = 0}, {.reads_bundles = 1}};
+}
+
+double ResidentPlan::predict(const RotationProblem& problem, const Settings& settings) {
+  const ResidentPlan plan = of(problem, settings);
+  const bool reads_bundles = settings.reads_bundles != 0;
+  const size_t wave = reads_bundles ? plan.schedule.chunk : plan.schedule.wave;
+  const auto key_bytes = static_cast<double>(problem.key.ggsw_bytes(problem.shape) *
+                                             (reads_bundles ? 1 : problem.shape.terms()));
+  return in_waves(problem, wave, [&](size_t count) {
+    const auto blocks = static_cast<double>(
+        ceil_div(count, size_t{problem.device.multiprocessors} * plan.ciphertexts_per_block));
+    const double ciphertexts = blocks * plan.ciphertexts_per_block;
+    // These figures are a fit to timings: a step's barriers, the share of the time in which the
+    // FP64 pipe is busy, and the bytes of the key that a block gets in a cycle.
+    const double cycles = 5300 + ciphertexts * arithmetic_cycles(problem, reads_bundles) / 0.52 +
+                          blocks * key_bytes / 58;
+    return step_microseconds(problem, count, {ciphertexts, cycles, reads_bundles});
+  });
+}
+
+ResidentPlan ResidentPlan::of(const RotationProblem& problem, const Settings& settings) {
+  const bool bundles_first = settings.reads_bundles != 0;
   const u32 multiprocessors = problem.device.multiprocessors;
   const u32 terms = bundles_first ? 1 : problem.shape.terms();
   const auto per_multiprocessor = static_cast<u32>(std::min<size_t>(
       {fitting_ciphertexts(problem), std::max<size_t>(1, ceil_div(problem.count, multiprocessors)),
-       problem.tuning().ciphertexts_per_block}));
+       kMostSharingCiphertexts}));
   // Separate blocks overlap one's FFT with another's wait for the key. A multi-bit key is so large
   // that sharing its loads gains more.
   const u32 per_block = terms > 1 ? std::bit_floor(per_multiprocessor) : 1;
@@ -49,25 +85,6 @@ ResidentPlan plan_resident(const RotationProblem& problem, bool bundles_first) {
           .shared_bytes = per_block * shared_bytes_per_ciphertext(problem),
           .half_words = keeps_half_words(problem),
           .bundle_values = bundle_values};
-}
-
-}  // namespace
-
-bool ResidentPlan::supports(const RotationProblem& problem) {
-  return exact_log2(problem.shape.slots()) <= kMostResidentLogSlots &&
-         fitting_ciphertexts(problem) > 0;
-}
-
-ResidentPlan ResidentPlan::of(const RotationProblem& problem) {
-  return plan_resident(problem, /*bundles_first=*/false);
-}
-
-bool ResidentPlan::supports_bundles_first(const RotationProblem& problem) {
-  return problem.shape.multi_bit() && supports(problem);
-}
-
-ResidentPlan ResidentPlan::with_bundles_first(const RotationProblem& problem) {
-  return plan_resident(problem, /*bundles_first=*/true);
 }
 
 namespace {
@@ -89,12 +106,12 @@ size_t half_of_shared(const DeviceLimits& device) {
 }
 
 /// Returns log2 of a tile's slots. Passes of the FFT move to global memory, each leaving smaller
-/// nodes, until a tile is within the tuned limit and two fit on a multiprocessor, or one pass is
+/// nodes, until a tile is within kMostLogTileSlots and two fit on a multiprocessor, or one pass is
 /// left.
 int choose_log_tile_slots(const RotationProblem& problem) {
   int log_slots = exact_log2(problem.shape.slots()) - fft::kTopBits;
   while (log_slots > fft::kTopBits &&
-         (log_slots > problem.tuning().log_tile_slots ||
+         (log_slots > kMostLogTileSlots ||
           tile_bytes(problem, log_slots) > half_of_shared(problem.device))) {
     log_slots = fft::FftPass::splitting(log_slots).log_part();
   }
@@ -106,8 +123,7 @@ int choose_log_tile_slots(const RotationProblem& problem) {
 u32 choose_ciphertexts_per_tile(const RotationProblem& problem, int log_slots, u32 chunk,
                                 u32 blocks) {
   const size_t tiles = size_t{chunk} * (problem.shape.slots() >> log_slots);
-  const auto most =
-      std::min<size_t>({problem.tuning().ciphertexts_per_block, chunk, ceil_div(tiles, blocks)});
+  const auto most = std::min<size_t>({kMostSharingCiphertexts, chunk, ceil_div(tiles, blocks)});
   u32 ciphertexts = 1;
   while (2 * ciphertexts <= most &&
          tile_bytes(problem, log_slots, 2 * ciphertexts) <= half_of_shared(problem.device)) {
@@ -125,12 +141,27 @@ u32 choose_steps_per_launch(const RotationProblem& problem, u32 chunk) {
 
 }  // namespace
 
-bool StagedPlan::supports(const RotationProblem& problem) {
-  return tile_bytes(problem, choose_log_tile_slots(problem)) <=
-         problem.device.shared_bytes_per_block;
+std::vector<Settings> StagedPlan::search_space(const RotationProblem& problem) {
+  const bool fits =
+      tile_bytes(problem, choose_log_tile_slots(problem)) <= problem.device.shared_bytes_per_block;
+  return std::vector<Settings>(fits ? 1 : 0);
 }
 
-StagedPlan StagedPlan::of(const RotationProblem& problem) {
+double StagedPlan::predict(const RotationProblem& problem, const Settings& settings) {
+  const bool reads_bundles = problem.shape.multi_bit();
+  return in_waves(problem, of(problem, settings).schedule.chunk, [&](size_t count) {
+    const double ciphertexts = static_cast<double>(count) / problem.device.multiprocessors;
+    // These figures are a fit to timings: a step's barriers of the grid, a thread's wait for each
+    // polynomial of a GGSW, and the share of the time in which the FP64 pipe is busy.
+    const double polynomials =
+        problem.shape.rows() * problem.shape.glwe_size * problem.key.limbs.count;
+    const double cycles =
+        17000 + 70 * polynomials + ciphertexts * arithmetic_cycles(problem, reads_bundles) / 0.125;
+    return step_microseconds(problem, count, {ciphertexts, cycles, reads_bundles});
+  });
+}
+
+StagedPlan StagedPlan::of(const RotationProblem& problem, const Settings& /*settings*/) {
   const int log_slots = choose_log_tile_slots(problem);
   const bool two_fit = tile_bytes(problem, log_slots) <= half_of_shared(problem.device);
   const u32 blocks = problem.device.multiprocessors * (two_fit ? 2 : 1);

@@ -1,8 +1,8 @@
 #pragma once
 
-// The plans of the two general blind rotation kernels, which take the shapes that have no faster
-// kernel, and all exact bootstraps: the resident kernel (resident.cu) and the staged one
-// (staged.cu).
+// The plans of the two general blind rotation kernels, which are compiled for no one shape. They
+// take all exact bootstraps, and the others where no faster kernel fits or can be compiled. They
+// are the resident kernel (resident.cu) and the staged one (staged.cu).
 
 #include "kernels/bootstrap/schedule.hpp"
 
@@ -20,13 +20,10 @@ struct ResidentPlan {
   /// else 0.
   size_t bundle_values;
 
-  static bool supports(const RotationProblem& problem);
-  static ResidentPlan of(const RotationProblem& problem);
-
-  // These two plan for keybundles that another kernel writes first. At a small multi-bit batch, the
-  // whole GPU forms them sooner than the few blocks that rotate would.
-  static bool supports_bundles_first(const RotationProblem& problem);
-  static ResidentPlan with_bundles_first(const RotationProblem& problem);
+  // planner.hpp describes these three.
+  static std::vector<Settings> search_space(const RotationProblem& problem);
+  static double predict(const RotationProblem& problem, const Settings& settings);
+  static ResidentPlan of(const RotationProblem& problem, const Settings& settings);
 
   /// Takes the array for the keybundles of `count` ciphertexts from the scratch.
   Complex* take_arrays(size_t count, Scratch& scratch) const {
@@ -49,8 +46,10 @@ struct StagedPlan {
   /// The complex values of one ciphertext's keybundles for one launch, or 0 if the set is classic.
   size_t bundle_values;
 
-  static bool supports(const RotationProblem& problem);
-  static StagedPlan of(const RotationProblem& problem);
+  // planner.hpp describes these three.
+  static std::vector<Settings> search_space(const RotationProblem& problem);
+  static double predict(const RotationProblem& problem, const Settings& settings);
+  static StagedPlan of(const RotationProblem& problem, const Settings& settings);
 
   struct Arrays {
     Complex* state;

@@ -1,14 +1,13 @@
 #pragma once
 
-// The plan of the latency kernel (latency.cu), which users know as the variants "narrow" and, on
-// clusters of two thread blocks, "cluster".
+// The plan of the latency kernel (latency.cu).
 
 #include "kernels/bootstrap/schedule.hpp"
 
 namespace fhegpu::kernels::bootstrap {
 
-/// A plan for small batches at k = 1 and N = 2048, on compute capability 9.0. Each ciphertext has a
-/// multiprocessor, or a cluster of two.
+/// A plan for small batches at k = 1 and N = 2048, from compute capability 9.0. Each ciphertext has
+/// a multiprocessor, or a cluster of two.
 struct LatencyPlan {
   Schedule schedule;
   u32 blocks_per_ciphertext;
@@ -19,11 +18,12 @@ struct LatencyPlan {
   /// The number of counters in which the keybundles' kernel reports its progress: one for each step
   /// if it runs beside the rotation, and otherwise 0.
   u32 step_counters;
-  DeviceLimits device;
+  u32 multiprocessors;
 
-  static bool supports(const RotationProblem& problem) { return problem.suits_tuned_kernels(); }
-  static LatencyPlan in_single_blocks(const RotationProblem& problem);
-  static LatencyPlan in_clusters(const RotationProblem& problem);
+  // planner.hpp describes these three.
+  static std::vector<Settings> search_space(const RotationProblem& problem);
+  static double predict(const RotationProblem& problem, const Settings& settings);
+  static LatencyPlan of(const RotationProblem& problem, const Settings& settings);
 
   [[nodiscard]] bool streams_bundles() const { return step_counters > 0; }
   /// Returns the blocks that stream the keybundles of a chunk of `count` ciphertexts, on

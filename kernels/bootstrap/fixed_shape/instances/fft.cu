@@ -1,23 +1,9 @@
-// Compiles the fixed-shape kernel once for each row of kFftInstances, and launches a given row.
+// Compiles the built-in FFT instances of the fixed-shape kernel that run in single thread blocks.
 
-#include "kernels/bootstrap/fixed_shape/instances/fft.hpp"
-#include "kernels/bootstrap/fixed_shape/instances/launchers.hpp"
-#include "kernels/bootstrap/fixed_shape/kernel.cuh"
-#include "kernels/core/dispatch.hpp"
+#include "kernels/bootstrap/fixed_shape/instances/part.cuh"
 
 namespace fhegpu::kernels::bootstrap::fixed_shape {
 
-/// Row `Index` of the table as a type, which Layout can take as its parameter.
-template <int Index>
-struct FftInstance {
-  static constexpr Config kConfig = kFftInstances[Index].config;
-};
-
-void launch_fft(const Instance& instance, const Rotation& rotation, const Wave& wave,
-                StreamView stream) {
-  with_constant<0, std::size(kFftInstances) - 1>(
-      static_cast<int>(&instance - kFftInstances),
-      [&](auto index) { launch_fixed_shape<Layout<FftInstance<index>>>(rotation, wave, stream); });
-}
+template const void* built_in_kernel<Part::kFft>(size_t index);
 
 }  // namespace fhegpu::kernels::bootstrap::fixed_shape
