@@ -104,7 +104,7 @@ Planner::Planner(const BootstrapShape& shape, const DeviceLimits& device, const 
     : problem_{shape, {}, 1, device} {
   if (shape.steps() == 0) throw NoKernel("a bootstrap takes at least one step");
   if (!variant.arithmetic && integers_are_faster(shape, device)) {
-    reasons_.push_back("the card has so little FP64 that the integer bootstrap is preferred");
+    reasons_.emplace_back("the card has so little FP64 that the integer bootstrap is preferred");
     list(Arithmetic::kInteger, variant, resources, scope);
   }
   if (candidates_.empty()) {

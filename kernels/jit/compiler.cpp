@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <tuple>
 #include <vector>
 
 #include <dlfcn.h>
@@ -167,7 +168,7 @@ std::string machine_code(const Program& program, int compute_capability) {
   if (reporter() && !program.description.empty()) reporter()(program.description);
   std::string cubin = nvrtc.compile(program, options);
   // If this fails, the next process compiles the kernel again.
-  cache.write(key, cubin);
+  std::ignore = cache.write(key, cubin);
   return cubin;
 }
 

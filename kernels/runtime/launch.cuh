@@ -24,7 +24,7 @@ template <class... Parameters>
 void launch(void (*kernel)(Parameters...), LaunchShape shape, StreamView stream,
             const std::type_identity_t<Parameters>&... arguments) {
   // The last element keeps the array from being empty.
-  const void* const addresses[] = {&arguments..., nullptr};
+  const void* const addresses[] = {static_cast<const void*>(&arguments)..., nullptr};
   launch_kernel(reinterpret_cast<const void*>(kernel), shape, stream, addresses);
 }
 

@@ -85,12 +85,12 @@ TEST_CASE("random configurations of random shapes pass", "[gpu][random]") {
   }
 }
 
-// A sanitizer is too slow for all the calls that verify makes. Three outputs are enough for one
-// call to be judged.
+// A sanitizer is too slow for all the calls that verify makes. Eleven outputs are enough for one
+// call to be judged, even on a noisy set.
 TEST_CASE("random configurations make one right call", "[.sanitizer]") {
   const auto backend = test::gpu_or_skip();
   for (const test::Instance& instance : random_instances(*backend, 32)) {
-    check_passes(*backend, instance, 3,
+    check_passes(*backend, instance, 11,
                  {.purpose = harness::Purpose::kBench, .seed = 1, .profile = true});
   }
 }

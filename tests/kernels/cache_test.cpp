@@ -109,15 +109,16 @@ TEST_CASE("sixteen processes fill a cache at once", "[cache]") {
   // The smaller cache also has the processes remove each other's entries.
   const size_t most_bytes = GENERATE(kRoomy, size_t{100000});
   const Cache cache(directory.path() / "cache", most_bytes);
-  CHECK(failures_in_processes(16, [&](int process) {
-          for (int turn = 0; turn < 24; ++turn) {
-            const int key = (process + turn) % 8;
-            cache.write(std::to_string(key), contents_of(key));
-            const auto found = cache.read(std::to_string(key));
-            if (found ? found != contents_of(key) : most_bytes == kRoomy) return false;
-          }
-          return true;
-        }) == 0);
+  const auto write_and_read = [&](int process) {
+    for (int turn = 0; turn < 24; ++turn) {
+      const int key = (process + turn) % 8;
+      std::ignore = cache.write(std::to_string(key), contents_of(key));
+      const auto found = cache.read(std::to_string(key));
+      if (found ? found != contents_of(key) : most_bytes == kRoomy) return false;
+    }
+    return true;
+  };
+  CHECK(failures_in_processes(16, write_and_read) == 0);
   CHECK(files_in(directory.path() / "cache") <= std::min<size_t>(8, most_bytes / 20000));
 }
 
