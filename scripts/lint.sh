@@ -83,7 +83,8 @@ if ! command -v cargo >/dev/null; then
   exit 0
 fi
 # Configuring fetches TFHE-rs and writes the compile commands, which say where its headers are.
-cmake -S integrations/tfhe-rs -B "$build/tfhe-rs" -G Ninja --log-level=WARNING -DCUDAToolkit_ROOT="$toolkit" \
-  -DTFHE_RS_ARCHITECTURE=90
+nvcc=$(sed -n 's|^CUDAToolkit_NVCC_EXECUTABLE:FILEPATH=||p' "$build/CMakeCache.txt")
+cmake -S integrations/tfhe-rs -B "$build/tfhe-rs" -G Ninja --log-level=WARNING \
+  -DCUDAToolkit_NVCC_EXECUTABLE="$nvcc" -DTFHE_RS_ARCHITECTURE=90
 sources cpp integrations | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet -p "$build/tfhe-rs" {}
 sources cu integrations | xargs -I{} clang-tidy-22 --quiet {} -- "${flags[@]}" "${cuda_flags[@]}"
