@@ -37,13 +37,11 @@ struct Target {
 /// it does in a run, and without a GPU it stands for the first card that has it.
 Target target_of(const BackendOptions& options) {
   const std::string& card = options.plan_for;
-  const bool has_gpu = options.device || !backends::list_gpus().gpus.empty();
-  if (!card.empty() && (!card.starts_with("sm_") || !has_gpu)) {
-    return {card, backends::Planning::for_card(card)};
-  }
-  if (!has_gpu) {
-    throw BackendError(fmt::format("no GPU: {}; name a card, as in --plan-for h100",
-                                   backends::list_gpus().why_none));
+  if (!card.empty() && !card.starts_with("sm_")) return {card, backends::Planning::for_card(card)};
+  if (const auto found = backends::list_gpus(); !options.device && found.gpus.empty()) {
+    if (!card.empty()) return {card, backends::Planning::for_card(card)};
+    throw BackendError(
+        fmt::format("no GPU: {}; name a card, as in --plan-for h100", found.why_none));
   }
   const auto backend = backends::open_backend("cuda", options.device, card);
   const std::string gpu = backends::usable_gpu(options.device.value_or(0)).name;

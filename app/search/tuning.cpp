@@ -121,9 +121,11 @@ std::vector<Candidate> timing_order(std::span<const Candidate> ranked) {
   std::vector<std::pair<double, Candidate>> scored;
   for (const Candidate& candidate : ranked) {
     if (candidate.predicted_ms > kWorstPrediction * ranked.front().predicted_ms) continue;
-    // Of those within reach, the planner's choice and the winners of earlier tuning come first.
     const double score =
         candidate.predicted_ms * (1 + kPerEarlierMember * members[candidate.family]++);
+    // The planner's choice, which is the first candidate, and each candidate that has a tuning row
+    // get a score of 0. They are then timed first, and a short time limit is least likely to leave
+    // them out.
     scored.emplace_back(scored.empty() || candidate.has_a_row() ? 0 : score, candidate);
   }
   std::ranges::stable_sort(scored, {}, &std::pair<double, Candidate>::first);
