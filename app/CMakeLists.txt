@@ -12,6 +12,7 @@ add_library(fhegpu_reference STATIC ${reference_sources})
 target_link_libraries(fhegpu_reference PUBLIC Boost::headers fmt::fmt OpenMP::OpenMP_CXX OpenSSL::Crypto)
 # The tests' plugin links it.
 set_target_properties(fhegpu_reference PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_precompile_headers(fhegpu_reference PRIVATE ${FHEGPU_STANDARD_HEADERS} <fmt/format.h>)
 # A fused multiply-add would change the Gaussian samples' last bits.
 target_compile_options(fhegpu_reference PRIVATE -ffp-contract=off)
 
@@ -20,6 +21,8 @@ file(GLOB sources CONFIGURE_DEPENDS
   params/*.cpp results/*.cpp results/report/*.cpp search/*.cpp vectors/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|no_cuda)\\.cpp$")
 add_library(fhegpu_app STATIC ${sources})
+target_precompile_headers(fhegpu_app PRIVATE ${FHEGPU_STANDARD_HEADERS} <fmt/format.h> <fmt/ranges.h>
+  <nlohmann/json.hpp> <spdlog/spdlog.h>)
 
 # The built-in sets are compiled in, so that the executable runs from any directory.
 set(sets ${PROJECT_SOURCE_DIR}/params)

@@ -55,4 +55,8 @@ if(FHEGPU_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+# Parsing the same headers in every file would take half of the host code's time to compile, so each
+# large target precompiles these, and the libraries' headers that most of its files include.
+set(FHEGPU_STANDARD_HEADERS <algorithm> <array> <bit> <cmath> <filesystem> <functional> <map> <memory>
+  <numeric> <optional> <ranges> <set> <span> <sstream> <string> <variant> <vector>)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR})

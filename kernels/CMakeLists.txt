@@ -12,6 +12,7 @@ set(runtime_sources bootstrap/fixed_shape/instance.cpp bootstrap/fixed_shape/lau
   runtime/device.cpp runtime/launch.cpp)
 list(REMOVE_ITEM host_sources ${runtime_sources})
 add_library(fhegpu_objects OBJECT ${host_sources})
+target_precompile_headers(fhegpu_objects PRIVATE ${FHEGPU_STANDARD_HEADERS})
 # A fused multiply-add could change which candidate the drift technique chooses.
 set_source_files_properties(drift/drift.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(drift/drift.cu PROPERTIES COMPILE_OPTIONS --fmad=false)

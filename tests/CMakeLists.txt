@@ -4,6 +4,8 @@ include(Catch)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(fhegpu_test_support STATIC ${support_sources})
 target_link_libraries(fhegpu_test_support PUBLIC fhegpu_app Catch2::Catch2WithMain)
+target_precompile_headers(fhegpu_test_support PRIVATE ${FHEGPU_STANDARD_HEADERS} <fmt/format.h>
+  <nlohmann/json.hpp> <random> [["tests/support/catch.hpp"]])
 
 # Tests find these beside their own executable.
 add_library(plugin_arithmetic OBJECT plugin/fft.cpp plugin/tfhe.cpp)
@@ -32,10 +34,17 @@ endif()
 
 add_executable(fhegpu_tests ${host_sources})
 target_link_libraries(fhegpu_tests PRIVATE fhegpu_test_support)
+target_precompile_headers(fhegpu_tests REUSE_FROM fhegpu_test_support)
 catch_discover_tests(fhegpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 
 add_executable(fhegpu_gpu_tests ${gpu_sources})
 target_link_libraries(fhegpu_gpu_tests PRIVATE fhegpu_test_support)
+target_precompile_headers(fhegpu_gpu_tests REUSE_FROM fhegpu_test_support)
 catch_discover_tests(fhegpu_gpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   TEST_PREFIX "gpu: " PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS gpu RUN_SERIAL ON)
+
+# Optimizing the tests' many assertions would take far longer than running them.
+foreach(tests IN ITEMS fhegpu_test_support fhegpu_tests fhegpu_gpu_tests)
+  target_compile_options(${tests} PRIVATE -Og)
+endforeach()
