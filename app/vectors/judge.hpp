@@ -74,7 +74,7 @@ class VectorJudge {
                        const std::function<void(const KeyMaterial&)>& check) const;
 
   /// Adds a note to the latest result.
-  void note(std::string text) { results_.back().notes.push_back(std::move(text)); }
+  void note(std::string_view text) { results_.back().notes.emplace_back(text); }
 
   [[nodiscard]] bool has(const std::string& name) const { return files_.find(name) != nullptr; }
   /// Returns a file that the one being judged was made from, as one row of a `List`, which is
