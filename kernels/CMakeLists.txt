@@ -16,6 +16,9 @@ target_precompile_headers(fhegpu_objects PRIVATE ${FHEGPU_STANDARD_HEADERS})
 # A fused multiply-add could change which candidate the drift technique chooses.
 set_source_files_properties(drift/drift.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(drift/drift.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+# The host's vectors are passed only to functions that are inlined, so the warning that their calling
+# convention depends on the instruction set does not apply.
+target_compile_options(fhegpu_objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
 set(object_libraries fhegpu_objects)
 set(dependencies OpenMP::OpenMP_CXX OpenSSL::Crypto Threads::Threads)
 

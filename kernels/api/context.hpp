@@ -26,6 +26,9 @@ struct KernelChoice {
   const char* variant = "";
   std::string configuration;
   std::string note;
+  /// Whether an output's words are the same in every plan that differs from this one only in its
+  /// batch size and its streams. Only a GPU's FFT bootstrap can lack that.
+  bool is_reproducible = true;
 };
 
 /// An operation whose kernels have been chosen and loaded. `Operands` are the types of its keys and
@@ -86,7 +89,7 @@ class Context {
 
 using SharedContext = std::shared_ptr<const Context>;
 
-/// Makes a context on the host's threads. 0 threads means Threads::by_default().
+/// Makes a context on the host's threads. `threads` is as for Threads::of_this_machine().
 std::shared_ptr<Context> make_host_context(u32 threads);
 /// Makes a context on a GPU. It plans for that GPU, unless `plan_for` names another card or
 /// architecture; see planned_for(). Throws NoKernel if the machine or the build has no usable GPU.

@@ -55,8 +55,7 @@ class HostContext final : public Context {
 }  // namespace
 
 std::shared_ptr<Context> make_host_context(u32 threads) {
-  return std::make_shared<HostContext>(threads == 0 ? Threads::by_default()
-                                                    : Threads{static_cast<int>(threads)});
+  return std::make_shared<HostContext>(Threads::of_this_machine(threads));
 }
 
 #ifndef FHEGPU_HAS_CUDA

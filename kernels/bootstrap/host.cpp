@@ -1,132 +1,120 @@
-// The bootstrap and the keybundles on the host's threads. A thread runs a few whole bootstraps by
-// itself, with the same phases and products as the general GPU kernels (general/).
-
-#include "kernels/bootstrap/host.hpp"
+// The bootstrap and the keybundles on the host's threads. host_rotation.hpp has the blind rotation,
+// and this file its two kinds of arithmetic on the 64-bit torus, `fft` and `exact`.
 
 #include <algorithm>
 #include <span>
 #include <vector>
 
 #include "kernels/bootstrap/bootstrap.hpp"
-#include "kernels/bootstrap/general/phases.hpp"
-#include "kernels/bootstrap/general/slot_product.hpp"
-#include "kernels/core/dispatch.hpp"
-#include "kernels/core/vectorized.hpp"
-#include "kernels/fft/host.hpp"
+#include "kernels/bootstrap/host_rotation.hpp"
 #include "kernels/fft/precision.hpp"
 
 namespace fhegpu::kernels::bootstrap {
 namespace {
 
-using State = RotationState<fft::LinearOrder>;
+/// The arithmetic of the `fft` variant, in which a key's word is a single, inexact limb.
+class FftArithmetic {
+ public:
+  using Word = u64;
 
-/// The most ciphertexts that a thread rotates together. A key is larger than the caches, so it is
-/// read from memory once for all of them.
-constexpr size_t kMostTogether = 8;
+  explicit FftArithmetic(Gadget gadget) : digits_(gadget, 0), levels_(gadget.levels) {}
 
-/// The arrays that a thread's blind rotations work in. Each has its own accumulator, and they take
-/// turns with the spectra.
-struct RotationArrays {
-  RotationArrays(const Footprint& sizes, size_t count)
-      : accumulators(count, std::vector<State::Cell>(sizes.accumulator)),
-        digits(sizes.digits),
-        products(sizes.products) {}
-
-  std::vector<std::vector<State::Cell>> accumulators;
-  std::vector<Complex> digits;
-  std::vector<Complex> products;
-};
-
-/// Runs Rotations of one ciphertext each, all through one step before the next. start_step() and
-/// finish_step() do the top pass of each FFT, and transform() the rest.
-FHEGPU_VECTORIZED void rotate_together(std::span<const Rotation> rotations,
-                                       RotationArrays& arrays) {
-  const fft::FourierTables& fourier = rotations[0].fourier;
-  const int log_below_top = fourier.log_slots() - fft::kTopBits;
-  const auto state_of = [&](size_t c) {
-    return State{.log_slots = fourier.log_slots(),
-                 .first = 0,
-                 .count = 1,
-                 .accumulators = {arrays.accumulators[c].data()},
-                 .digits = {arrays.digits.data()},
-                 .products = {arrays.products.data()}};
-  };
-
-  for (size_t c = 0; c < rotations.size(); ++c) state_of(c).load(rotations[c], OneThread::share());
-  for (u32 step = 0; step < rotations[0].shape.steps(); ++step) {
-    for (size_t c = 0; c < rotations.size(); ++c) {
-      start_step(rotations[c], state_of(c), step, OneThread{});
-      fft::transform(fft::Direction::kForward, arrays.digits, log_below_top, fourier);
-      multiply_slots(rotations[c], step, arrays.digits.data(), arrays.products.data());
-      fft::transform(fft::Direction::kInverse, arrays.products, log_below_top, fourier);
-      finish_step(rotations[c], state_of(c), OneThread{});
+  FHEGPU_INLINE void decompose(const u64 (&words)[kRun], Runs digits) const {
+    u64 packed[kRun];
+    // `digits_` breaks ties upward, as at an even coefficient. Taking 1 from a word turns that.
+    for (size_t i = 0; i < kRun; ++i) packed[i] = digits_.pack(words[i] - i % 2);
+    for (int level = 0; level < levels_; ++level) {
+      double* const run = digits[level];
+      for (size_t i = 0; i < kRun; ++i) run[i] = digits_.digit(packed[i], level);
     }
   }
-  for (size_t c = 0; c < rotations.size(); ++c) state_of(c).store(rotations[c], OneThread::share());
+
+  /// Keeps 51 bits of each product's fraction of a turn. That loses nothing of a product of two
+  /// turns or more, and the FFT's error is larger than the rest of any other.
+  FHEGPU_INLINE static void add_products(Runs products, u64* words) {
+    const double* const run = products[0];
+    for (size_t i = 0; i < kRun; ++i) {
+      const double fraction = signed_fraction(run[i] / kTorusScale);
+      words[i] += static_cast<u64>(nearest_small_integer(fraction * 0x1p51)) << (64 - 51);
+    }
+  }
+
+ private:
+  PackedDigits<u64, u64> digits_;
+  int levels_;
+};
+
+/// The arithmetic of the `exact` variant, whose digits break ties as the reference does, and whose
+/// products with each limb round to the right integers. fft::key_limbs() keeps the FFT's error far
+/// below 1, which puts the digits and those products below 2^51.
+struct ExactArithmetic {
+  using Word = u64;
+
+  Gadget gadget;
+  Limbs limbs;
+
+  FHEGPU_INLINE void decompose(const u64 (&words)[kRun], Runs digits) const {
+    BalancedDigits rests[kRun];
+    for (size_t i = 0; i < kRun; ++i) rests[i] = {words[i], gadget};
+    for (int level = 0; level < gadget.levels; ++level) {
+      double* const run = digits[level];
+      for (size_t i = 0; i < kRun; ++i) {
+        run[i] = small_integer_to_double(rests[i].next(gadget.base_log));
+      }
+    }
+  }
+
+  FHEGPU_INLINE void add_products(Runs products, u64* words) const {
+    for (u32 limb = 0; limb < limbs.count; ++limb) {
+      const double* const run = products[limb];
+      for (size_t i = 0; i < kRun; ++i) {
+        words[i] += static_cast<u64>(nearest_small_integer(run[i])) << (limbs.bits * limb);
+      }
+    }
+  }
+};
+
+/// Writes the LWE of one coefficient of a GLWE. `Words` gives the GLWE's words by index.
+template <class Words>
+void extract_sample(const BootstrapShape& shape, Words glwe, u32 coefficient, OutputWords lwe) {
+  for (u32 i = 0; i <= shape.large_dimension(); ++i) {
+    lwe.store(i,
+              extracted_word(glwe, shape.polynomial_size, shape.large_dimension(), coefficient, i));
+  }
 }
 
 void bootstrap_batch(Threads threads, const BootstrapShape& shape, const BootstrapKey& key,
                      const BootstrapInputs& inputs, size_t count, const BootstrapOutputs& outputs) {
-  // Every thread gets the same number of runs, and their lengths differ by at most one.
-  const auto thread_count = static_cast<size_t>(threads.count);
-  const size_t runs = std::min(count, thread_count * ceil_div(count, thread_count * kMostTogether));
-  threads.for_each(runs, [&](size_t run) {
-    const size_t first = run * count / runs;
-    const size_t end = (run + 1) * count / runs;
-    std::vector<u32> degrees((end - first) * Degrees::per_ciphertext(shape));
-    std::vector<Rotation> rotations;
-    rotations.reserve(end - first);
-    for (size_t c = first; c < end; ++c) {
-      rotations.push_back(
-          {.shape = shape,
-           .count = 1,
-           .degrees = {&degrees[(c - first) * Degrees::per_ciphertext(shape)], shape},
-           .tables = inputs.tables.from(c),
-           .outputs = outputs.rows.from(c),
-           .extract = outputs.extract,
-           .key = key.ggsws,
-           .ggsws_per_ciphertext = 0,
-           .fourier = key.fourier});
-      switch_modulus_on_host(shape, inputs.modulus_switch, inputs.ciphertexts.from(c), 1,
-                             rotations.back().degrees);
-    }
-    RotationArrays arrays(Footprint(shape, key.ggsws.limbs), rotations.size());
-    rotate_together(rotations, arrays);
-  });
+  const auto read_table = [&](size_t c, u64* glwe) {
+    const InputWords table = inputs.tables[c];
+    for (u32 i = 0; i < shape.glwe_words(); ++i) glwe[i] = table[i];
+  };
+  const auto write_output = [&](size_t c, const u64* glwe) {
+    const OutputWords output = outputs.rows[c];
+    if (outputs.extract) return extract_sample(shape, glwe, 0, output);
+    for (u32 i = 0; i < shape.glwe_words(); ++i) output.store(i, glwe[i]);
+  };
+  const auto rotate_with = [&]<class Arithmetic>(const Arithmetic& arithmetic) {
+    HostRotations<Arithmetic>{arithmetic,         shape,      key,         inputs.modulus_switch,
+                              inputs.ciphertexts, read_table, write_output}
+        .run(threads, count);
+  };
+  if (key.ggsws.limbs.exact()) return rotate_with(ExactArithmetic{shape.pbs, key.ggsws.limbs});
+  rotate_with(FftArithmetic(shape.pbs));
 }
 
-/// Returns one spectrum of a step's keybundle, summed from the step's `Terms` GGSWs.
-template <int Terms>
-std::vector<Complex> bundle_spectrum(const BootstrapKey& key, const u32* degrees, u32 step, u32 row,
-                                     u32 column) {
-  const FourierGgsws& ggsws = key.ggsws;
-  std::vector<Complex> spectrum(ggsws.slots);
-  for (u32 slot = 0; slot < ggsws.slots; ++slot) {
-    Complex terms[Terms];
-    for (int term = 0; term < Terms; ++term) {
-      terms[term] = ggsws.spectrum(step * Terms + term, row, column)[ggsws.position(slot)];
-    }
-    spectrum[slot] = Monomials<Terms>(key.fourier, degrees, slot).bundle(terms);
-  }
-  return spectrum;
-}
-
-/// Switches the inputs' modulus, and calls write(the step's degrees, step, polynomial, its words)
-/// for every polynomial of every keybundle. The threads divide the steps among them.
+/// Switches the inputs' modulus, and calls write(step, the degrees of its terms, its GGSW's index
+/// in the output) for every keybundle. The threads divide the steps among them.
 template <class Write>
-void for_each_polynomial(Threads threads, LweInputs inputs, size_t count,
-                         const CoefficientGgsws<u64>& bundles, Write write) {
-  const BootstrapShape& shape = bundles.shape;
+void for_each_keybundle(Threads threads, const BootstrapShape& shape, LweInputs inputs,
+                        size_t count, Write write) {
   std::vector<u32> values(count * Degrees::per_ciphertext(shape));
   const Degrees degrees(values.data(), shape);
   switch_modulus_on_host(shape, {}, inputs, count, degrees);
   threads.for_each(shape.steps(), [&](size_t index) {
     const auto step = static_cast<u32>(index);
-    for (u32 polynomial = 0; polynomial < shape.rows() * shape.glwe_size; ++polynomial) {
-      for (size_t c = 0; c < count; ++c) {
-        write(degrees.of_step(c, step), step, polynomial,
-              bundles.at(c * shape.steps() + step, polynomial));
-      }
+    for (size_t c = 0; c < count; ++c) {
+      write(step, degrees.of_step(c, step), c * shape.steps() + step);
     }
   });
 }
@@ -134,36 +122,47 @@ void for_each_polynomial(Threads threads, LweInputs inputs, size_t count,
 /// Writes exact keybundles from a key of coefficients.
 void keybundles(Threads threads, const u64* key, LweInputs inputs, size_t count,
                 const CoefficientGgsws<u64>& bundles) {
-  const CoefficientGgsws<const u64> ggsws{key, bundles.shape};
-  const u32 size = bundles.shape.polynomial_size;
-  const u32 terms = bundles.shape.terms();
-  const auto write = [&](const u32* degrees, u32 step, u32 polynomial, u64* words) {
-    std::fill_n(words, size, 0);
-    for (u32 term = 0; term < terms; ++term) {
-      const u64* const source = ggsws.at(step * terms + term, polynomial);
-      const u32 degree = degrees[term];
-      for (u32 i = 0; i < size; ++i) words[i] += negacyclic_at(source, size, i - degree);
-    }
+  const BootstrapShape& shape = bundles.shape;
+  const CoefficientGgsws<const u64> ggsws{key, shape};
+  const auto write = [&](u32 step, const u32* degrees, size_t bundle) {
+    vectorized(threads.instructions, [&](auto) {
+      for (u32 polynomial = 0; polynomial < shape.rows() * shape.glwe_size; ++polynomial) {
+        u64* const words = bundles.at(bundle, polynomial);
+        std::fill_n(words, shape.polynomial_size, 0);
+        for (u32 term = 0; term < shape.terms(); ++term) {
+          add_rotated(words, ggsws.at(step * shape.terms() + term, polynomial),
+                      shape.polynomial_size, degrees[term]);
+        }
+      }
+    });
   };
-  for_each_polynomial(threads, inputs, count, bundles, write);
+  for_each_keybundle(threads, shape, inputs, count, write);
 }
 
-/// Forms keybundles from a key of spectra, as a bootstrap does, and transforms them back.
+/// Forms keybundles from a key of spectra with the bootstrap's own external product: a row of a
+/// keybundle is its product with digits that are 1 in that row and 0 in the others.
 void keybundles(Threads threads, const BootstrapKey& key, LweInputs inputs, size_t count,
                 const CoefficientGgsws<u64>& bundles) {
   const BootstrapShape& shape = bundles.shape;
-  const auto write = [&](const u32* degrees, u32 step, u32 polynomial, u64* words) {
-    std::vector<Complex> values = with_terms(shape.terms(), [&](auto terms) {
-      return bundle_spectrum<terms>(key, degrees, step, polynomial / shape.glwe_size,
-                                    polynomial % shape.glwe_size);
-    });
-    fft::transform(fft::Direction::kInverse, values, key.fourier.log_slots(), key.fourier);
-    for (u32 i = 0; i < shape.slots(); ++i) {
-      words[i] = scaled_to_word(values[i].re);
-      words[i + shape.slots()] = scaled_to_word(values[i].im);
+  const HostProduct product(shape, key, threads.instructions);
+  const fft::HostFft fft(key.fourier, threads.instructions);
+  const auto write = [&](u32 step, const u32* degrees, size_t bundle) {
+    ProductSpectra spectra(key.ggsws);
+    spectra.degrees = degrees;
+    for (u32 row = 0; row < shape.rows(); ++row) {
+      for (fft::Square& square : spectra.digits[row]) std::ranges::fill(square.parts[0], 1);
+      product.multiply(step, {&spectra, 1});
+      std::ranges::fill(spectra.digits[row], fft::Square{});
+      for (u32 column = 0; column < shape.glwe_size; ++column) {
+        fft.transform(fft::Direction::kInverse, spectra.products[column]);
+        u64* const words = bundles.at(bundle, row * shape.glwe_size + column);
+        for (u32 i = 0; i < shape.polynomial_size; ++i) {
+          words[i] = scaled_to_word(*fft::coefficient(spectra.products[column], i));
+        }
+      }
     }
   };
-  for_each_polynomial(threads, inputs, count, bundles, write);
+  for_each_keybundle(threads, shape, inputs, count, write);
 }
 
 /// The bootstrap's Implementation for a host context.
@@ -188,7 +187,7 @@ class OnHost final : public Implementation {
   void transform_key(const CoefficientGgsws<const u64>& source, size_t count,
                      const BootstrapKey& target, const fft::FixedTwiddle* twiddles,
                      Scratch /*scratch*/) const override {
-    fft::to_fourier(threads_, source, count, target.ggsws, twiddles);
+    fft::to_fourier(threads_, source, count, {target.ggsws}, twiddles);
   }
 
   [[nodiscard]] PlannedBootstrap plan(const BootstrapShape& shape, size_t count,
@@ -206,10 +205,7 @@ class OnHost final : public Implementation {
                                              void*) {
       threads.for_each(extraction.functions * count, [&](size_t row) {
         const auto coefficient = static_cast<u32>(row / count * extraction.stride);
-        for (u32 i = 0; i <= shape.large_dimension(); ++i) {
-          outputs[row].store(i, extracted_word(accumulators[row % count], shape.polynomial_size,
-                                               shape.large_dimension(), coefficient, i));
-        }
+        extract_sample(shape, accumulators[row % count], coefficient, outputs[row]);
       });
     };
     return {kHostVariant, 0, run};

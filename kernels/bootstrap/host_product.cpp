@@ -1,73 +1,106 @@
-// The host's product of one ciphertext's digits and the key, slot by slot.
-
-#include <algorithm>
-
-#include "kernels/bootstrap/general/slot_product.hpp"
-#include "kernels/bootstrap/host.hpp"
-#include "kernels/core/dispatch.hpp"
-#include "kernels/core/vectorized.hpp"
-#include "kernels/fft/fft_pass.hpp"
+#include "kernels/bootstrap/host_product.hpp"
 
 namespace fhegpu::kernels::bootstrap {
 namespace {
 
-/// The monomials of this many slots and 16 terms fill half of a 32 KiB L1 cache.
-constexpr u32 kSlotsPerBlock = 64;
+using fft::Square;
 
-/// Adds a multi-bit external product to `products`, at the block of slots from `first` on. A step's
-/// spectra lie a power of two apart, so reading all of them at one slot, as multiply_by_bundle()
-/// does on a GPU, would overflow one set of a CPU's cache. This reads one spectrum at a time.
-template <int Terms>
-void add_bundle_product(const Rotation& rotation, u32 step, u32 first, const Complex* digits,
-                        Complex* products) {
-  const FourierGgsws& key = rotation.key;
-  const u32 size = std::min(kSlotsPerBlock, key.slots);
-  const u32* const degrees = rotation.degrees.of_step(0, step);
-  Complex monomials[Terms][kSlotsPerBlock];
-  for (int term = 1; term < Terms; ++term) {
-    for (u32 i = 0; i < size; ++i)
-      monomials[term][i] = rotation.fourier.monomial(first + i, degrees[term]);
-  }
-  for (u32 column = 0; column < key.columns; ++column) {
-    Complex* const sums = products + column * key.slots + first;
-    for (u32 row = 0; row < key.rows; ++row) {
-      const auto entries_of = [&](int term) {
-        return key.spectrum(size_t{step} * Terms + term, row, column) + first;
-      };
-      Complex bundle[kSlotsPerBlock];
-      std::copy_n(entries_of(0), size, bundle);  // The monomial of term 0 is 1.
-      for (int term = 1; term < Terms; ++term) {
-        const Complex* const entries = entries_of(term);
-        for (u32 i = 0; i < size; ++i)
-          bundle[i] = multiply_add(entries[i], monomials[term][i], bundle[i]);
+/// The terms of a step with the largest grouping factor, 4.
+constexpr u32 kMostTerms = 16;
+
+/// The vectors of slots that are summed side by side. A complex multiply-add is two dependent
+/// instructions, so a single sum would leave the processor waiting.
+constexpr u32 kSums = 4;
+
+/// Computes one square of all of a ciphertext's products. `entries` is that square of the step's
+/// first GGSW, and the other terms' lie `term_stride` apart. `monomials` has that square of each
+/// term's monomial, but for term 0, whose monomial is 1. A classic step has only that term.
+template <class Vector, bool MultiBit>
+FHEGPU_INLINE void multiply_square(const FourierGgsws& key, const Square* entries, u32 terms,
+                                   size_t term_stride, const Square* monomials,
+                                   ProductSpectra& spectra, u32 square) {
+  const Square* const digits = &spectra.digits[0][square];
+  const size_t digit_stride = spectra.digits.stride();
+  const u32 rows = key.rows;
+  for (u32 column = 0; column < key.columns; ++column, entries += rows) {
+    Square& product = spectra.products[column][square];
+    for (u32 first = 0; first < Square::kSize; first += kSums * kLanes<Vector>) {
+      const auto position = [first](u32 i) { return first + i * kLanes<Vector>; };
+      ComplexOf<Vector> sums[kSums] = {};
+      for (u32 row = 0; row < rows; ++row) {
+        ComplexOf<Vector> bundle[kSums];
+        FHEGPU_UNROLL
+        for (u32 i = 0; i < kSums; ++i) bundle[i] = entries[row].load<Vector>(position(i));
+        for (u32 term = 1; MultiBit && term < terms; ++term) {
+          const Square& entry = entries[term * term_stride + row];
+          FHEGPU_UNROLL
+          for (u32 i = 0; i < kSums; ++i) {
+            bundle[i] = multiply_add(entry.load<Vector>(position(i)),
+                                     monomials[term].load<Vector>(position(i)), bundle[i]);
+          }
+        }
+        FHEGPU_UNROLL
+        for (u32 i = 0; i < kSums; ++i) {
+          sums[i] = multiply_add(digits[row * digit_stride].load<Vector>(position(i)), bundle[i],
+                                 sums[i]);
+        }
       }
-      const Complex* const digit = digits + row * key.slots + first;
-      for (u32 i = 0; i < size; ++i) sums[i] = multiply_add(digit[i], bundle[i], sums[i]);
+      FHEGPU_UNROLL
+      for (u32 i = 0; i < kSums; ++i) product.store(position(i), sums[i]);
     }
   }
 }
 
 }  // namespace
 
-FHEGPU_VECTORIZED void multiply_slots(const Rotation& rotation, u32 step, Complex* digits,
-                                      Complex* products) {
-  const FourierGgsws& key = rotation.key;
-  if (rotation.shape.multi_bit()) {
-    std::fill_n(products, key.columns * key.slots, Complex{});
-    return with_terms(rotation.terms(), [&](auto terms) {
-      for (u32 first = 0; first < key.slots; first += kSlotsPerBlock) {
-        add_bundle_product<terms>(rotation, step, first, digits, products);
-      }
-    });
-  }
-  const int log_slots = rotation.fourier.log_slots();
-  const SpectraPart<fft::OrderedArray<Complex, fft::LinearOrder>> part{
-      {digits}, {products}, 0, log_slots, 0, log_slots};
-  for (u32 column = 0; column < key.columns; ++column) {
-    for (u32 slot = 0; slot < key.slots; slot += kSlotsPerRun) {
-      multiply_column(key, step, column, part, slot);
+// The value of X^degree at a slot is root(exponent of the slot * degree). The exponents of a
+// square's slots differ from that of its first slot by multiples of 2N / 64, which are the same in
+// every square.
+HostProduct::HostProduct(const BootstrapShape& shape, const BootstrapKey& key,
+                         InstructionSet instructions)
+    : key_{key.ggsws}, fourier_(key.fourier), terms_(shape.terms()), instructions_(instructions) {
+  if (!shape.multi_bit()) return;
+  monomial_ratios_.resize(Square::kSize);
+  const int depth = fourier_.log_slots();
+  for (u32 slot = 0; slot < Square::kSize; ++slot) {
+    const u32 difference = fourier_.exponent(slot, depth) - fourier_.exponent(0, depth);
+    for (u32 degree = 0; degree < Square::kSize; ++degree) {
+      monomial_ratios_[degree].store(transposed(slot), fourier_.root(difference * degree));
     }
   }
+}
+
+/// Writes one square of the spectrum of X^degree.
+template <class Vector>
+FHEGPU_INLINE void HostProduct::write_monomial(u32 degree, u32 square, Square& monomial) const {
+  const Complex first =
+      fourier_.root(fourier_.exponent(square * Square::kSize, fourier_.log_slots()) * degree);
+  const ComplexOf<Vector> factor{broadcast<Vector>(first.re), broadcast<Vector>(first.im)};
+  const Square& ratios = monomial_ratios_[degree % Square::kSize];
+  for (u32 position = 0; position < Square::kSize; position += kLanes<Vector>) {
+    monomial.store(position, ratios.load<Vector>(position) * factor);
+  }
+}
+
+void HostProduct::multiply(u32 step, std::span<ProductSpectra> ciphertexts) const {
+  vectorized(instructions_, [&]<class Vector>(VectorType<Vector>) {
+    const size_t term_stride = key_.at(1, 0) - key_.at(0, 0);
+    Square monomials[kMostTerms];
+    for (u32 square = 0; square < key_.squares(); ++square) {
+      const Square* const entries = key_.at(size_t{step} * terms_, square);
+      for (ProductSpectra& spectra : ciphertexts) {
+        if (terms_ == 1) {
+          multiply_square<Vector, false>(key_.key, entries, 1, 0, nullptr, spectra, square);
+          continue;
+        }
+        for (u32 term = 1; term < terms_; ++term) {
+          write_monomial<Vector>(spectra.degrees[term], square, monomials[term]);
+        }
+        multiply_square<Vector, true>(key_.key, entries, terms_, term_stride, monomials, spectra,
+                                      square);
+      }
+    }
+  });
 }
 
 }  // namespace fhegpu::kernels::bootstrap

@@ -7,15 +7,21 @@
 
 namespace fhegpu::kernels {
 
-/// A complex number, aligned so that it moves in one 16-byte load or store.
-struct alignas(16) Complex {
-  double re;
-  double im;
+/// A complex number whose parts are doubles, or several whose parts are the lanes of two of the
+/// host's vectors (runtime/vectorized.hpp). `Real` is that double or vector, here and below.
+template <class Real>
+struct alignas(sizeof(Real) < 16 ? 16 : sizeof(Real)) ComplexOf {
+  Real re;
+  Real im;
 };
 
+/// A complex number, aligned so that it moves in one 16-byte load or store.
+using Complex = ComplexOf<double>;
+
 /// Returns a * b + c. On a GPU that is one fused instruction. The host does not use fma(), which
-/// would be a library call on a CPU that lacks the instruction.
-FHEGPU_HOST_DEVICE double multiply_add(double a, double b, double c) {
+/// would be a library call on a CPU that lacks the instruction; its compiler fuses where it can.
+template <class Real>
+FHEGPU_HOST_DEVICE Real multiply_add(Real a, Real b, Real c) {
 #ifdef __CUDA_ARCH__
   return fma(a, b, c);
 #else
@@ -23,15 +29,29 @@ FHEGPU_HOST_DEVICE double multiply_add(double a, double b, double c) {
 #endif
 }
 
-FHEGPU_HOST_DEVICE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
-FHEGPU_HOST_DEVICE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
-FHEGPU_HOST_DEVICE Complex operator*(Complex a, double b) { return {a.re * b, a.im * b}; }
+template <class Real>
+FHEGPU_HOST_DEVICE ComplexOf<Real> operator+(ComplexOf<Real> a, ComplexOf<Real> b) {
+  return {a.re + b.re, a.im + b.im};
+}
 
-FHEGPU_HOST_DEVICE Complex operator*(Complex a, Complex b) {
+template <class Real>
+FHEGPU_HOST_DEVICE ComplexOf<Real> operator-(ComplexOf<Real> a, ComplexOf<Real> b) {
+  return {a.re - b.re, a.im - b.im};
+}
+
+template <class Real>
+FHEGPU_HOST_DEVICE ComplexOf<Real> operator*(ComplexOf<Real> a, Real b) {
+  return {a.re * b, a.im * b};
+}
+
+template <class Real>
+FHEGPU_HOST_DEVICE ComplexOf<Real> operator*(ComplexOf<Real> a, ComplexOf<Real> b) {
   return {multiply_add(a.re, b.re, -a.im * b.im), multiply_add(a.re, b.im, a.im * b.re)};
 }
 
-FHEGPU_HOST_DEVICE Complex multiply_add(Complex a, Complex b, Complex c) {
+template <class Real>
+FHEGPU_HOST_DEVICE ComplexOf<Real> multiply_add(ComplexOf<Real> a, ComplexOf<Real> b,
+                                                ComplexOf<Real> c) {
   return {multiply_add(a.re, b.re, multiply_add(-a.im, b.im, c.re)),
           multiply_add(a.re, b.im, multiply_add(a.im, b.re, c.im))};
 }
@@ -51,7 +71,15 @@ FHEGPU_HOST_DEVICE Complex load_streaming(const Complex* global) {
 }
 
 FHEGPU_HOST_DEVICE Complex conjugate(Complex a) { return {a.re, -a.im}; }
-FHEGPU_HOST_DEVICE Complex times_i(Complex a) { return {-a.im, a.re}; }
-FHEGPU_HOST_DEVICE Complex over_i(Complex a) { return {a.im, -a.re}; }
+
+template <class Real>
+FHEGPU_HOST_DEVICE ComplexOf<Real> times_i(ComplexOf<Real> a) {
+  return {-a.im, a.re};
+}
+
+template <class Real>
+FHEGPU_HOST_DEVICE ComplexOf<Real> over_i(ComplexOf<Real> a) {
+  return {a.im, -a.re};
+}
 
 }  // namespace fhegpu::kernels

@@ -6,7 +6,7 @@
 // result. The external product multiplies the vector of digits by this matrix.
 //
 // A "spectrum" is a polynomial after the FFT, and a "slot" is one of its N/2 complex values.
-// ntt/residues.hpp has the layout for the integer bootstrap.
+// ntt/residues.hpp has the layout for the integer bootstrap, and fft/host.hpp that for the host.
 
 #include "kernels/core/complex.hpp"
 #include "kernels/core/decomposition.hpp"
@@ -67,7 +67,8 @@ struct KeyForm {
 };
 
 /// A view of GGSWs as spectra, which are scaled to cancel the factor that the inverse FFT leaves
-/// (Limbs::scale()). Unless interleaved, they lie as [ggsw][column][limb][row][position].
+/// (Limbs::scale()). Unless interleaved, they lie as [ggsw][column][limb][row][position]. The host
+/// arranges the values within each GGSW differently, and reads them through fft::SquareGgsws.
 struct FourierGgsws {
   Complex* values = nullptr;
   u32 rows = 0;

@@ -47,6 +47,16 @@ class BalancedDigits128 {
   i128 state_;
 };
 
+/// Returns the offset that turns a signed gadget decomposition into cutting out bit fields. It has
+/// half the base at each of the l digits, which makes them unsigned and so settles all carries in
+/// one addition. Its last term is half the weight of the lowest digit, which rounds the word.
+constexpr u128 digit_offset_128(Gadget gadget) {
+  u128 offset = 0;
+  for (int level = 0; level <= gadget.levels; ++level)
+    offset += u128{1} << (127 - level * gadget.base_log);
+  return offset;
+}
+
 /// Says how a 128-bit key word becomes doubles for an FFT:
 ///
 ///     top bit | limb `exact` | ... | limb 1 |      limb 0      | bit 0
@@ -77,11 +87,9 @@ struct Limbs128 {
     return static_cast<double>(signed_low_bits(word, width));
   }
 
-  /// Returns what a product with limb `index` adds to the product with the whole word.
-  [[nodiscard]] FHEGPU_HOST_DEVICE u128 share(double product, u32 index) const {
-    if (index == 0) return static_cast<u128>(static_cast<i128>(product));
-    return static_cast<u128>(i128{nearest_integer(product)})
-           << (low_limb_bits() + bits * (index - 1));
+  /// Returns the position in a word of the lowest bit of an exact limb, whose index is at least 1.
+  [[nodiscard]] FHEGPU_HOST_DEVICE constexpr int shift(u32 index) const {
+    return low_limb_bits() + bits * (static_cast<int>(index) - 1);
   }
 };
 

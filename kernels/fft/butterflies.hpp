@@ -16,8 +16,9 @@
 // A "stage" splits all nodes of one depth. The leaves, in order, are the spectrum's "slots". There
 // is no separate twist and no reordering, and a node's twiddle w does not depend on N.
 //
-// Below, `Radix` is the number of values that a thread holds, a power of two. `Twiddles` is a
-// SubtreeTwiddles, or an array of Twiddle in the same order.
+// Below, `Radix` is the number of values that a thread holds, a power of two. `Real` is double, or
+// one of the host's vectors, each lane of which then runs butterflies of its own. `Twiddles` is a
+// SubtreeTwiddles, or an array of TwiddleOf<Real> in the same order.
 
 #include "kernels/core/complex.hpp"
 #include "kernels/core/portable.hpp"
@@ -27,10 +28,13 @@ namespace fhegpu::kernels::fft {
 enum class Direction : u8 { kForward, kInverse };
 
 /// The unit complex number cos * (1 + i tan). In this form a butterfly is six fused operations.
-struct alignas(16) Twiddle {
-  double cos;
-  double tan;
+template <class Real>
+struct alignas(ComplexOf<Real>) TwiddleOf {
+  Real cos;
+  Real tan;
 };
+
+using Twiddle = TwiddleOf<double>;
 
 /// A view of the twiddles of one node's subtree, breadth first. Below the subtree's root, odd nodes
 /// are left out, since the twiddle of each is i times its sibling's. For node n, entries 0, 1, 2
@@ -43,29 +47,32 @@ struct SubtreeTwiddles {
 };
 
 /// Returns value * (1 + i tan), which is the product with a Twiddle but for its factor `cos`.
-FHEGPU_HOST_DEVICE Complex shear(Complex value, double tan) {
+template <class Real>
+FHEGPU_HOST_DEVICE ComplexOf<Real> shear(ComplexOf<Real> value, Real tan) {
   return {multiply_add(-tan, value.im, value.re), multiply_add(tan, value.re, value.im)};
 }
 
 /// Sets (a, b) = (a + cos * sheared, a - cos * sheared). With sheared = shear(b, w.tan), that is
 /// (a + w b, a - w b).
-FHEGPU_HOST_DEVICE void butterfly(Complex& a, Complex& b, double cos, Complex sheared) {
+template <class Real>
+FHEGPU_HOST_DEVICE void butterfly(ComplexOf<Real>& a, ComplexOf<Real>& b, Real cos,
+                                  ComplexOf<Real> sheared) {
   b = {multiply_add(-cos, sheared.re, a.re), multiply_add(-cos, sheared.im, a.im)};
   a = {multiply_add(cos, sheared.re, a.re), multiply_add(cos, sheared.im, a.im)};
 }
 
 /// Runs the stage of split() at `depth`, counted from 0, on the `count` values from `first` on,
 /// which must be whole nodes of that depth.
-template <int Radix, class Twiddles>
-FHEGPU_HOST_DEVICE void split_stage(Complex (&x)[Radix], const Twiddles& twiddles, int depth,
-                                    int first = 0, int count = Radix) {
+template <int Radix, class Twiddles, class Real>
+FHEGPU_HOST_DEVICE void split_stage(ComplexOf<Real> (&x)[Radix], const Twiddles& twiddles,
+                                    int depth, int first = 0, int count = Radix) {
   const int half = Radix / 2 >> depth;
   FHEGPU_UNROLL
   for (int pair = first / 2; pair < (first + count) / 2; ++pair) {
     const int node = pair / half;
     const int low = pair + node * half;
-    const Twiddle w = twiddles[(1 << depth) / 2 + node / 2];
-    const Complex sheared = shear(x[low + half], w.tan);
+    const TwiddleOf<Real> w = twiddles[(1 << depth) / 2 + node / 2];
+    const ComplexOf<Real> sheared = shear(x[low + half], w.tan);
     butterfly(x[low], x[low + half], w.cos, node % 2 == 0 ? sheared : times_i(sheared));
   }
 }
@@ -73,16 +80,16 @@ FHEGPU_HOST_DEVICE void split_stage(Complex (&x)[Radix], const Twiddles& twiddle
 /// Runs log2(Radix) stages of the forward FFT. For a node of Radix * h coefficients, x[r] comes as
 /// its coefficient j + r h, for any j below h, and leaves as coefficient j of its descendant r.
 /// `twiddles` are those of the node's subtree.
-template <int Radix, class Twiddles>
-FHEGPU_HOST_DEVICE void split(Complex (&x)[Radix], const Twiddles& twiddles) {
+template <int Radix, class Twiddles, class Real>
+FHEGPU_HOST_DEVICE void split(ComplexOf<Real> (&x)[Radix], const Twiddles& twiddles) {
   FHEGPU_UNROLL
   for (int depth = 0; depth < kLog2<Radix>; ++depth) split_stage(x, twiddles, depth);
 }
 
 /// Undoes split() with the same twiddles, by Gentleman-Sande butterflies. It does not divide, so
 /// its results are `Radix` times too large.
-template <int Radix, class Twiddles>
-FHEGPU_HOST_DEVICE void merge(Complex (&x)[Radix], const Twiddles& twiddles) {
+template <int Radix, class Twiddles, class Real>
+FHEGPU_HOST_DEVICE void merge(ComplexOf<Real> (&x)[Radix], const Twiddles& twiddles) {
   FHEGPU_UNROLL
   for (int height = 0; height < kLog2<Radix>; ++height) {
     const int half = 1 << height;
@@ -90,8 +97,8 @@ FHEGPU_HOST_DEVICE void merge(Complex (&x)[Radix], const Twiddles& twiddles) {
     for (int pair = 0; pair < Radix / 2; ++pair) {
       const int node = pair / half;
       const int low = pair + node * half;
-      const Twiddle w = twiddles[Radix / 4 / half + node / 2];
-      const Complex difference = shear(x[low] - x[low + half], -w.tan) * w.cos;
+      const TwiddleOf<Real> w = twiddles[Radix / 4 / half + node / 2];
+      const ComplexOf<Real> difference = shear(x[low] - x[low + half], -w.tan) * w.cos;
       x[low] = x[low] + x[low + half];
       x[low + half] = node % 2 == 0 ? difference : over_i(difference);
     }

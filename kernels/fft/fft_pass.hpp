@@ -2,8 +2,8 @@
 
 // An FFT of any size, as passes over an array in memory. A pass runs two to four stages of the tree
 // in butterflies.hpp. It consists of independent "items", each of which loads equally spaced
-// values, runs one split() or merge() on them in registers, and stores them in place. So a loop on
-// the host, a thread block or a grid can run a pass; the caller puts a barrier between two passes.
+// values, runs one split() or merge() on them in registers, and stores them in place. So a thread
+// block or a grid can run a pass; the caller puts a barrier between two passes.
 //
 // Below, `Way` is the direction of the transform, `Array` is an OrderedArray of Complex, and
 // `Twiddles` is as for split().

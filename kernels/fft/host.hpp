@@ -1,27 +1,140 @@
 #pragma once
 
-// The negacyclic FFT on the host, from the same passes and butterflies as on a GPU. transform.hpp
-// is the counterpart for a GPU's memory.
+// The negacyclic FFT on the host's vector instructions, from the same butterflies as on a GPU, and
+// the order in which the host keeps polynomials and spectra for it. transform.hpp is the
+// counterpart for a GPU's memory.
 
+#include <algorithm>
 #include <span>
+#include <vector>
 
 #include "kernels/core/ggsws.hpp"
-#include "kernels/fft/fft_pass.hpp"
+#include "kernels/fft/fourier_tables.hpp"
 #include "kernels/fft/precise_fft.hpp"
-#include "kernels/runtime/threads.hpp"
+#include "kernels/runtime/vectorized.hpp"
 
 namespace fhegpu::kernels::fft {
 
-/// Runs the FFT's passes between nodes of 2^log_top values and single slots, in place and on the
-/// calling thread. `polynomials` holds whole polynomials of N/2 complex values. With
-/// log_top = tables.log_slots() this is the whole transform; the inverse leaves a factor of
-/// 2^log_top.
-void transform(Direction way, std::span<Complex> polynomials, int log_top,
-               const FourierTables& tables);
+/// 64 consecutive cells of a polynomial or slots of a spectrum, as a matrix of 8 x 8. The real and
+/// the imaginary parts lie apart, so that a vector holds the same part of neighbouring values and
+/// complex arithmetic needs no shuffles. The order is the same for every width of vector.
+///
+/// Cell j lies at position j, so parts[0] and parts[1] are each 64 consecutive coefficients. The
+/// FFT transposes the matrix, so slot s lies at position transposed(s).
+struct alignas(64) Square {
+  static constexpr u32 kSide = 8;
+  static constexpr u32 kSize = kSide * kSide;
+
+  double parts[2][kSize];
+
+  /// Returns the values from `position` on, which is a multiple of their number. `Real` is a double
+  /// or a vector.
+  template <class Real>
+  [[nodiscard]] FHEGPU_INLINE ComplexOf<Real> load(u32 position) const {
+    return {*reinterpret_cast<const Real*>(&parts[0][position]),
+            *reinterpret_cast<const Real*>(&parts[1][position])};
+  }
+
+  template <class Real>
+  FHEGPU_INLINE void store(u32 position, ComplexOf<Real> values) {
+    *reinterpret_cast<Real*>(&parts[0][position]) = values.re;
+    *reinterpret_cast<Real*>(&parts[1][position]) = values.im;
+  }
+};
+
+/// Returns the address of coefficient `index` of a polynomial of squares. The coefficients up to
+/// the next multiple of 64 follow it.
+FHEGPU_INLINE double* coefficient(std::span<Square> polynomial, u32 index) {
+  const auto cells = static_cast<u32>(polynomial.size() * Square::kSize);
+  return &polynomial[(index & (cells - 1)) / Square::kSize]
+              .parts[index < cells ? 0 : 1][index % Square::kSize];
+}
+
+/// An array of polynomials, which the FFT turns into spectra and back in place.
+class Polynomials {
+ public:
+  /// Makes `count` polynomials of `slots` cells, all zero.
+  Polynomials(size_t count, u32 slots) : size_(slots / Square::kSize), squares_(count * stride()) {}
+
+  /// Returns the squares from one polynomial to the next. A gap keeps that from being a power of
+  /// two, at which the same square of all polynomials would compete for the same sets of a cache.
+  [[nodiscard]] FHEGPU_INLINE size_t stride() const { return size_ + 1; }
+
+  FHEGPU_INLINE std::span<Square> operator[](size_t index) {
+    return {squares_.data() + index * stride(), size_};
+  }
+
+ private:
+  size_t size_;
+  std::vector<Square> squares_;
+};
+
+/// A view of a bootstrap key in the host's order, [ggsw][square][column][limb][row], in which an
+/// external product reads each GGSW from its start to its end.
+struct SquareGgsws {
+  FourierGgsws key;
+
+  [[nodiscard]] FHEGPU_INLINE u32 squares() const { return key.slots / Square::kSize; }
+
+  /// Returns one square of every spectrum of a GGSW, as [column][limb][row].
+  [[nodiscard]] FHEGPU_INLINE Square* at(size_t ggsw, u32 square) const {
+    return reinterpret_cast<Square*>(key.values) + (ggsw * squares() + square) * key.spectra();
+  }
+
+  /// Writes spectrum `number`, counted as [ggsw][row][column][limb]. That is the order in which the
+  /// spectra come out when a CoefficientGgsws is transformed.
+  void store(size_t number, std::span<const Square> spectrum) const;
+};
+
+/// Asks the caches for a range of memory, a few lines at a time. A step of a blind rotation reads
+/// its part of the key once, and reading it from memory takes about as long as the step's FFTs. So
+/// the FFTs fetch it as they go, and the two times overlap.
+class Prefetcher {
+ public:
+  /// Fetches nothing.
+  Prefetcher() = default;
+
+  /// Spreads `squares` evenly over `calls` calls of advance().
+  Prefetcher(std::span<const Square> squares, size_t calls)
+      : next_(reinterpret_cast<const char*>(squares.data())),
+        end_(next_ + squares.size_bytes()),
+        bytes_per_call_(ceil_div(squares.size_bytes() / kLineBytes, calls) * kLineBytes) {}
+
+  FHEGPU_INLINE void advance() {
+    const char* const stop = next_ + std::min<size_t>(bytes_per_call_, end_ - next_);
+    // A locality of 2 asks for the L2 cache, as the FFT's own values fill the L1 cache.
+    for (; next_ < stop; next_ += kLineBytes) __builtin_prefetch(next_, 0, 2);
+  }
+
+ private:
+  static constexpr size_t kLineBytes = 64;
+
+  const char* next_ = nullptr;
+  const char* end_ = nullptr;
+  size_t bytes_per_call_ = 0;
+};
+
+/// The FFT of one polynomial size, on the calling thread.
+class HostFft {
+ public:
+  HostFft(const FourierTables& tables, InstructionSet instructions)
+      : tables_(tables), instructions_(instructions) {}
+
+  /// Turns a polynomial into its spectrum or back, in place. The inverse leaves a factor of N/2.
+  void transform(Direction way, std::span<Square> values, Prefetcher& prefetcher) const;
+  void transform(Direction way, std::span<Square> values) const;
+
+  /// Returns how often one transform() advances its prefetcher.
+  [[nodiscard]] size_t advances() const;
+
+ private:
+  FourierTables tables_;
+  InstructionSet instructions_;
+};
 
 /// Transforms `count` GGSWs of a key to spectra, in the fixed point of precise_fft.hpp. `twiddles`
 /// is FixedTwiddle::table().
 void to_fourier(Threads threads, const CoefficientGgsws<const u64>& source, size_t count,
-                const FourierGgsws& target, const FixedTwiddle* twiddles);
+                const SquareGgsws& target, const FixedTwiddle* twiddles);
 
 }  // namespace fhegpu::kernels::fft

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/api/plan.hpp"
-#include "kernels/core/vectorized.hpp"
+#include "kernels/runtime/vectorized.hpp"
 
 namespace fhegpu::kernels::keyswitch {
 namespace {
@@ -16,8 +16,8 @@ namespace {
 constexpr size_t kMostTogether = 16;
 
 /// Switches `count` ciphertexts in one pass over the key, which is [input][level][output word].
-FHEGPU_VECTORIZED void keyswitch_together(const KeyswitchShape& shape, const u64* key,
-                                          LweInputs inputs, size_t count, LweOutputs outputs) {
+FHEGPU_INLINE void keyswitch_together(const KeyswitchShape& shape, const u64* key, LweInputs inputs,
+                                      size_t count, LweOutputs outputs) {
   const size_t width = shape.output_words();
   std::vector<u64> sums(count * width);
   for (size_t c = 0; c < count; ++c) {
@@ -57,8 +57,10 @@ class OnHost final : public Implementation {
     const auto run = [=, threads = threads_](KeyswitchKey key, LweInputs inputs, LweOutputs outputs,
                                              Scratch, void*) {
       threads.for_each_run(count, together, [&](size_t first, size_t end) {
-        keyswitch_together(shape, reinterpret_cast<u64*>(key.bytes), inputs.from(first),
-                           end - first, outputs.from(first));
+        vectorized(threads.instructions, [&](auto) {
+          keyswitch_together(shape, reinterpret_cast<u64*>(key.bytes), inputs.from(first),
+                             end - first, outputs.from(first));
+        });
       });
     };
     return {kHostVariant, 0, run};

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/core/vectorized.hpp"
 #include "kernels/packing/packing.hpp"
 #include "kernels/packing/words.hpp"
+#include "kernels/runtime/vectorized.hpp"
 
 namespace fhegpu::kernels::packing {
 namespace {
@@ -48,8 +48,8 @@ void store_coefficient(const PackingShape& /*shape*/, u64* words, size_t index, 
 /// Turns each input into a GLWE of its own, G_t, whose constant coefficient has the input's phase
 /// times the shape's factor. `glwes` must start as zeros.
 template <class Word>
-FHEGPU_VECTORIZED void keyswitch_to_glwes(const PackingShape& shape, InputWords key,
-                                          LweInputs inputs, size_t count, Word* glwes) {
+FHEGPU_INLINE void keyswitch_to_glwes(const PackingShape& shape, InputWords key, LweInputs inputs,
+                                      size_t count, Word* glwes) {
   const size_t width = shape.glwe_coefficients();
   for (size_t i = 0; i < shape.input_dimension; ++i) {
     for (size_t c = 0; c < count; ++c) {
@@ -77,7 +77,9 @@ void pack_one_glwe(Threads threads, const PackingShape& shape, const u64* key, L
   std::vector<Word> glwes(count * width);
   const size_t together = std::clamp<size_t>(count / threads.count, 1, kMostTogether);
   threads.for_each_run(count, together, [&](size_t first, size_t end) {
-    keyswitch_to_glwes(shape, {key}, inputs.from(first), end - first, &glwes[first * width]);
+    vectorized(threads.instructions, [&](auto) {
+      keyswitch_to_glwes(shape, {key}, inputs.from(first), end - first, &glwes[first * width]);
+    });
   });
 
   // The packed GLWE is the sum of G_t * X^t. Only the first `count` coefficients of its body are

@@ -5,9 +5,11 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <new>
+#include <string_view>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -16,6 +18,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include "kernels/core/error.hpp"
 #include "kernels/core/float_environment.hpp"
 
 namespace fhegpu::kernels {
@@ -129,9 +132,39 @@ class Pool {
   size_t demand_ = 0;  ///< The workers that all running loops have asked for together.
 };
 
+/// Returns the best set that the processor has and the operating system has enabled. The features
+/// are those for which vectorized.hpp compiles.
+InstructionSet supported_instructions() {
+#ifdef __x86_64__
+  // A context may be made by a static constructor that runs before the compiler's own.
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+      __builtin_cpu_supports("bmi2")) {
+    const bool has_avx512 = __builtin_cpu_supports("avx512dq") &&
+                            __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512vl");
+    return has_avx512 ? InstructionSet::kAvx512 : InstructionSet::kAvx2;
+  }
+#endif
+  return InstructionSet::kBaseline;
+}
+
+/// Returns the best set that the environment allows.
+InstructionSet allowed_instructions() {
+  const char* const value = secure_getenv("FHEGPU_MAX_ISA");
+  const std::string_view name = value == nullptr ? "" : value;
+  if (name == "baseline") return InstructionSet::kBaseline;
+  if (name == "avx2") return InstructionSet::kAvx2;
+  if (name == "avx512" || name.empty()) return InstructionSet::kAvx512;
+  throw InvalidArgument("FHEGPU_MAX_ISA: is '", name, "'; expected baseline, avx2 or avx512");
+}
+
 }  // namespace
 
-Threads Threads::by_default() { return {omp_get_max_threads()}; }
+Threads Threads::of_this_machine(u32 count) {
+  return {count == 0 ? omp_get_max_threads() : static_cast<int>(count),
+          std::min(supported_instructions(), allowed_instructions())};
+}
 
 void Threads::for_each(size_t items, const std::function<void(size_t)>& body) const {
   const size_t threads = std::min<size_t>(count, items);

@@ -12,13 +12,21 @@
 
 namespace fhegpu::kernels {
 
-/// The number of threads that a host context may use, the calling one included.
-struct Threads {
-  int count;
+/// The vector instructions for which the host's hot loops are compiled (vectorized.hpp). Each set
+/// includes those before it. The baseline is what the compiler assumes of every processor: SSE2 on
+/// x86-64, and NEON on AArch64.
+enum class InstructionSet : u8 { kBaseline, kAvx2, kAvx512 };
 
-  /// Returns as many threads as OpenMP would use: one for each processor that the process may run
-  /// on, unless OMP_NUM_THREADS says otherwise.
-  static Threads by_default();
+/// The threads that a host context may use, and the instructions that they run.
+struct Threads {
+  int count;  ///< This includes the calling thread.
+  InstructionSet instructions = InstructionSet::kBaseline;
+
+  /// Returns `count` threads or, for 0, as many as OpenMP would use: one for each processor that
+  /// the process may run on, unless OMP_NUM_THREADS says otherwise. They run the best instructions
+  /// that the processor has and FHEGPU_MAX_ISA allows. Throws InvalidArgument if that variable
+  /// names no instruction set.
+  static Threads of_this_machine(u32 count);
 
   /// Calls `body` with each index below `items`, and returns when all calls have. A thread takes
   /// the next index when it is free, since cores may differ in speed. If the system refuses more

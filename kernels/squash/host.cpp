@@ -1,133 +1,136 @@
-// The squash on the host's threads, each of which takes whole ciphertexts. It follows the formulas
-// in squash.hpp, and shares the FFT and the product of spectra with the host's ordinary bootstrap.
+// The squash on the host's threads. It is the host's ordinary blind rotation
+// (bootstrap/host_rotation.hpp), with an arithmetic for 128-bit words.
 
-#include "kernels/bootstrap/host.hpp"
-
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
-#include "kernels/core/torus.hpp"
-#include "kernels/fft/host.hpp"
+#include "kernels/bootstrap/host_rotation.hpp"
 #include "kernels/squash/squash.hpp"
 
 namespace fhegpu::kernels::squash {
 namespace {
 
-/// One ciphertext's blind rotation on the 128-bit torus, with its working memory. The constructor
-/// does the modulus switch.
-class BlindRotation128 {
+using bootstrap::kRun;
+using bootstrap::Runs;
+
+/// A 128-bit word as two halves. A compiler vectorizes loops over these, and none over u128.
+struct Halves {
+  u64 low;
+  u64 high;
+
+  static Halves of(u128 word) { return {static_cast<u64>(word), static_cast<u64>(word >> 64)}; }
+  [[nodiscard]] u128 whole() const { return u128{high} << 64 | low; }
+
+  FHEGPU_INLINE friend Halves operator+(Halves a, Halves b) {
+    const u64 low = a.low + b.low;
+    return {low, a.high + b.high + (low < a.low ? 1 : 0)};
+  }
+  FHEGPU_INLINE friend Halves operator-(Halves a, Halves b) {
+    return {a.low - b.low, a.high - b.high - (a.low < b.low ? 1 : 0)};
+  }
+  FHEGPU_INLINE friend Halves operator-(Halves a) { return Halves{} - a; }
+};
+
+/// Returns value * 2^shift, for a shift below 128.
+FHEGPU_INLINE Halves shifted_left(i64 value, int shift) {
+  const u64 reaches_low = shift < 64 ? ~u64{0} : 0;
+  return {(static_cast<u64>(value) << shift % 64) & reaches_low,
+          static_cast<u64>(value >> std::clamp(64 - shift, 0, 63)) << std::max(shift - 64, 0)};
+}
+
+/// The `Arithmetic` of bootstrap::HostRotations for a squash.
+class SquashArithmetic {
  public:
-  BlindRotation128(const SquashShape& shape, const BootstrapKey& key, LweInputs input)
-      : shape_(shape.bootstrap),
+  using Word = Halves;
+
+  explicit SquashArithmetic(const SquashShape& shape)
+      : gadget_(shape.bootstrap.pbs),
         limbs_(shape.limbs),
-        degrees_(Degrees::per_ciphertext(shape_)),
-        rotation_{.shape = shape_,
-                  .count = 1,
-                  .degrees = {degrees_.data(), shape_},
-                  .tables = {},
-                  .outputs = {},
-                  .extract = false,
-                  .key = key.ggsws,
-                  .ggsws_per_ciphertext = 0,
-                  .fourier = key.fourier},
-        accumulator_(shape_.glwe_words()),
-        digits_(size_t{shape_.rows()} * shape_.slots()),
-        products_(size_t{key.ggsws.columns} * shape_.slots()) {
-    bootstrap::switch_modulus_on_host(shape_, shape.modulus_switch, input, 1, rotation_.degrees);
+        offset_(Halves::of(digit_offset_128(gadget_))),
+        fraction_bits_(std::min(limbs_.shift(1), 50)),
+        low_scale_(std::ldexp(1.0, -limbs_.shift(1))),
+        fraction_scale_(std::ldexp(1.0, fraction_bits_)) {}
+
+  FHEGPU_INLINE void decompose(const Halves (&words)[kRun], Runs digits) const {
+    u64 lows[kRun];
+    u64 highs[kRun];
+    for (size_t i = 0; i < kRun; ++i) {
+      // The low limb's products end in zeros, so the rounding often meets a tie. Ties go up at even
+      // coefficients and down at odd ones, which cancels their bias.
+      const Halves word = words[i] + offset_ - Halves{i % 2, 0};
+      lows[i] = word.low;
+      highs[i] = word.high;
+    }
+    // The digits are shifted out of the top of the words. The offset has added half the base to
+    // each.
+    const int bits = gadget_.base_log;
+    for (int level = gadget_.levels - 1; level >= 0; --level) {
+      double* const run = digits[level];
+      for (size_t i = 0; i < kRun; ++i) {
+        const auto field = static_cast<i64>(highs[i] >> (64 - bits));
+        run[i] = small_integer_to_double(field - (i64{1} << (bits - 1)));
+        highs[i] = highs[i] << bits | lows[i] >> (64 - bits);
+        lows[i] <<= bits;
+      }
+    }
   }
 
-  /// Rotates the GLWE `table`, and returns the accumulator, which lives as long as this object.
-  const std::vector<u128>& run(const std::vector<u128>& table) {
-    const u32 body_degree = rotation_.degrees.of_body(0);
-    for (u32 i = 0; i < accumulator_.size(); ++i) accumulator_[i] = rotated(table, i, -body_degree);
-    const int log_slots = rotation_.fourier.log_slots();
-    for (u32 step = 0; step < shape_.steps(); ++step) {
-      decompose(step);
-      fft::transform(fft::Direction::kForward, digits_, log_slots, rotation_.fourier);
-      bootstrap::multiply_slots(rotation_, step, digits_.data(), products_.data());
-      fft::transform(fft::Direction::kInverse, products_, log_slots, rotation_.fourier);
-      accumulate();
+  FHEGPU_INLINE void add_products(Runs products, Halves* words) const {
+    u64 lows[kRun];
+    u64 highs[kRun];
+    // The low limb's product is too large for one conversion. In units of limb 1 it is smaller than
+    // an exact limb's, and is converted as an integer and a fraction. The bits that the fraction
+    // drops lie far below the FFT's error.
+    const double* const lowest = products[0];
+    for (size_t i = 0; i < kRun; ++i) {
+      const double product = lowest[i] * low_scale_;
+      const i64 fraction = nearest_small_integer(signed_fraction(product) * fraction_scale_);
+      const Halves sum = words[i] + shifted_left(nearest_small_integer(product), limbs_.shift(1)) +
+                         shifted_left(fraction, limbs_.shift(1) - fraction_bits_);
+      lows[i] = sum.low;
+      highs[i] = sum.high;
     }
-    return accumulator_;
+    for (u32 limb = 1; limb <= limbs_.exact; ++limb) {
+      const double* const run = products[limb];
+      for (size_t i = 0; i < kRun; ++i) {
+        const Halves sum = Halves{lows[i], highs[i]} +
+                           shifted_left(nearest_small_integer(run[i]), limbs_.shift(limb));
+        lows[i] = sum.low;
+        highs[i] = sum.high;
+      }
+    }
+    for (size_t i = 0; i < kRun; ++i) words[i] = {lows[i], highs[i]};
   }
 
  private:
-  /// Returns word `index` of `glwe` times X^degree, modulo X^N + 1.
-  [[nodiscard]] u128 rotated(const std::vector<u128>& glwe, u32 index, u32 degree) const {
-    const u32 coefficient = index & (shape_.polynomial_size - 1);
-    return negacyclic_at(&glwe[index - coefficient], shape_.polynomial_size, coefficient - degree);
-  }
-
-  /// Returns the double that holds a coefficient of one of `polynomials`. The FFT takes
-  /// coefficients j and j + N/2 as the real and the imaginary part of one complex number, cell j.
-  double& part(std::vector<Complex>& polynomials, u32 polynomial, u32 coefficient) const {
-    const u32 slots = shape_.slots();
-    Complex& cell = polynomials[polynomial * slots + (coefficient & (slots - 1))];
-    return coefficient < slots ? cell.re : cell.im;
-  }
-
-  /// Writes the gadget decomposition of the GLWE that this step multiplies: the accumulator if
-  /// multi-bit, and else its change under the step's rotation. Row level * (k + 1) + p of `digits_`
-  /// gets that level's digits of polynomial p, the least significant level first.
-  void decompose(u32 step) {
-    const u32 degree = *rotation_.degrees.of_step(0, step);
-    for (u32 i = 0; i < accumulator_.size(); ++i) {
-      const u128 word =
-          shape_.multi_bit() ? accumulator_[i] : rotated(accumulator_, i, degree) - accumulator_[i];
-      // The low limb's products end in zeros, so the rounding in the decomposition often meets a
-      // tie. Rounding all ties up would add a bias; decomposing the magnitude treats both signs
-      // alike.
-      const bool negative = static_cast<i128>(word) < 0;
-      BalancedDigits128 digits(negative ? -word : word, shape_.pbs);
-      for (u32 row = i / shape_.polynomial_size; row < shape_.rows(); row += shape_.glwe_size) {
-        const auto digit = static_cast<i64>(digits.next(shape_.pbs.base_log));
-        part(digits_, row, i & (shape_.polynomial_size - 1)) =
-            static_cast<double>(negative ? -digit : digit);
-      }
-    }
-  }
-
-  /// Joins the limbs' products into 128-bit words. A classic step adds those to the accumulator,
-  /// and a multi-bit step replaces the accumulator with them.
-  void accumulate() {
-    const u32 limbs = limbs_.in_key().count;
-    for (u32 i = 0; i < accumulator_.size(); ++i) {
-      const u32 first_column = i / shape_.polynomial_size * limbs;
-      u128 word = shape_.multi_bit() ? 0 : accumulator_[i];
-      for (u32 limb = 0; limb < limbs; ++limb) {
-        word += limbs_.share(part(products_, first_column + limb, i & (shape_.polynomial_size - 1)),
-                             limb);
-      }
-      accumulator_[i] = word;
-    }
-  }
-
-  BootstrapShape shape_;
+  Gadget gadget_;
   Limbs128 limbs_;
-  std::vector<u32> degrees_;
-  /// The description of this rotation that bootstrap::multiply_slots() takes.
-  bootstrap::Rotation rotation_;
-  std::vector<u128> accumulator_;
-  std::vector<Complex> digits_;    ///< [row][cell]
-  std::vector<Complex> products_;  ///< [polynomial][limb][cell]
+  Halves offset_;
+  int fraction_bits_;
+  double low_scale_;
+  double fraction_scale_;
 };
+
+using Rotations = bootstrap::HostRotations<SquashArithmetic>;
 
 /// Writes the spectrum of each limb of each polynomial of `count` GGSWs to `target`.
 void transform_ggsws(Threads threads, const u64* source, size_t count, const BootstrapKey& target) {
-  const FourierGgsws& ggsws = target.ggsws;
-  const Limbs128 limbs = Limbs128::of(ggsws.limbs);
-  const size_t slots = ggsws.slots;
+  const fft::SquareGgsws ggsws{target.ggsws};
+  const Limbs128 limbs = Limbs128::of(target.ggsws.limbs);
+  const u32 size = 2 * target.ggsws.slots;
+  const fft::HostFft fft(target.fourier, threads.instructions);
   // Scaling the key cancels the factor of N / 2 that the inverse FFT leaves in each product.
-  const double scale = 1 / static_cast<double>(slots);
-  threads.for_each(count * ggsws.spectra(), [&](size_t spectrum) {
-    const size_t first = spectrum / ggsws.limbs.count * 2 * slots;
-    const auto limb_of = [&](size_t coefficient) {
-      return scale * limbs.limb(load_128({source}, first + coefficient),
-                                static_cast<u32>(spectrum % ggsws.limbs.count));
-    };
-    std::vector<Complex> values(slots);
-    for (size_t i = 0; i < slots; ++i) values[i] = {limb_of(i), limb_of(i + slots)};
-    fft::transform(fft::Direction::kForward, values, target.fourier.log_slots(), target.fourier);
-    for (size_t i = 0; i < slots; ++i) ggsws.in_coefficient_order(spectrum * slots + i) = values[i];
+  const double scale = 2.0 / size;
+  threads.for_each(count * target.ggsws.spectra(), [&](size_t number) {
+    const size_t first = number / target.ggsws.limbs.count * size;
+    const auto limb = static_cast<u32>(number % target.ggsws.limbs.count);
+    std::vector<fft::Square> values(ggsws.squares());
+    for (u32 i = 0; i < size; ++i) {
+      *fft::coefficient(values, i) = scale * limbs.limb(load_128({source}, first + i), limb);
+    }
+    fft.transform(fft::Direction::kForward, values);
+    ggsws.store(number, values);
   });
 }
 
@@ -136,26 +139,42 @@ void rotate_identity(Threads threads, const SquashShape& shape, const BootstrapK
                      LweInputs inputs, size_t count, LweOutputs outputs) {
   const u32 size = shape.bootstrap.polynomial_size;
   const u32 mask_words = shape.bootstrap.large_dimension();
-  std::vector<u128> identity(mask_words + size);
-  for (u32 i = 0; i < identity.size(); ++i) identity[i] = identity_table_word(shape, i);
-  threads.for_each(count, [&](size_t c) {
-    BlindRotation128 rotation(shape, key, inputs.from(c));
-    const std::vector<u128>& glwe = rotation.run(identity);
-    for (u32 i = 0; i <= mask_words; ++i)
-      store_128(outputs[c], i, extracted_word(glwe.data(), size, mask_words, 0, i));
-  });
+  const auto read_table = [&](size_t /*c*/, Halves* glwe) {
+    for (u32 i = 0; i < mask_words + size; ++i) glwe[i] = Halves::of(identity_table_word(shape, i));
+  };
+  const auto write_output = [&](size_t c, const Halves* glwe) {
+    for (u32 i = 0; i <= mask_words; ++i) {
+      store_128(outputs[c], i, extracted_word(glwe, size, mask_words, 0, i).whole());
+    }
+  };
+  Rotations{SquashArithmetic(shape),
+            shape.bootstrap,
+            key,
+            shape.modulus_switch,
+            inputs,
+            read_table,
+            write_output}
+      .run(threads, count);
 }
 
 /// Rotates each ciphertext's own table, and writes the whole accumulator.
 void rotate(Threads threads, const SquashShape& shape, const BootstrapKey& key, LweInputs inputs,
             GlweInputs tables, size_t count, GlweOutputs outputs) {
-  threads.for_each(count, [&](size_t c) {
-    std::vector<u128> table(shape.bootstrap.glwe_words());
-    for (size_t i = 0; i < table.size(); ++i) table[i] = load_128(tables[c], i);
-    BlindRotation128 rotation(shape, key, inputs.from(c));
-    const std::vector<u128>& glwe = rotation.run(table);
-    for (size_t i = 0; i < glwe.size(); ++i) store_128(outputs[c], i, glwe[i]);
-  });
+  const u32 words = shape.bootstrap.glwe_words();
+  const auto read_table = [&](size_t c, Halves* glwe) {
+    for (u32 i = 0; i < words; ++i) glwe[i] = Halves::of(load_128(tables[c], i));
+  };
+  const auto write_output = [&](size_t c, const Halves* glwe) {
+    for (u32 i = 0; i < words; ++i) store_128(outputs[c], i, glwe[i].whole());
+  };
+  Rotations{SquashArithmetic(shape),
+            shape.bootstrap,
+            key,
+            shape.modulus_switch,
+            inputs,
+            read_table,
+            write_output}
+      .run(threads, count);
 }
 
 class OnHost final : public Implementation {

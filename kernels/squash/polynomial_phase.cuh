@@ -188,8 +188,8 @@ class PolynomialPhase {
     }
   }
 
-  /// Adds this thread's products with one limb of the key to `words`, at that limb's weight, as
-  /// Limbs128::share() does. There are three cases:
+  /// Adds this thread's products with one limb of the key to `words`, at that limb's weight.
+  /// There are three cases:
   ///
   /// - The low limb's product can exceed 64 bits, and is converted as a multiple of 2^64 and a
   ///   remainder.
@@ -207,7 +207,7 @@ class PolynomialPhase {
       }
     };
     const Limbs128 limbs = layout_.limbs;
-    const int shift = limbs.low_limb_bits() + limbs.bits * (static_cast<int>(limb) - 1);
+    const int shift = limbs.shift(limb);
     if (limb == 0) {
       add([](double product) {
         // A remainder of 2^63 saturates, which is an error of 1 in a product that is not exact.

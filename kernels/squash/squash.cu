@@ -149,16 +149,6 @@ __global__ void write_identity_table(SquashShape shape, OutputWords table) {
   store_128(table, grid_thread(), identity_table_word(shape, static_cast<u32>(grid_thread())));
 }
 
-/// Returns the offset that turns a signed gadget decomposition into cutting out bit fields. It has
-/// half the base at each of the l digits, which makes them unsigned and so settles all carries in
-/// one addition. Its last term is half the weight of the lowest digit, which rounds the word.
-u128 digit_offset(Gadget gadget) {
-  u128 offset = 0;
-  for (int level = 0; level <= gadget.levels; ++level)
-    offset += u128{1} << (127 - level * gadget.base_log);
-  return offset;
-}
-
 /// Queues the blind rotation of a plan's batch. Each launch has its counters zeroed and its inputs'
 /// modulus switch done first.
 void rotate(const Plan& plan, const BootstrapKey& key, LweInputs inputs, GlweInputs tables,
@@ -173,7 +163,7 @@ void rotate(const Plan& plan, const BootstrapKey& key, LweInputs inputs, GlweInp
                         .count = count,
                         .team_blocks = plan.team_blocks,
                         .team_ciphertexts = plan.team_ciphertexts,
-                        .digit_offset = digit_offset(shape.pbs),
+                        .digit_offset = digit_offset_128(shape.pbs),
                         .key = key.ggsws.values,
                         .fourier = key.fourier,
                         .degrees = {arrays.degrees, shape},

@@ -18,7 +18,7 @@
 // So each word of the key is cut into limbs (Limbs128), the digits are multiplied by each limb
 // separately, and the products are shifted and added as 128-bit integers.
 //
-// host.cpp does this plainly, and is the place to start. squash.cu explains the GPU's kernel.
+// host.cpp does this on the host. squash.cu explains the GPU's kernel.
 
 #include "kernels/api/context.hpp"
 #include "kernels/api/operands.hpp"

@@ -21,7 +21,7 @@ struct Arguments {
   u32 team_blocks;       ///< The thread blocks in a team.
   u32 team_ciphertexts;  ///< The ciphertexts of a team; the last team may have fewer.
   /// Adding this offset to a word rounds it to the gadget's bits and makes every digit unsigned.
-  /// See digit_offset() in squash.cu.
+  /// See digit_offset_128().
   u128 digit_offset;
   const Complex* key;  ///< The transformed key, in the order of Layout.
   fft::FourierTables fourier;

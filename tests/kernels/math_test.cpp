@@ -6,6 +6,7 @@
 #include "app/checks/inputs.hpp"
 #include "app/reference/decomposition.hpp"
 #include "kernels/api/key.hpp"
+#include "kernels/bootstrap/host_product.hpp"
 #include "kernels/core/decomposition.hpp"
 #include "kernels/core/dispatch.hpp"
 #include "kernels/fft/host.hpp"
@@ -95,7 +96,9 @@ TEST_CASE("a Fourier key is right to the last bit", "[kernels]") {
              static_cast<long double>(static_cast<i64>(ggsw[0][j]));
     }
     sum *= Limbs{}.scale(slots);
-    const Complex got = key.ggsws.in_coefficient_order(slot);
+    const Complex got = fft::SquareGgsws{key.ggsws}
+                            .at(0, slot / fft::Square::kSize)
+                            ->load<double>(transposed(slot) % fft::Square::kSize);
     error += static_cast<double>(std::norm(sum - std::complex<long double>(got.re, got.im)));
     signal += static_cast<double>(std::norm(sum));
   }
@@ -109,27 +112,28 @@ TEST_CASE("limb products stay within their bound at the largest digits", "[kerne
   const auto imported =
       test::imported_key(fhegpu::Context::host(), *keys, FHEGPU_BOOTSTRAP_KEY, "exact");
   const BootstrapKey key = imported.get()->key.bootstrap_key();
-  const int log_slots = key.fourier.log_slots();
+  const InstructionSet instructions = Threads::of_this_machine(1).instructions;
+  const fft::HostFft fft(key.fourier, instructions);
 
   std::mt19937_64 random(1);
   const auto extreme = [&] {
     return std::ldexp(random() % 2 == 0 ? 1.0 : -1.0, shape.pbs.base_log - 1);
   };
-  std::vector<Complex> product(shape.slots());
+  bootstrap::ProductSpectra spectra(key.ggsws);
   for (u32 row = 0; row < shape.rows(); ++row) {
-    std::vector<Complex> digits(shape.slots());
-    for (Complex& digit : digits) digit = {extreme(), extreme()};
-    fft::transform(fft::Direction::kForward, digits, log_slots, key.fourier);
-    for (u32 slot = 0; slot < shape.slots(); ++slot) {
-      product[slot] = multiply_add(
-          digits[slot], key.ggsws.spectrum(0, row, 0)[key.ggsws.position(slot)], product[slot]);
+    for (u32 i = 0; i < shape.polynomial_size; ++i) {
+      *fft::coefficient(spectra.digits[row], i) = extreme();
     }
+    fft.transform(fft::Direction::kForward, spectra.digits[row]);
   }
-  fft::transform(fft::Direction::kInverse, product, log_slots, key.fourier);
+  bootstrap::HostProduct(shape, key, instructions).multiply(0, {&spectra, 1});
+  fft.transform(fft::Direction::kInverse, spectra.products[0]);
 
   double squares = 0;
-  for (const Complex& value : product) squares += std::pow(value.re - std::rint(value.re), 2);
-  const double deviation = std::sqrt(squares / shape.slots());
+  for (u32 i = 0; i < shape.polynomial_size; ++i) {
+    squares += std::pow(signed_fraction(*fft::coefficient(spectra.products[0], i)), 2);
+  }
+  const double deviation = std::sqrt(squares / shape.polynomial_size);
   CHECK(deviation > 0);
   CHECK(deviation < fft::limb_product_error(shape, limbs));
   CHECK(16 * fft::limb_product_error(shape, limbs) <= 0.5);

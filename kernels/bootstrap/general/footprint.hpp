@@ -1,7 +1,7 @@
 #pragma once
 
 // The memory and the threads that the general blind rotation kernels take (resident.cu and
-// staged.cu). This header is plain C++, so that their planner and the host can use it too.
+// staged.cu). This header is plain C++, so that their planner can use it too.
 
 #include "kernels/core/ggsws.hpp"
 #include "kernels/fft/fft_pass.hpp"

@@ -8,8 +8,8 @@
 //
 // where ACC is the accumulator, and the top pass is the transform's first four stages. Each
 // function here is a phase: a loop over independent items, of which a `Share` gives one thread
-// every stride-th. The resident kernel, the staged kernel and the host therefore share this code,
-// and differ only in two template parameters:
+// every stride-th. The resident and the staged kernel therefore share this code, and differ only in
+// two template parameters:
 //
 // - `State` is a RotationState, which says where the arrays lie.
 // - `Threads` is the group that runs the items. Its share() returns the calling thread's Share, and

@@ -1,6 +1,6 @@
 #pragma once
 
-// The external product on spectra, for any shape, on the host or the device. A slot is one of a
+// The external product on spectra, for any shape, in the general kernels. A slot is one of a
 // spectrum's N/2 complex values, and at each slot s the product is a vector times a matrix:
 //
 //     product[column][s] = sum over rows of digits[row][s] * G[row][column][s]
@@ -84,20 +84,22 @@ FHEGPU_HOST_DEVICE void multiply_column(const FourierGgsws& key, size_t ggsw, u3
   };
 
   // The key comes from L2 at best, so rows are loaded two at a time to overlap their latency. With
-  // an odd number of rows, three are loaded the first time.
+  // an odd number of rows, three are loaded the first time. They are added in order, as in
+  // multiply_by_bundle(), so that the two round alike.
   Run first;
   Run second;
-  load(first, 0);
-  load(second, 1);
-  u32 row = 2;
-  if (key.rows % 2 == 1) {
-    Run third;
-    load(third, row);
-    add(third, row++);
+  u32 row = key.rows % 2;
+  load(first, row);
+  load(second, row + 1);
+  if (row == 1) {
+    Run odd;
+    load(odd, 0);
+    add(odd, 0);
   }
-  for (u32 loaded = 0;; loaded = row, row += 2) {
-    add(first, loaded);
-    add(second, loaded + 1);
+  for (;;) {
+    add(first, row);
+    add(second, row + 1);
+    row += 2;
     if (row == key.rows) break;
     load(first, row);
     load(second, row + 1);
