@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <sys/mman.h>
+
 #include "kernels/api/context.hpp"
 #include "kernels/jit/compiler.hpp"
 
@@ -20,10 +22,15 @@ class HostContext final : public Context {
 
   [[nodiscard]] void* allocate(size_t bytes, const std::string& purpose) const override {
     constexpr size_t kCacheLine = 64;
+    constexpr size_t kHugePage = size_t{2} << 20;
+    const bool is_large = bytes >= kHugePage;
     void* memory = nullptr;
-    if (bytes > 0 && posix_memalign(&memory, kCacheLine, bytes) != 0) {
+    if (bytes > 0 && posix_memalign(&memory, is_large ? kHugePage : kCacheLine, bytes) != 0) {
       throw OutOfMemory("too little host memory for ", purpose, ": ", bytes, " bytes needed");
     }
+    // Every run reads a whole key, which on small pages would miss the TLB at each of them. This is
+    // only advice, so its failure does not matter.
+    if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
   }
 

@@ -5,47 +5,68 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "kernels/api/plan.hpp"
 
 namespace fhegpu::kernels::bit_reverse {
 namespace {
 
-/// Permutes the arrays a tile at a time, in place or not. The bits of an index are split as (row,
-/// middle, column), and its reversal is (column, middle, row) with each part reversed. A tile is
-/// the up to 8 x 8 elements with one middle. It changes places with the tile of the reversed
-/// middle, and the two lie in few enough cache lines to be swapped together.
-void reverse(Threads threads, const BitReversalShape& shape, const u32* input, u32* output) {
-  const int side_bits = std::min(shape.log_size / 2, 3);
+/// Permutes arrays of elements of `Bytes` bytes a tile at a time, in place or not. The bits of an
+/// index are split as (row, middle, column), and its reversal is (column, middle, row) with each
+/// part reversed. A tile is the elements with one middle, and changes places with the tile of the
+/// reversed middle. Its rows lie a power of two apart, where they compete for one set of a cache,
+/// so a tile is copied out whole, and then written a row at a time.
+template <size_t Bytes>
+void reverse(Threads threads, const BitReversalShape& shape, const void* input, void* output) {
+  using Element = std::array<u32, Bytes / sizeof(u32)>;
+  // A row is at least two cache lines, and two tiles fit in the L1 cache.
+  constexpr int kMostSideBits = Bytes <= 8 ? 5 : 4;
+  constexpr size_t kMostSide = 1 << kMostSideBits;
+  using Tile = Element[kMostSide][kMostSide];
+
+  const int side_bits = std::min(shape.log_size / 2, kMostSideBits);
   const int middle_bits = shape.log_size - 2 * side_bits;
-  const size_t words = shape.element_bytes / sizeof(u32);
+  const u32 side = 1U << side_bits;
+  std::array<u32, kMostSide> reversed_side{};
+  for (u32 i = 0; i < side; ++i) reversed_side[i] = reverse_bits(i, side_bits);
+
   const auto swap_tile = [=](size_t tile) {
     const auto middle = static_cast<u32>(low_bits(tile, middle_bits));
     const u32 reversed = reverse_bits(middle, middle_bits);
     // The tile with the lower middle swaps the pair.
     if (middle > reversed) return;
-    const auto position = [&](size_t row, size_t tile_middle, size_t column) {
-      const size_t array = tile >> middle_bits << shape.log_size;
-      return (array + (((row << middle_bits) + tile_middle) << side_bits) + column) * words;
+    const auto start_of = [&](size_t row, size_t tile_middle) {
+      return (tile >> middle_bits << shape.log_size) +
+             (((row << middle_bits) + tile_middle) << side_bits);
     };
-    for (u32 row = 0; row < 1U << side_bits; ++row) {
-      for (u32 column = 0; column < 1U << side_bits; ++column) {
-        const size_t from = position(row, middle, column);
-        const size_t to =
-            position(reverse_bits(column, side_bits), reversed, reverse_bits(row, side_bits));
-        if (middle == reversed && from > to) continue;
-        for (size_t word = 0; word < words; ++word) {
-          const u32 moved = input[from + word];
-          output[from + word] = input[to + word];
-          output[to + word] = moved;
-        }
+    const auto read = [&](u32 tile_middle, Tile& copy) {
+      for (u32 row = 0; row < side; ++row) {
+        std::copy_n(static_cast<const Element*>(input) + start_of(row, tile_middle), side,
+                    copy[reversed_side[row]]);
       }
+    };
+    const auto write = [&](const Tile& copy, u32 tile_middle) {
+      for (u32 row = 0; row < side; ++row) {
+        Element* const target = static_cast<Element*>(output) + start_of(row, tile_middle);
+        for (u32 column = 0; column < side; ++column)
+          target[column] = copy[column][reversed_side[row]];
+      }
+    };
+    Tile own;
+    read(middle, own);
+    if (middle != reversed) {
+      Tile other;
+      read(reversed, other);
+      write(other, middle);
     }
+    write(own, reversed);
   };
-  constexpr size_t kTilesPerRun = 256;
-  threads.for_each_run(shape.count << middle_bits, kTilesPerRun, [&](size_t first, size_t end) {
-    for (size_t tile = first; tile < end; ++tile) swap_tile(tile);
-  });
+  constexpr size_t kElementsPerRun = 1 << 14;
+  threads.for_each_run(shape.count << middle_bits, kElementsPerRun >> 2 * side_bits,
+                       [&](size_t first, size_t end) {
+                         for (size_t tile = first; tile < end; ++tile) swap_tile(tile);
+                       });
 }
 
 class OnHost final : public Implementation {
@@ -53,9 +74,12 @@ class OnHost final : public Implementation {
   explicit OnHost(Threads threads) : threads_(threads) {}
 
   [[nodiscard]] PlannedBitReversal plan(const BitReversalShape& shape) const override {
+    const std::map<size_t, decltype(&reverse<4>)> by_element_bytes{
+        {4, reverse<4>}, {8, reverse<8>}, {16, reverse<16>}, {32, reverse<32>}, {48, reverse<48>}};
+    const auto reverse_arrays = by_element_bytes.at(shape.element_bytes);
     return {kHostVariant, 0,
             [=, threads = threads_](const void* input, void* output, Scratch, void*) {
-              reverse(threads, shape, static_cast<const u32*>(input), static_cast<u32*>(output));
+              reverse_arrays(threads, shape, input, output);
             }};
   }
 
@@ -75,7 +99,7 @@ using namespace fhegpu::kernels;
 
 namespace {
 
-/// The element sizes for which there are GPU kernels. The host accepts no others either.
+/// The element sizes for which the host and a GPU have code.
 constexpr std::array<size_t, 5> kElementBytes{4, 8, 16, 32, 48};
 
 struct BitReversalCall final : PlanOf<fhegpu_plan, bit_reverse::PlannedBitReversal> {

@@ -13,34 +13,38 @@ namespace fhegpu::kernels::bootstrap {
 namespace {
 
 /// The arithmetic of the `fft` variant, in which a key's word is a single, inexact limb.
+/// `AccumulatorWord` is u64, or u32 for an accumulator that keeps only the top half of each word.
+template <class AccumulatorWord>
 class FftArithmetic {
  public:
-  using Word = u64;
+  using Word = AccumulatorWord;
 
   explicit FftArithmetic(Gadget gadget) : digits_(gadget, 0), levels_(gadget.levels) {}
 
-  FHEGPU_INLINE void decompose(const u64 (&words)[kRun], Runs digits) const {
-    u64 packed[kRun];
-    // `digits_` breaks ties upward, as at an even coefficient. Taking 1 from a word turns that.
-    for (size_t i = 0; i < kRun; ++i) packed[i] = digits_.pack(words[i] - i % 2);
+  FHEGPU_INLINE void decompose(const Word (&words)[kRun], Runs digits) const {
     for (int level = 0; level < levels_; ++level) {
       double* const run = digits[level];
-      for (size_t i = 0; i < kRun; ++i) run[i] = digits_.digit(packed[i], level);
+      // `digits_` breaks ties upward, as at an even coefficient. Taking 1 from a word turns that.
+      for (Word i = 0; i < kRun; ++i) run[i] = digits_.digit(digits_.pack(words[i] - i % 2), level);
     }
   }
 
-  /// Keeps 51 bits of each product's fraction of a turn. That loses nothing of a product of two
-  /// turns or more, and the FFT's error is larger than the rest of any other.
-  FHEGPU_INLINE static void add_products(Runs products, u64* words) {
+  FHEGPU_INLINE static void add_products(Runs products, Word* words) {
+    // A 64-bit word gets 51 bits of a product's fraction of a turn. That is all that a product of
+    // two turns or more has, and the FFT's error is larger than the rest of any other.
+    constexpr int kWordBits = 8 * sizeof(Word);
+    constexpr int kBits = std::min(kWordBits, 51);
+    constexpr auto kScale = static_cast<double>(u64{1} << kBits);
     const double* const run = products[0];
     for (size_t i = 0; i < kRun; ++i) {
       const double fraction = signed_fraction(run[i] / kTorusScale);
-      words[i] += static_cast<u64>(nearest_small_integer(fraction * 0x1p51)) << (64 - 51);
+      words[i] += static_cast<Word>(nearest_small_integer(fraction * kScale))
+                  << (kWordBits - kBits);
     }
   }
 
  private:
-  PackedDigits<u64, u64> digits_;
+  PackedDigits<Word, Word> digits_;
   int levels_;
 };
 
@@ -74,33 +78,41 @@ struct ExactArithmetic {
   }
 };
 
-/// Writes the LWE of one coefficient of a GLWE. `Words` gives the GLWE's words by index.
-template <class Words>
-void extract_sample(const BootstrapShape& shape, Words glwe, u32 coefficient, OutputWords lwe) {
+/// Writes the LWE of one coefficient of a GLWE.
+void extract_sample(const BootstrapShape& shape, InputWords glwe, u32 coefficient,
+                    OutputWords lwe) {
   for (u32 i = 0; i <= shape.large_dimension(); ++i) {
     lwe.store(i,
               extracted_word(glwe, shape.polynomial_size, shape.large_dimension(), coefficient, i));
   }
 }
 
+void copy_words(InputWords source, u32 count, OutputWords target) {
+  for (u32 i = 0; i < count; ++i) target.store(i, source[i]);
+}
+
 void bootstrap_batch(Threads threads, const BootstrapShape& shape, const BootstrapKey& key,
                      const BootstrapInputs& inputs, size_t count, const BootstrapOutputs& outputs) {
-  const auto read_table = [&](size_t c, u64* glwe) {
-    const InputWords table = inputs.tables[c];
-    for (u32 i = 0; i < shape.glwe_words(); ++i) glwe[i] = table[i];
-  };
-  const auto write_output = [&](size_t c, const u64* glwe) {
-    const OutputWords output = outputs.rows[c];
-    if (outputs.extract) return extract_sample(shape, glwe, 0, output);
-    for (u32 i = 0; i < shape.glwe_words(); ++i) output.store(i, glwe[i]);
-  };
   const auto rotate_with = [&]<class Arithmetic>(const Arithmetic& arithmetic) {
+    using Word = typename Arithmetic::Word;
+    constexpr auto kWidth = static_cast<WordWidth>(sizeof(Word));
+    const auto read_table = [&](size_t c, Word* glwe) {
+      copy_words(inputs.tables[c], shape.glwe_words(), {glwe, kWidth});
+    };
+    const auto write_output = [&](size_t c, const Word* glwe) {
+      if (outputs.extract) return extract_sample(shape, {glwe, kWidth}, 0, outputs.rows[c]);
+      copy_words({glwe, kWidth}, shape.glwe_words(), outputs.rows[c]);
+    };
     HostRotations<Arithmetic>{arithmetic,         shape,      key,         inputs.modulus_switch,
                               inputs.ciphertexts, read_table, write_output}
         .run(threads, count);
   };
   if (key.ggsws.limbs.exact()) return rotate_with(ExactArithmetic{shape.pbs, key.ggsws.limbs});
-  rotate_with(FftArithmetic(shape.pbs));
+  // On the 32-bit torus, the top half is the whole word. PackedDigits needs a bit to round by.
+  const bool half_words = shape.word_width() == WordWidth::k32 ? shape.pbs.bits() < 32
+                                                               : fft::has_one_narrow_digit(shape);
+  if (half_words) return rotate_with(FftArithmetic<u32>(shape.pbs));
+  rotate_with(FftArithmetic<u64>(shape.pbs));
 }
 
 /// Switches the inputs' modulus, and calls write(step, the degrees of its terms, its GGSW's index
@@ -147,17 +159,16 @@ void keybundles(Threads threads, const BootstrapKey& key, LweInputs inputs, size
   const HostProduct product(shape, key, threads.instructions);
   const fft::HostFft fft(key.fourier, threads.instructions);
   const auto write = [&](u32 step, const u32* degrees, size_t bundle) {
-    ProductSpectra spectra(key.ggsws);
-    spectra.degrees = degrees;
     for (u32 row = 0; row < shape.rows(); ++row) {
-      for (fft::Square& square : spectra.digits[row]) std::ranges::fill(square.parts[0], 1);
+      ProductSpectra spectra(key.ggsws);
+      spectra.degrees = degrees;
+      for (fft::Square& square : spectra.digits()[row]) std::ranges::fill(square.parts[0], 1);
       product.multiply(step, {&spectra, 1});
-      std::ranges::fill(spectra.digits[row], fft::Square{});
       for (u32 column = 0; column < shape.glwe_size; ++column) {
-        fft.transform(fft::Direction::kInverse, spectra.products[column]);
+        fft.transform(fft::Direction::kInverse, spectra.products()[column]);
         u64* const words = bundles.at(bundle, row * shape.glwe_size + column);
         for (u32 i = 0; i < shape.polynomial_size; ++i) {
-          words[i] = scaled_to_word(*fft::coefficient(spectra.products[column], i));
+          words[i] = scaled_to_word(*fft::coefficient(spectra.products()[column], i));
         }
       }
     }
@@ -187,7 +198,12 @@ class OnHost final : public Implementation {
   void transform_key(const CoefficientGgsws<const u64>& source, size_t count,
                      const BootstrapKey& target, const fft::FixedTwiddle* twiddles,
                      Scratch /*scratch*/) const override {
-    fft::to_fourier(threads_, source, count, {target.ggsws}, twiddles);
+    const Limbs limbs = target.ggsws.limbs;
+    if (!limbs.exact()) return fft::to_fourier(threads_, source, count, target.ggsws, twiddles);
+    fft::limbs_to_fourier(threads_, count, {target.ggsws, source.shape.terms()}, target.fourier,
+                          [&](size_t index, u32 limb) {
+                            return static_cast<double>(limbs.limb(source.words[index], limb));
+                          });
   }
 
   [[nodiscard]] PlannedBootstrap plan(const BootstrapShape& shape, size_t count,

@@ -13,26 +13,25 @@ constexpr u32 kMostTerms = 16;
 constexpr u32 kSums = 4;
 
 /// Computes one square of all of a ciphertext's products. `entries` is that square of the step's
-/// first GGSW, and the other terms' lie `term_stride` apart. `monomials` has that square of each
+/// key. `monomials` has that square of each
 /// term's monomial, but for term 0, whose monomial is 1. A classic step has only that term.
 template <class Vector, bool MultiBit>
-FHEGPU_INLINE void multiply_square(const FourierGgsws& key, const Square* entries, u32 terms,
-                                   size_t term_stride, const Square* monomials,
-                                   ProductSpectra& spectra, u32 square) {
-  const Square* const digits = &spectra.digits[0][square];
-  const size_t digit_stride = spectra.digits.stride();
-  const u32 rows = key.rows;
-  for (u32 column = 0; column < key.columns; ++column, entries += rows) {
-    Square& product = spectra.products[column][square];
+FHEGPU_INLINE void multiply_square(const fft::SquareGgsws& ggsws, const Square* entries,
+                                   const Square* monomials, ProductSpectra& spectra, u32 square) {
+  const fft::Polynomials digits = spectra.digits();
+  const size_t rows = ggsws.key.rows;
+  const size_t terms = MultiBit ? ggsws.terms : 1;
+  for (u32 column = 0; column < ggsws.key.columns; ++column, entries += rows * terms) {
+    Square& product = spectra.products()[column][square];
     for (u32 first = 0; first < Square::kSize; first += kSums * kLanes<Vector>) {
       const auto position = [first](u32 i) { return first + i * kLanes<Vector>; };
       ComplexOf<Vector> sums[kSums] = {};
-      for (u32 row = 0; row < rows; ++row) {
+      for (size_t row = 0; row < rows; ++row) {
         ComplexOf<Vector> bundle[kSums];
         FHEGPU_UNROLL
-        for (u32 i = 0; i < kSums; ++i) bundle[i] = entries[row].load<Vector>(position(i));
-        for (u32 term = 1; MultiBit && term < terms; ++term) {
-          const Square& entry = entries[term * term_stride + row];
+        for (u32 i = 0; i < kSums; ++i) bundle[i] = entries[row * terms].load<Vector>(position(i));
+        for (size_t term = 1; term < terms; ++term) {
+          const Square& entry = entries[row * terms + term];
           FHEGPU_UNROLL
           for (u32 i = 0; i < kSums; ++i) {
             bundle[i] = multiply_add(entry.load<Vector>(position(i)),
@@ -41,8 +40,7 @@ FHEGPU_INLINE void multiply_square(const FourierGgsws& key, const Square* entrie
         }
         FHEGPU_UNROLL
         for (u32 i = 0; i < kSums; ++i) {
-          sums[i] = multiply_add(digits[row * digit_stride].load<Vector>(position(i)), bundle[i],
-                                 sums[i]);
+          sums[i] = multiply_add(digits[row][square].load<Vector>(position(i)), bundle[i], sums[i]);
         }
       }
       FHEGPU_UNROLL
@@ -58,7 +56,7 @@ FHEGPU_INLINE void multiply_square(const FourierGgsws& key, const Square* entrie
 // every square.
 HostProduct::HostProduct(const BootstrapShape& shape, const BootstrapKey& key,
                          InstructionSet instructions)
-    : key_{key.ggsws}, fourier_(key.fourier), terms_(shape.terms()), instructions_(instructions) {
+    : key_{key.ggsws, shape.terms()}, fourier_(key.fourier), instructions_(instructions) {
   if (!shape.multi_bit()) return;
   monomial_ratios_.resize(Square::kSize);
   const int depth = fourier_.log_slots();
@@ -84,20 +82,18 @@ FHEGPU_INLINE void HostProduct::write_monomial(u32 degree, u32 square, Square& m
 
 void HostProduct::multiply(u32 step, std::span<ProductSpectra> ciphertexts) const {
   vectorized(instructions_, [&]<class Vector>(VectorType<Vector>) {
-    const size_t term_stride = key_.at(1, 0) - key_.at(0, 0);
     Square monomials[kMostTerms];
     for (u32 square = 0; square < key_.squares(); ++square) {
-      const Square* const entries = key_.at(size_t{step} * terms_, square);
+      const Square* const entries = key_.at(step, square);
       for (ProductSpectra& spectra : ciphertexts) {
-        if (terms_ == 1) {
-          multiply_square<Vector, false>(key_.key, entries, 1, 0, nullptr, spectra, square);
+        if (key_.terms == 1) {
+          multiply_square<Vector, false>(key_, entries, nullptr, spectra, square);
           continue;
         }
-        for (u32 term = 1; term < terms_; ++term) {
+        for (u32 term = 1; term < key_.terms; ++term) {
           write_monomial<Vector>(spectra.degrees[term], square, monomials[term]);
         }
-        multiply_square<Vector, true>(key_.key, entries, terms_, term_stride, monomials, spectra,
-                                      square);
+        multiply_square<Vector, true>(key_, entries, monomials, spectra, square);
       }
     }
   });

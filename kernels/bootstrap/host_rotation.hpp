@@ -37,9 +37,9 @@ inline constexpr u32 kRun = fft::Square::kSize;
 class Runs {
  public:
   /// Views the run from coefficient `index` on, in polynomials `first`, `first + stride` and so on.
-  FHEGPU_INLINE Runs(fft::Polynomials& polynomials, u32 first, u32 stride, u32 index)
+  FHEGPU_INLINE Runs(fft::Polynomials polynomials, u32 first, u32 stride, u32 index)
       : first_(reinterpret_cast<std::byte*>(fft::coefficient(polynomials[first], index))),
-        stride_(stride * polynomials.stride() * sizeof(fft::Square)) {}
+        stride_(stride * polynomials.stride * sizeof(fft::Square)) {}
 
   FHEGPU_INLINE double* operator[](size_t i) const {
     return reinterpret_cast<double*>(first_ + i * stride_);
@@ -71,7 +71,7 @@ class HostAccumulator {
   /// Writes the digits of polynomial p of the GLWE that a step multiplies. A multi-bit step ignores
   /// `degree`.
   FHEGPU_INLINE void decompose(const Arithmetic arithmetic, u32 p, u32 degree,
-                               fft::Polynomials& digits) {
+                               fft::Polynomials digits) {
     const u32 size = shape_.polynomial_size;
     for (u32 first = 0; first < size; first += kRun) {
       const Word* const own = polynomial(p) + first;
@@ -90,7 +90,7 @@ class HostAccumulator {
 
   /// Ends a step for polynomial p, from its products with each of `limbs` limbs of the key.
   FHEGPU_INLINE void update(const Arithmetic arithmetic, u32 p, u32 limbs,
-                            fft::Polynomials& products) {
+                            fft::Polynomials products) {
     const u32 size = shape_.polynomial_size;
     Word* const words = polynomial(p);
     if (shape_.multi_bit()) std::fill_n(words, size, Word{});
@@ -140,12 +140,8 @@ struct HostRotations {
     // A key is larger than the caches, so a thread reads it from memory once for this many.
     constexpr size_t kMostTogether = 8;
     const HostProduct product(shape, key, threads.instructions);
-    // Every thread gets the same number of groups, and their sizes differ by at most one.
-    const auto workers = static_cast<size_t>(threads.count);
-    const size_t groups = std::min(count, workers * ceil_div(count, workers * kMostTogether));
-    threads.for_each(groups, [&](size_t group) {
-      const size_t first = group * count / groups;
-      rotate_together(product, threads.instructions, first, (group + 1) * count / groups - first);
+    for_each_group(threads, count, kMostTogether, [&](size_t first, size_t size) {
+      rotate_together(product, threads.instructions, first, size);
     });
   }
 
@@ -170,17 +166,15 @@ struct HostRotations {
     std::vector<ProductSpectra> spectra(shape.multi_bit() ? count : 1, ProductSpectra(key.ggsws));
     const fft::HostFft fft(key.fourier, instructions);
     const size_t advances = count * (key.ggsws.rows + key.ggsws.columns) * fft.advances();
+    fft::Prefetcher next_step;
     for (u32 step = 0; step < shape.steps(); ++step) {
-      fft::Prefetcher next_step;
-      if (!shape.multi_bit() && step + 1 < shape.steps()) {
-        next_step = {product.key_of(step + 1), advances};
-      }
       for (size_t c = 0; c < count; c += spectra.size()) {
         for (size_t i = 0; i < spectra.size(); ++i) {
           spectra[i].degrees = degrees.of_step(c + i, step);
           start_step(accumulators[c + i], spectra[i], fft, instructions, next_step);
         }
         product.multiply(step, spectra);
+        if (c == 0 && step + 1 < shape.steps()) next_step = {product.key_of(step + 1), advances};
         for (size_t i = 0; i < spectra.size(); ++i) {
           finish_step(accumulators[c + i], spectra[i], fft, instructions, next_step);
         }
@@ -199,10 +193,10 @@ struct HostRotations {
                   InstructionSet instructions, fft::Prefetcher& prefetcher) const {
     for (u32 p = 0; p < shape.glwe_size; ++p) {
       vectorized(instructions, [&](auto) {
-        accumulator.decompose(arithmetic, p, spectra.degrees[0], spectra.digits);
+        accumulator.decompose(arithmetic, p, spectra.degrees[0], spectra.digits());
       });
       for (u32 row = p; row < shape.rows(); row += shape.glwe_size) {
-        fft.transform(fft::Direction::kForward, spectra.digits[row], prefetcher);
+        fft.transform(fft::Direction::kForward, spectra.digits()[row], prefetcher);
       }
     }
   }
@@ -213,10 +207,10 @@ struct HostRotations {
     const u32 limbs = key.ggsws.limbs.count;
     for (u32 p = 0; p < shape.glwe_size; ++p) {
       for (u32 limb = 0; limb < limbs; ++limb) {
-        fft.transform(fft::Direction::kInverse, spectra.products[p * limbs + limb], prefetcher);
+        fft.transform(fft::Direction::kInverse, spectra.products()[p * limbs + limb], prefetcher);
       }
       vectorized(instructions,
-                 [&](auto) { accumulator.update(arithmetic, p, limbs, spectra.products); });
+                 [&](auto) { accumulator.update(arithmetic, p, limbs, spectra.products()); });
     }
   }
 };

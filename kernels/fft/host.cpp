@@ -11,6 +11,7 @@
 #include "kernels/fft/host.hpp"
 
 #include <array>
+#include <vector>
 
 namespace fhegpu::kernels::fft {
 namespace {
@@ -33,7 +34,7 @@ template <class Vector, int Count>
 FHEGPU_INLINE void load_shared(TwiddleOf<Vector> (&twiddles)[Count], SubtreeTwiddles subtree) {
   FHEGPU_UNROLL
   for (int i = 0; i < Count; ++i) {
-    const Twiddle& twiddle = subtree.first[i * subtree.stride];
+    const Twiddle& twiddle = subtree.first[i * size_t{subtree.stride}];
     twiddles[i] = {broadcast<Vector>(twiddle.cos), broadcast<Vector>(twiddle.tan)};
   }
 }
@@ -45,7 +46,7 @@ FHEGPU_INLINE void load_by_lane(TwiddleOf<Vector> (&twiddles)[Count], SubtreeTwi
   constexpr auto kOddLanes = [](u32 lane) { return 2 * lane + 1; };
   FHEGPU_UNROLL
   for (int i = 0; i < Count; ++i) {
-    const Twiddle* const entries = first.first + i * first.stride;
+    const Twiddle* const entries = first.first + i * size_t{first.stride};
     Vector low;
     Vector high;
     __builtin_memcpy(&low, entries, sizeof(Vector));
@@ -74,48 +75,68 @@ FHEGPU_INLINE void transpose(ComplexOf<Vector>* x) {
   }
 }
 
-/// Runs the six stages between `node`, which is one square, and its slots. With eight lanes, the
-/// square stays in 16 registers throughout. Narrower vectors take it a strip of columns at a time.
+/// Runs the three stages between `node`, which is one square, and its rows.
 template <Direction Way, class Vector>
-FHEGPU_INLINE void transform_square(Square& square, u32 node, const FourierTables& tables) {
-  constexpr u32 kWidth = kLanes<Vector>;
-  constexpr u32 kStrips = kSide / kWidth;
-  constexpr bool kIsForward = Way == Direction::kForward;
+FHEGPU_INLINE void transform_across_rows(Square& square, u32 node, const FourierTables& tables) {
   TwiddleOf<Vector> twiddles[kSide / 2];
-  ComplexOf<Vector> strips[kStrips][kSide];
-
-  FHEGPU_UNROLL
-  for (u32 strip = 0; strip < kStrips; ++strip) {
-    FHEGPU_UNROLL
-    for (u32 row = 0; row < kSide; ++row) {
-      strips[strip][row] = square.load<Vector>(row * kSide + strip * kWidth);
-    }
-    if constexpr (kIsForward) {
-      load_shared(twiddles, tables.twiddles(node));
-    } else {
-      load_by_lane(twiddles, tables.twiddles(node * kSide + strip * kWidth));
-    }
-    run_butterflies<Way>(strips[strip], twiddles);
-  }
-
-  FHEGPU_UNROLL
-  for (u32 strip = 0; strip < kStrips; ++strip) {
-    // A strip of the transposed square consists of one block from each strip of the original.
+  load_shared(twiddles, tables.twiddles(node));
+  for (u32 column = 0; column < kSide; column += kLanes<Vector>) {
     ComplexOf<Vector> x[kSide];
     FHEGPU_UNROLL
-    for (u32 row = 0; row < kSide; ++row) {
-      x[row] = strips[row / kWidth][strip * kWidth + row % kWidth];
-    }
-    FHEGPU_UNROLL
-    for (u32 block = 0; block < kStrips; ++block) transpose(x + block * kWidth);
-    if constexpr (kIsForward) {
-      load_by_lane(twiddles, tables.twiddles(node * kSide + strip * kWidth));
-    } else {
-      load_shared(twiddles, tables.twiddles(node));
-    }
+    for (u32 row = 0; row < kSide; ++row) x[row] = square.load<Vector>(row * kSide + column);
     run_butterflies<Way>(x, twiddles);
     FHEGPU_UNROLL
-    for (u32 row = 0; row < kSide; ++row) square.store(row * kSide + strip * kWidth, x[row]);
+    for (u32 row = 0; row < kSide; ++row) square.store(row * kSide + column, x[row]);
+  }
+}
+
+/// Runs the three stages between the rows of `node`, which is one square, and their slots. It
+/// transposes the square before them if forward, and else after them.
+template <Direction Way, class Vector>
+FHEGPU_INLINE void transform_within_rows(Square& square, u32 node, const FourierTables& tables) {
+  constexpr u32 kWidth = kLanes<Vector>;
+  constexpr bool kIsForward = Way == Direction::kForward;
+  // The rows are taken in groups, one row for each lane. While the butterflies run, x[group][j] has
+  // value j of each row, as it lies in the transposed square. In the original square, each kWidth
+  // vectors of a group are a block that must be transposed.
+  ComplexOf<Vector> x[kSide / kWidth][kSide];
+  const auto position = [](bool is_transposed, u32 group, u32 j) {
+    return is_transposed ? j * kSide + group * kWidth
+                         : (group * kWidth + j % kWidth) * kSide + j / kWidth * kWidth;
+  };
+  FHEGPU_UNROLL
+  for (u32 group = 0; group < kSide / kWidth; ++group) {
+    FHEGPU_UNROLL
+    for (u32 j = 0; j < kSide; ++j)
+      x[group][j] = square.load<Vector>(position(!kIsForward, group, j));
+    TwiddleOf<Vector> twiddles[kSide / 2];
+    load_by_lane(twiddles, tables.twiddles(node * kSide + group * kWidth));
+    if constexpr (!kIsForward) merge(x[group], twiddles);
+    FHEGPU_UNROLL
+    for (u32 j = 0; j < kSide; j += kWidth) transpose(&x[group][j]);
+    if constexpr (kIsForward) split(x[group], twiddles);
+  }
+  // A group's results take the places of other groups' values, so none is stored before this.
+  FHEGPU_UNROLL
+  for (u32 group = 0; group < kSide / kWidth; ++group) {
+    FHEGPU_UNROLL
+    for (u32 j = 0; j < kSide; ++j) square.store(position(kIsForward, group, j), x[group][j]);
+  }
+}
+
+/// Runs the six stages between consecutive squares, the first of which is `node`, and their slots.
+template <Direction Way, class Vector>
+FHEGPU_INLINE void transform_squares(std::span<Square> squares, u32 node,
+                                     const FourierTables& tables, Prefetcher& prefetcher) {
+  for (const bool across : {Way == Direction::kForward, Way == Direction::kInverse}) {
+    for (u32 i = 0; i < squares.size(); ++i) {
+      prefetcher.advance();
+      if (across) {
+        transform_across_rows<Way, Vector>(squares[i], node + i, tables);
+      } else {
+        transform_within_rows<Way, Vector>(squares[i], node + i, tables);
+      }
+    }
   }
 }
 
@@ -126,17 +147,16 @@ FHEGPU_INLINE void transform_node(std::span<Square> node, SubtreeTwiddles subtre
   TwiddleOf<Vector> twiddles[Radix / 2];
   load_shared(twiddles, subtree);
   const size_t part = node.size() / Radix;
-  for (Square& first : node.first(part)) {
-    for (u32 row = 0; row < kSide; ++row) {
-      if (row % (kSide / Radix) == 0) prefetcher.advance();
-      for (u32 position = row * kSide; position < (row + 1) * kSide; position += kLanes<Vector>) {
-        ComplexOf<Vector> x[Radix];
-        FHEGPU_UNROLL
-        for (int i = 0; i < Radix; ++i) x[i] = (&first)[i * part].template load<Vector>(position);
-        run_butterflies<Way>(x, twiddles);
-        FHEGPU_UNROLL
-        for (int i = 0; i < Radix; ++i) (&first)[i * part].store(position, x[i]);
-      }
+  for (size_t first = 0; first < part; ++first) {
+    for (u32 position = 0; position < Square::kSize; position += kLanes<Vector>) {
+      // The prefetcher advances as often as this reads a square's worth of values.
+      if (position % (Square::kSize / Radix) == 0) prefetcher.advance();
+      ComplexOf<Vector> x[Radix];
+      FHEGPU_UNROLL
+      for (int i = 0; i < Radix; ++i) x[i] = node[first + i * part].load<Vector>(position);
+      run_butterflies<Way>(x, twiddles);
+      FHEGPU_UNROLL
+      for (int i = 0; i < Radix; ++i) node[first + i * part].store(position, x[i]);
     }
   }
 }
@@ -169,15 +189,17 @@ FHEGPU_INLINE void transform_tree(std::span<Square> values, const FourierTables&
                                   const UpperPasses& upper, Prefetcher& prefetcher) {
   constexpr bool kIsForward = Way == Direction::kForward;
   const auto size = static_cast<u32>(values.size());
-  for (u32 square = 0; square < size; ++square) {
-    if (!kIsForward) transform_square<Way, Vector>(values[square], size + square, tables);
-    prefetcher.advance();
+  // A turn of the loop takes the squares of one node of the lowest pass.
+  const u32 turn = 1U << upper.passes[upper.count - 1].log_span;
+  for (u32 first = 0; first < size; first += turn) {
+    const std::span<Square> squares = values.subspan(first, turn);
+    if (!kIsForward) transform_squares<Way, Vector>(squares, size + first, tables, prefetcher);
     // A node is split before its first square, and merged after its last.
     for (int i = 0; i < upper.count; ++i) {
       const auto [log_span, bits] = upper.passes[kIsForward ? i : upper.count - 1 - i];
-      if (low_bits(kIsForward ? square : square + 1, log_span) != 0) continue;
-      const std::span<Square> node = values.subspan(square >> log_span << log_span, 1U << log_span);
-      const SubtreeTwiddles twiddles = tables.twiddles((size + square) >> log_span);
+      if (low_bits(kIsForward ? first : first + turn, log_span) != 0) continue;
+      const std::span<Square> node = values.subspan(first >> log_span << log_span, 1U << log_span);
+      const SubtreeTwiddles twiddles = tables.twiddles((size + first) >> log_span);
       if (bits == 3) {
         transform_node<Way, 8, Vector>(node, twiddles, prefetcher);
       } else if (bits == 2) {
@@ -186,7 +208,7 @@ FHEGPU_INLINE void transform_tree(std::span<Square> values, const FourierTables&
         transform_node<Way, 2, Vector>(node, twiddles, prefetcher);
       }
     }
-    if (kIsForward) transform_square<Way, Vector>(values[square], size + square, tables);
+    if (kIsForward) transform_squares<Way, Vector>(squares, size + first, tables, prefetcher);
   }
 }
 
@@ -211,40 +233,42 @@ void HostFft::transform(Direction way, std::span<Square> values) const {
   transform(way, values, nothing);
 }
 
-// Every pass advances the prefetcher once for each square, and so do the six lowest stages.
+// Every pass advances the prefetcher once for each square, and the six lowest stages are two
+// passes.
 size_t HostFft::advances() const {
-  return (size_t{1} << tables_.log_slots()) / Square::kSize * (UpperPasses(tables_).count + 1);
+  return (size_t{1} << tables_.log_slots()) / Square::kSize * (UpperPasses(tables_).count + 2);
 }
 
 void SquareGgsws::store(size_t number, std::span<const Square> spectrum) const {
+  const size_t ggsw = number / key.spectra();
   const size_t row = number / key.columns % key.rows;
   const size_t column = number % key.columns;
   for (u32 square = 0; square < squares(); ++square) {
-    at(number / key.spectra(), square)[column * key.rows + row] = spectrum[square];
+    at(ggsw / terms, square)[(column * key.rows + row) * terms + ggsw % terms] = spectrum[square];
   }
 }
 
 void to_fourier(Threads threads, const CoefficientGgsws<const u64>& source, size_t count,
-                const SquareGgsws& target, const FixedTwiddle* twiddles) {
-  const u32 slots = target.key.slots;
-  const Limbs limbs = target.key.limbs;
+                const FourierGgsws& target, const FixedTwiddle* twiddles) {
+  const SquareGgsws ggsws{target, source.shape.terms()};
+  const u32 slots = target.slots;
+  const Limbs limbs = target.limbs;
   const int log_slots = exact_log2(slots);
-  threads.for_each(count * target.key.spectra(), [&](size_t number) {
-    const u64* const words = source.words + number / limbs.count * 2 * slots;
-    const auto limb = static_cast<u32>(number % limbs.count);
+  threads.for_each(count * target.spectra(), [&](size_t number) {
+    const u64* const words = source.words + number * 2 * slots;
     std::vector<FixedComplex> values(slots);
-    for (u32 i = 0; i < slots; ++i) values[i] = to_fixed(words[i], words[i + slots], limbs, limb);
+    for (u32 i = 0; i < slots; ++i) values[i] = to_fixed(words[i], words[i + slots], limbs, 0);
     for (int depth = 0; depth < log_slots; ++depth) {
       for (size_t i = 0; i < slots / 2; ++i) {
         split_precisely(values.data(), twiddles, log_slots, depth, i);
       }
     }
-    std::vector<Square> spectrum(target.squares());
+    std::vector<Square> spectrum(ggsws.squares());
     for (u32 slot = 0; slot < slots; ++slot) {
       spectrum[slot / Square::kSize].store(transposed(slot) % Square::kSize,
                                            from_fixed(values[slot], limbs, slots));
     }
-    target.store(number, spectrum);
+    ggsws.store(number, spectrum);
   });
 }
 

@@ -50,35 +50,29 @@ FHEGPU_INLINE double* coefficient(std::span<Square> polynomial, u32 index) {
               .parts[index < cells ? 0 : 1][index % Square::kSize];
 }
 
-/// An array of polynomials, which the FFT turns into spectra and back in place.
-class Polynomials {
- public:
-  /// Makes `count` polynomials of `slots` cells, all zero.
-  Polynomials(size_t count, u32 slots) : size_(slots / Square::kSize), squares_(count * stride()) {}
+/// A view of evenly spaced polynomials, which the FFT turns into spectra and back in place.
+struct Polynomials {
+  Square* first;
+  size_t size;    ///< The squares of one polynomial.
+  size_t stride;  ///< The squares from one polynomial to the next.
 
-  /// Returns the squares from one polynomial to the next. A gap keeps that from being a power of
-  /// two, at which the same square of all polynomials would compete for the same sets of a cache.
-  [[nodiscard]] FHEGPU_INLINE size_t stride() const { return size_ + 1; }
-
-  FHEGPU_INLINE std::span<Square> operator[](size_t index) {
-    return {squares_.data() + index * stride(), size_};
+  FHEGPU_INLINE std::span<Square> operator[](size_t index) const {
+    return {first + index * stride, size};
   }
-
- private:
-  size_t size_;
-  std::vector<Square> squares_;
 };
 
-/// A view of a bootstrap key in the host's order, [ggsw][square][column][limb][row], in which an
-/// external product reads each GGSW from its start to its end.
+/// A view of a bootstrap key in the host's order, [step][square][column][limb][row][term], in which
+/// a blind rotation reads it from its start to its end. `key` must start at a step's first GGSW.
 struct SquareGgsws {
   FourierGgsws key;
+  u32 terms;  ///< The GGSWs of a step.
 
   [[nodiscard]] FHEGPU_INLINE u32 squares() const { return key.slots / Square::kSize; }
 
-  /// Returns one square of every spectrum of a GGSW, as [column][limb][row].
-  [[nodiscard]] FHEGPU_INLINE Square* at(size_t ggsw, u32 square) const {
-    return reinterpret_cast<Square*>(key.values) + (ggsw * squares() + square) * key.spectra();
+  /// Returns one square of every spectrum of a step, as [column][limb][row][term].
+  [[nodiscard]] FHEGPU_INLINE Square* at(size_t step, u32 square) const {
+    return reinterpret_cast<Square*>(key.values) +
+           (step * squares() + square) * key.spectra() * terms;
   }
 
   /// Writes spectrum `number`, counted as [ggsw][row][column][limb]. That is the order in which the
@@ -94,20 +88,22 @@ class Prefetcher {
   /// Fetches nothing.
   Prefetcher() = default;
 
-  /// Spreads `squares` evenly over `calls` calls of advance().
+  /// Spreads the start of `squares`, as much as a cache can keep, evenly over `calls` calls of
+  /// advance(). The processor's own prefetcher finds the rest when it is read.
   Prefetcher(std::span<const Square> squares, size_t calls)
       : next_(reinterpret_cast<const char*>(squares.data())),
-        end_(next_ + squares.size_bytes()),
-        bytes_per_call_(ceil_div(squares.size_bytes() / kLineBytes, calls) * kLineBytes) {}
+        end_(next_ + std::min(squares.size_bytes(), kMostBytes)),
+        bytes_per_call_(ceil_div((end_ - next_) / kLineBytes, calls) * kLineBytes) {}
 
   FHEGPU_INLINE void advance() {
     const char* const stop = next_ + std::min<size_t>(bytes_per_call_, end_ - next_);
-    // A locality of 2 asks for the L2 cache, as the FFT's own values fill the L1 cache.
-    for (; next_ < stop; next_ += kLineBytes) __builtin_prefetch(next_, 0, 2);
+    for (; next_ < stop; next_ += kLineBytes) __builtin_prefetch(next_);
   }
 
  private:
   static constexpr size_t kLineBytes = 64;
+  /// This is half of a small L2 cache.
+  static constexpr size_t kMostBytes = size_t{256} << 10;
 
   const char* next_ = nullptr;
   const char* end_ = nullptr;
@@ -132,9 +128,35 @@ class HostFft {
   InstructionSet instructions_;
 };
 
-/// Transforms `count` GGSWs of a key to spectra, in the fixed point of precise_fft.hpp. `twiddles`
-/// is FixedTwiddle::table().
+/// Transforms `count` GGSWs of a key, which are whole steps, to spectra in the order of
+/// SquareGgsws, with an FFT in doubles. That is precise enough for a key that is cut into limbs,
+/// since their bounds (precision.hpp) allow for it. limb_of(index, limb) returns one limb of the
+/// key's word number `index`.
+template <class LimbOf>
+void limbs_to_fourier(Threads threads, size_t count, const SquareGgsws& target,
+                      const FourierTables& tables, const LimbOf& limb_of) {
+  const HostFft fft(tables, threads.instructions);
+  const u32 size = 2 * target.key.slots;
+  const u32 limbs = target.key.limbs.count;
+  // Scaling the key cancels the factor of N / 2 that the inverse FFT leaves in each product.
+  const double scale = 2.0 / size;
+  threads.for_each(count * target.key.spectra(), [&](size_t number) {
+    std::vector<Square> values(target.squares());
+    const auto limb = static_cast<u32>(number % limbs);
+    for (u32 first = 0; first < size; first += Square::kSize) {
+      double* const run = coefficient(values, first);
+      const size_t index = number / limbs * size + first;
+      for (u32 i = 0; i < Square::kSize; ++i) run[i] = scale * limb_of(index + i, limb);
+    }
+    fft.transform(Direction::kForward, values);
+    target.store(number, values);
+  });
+}
+
+/// Does what limbs_to_fourier() does for a key whose words are a single, inexact limb. The error of
+/// its transform would be noise in every bootstrap, so it works in the fixed point of
+/// precise_fft.hpp. `twiddles` is FixedTwiddle::table().
 void to_fourier(Threads threads, const CoefficientGgsws<const u64>& source, size_t count,
-                const SquareGgsws& target, const FixedTwiddle* twiddles);
+                const FourierGgsws& target, const FixedTwiddle* twiddles);
 
 }  // namespace fhegpu::kernels::fft

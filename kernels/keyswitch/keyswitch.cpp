@@ -1,76 +1,80 @@
-// The keyswitch on the host, which follows the formula in keyswitch.hpp directly, and the C
-// interface's functions that plan and run a keyswitch on any context.
+// The keyswitch on the host, whose sums are those of host_sums.hpp, and the C interface's functions
+// that plan and run a keyswitch on any context.
 
 #include "kernels/keyswitch/keyswitch.hpp"
 
-#include <algorithm>
-#include <vector>
-
 #include "kernels/api/plan.hpp"
-#include "kernels/runtime/vectorized.hpp"
+#include "kernels/keyswitch/host_sums.hpp"
 
 namespace fhegpu::kernels::keyswitch {
 namespace {
 
-/// The most ciphertexts that a thread switches together, so that they share each read of the key.
-constexpr size_t kMostTogether = 16;
+/// Returns the width of the words in which the host keeps a key and its sums. With a modulus of at
+/// most 2^32, the low halves of the words are zero.
+WordWidth key_width(const KeyswitchShape& shape) {
+  return shape.word_bits() == 32 ? WordWidth::k32 : WordWidth::k64;
+}
 
-/// Switches `count` ciphertexts in one pass over the key, which is [input][level][output word].
-FHEGPU_INLINE void keyswitch_together(const KeyswitchShape& shape, const u64* key, LweInputs inputs,
-                                      size_t count, LweOutputs outputs) {
-  const size_t width = shape.output_words();
-  std::vector<u64> sums(count * width);
+/// Returns the words from one row of the host's key to the next.
+size_t row_stride(const KeyswitchShape& shape) {
+  return key_width(shape) == WordWidth::k32 ? HostSums<u32>::stride_for(shape.output_words())
+                                            : HostSums<u64>::stride_for(shape.output_words());
+}
+
+/// Switches `count` ciphertexts in one pass over the key. `Word` has the key's width.
+template <class Word>
+void keyswitch_together(InstructionSet instructions, const KeyswitchShape& shape, KeyswitchKey key,
+                        LweInputs inputs, size_t count, LweOutputs outputs) {
+  HostSums<Word> sums(count, shape.output_words());
+  sums.subtract_products(instructions, reinterpret_cast<const Word*>(key.bytes),
+                         shape.input_dimension, shape.keyswitch, [&](size_t c, size_t i) {
+                           return BalancedDigits(inputs[c][i], shape.keyswitch);
+                         });
   for (size_t c = 0; c < count; ++c) {
-    sums[c * width + width - 1] = shape.output_body(inputs[c][shape.input_dimension]);
-  }
-  for (size_t i = 0; i < shape.input_dimension; ++i, key += shape.keyswitch.levels * width) {
-    for (size_t c = 0; c < count; ++c) {
-      BalancedDigits digits(inputs[c][i], shape.keyswitch);
-      u64* const output = &sums[c * width];
-      for (int level = 0; level < shape.keyswitch.levels; ++level) {
-        const auto digit = static_cast<u64>(digits.next(shape.keyswitch.base_log));
-        for (size_t j = 0; j < width; ++j) output[j] -= digit * key[level * width + j];
-      }
-    }
-  }
-  for (size_t c = 0; c < count; ++c) {
-    for (size_t j = 0; j < width; ++j) outputs[c].store(j, sums[c * width + j]);
+    const InputWords sum{sums[c], key_width(shape)};
+    const u64 body = shape.output_body(inputs[c][shape.input_dimension]);
+    for (size_t j = 0; j < shape.output_dimension; ++j) outputs[c].store(j, sum[j]);
+    outputs[c].store(shape.output_dimension, sum[shape.output_dimension] + body);
   }
 }
 
-/// The keyswitch on the host's threads. It keeps the key in TFHE-rs's layout.
+/// The keyswitch on the host's threads. It keeps the key in TFHE-rs's order, [input][level][output
+/// word], with each row padded by zeros.
 class OnHost final : public Implementation {
  public:
   explicit OnHost(Threads threads) : threads_(threads) {}
 
   [[nodiscard]] size_t key_bytes(const KeyswitchShape& shape) const override {
-    return shape.input_dimension * words_per_input(shape) * sizeof(u64);
+    return size_t{shape.input_dimension} * shape.keyswitch.levels * row_stride(shape) *
+           bytes_of(key_width(shape));
   }
 
   void store_key(const KeyswitchShape& shape, const KeyswitchRows& rows,
                  KeyswitchKey key) const override {
-    copy_rows(rows, words_per_input(shape), key);
+    const size_t levels = shape.keyswitch.levels;
+    const size_t stride = row_stride(shape);
+    threads_.for_each(rows.inputs * levels, [&](size_t row) {
+      const InputWords source = InputWords{rows.words, rows.width} + row * shape.output_words();
+      const OutputWords target =
+          OutputWords{key.bytes, key_width(shape)} + (rows.first_input * levels + row) * stride;
+      for (size_t j = 0; j < stride; ++j) target.store(j, j < shape.output_words() ? source[j] : 0);
+    });
   }
 
   [[nodiscard]] PlannedKeyswitch plan(const KeyswitchShape& shape, size_t count) const override {
-    const size_t together = std::clamp<size_t>(count / threads_.count, 1, kMostTogether);
+    const auto switch_group =
+        key_width(shape) == WordWidth::k32 ? keyswitch_together<u32> : keyswitch_together<u64>;
     const auto run = [=, threads = threads_](KeyswitchKey key, LweInputs inputs, LweOutputs outputs,
                                              Scratch, void*) {
-      threads.for_each_run(count, together, [&](size_t first, size_t end) {
-        vectorized(threads.instructions, [&](auto) {
-          keyswitch_together(shape, reinterpret_cast<u64*>(key.bytes), inputs.from(first),
-                             end - first, outputs.from(first));
-        });
+      for_each_group(threads, count, kMostTogether, [&](size_t first, size_t size) {
+        switch_group(threads.instructions, shape, key, inputs.from(first), size,
+                     outputs.from(first));
       });
     };
     return {kHostVariant, 0, run};
   }
 
  private:
-  static size_t words_per_input(const KeyswitchShape& shape) {
-    return size_t{shape.output_words()} * shape.keyswitch.levels;
-  }
-
   Threads threads_;
 };
 

@@ -2,17 +2,16 @@
 // templates, `Word` is u64 for ordinary ciphertexts and u128 for squashed ones.
 
 #include <algorithm>
+#include <mutex>
 #include <vector>
 
+#include "kernels/bootstrap/host_rotation.hpp"
+#include "kernels/keyswitch/host_sums.hpp"
 #include "kernels/packing/packing.hpp"
 #include "kernels/packing/words.hpp"
-#include "kernels/runtime/vectorized.hpp"
 
 namespace fhegpu::kernels::packing {
 namespace {
-
-/// The most ciphertexts that a thread switches together, so that they share each read of the key.
-constexpr size_t kMostTogether = 8;
 
 // load(), digits_of() and store_coefficient() hide what differs between the two sizes of word.
 
@@ -45,52 +44,41 @@ void store_coefficient(const PackingShape& /*shape*/, u64* words, size_t index, 
   store_128({words}, index, coefficient);
 }
 
-/// Turns each input into a GLWE of its own, G_t, whose constant coefficient has the input's phase
-/// times the shape's factor. `glwes` must start as zeros.
-template <class Word>
-FHEGPU_INLINE void keyswitch_to_glwes(const PackingShape& shape, InputWords key, LweInputs inputs,
-                                      size_t count, Word* glwes) {
-  const size_t width = shape.glwe_coefficients();
-  for (size_t i = 0; i < shape.input_dimension; ++i) {
-    for (size_t c = 0; c < count; ++c) {
-      auto digits = digits_of(load<Word>(inputs[c], i) * shape.factor, shape.decomposition);
-      Word* const glwe = glwes + c * width;
-      for (int level = 0; level < shape.decomposition.levels; ++level) {
-        const auto digit = static_cast<Word>(digits.next(shape.decomposition.base_log));
-        const InputWords row{key.as<Word>() + (i * shape.decomposition.levels + level) * width};
-        for (size_t j = 0; j < width; ++j) glwe[j] -= digit * load<Word>(row, j);
-      }
-    }
-  }
-  for (size_t c = 0; c < count; ++c) {
-    glwes[c * width + shape.mask_coefficients()] +=
-        load<Word>(inputs[c], shape.input_dimension) * shape.factor;
-  }
-}
-
 /// Packs `count` inputs, at most `lwes_per_glwe`, into one GLWE of the list, which starts at
 /// `words`.
 template <class Word>
 void pack_one_glwe(Threads threads, const PackingShape& shape, const u64* key, LweInputs inputs,
                    size_t count, u64* words) {
   const size_t width = shape.glwe_coefficients();
-  std::vector<Word> glwes(count * width);
-  const size_t together = std::clamp<size_t>(count / threads.count, 1, kMostTogether);
-  threads.for_each_run(count, together, [&](size_t first, size_t end) {
-    vectorized(threads.instructions, [&](auto) {
-      keyswitch_to_glwes(shape, {key}, inputs.from(first), end - first, &glwes[first * width]);
-    });
+  const u32 size = shape.polynomial_size;
+  std::vector<Word> packed(width);
+  std::mutex packed_mutex;
+  for_each_group(threads, count, keyswitch::kMostTogether, [&](size_t first, size_t group_size) {
+    // Each input becomes a GLWE of its own, G_t, whose constant coefficient has the input's phase
+    // times the shape's factor.
+    const auto input_word = [&](size_t c, size_t i) {
+      return load<Word>(inputs[first + c], i) * shape.factor;
+    };
+    keyswitch::HostSums<Word> glwes(group_size, width);
+    glwes.subtract_products(threads.instructions, reinterpret_cast<const Word*>(key),
+                            shape.input_dimension, shape.decomposition, [&](size_t c, size_t i) {
+                              return digits_of(input_word(c, i), shape.decomposition);
+                            });
+
+    // The packed GLWE is the sum of G_t * X^t, which is exact in any order.
+    const std::scoped_lock lock(packed_mutex);
+    for (size_t c = 0; c < group_size; ++c) {
+      glwes[c][shape.mask_coefficients()] += input_word(c, shape.input_dimension);
+      for (size_t start = 0; start < width; start += size) {
+        bootstrap::add_rotated(&packed[start], glwes[c] + start, size, static_cast<u32>(first + c));
+      }
+    }
   });
 
-  // The packed GLWE is the sum of G_t * X^t. Only the first `count` coefficients of its body are
-  // kept.
-  const u32 size = shape.polynomial_size;
+  // Only the first `count` coefficients of the body are kept.
   std::fill_n(words, shape.list_words(count), 0);
   for (u32 i = 0; i < shape.mask_coefficients() + count; ++i) {
-    Word sum = 0;
-    for (u32 t = 0; t < count; ++t)
-      sum += negacyclic_at(&glwes[t * width + i - i % size], size, i % size - t);
-    store_coefficient(shape, words, i, sum);
+    store_coefficient(shape, words, i, packed[i]);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <numbers>
 
 #include "kernels/api/plan.hpp"
+#include "kernels/runtime/vectorized.hpp"
 
 namespace fhegpu::kernels::rng {
 namespace {
@@ -23,15 +24,17 @@ constexpr size_t kRun = 1 << 14;
 class Philox {
  public:
   /// Starts at value `first` of the request.
-  Philox(const RngRequest& request, size_t first)
+  Philox(const RngRequest& request, size_t first, InstructionSet instructions)
       : seed_(request.seed),
         doubles_(request.doubles),
-        position_(request.skipped_draws + first * (doubles_ ? 2 : 1)),
-        block_(cipher(position_ / 4)) {}
+        instructions_(instructions),
+        position_(request.skipped_draws + first * (doubles_ ? 2 : 1)) {
+    refill();
+  }
 
   u32 bits() {
-    const u32 draw = block_[position_ % 4];
-    if (++position_ % 4 == 0) block_ = cipher(position_ / 4);
+    const u32 draw = draws_[position_ % kDraws];
+    if (++position_ % kDraws == 0) refill();
     return draw;
   }
 
@@ -44,10 +47,25 @@ class Philox {
   }
 
  private:
+  /// The draws that are made at once, so that the cipher runs on vectors of counters.
+  static constexpr u32 kDraws = 256;
+
+  /// Makes the kDraws draws among which `position_` lies.
+  void refill() {
+    const u64 first_counter = position_ / kDraws * (kDraws / 4);
+    vectorized(instructions_, [this, first_counter](auto) {
+      for (u32 i = 0; i < kDraws / 4; ++i) {
+        const std::array<u32, 4> block = cipher(first_counter + i);
+        for (u32 j = 0; j < 4; ++j) draws_[4 * i + j] = block[j];
+      }
+    });
+  }
+
   /// Returns the four draws of one counter. The constants are the algorithm's own: two by which the
   /// key's halves grow in each of the cipher's ten rounds, and two multipliers.
-  [[nodiscard]] std::array<u32, 4> cipher(u64 counter) const {
+  [[nodiscard]] FHEGPU_INLINE std::array<u32, 4> cipher(u64 counter) const {
     std::array<u32, 4> x{static_cast<u32>(counter), static_cast<u32>(counter >> 32), 0, 0};
+    FHEGPU_UNROLL
     for (u32 round = 0; round < 10; ++round) {
       const u32 low_key = static_cast<u32>(seed_) + round * 0x9e3779b9;
       const u32 high_key = static_cast<u32>(seed_ >> 32) + round * 0xbb67ae85;
@@ -61,8 +79,9 @@ class Philox {
 
   u64 seed_;
   bool doubles_;
+  InstructionSet instructions_;
   u64 position_;
-  std::array<u32, 4> block_;
+  std::array<u32, kDraws> draws_{};
 };
 
 /// The sequence s[n + 3] = C0 s[n] + C1 s[n + 1] + C2 s[n + 2] modulo `Modulus`, a prime below
@@ -175,10 +194,9 @@ void draw_reals(Engine& engine, RngDistribution distribution, std::span<Real> va
   }
 }
 
-/// Writes `count` values of the request from value `first` on, with an engine of their own.
+/// Writes `count` values of the request from value `first` on, where `engine` starts.
 template <class Engine>
-void draw_run(const RngRequest& request, void* values, size_t first, size_t count) {
-  Engine engine(request, first);
+void draw_run(Engine engine, const RngRequest& request, void* values, size_t first, size_t count) {
   if (request.distribution == RngDistribution::kBits) {
     std::generate_n(static_cast<u32*>(values) + first, count, [&] { return engine.bits(); });
   } else if (request.doubles) {
@@ -190,9 +208,12 @@ void draw_run(const RngRequest& request, void* values, size_t first, size_t coun
 }
 
 void generate_random(Threads threads, const RngRequest& request, void* values) {
-  const auto draw = request.engine == RngEngine::kPhilox ? draw_run<Philox> : draw_run<Mrg>;
   threads.for_each_run(request.count, kRun, [&](size_t first, size_t end) {
-    draw(request, values, first, end - first);
+    if (request.engine == RngEngine::kPhilox) {
+      draw_run(Philox(request, first, threads.instructions), request, values, first, end - first);
+    } else {
+      draw_run(Mrg(request, first), request, values, first, end - first);
+    }
   });
 }
 

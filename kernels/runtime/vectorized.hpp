@@ -124,4 +124,17 @@ FHEGPU_INLINE double signed_fraction(double value) {
   return value - ((value + kUnitSpacing) - kUnitSpacing);
 }
 
+/// Divides a batch of `count` ciphertexts into groups of at most `most`, and calls body(first,
+/// size) for each, in parallel. A thread reads a key once for a whole group. Every thread gets the
+/// same number of groups, and their sizes differ by at most one.
+template <class Body>
+void for_each_group(Threads threads, size_t count, size_t most, const Body& body) {
+  const auto workers = static_cast<size_t>(threads.count);
+  const size_t groups = std::min(count, workers * ceil_div(count, workers * most));
+  threads.for_each(groups, [&](size_t group) {
+    const size_t first = group * count / groups;
+    body(first, (group + 1) * count / groups - first);
+  });
+}
+
 }  // namespace fhegpu::kernels

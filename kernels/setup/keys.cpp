@@ -65,8 +65,11 @@ size_t KeyImport::rows_per_chunk() const {
   // The key's own form can be written only in whole multiples of this many rows.
   size_t unit = 1;
   if (layout_.switches_keys()) unit = keyswitch::KeyswitchLayout::kSliceDepth * layout_.levels();
-  if (layout_.has_spectra())
-    unit = layout_.set.bootstrap.rows() * (key_.form().interleaved ? kInterleavedGgsws : 1);
+  if (layout_.has_spectra()) {
+    // The host interleaves all terms of a step; see fft::SquareGgsws.
+    const u32 on_gpu = key_.form().interleaved ? kInterleavedGgsws : 1;
+    unit = layout_.set.bootstrap.rows() * (context_.gpu() ? on_gpu : layout_.set.bootstrap.terms());
+  }
   const size_t units = kExpandedChunkBytes / (unit * layout_.encoding.row_words() * sizeof(u64));
   return std::min(layout_.rows, std::max<size_t>(1, units) * unit);
 }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 #include "kernels/bootstrap/host_rotation.hpp"
 #include "kernels/squash/squash.hpp"
@@ -114,26 +113,6 @@ class SquashArithmetic {
 
 using Rotations = bootstrap::HostRotations<SquashArithmetic>;
 
-/// Writes the spectrum of each limb of each polynomial of `count` GGSWs to `target`.
-void transform_ggsws(Threads threads, const u64* source, size_t count, const BootstrapKey& target) {
-  const fft::SquareGgsws ggsws{target.ggsws};
-  const Limbs128 limbs = Limbs128::of(target.ggsws.limbs);
-  const u32 size = 2 * target.ggsws.slots;
-  const fft::HostFft fft(target.fourier, threads.instructions);
-  // Scaling the key cancels the factor of N / 2 that the inverse FFT leaves in each product.
-  const double scale = 2.0 / size;
-  threads.for_each(count * target.ggsws.spectra(), [&](size_t number) {
-    const size_t first = number / target.ggsws.limbs.count * size;
-    const auto limb = static_cast<u32>(number % target.ggsws.limbs.count);
-    std::vector<fft::Square> values(ggsws.squares());
-    for (u32 i = 0; i < size; ++i) {
-      *fft::coefficient(values, i) = scale * limbs.limb(load_128({source}, first + i), limb);
-    }
-    fft.transform(fft::Direction::kForward, values);
-    ggsws.store(number, values);
-  });
-}
-
 /// Squashes `count` ciphertexts: rotates the identity's table by each, and extracts the sample.
 void rotate_identity(Threads threads, const SquashShape& shape, const BootstrapKey& key,
                      LweInputs inputs, size_t count, LweOutputs outputs) {
@@ -183,7 +162,10 @@ class OnHost final : public Implementation {
 
   void transform_key(const CoefficientGgsws<const u64>& source, size_t count,
                      const BootstrapKey& target, Scratch /*scratch*/) const override {
-    transform_ggsws(threads_, source.words, count, target);
+    const Limbs128 limbs = Limbs128::of(target.ggsws.limbs);
+    fft::limbs_to_fourier(
+        threads_, count, {target.ggsws, source.shape.terms()}, target.fourier,
+        [&](size_t index, u32 limb) { return limbs.limb(load_128({source.words}, index), limb); });
   }
 
   [[nodiscard]] PlannedSquash plan(const SquashShape& shape, size_t count) const override {

@@ -96,7 +96,7 @@ TEST_CASE("a Fourier key is right to the last bit", "[kernels]") {
              static_cast<long double>(static_cast<i64>(ggsw[0][j]));
     }
     sum *= Limbs{}.scale(slots);
-    const Complex got = fft::SquareGgsws{key.ggsws}
+    const Complex got = fft::SquareGgsws{key.ggsws, 1}
                             .at(0, slot / fft::Square::kSize)
                             ->load<double>(transposed(slot) % fft::Square::kSize);
     error += static_cast<double>(std::norm(sum - std::complex<long double>(got.re, got.im)));
@@ -122,16 +122,16 @@ TEST_CASE("limb products stay within their bound at the largest digits", "[kerne
   bootstrap::ProductSpectra spectra(key.ggsws);
   for (u32 row = 0; row < shape.rows(); ++row) {
     for (u32 i = 0; i < shape.polynomial_size; ++i) {
-      *fft::coefficient(spectra.digits[row], i) = extreme();
+      *fft::coefficient(spectra.digits()[row], i) = extreme();
     }
-    fft.transform(fft::Direction::kForward, spectra.digits[row]);
+    fft.transform(fft::Direction::kForward, spectra.digits()[row]);
   }
   bootstrap::HostProduct(shape, key, instructions).multiply(0, {&spectra, 1});
-  fft.transform(fft::Direction::kInverse, spectra.products[0]);
+  fft.transform(fft::Direction::kInverse, spectra.products()[0]);
 
   double squares = 0;
   for (u32 i = 0; i < shape.polynomial_size; ++i) {
-    squares += std::pow(signed_fraction(*fft::coefficient(spectra.products[0], i)), 2);
+    squares += std::pow(signed_fraction(*fft::coefficient(spectra.products()[0], i)), 2);
   }
   const double deviation = std::sqrt(squares / shape.polynomial_size);
   CHECK(deviation > 0);
