@@ -26,6 +26,10 @@ add_executable(add_integers cpp/add_integers.cpp)
 target_link_libraries(add_integers PRIVATE fhegpu::fhegpu)
 add_test(NAME add_integers COMMAND add_integers)
 
+# This one takes files that TFHE-rs has written.
+add_executable(add_files cpp/add_files.cpp)
+target_link_libraries(add_files PRIVATE fhegpu::fhegpu)
+
 # A plugin needs only the header.
 add_library(schoolbook MODULE plugin/schoolbook.c)
 target_link_libraries(schoolbook PRIVATE fhegpu::headers)

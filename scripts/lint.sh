@@ -53,7 +53,7 @@ fi
 
 # Each folder may include only those before it, so no two include each other.
 require_order kernels core ptx runtime jit ntt fft api keyswitch drift bootstrap packing squash rand circuit \
-  rng bit_reverse setup
+  rng bit_reverse setup tfhe_rs
 require_order app model io noise reference backends harness checks ops params results vectors search cli
 
 # The reference and the kernels share no code, or one bug could pass in both.
@@ -74,7 +74,7 @@ cuda_flags=(-x cuda --cuda-host-only -nocudalib --cuda-path="$toolkit" --cuda-gp
   -Wno-unknown-cuda-version -D_CG_CLUSTER_INTRINSICS_AVAILABLE -isystem "$toolkit/include/cccl")
 
 sources 'c|h' | xargs -I{} clang-tidy-22 --quiet {} -- -x c -std=c99 -pedantic-errors -Iinclude -Iexamples
-clang-tidy-22 --quiet --config-file=.clang-tidy include/fhegpu/fhegpu.hpp -- -x c++ -std=c++20
+clang-tidy-22 --quiet --config-file=.clang-tidy include/fhegpu/*.hpp -- -x c++ -std=c++20
 sources cpp | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}"
 sources cu | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- "${flags[@]}" "${cuda_flags[@]}"
 

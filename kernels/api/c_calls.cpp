@@ -35,6 +35,13 @@ fhegpu_status status_of_current_exception() noexcept {
   }
 }
 
+void throw_if_failed(fhegpu_status status) {
+  if (status.code == FHEGPU_INVALID_ARGUMENT) throw InvalidArgument(status.message);
+  if (status.code == FHEGPU_UNSUPPORTED) throw NoKernel(status.message);
+  if (status.code == FHEGPU_OUT_OF_MEMORY) throw OutOfMemory(status.message);
+  if (status.code != FHEGPU_OK) throw Failure(status.message);
+}
+
 void require_not_null(const void* pointer, const char* name) {
   if (pointer == nullptr) throw InvalidArgument(name, ": is null");
 }
@@ -69,6 +76,16 @@ void read_sized(const void* given, const char* name, size_t first_version_bytes,
     throw NoKernel(name, ": it sets a member that is newer than this library, " FHEGPU_VERSION);
   }
   std::ranges::copy(bytes.first(common), known.begin());
+}
+
+void write_sized(std::span<const std::byte> known, void* target, const char* name) {
+  require_not_null(target, name);
+  const size_t size = *static_cast<const size_t*>(target);
+  require_range((std::string(name) + ".struct_size").c_str(), size, known.size(), kLargestStruct,
+                "it must be the struct's sizeof");
+  const auto members = std::span(static_cast<std::byte*>(target), size).subspan(sizeof(size));
+  std::ranges::fill(members, std::byte{});
+  std::ranges::copy(known.subspan(sizeof(size)), members.begin());
 }
 
 }  // namespace fhegpu::kernels

@@ -14,6 +14,10 @@ namespace fhegpu::kernels {
 /// calling thread's next failure.
 fhegpu_status status_of_current_exception() noexcept;
 
+/// Throws the exception for a status other than FHEGPU_OK. It is for a C function that calls
+/// another.
+void throw_if_failed(fhegpu_status status);
+
 /// Runs call(), the body of a C function, in the default floating-point environment. Returns
 /// FHEGPU_OK, or the status for what it throws.
 template <class Call>
@@ -75,6 +79,15 @@ Struct read_sized(const Struct* given, const char* name, size_t first_version_by
     read_sized(given, name, first_version_bytes, std::as_writable_bytes(std::span(&known, 1)));
   }
   return known;
+}
+
+/// Copies `known` into a caller's struct that starts with `struct_size`, which stays as it is. That
+/// struct may be newer, and so larger, than this library's, and its further members become zero.
+void write_sized(std::span<const std::byte> known, void* target, const char* name);
+
+template <class Struct>
+void write_sized(const Struct& known, Struct* target, const char* name) {
+  write_sized(std::as_bytes(std::span(&known, 1)), static_cast<void*>(target), name);
 }
 
 }  // namespace fhegpu::kernels

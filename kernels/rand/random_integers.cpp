@@ -3,13 +3,13 @@
 #include "kernels/rand/random_integers.hpp"
 
 #include <array>
-#include <cstring>
 #include <string>
 #include <vector>
 
 #include <openssl/evp.h>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/xof_seed.hpp"
 
 namespace fhegpu::kernels::rand {
 namespace {
@@ -44,27 +44,12 @@ AesStream mask_stream(const RandomIntegers& integers, std::span<const std::byte>
   hashed.append(reinterpret_cast<const char*>(seed.data()), seed.size());
   hashed.append(reinterpret_cast<const char*>(layout.data()), layout.size() * sizeof(u64));
 
-  // `blocks` is a label and the SHA3-256 digest of `hashed`, padded with zeros to three AES blocks,
-  // and then their unpadded length in bits as a fourth.
-  constexpr size_t kLabelBytes = 8;
-  constexpr size_t kDigestBytes = 32;
-  std::array<u128, 4> blocks{0, 0, 0, 8 * (kLabelBytes + kDigestBytes)};
-  auto* const bytes = reinterpret_cast<unsigned char*>(blocks.data());
-  std::memcpy(bytes, "PRF_INIT", kLabelBytes);  // NOLINT(bugprone-not-null-terminated-result)
-  if (EVP_Digest(hashed.data(), hashed.size(), bytes + kLabelBytes, nullptr, EVP_sha3_256(),
-                 nullptr) != 1) {
+  // The stream's seed is a label of 8 bytes, and then the 32 bytes of the digest of `hashed`.
+  std::array<unsigned char, 40> labelled{"PRF_INIT"};
+  if (EVP_Digest(hashed.data(), hashed.size(), &labelled[8], nullptr, EVP_sha3_256(), nullptr) != 1)
     throw Failure("OpenSSL could not run SHA3-256");
-  }
-
-  // This is a CBC-MAC of `blocks` under the AES key zero. Its last chaining value is the stream's
-  // key, and the one before is the stream's first counter.
-  u128 previous = 0;
-  u128 mac = 0;
-  for (const u128 block : blocks) {
-    previous = mac;
-    mac = AesStream(0, mac ^ block).block(kAesTable, 0);
-  }
-  return AesStream(mac, previous);
+  const XofSeed stream = XofSeed::of(std::as_bytes(std::span(labelled)));
+  return AesStream(stream.key, stream.first_counter);
 }
 
 }  // namespace fhegpu::kernels::rand

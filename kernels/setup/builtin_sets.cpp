@@ -1,7 +1,6 @@
 // The C interface's functions that list the built-in parameter sets and look one up by its name.
 
 #include <algorithm>
-#include <cstring>
 
 #include "kernels/api/c_calls.hpp"
 #include "kernels/api/parameter_set.hpp"
@@ -33,18 +32,10 @@ const char* fhegpu_builtin_set_name(size_t index) {
 fhegpu_status fhegpu_builtin_set(const char* name, fhegpu_parameter_set* set) {
   return status_of([&] {
     require_not_null(name, "name");
-    require_not_null(set, "set");
-    // The caller's struct may be newer, and so larger, than this library's. It cannot be smaller:
-    // every version that has this function has at least these members.
-    const size_t size = set->struct_size;
-    require_range("set.struct_size", size, sizeof(fhegpu_parameter_set), kLargestStruct,
-                  "it must be the struct's sizeof");
     const NamedSet* const found = std::ranges::find(kSets, std::string_view(name), &NamedSet::name);
     if (found == std::end(kSets)) {
       throw InvalidArgument("name: is \"", name, "\"; expected a built-in set, such as \"2_2\"");
     }
-    std::memset(set, 0, size);
-    std::memcpy(set, &found->set, sizeof(found->set));
-    set->struct_size = size;
+    write_sized(found->set, set, "set");
   });
 }
