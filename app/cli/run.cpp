@@ -18,13 +18,32 @@
 #include "app/harness/secrecy.hpp"
 #include "app/io/output_file.hpp"
 #include "app/ops/operations.hpp"
+#include "app/params/server_key.hpp"
 #include "app/results/dump.hpp"
 #include "app/results/journal.hpp"
 #include "app/results/result_file.hpp"
 #include "app/vectors/own_keys.hpp"
+#include "app/vectors/tfhe_rs_keys.hpp"
 
 namespace fhegpu::cli {
 namespace {
+
+/// Loads the sets of `--params`. If `--keys` has TFHE-rs's keys, `--params` is by default the
+/// server key among them, and that set gets its noise from the client key.
+params::LoadedSets load_named_sets(RunOptions& options) {
+  const std::filesystem::path folder = options.keys;
+  if (folder.empty() || !vectors::holds_tfhe_rs_keys(folder))
+    return load_sets(options.params, options.only_set);
+  const std::string server_key = folder / vectors::kServerKeyFile;
+  if (options.params.empty()) options.params = {server_key};
+  std::error_code absent;
+  const bool names_the_key = options.params == std::vector{server_key} ||
+                             (options.params.size() == 1 &&
+                              std::filesystem::equivalent(options.params[0], server_key, absent));
+  if (!names_the_key) return load_sets(options.params, options.only_set);
+  return with_warnings_logged(
+      params::read_server_key(options.params[0], folder / vectors::kClientKeyFile));
+}
 
 /// Returns the one set that the keys of `--keys` are for. Throws InputError unless there is exactly
 /// one.
@@ -54,11 +73,11 @@ class Sweep {
         replays_(options_) {
     timer_.start();
     const Seed seed = parse_seed(options_.backend.seed);
-    params::LoadedSets sets = load_sets(options_.params, options_.only_set);
+    if (!options_.keys.empty()) harness::forbid_core_files();
+    params::LoadedSets sets = load_named_sets(options_);
     std::vector<std::string> inputs = sets.files;
     std::optional<Parameters> own_set;
     if (!options_.keys.empty()) {
-      harness::forbid_core_files();
       own_set = set_of_own_keys(options_, sets.sets);
       std::ranges::copy(vectors::own_key_files(options_.keys), std::back_inserter(inputs));
     }
@@ -243,7 +262,7 @@ class Sweep {
       return harness::without_key_material(runner.run(planned));
     }
     harness::CaseResult skipped = runner.blank_result(planned);
-    skipped.reason = "keys from files have no companions for compression or squashing";
+    skipped.reason = "--keys takes no keys for compression or squashing";
     skipped.refused = planned.asked_for;
     if (skipped.refused) skipped.replay = planned.replay;
     return skipped;

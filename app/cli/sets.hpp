@@ -12,12 +12,15 @@
 
 namespace fhegpu::cli {
 
+inline params::LoadedSets with_warnings_logged(params::LoadedSets loaded) {
+  for (const std::string& warning : loaded.warnings) spdlog::warn("{}", warning);
+  return loaded;
+}
+
 /// Loads `--params` values, and logs their warnings.
 inline params::LoadedSets load_sets(const std::vector<std::string>& arguments,
                                     const std::string& only = {}) {
-  params::LoadedSets loaded = params::load_parameter_sets(arguments, only);
-  for (const std::string& warning : loaded.warnings) spdlog::warn("{}", warning);
-  return loaded;
+  return with_warnings_logged(params::load_parameter_sets(arguments, only));
 }
 
 /// Works like load_sets(), but keeps just the set called `only` if that is given. Throws InputError

@@ -3,10 +3,12 @@
 #include <array>
 #include <charconv>
 #include <fstream>
-#include <sstream>
+#include <memory>
+#include <vector>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include "app/model/error.hpp"
@@ -15,9 +17,19 @@
 namespace fhegpu {
 
 std::string sha256_of(const std::filesystem::path& file) {
-  std::ostringstream contents;
-  contents << std::ifstream(file, std::ios::binary).rdbuf();
-  return sha256_of_text(contents.view());
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(),
+                                                                     EVP_MD_CTX_free);
+  if (!hash || EVP_DigestInit(hash.get(), EVP_sha256()) != 1)
+    throw BackendError("OpenSSL could not run SHA-256");
+  // A key's file can take gigabytes, so it is hashed a piece at a time.
+  std::vector<char> piece(size_t{1} << 20);
+  for (std::ifstream stream(file, std::ios::binary); stream;) {
+    stream.read(piece.data(), std::ssize(piece));
+    EVP_DigestUpdate(hash.get(), piece.data(), stream.gcount());
+  }
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  EVP_DigestFinal(hash.get(), digest.data(), nullptr);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 std::string sha256_of_text(std::string_view bytes) {

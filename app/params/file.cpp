@@ -18,6 +18,7 @@
 #include "app/params/companions.hpp"
 #include "app/params/other_formats.hpp"
 #include "app/params/rust_file.hpp"
+#include "app/params/server_key.hpp"
 #include "app/params/struct.hpp"
 
 namespace fhegpu::params {
@@ -245,6 +246,7 @@ std::optional<Syntax> syntax_of(const std::filesystem::path& file) {
 }
 
 LoadedSets read_parameter_file(const std::filesystem::path& file, const std::string& only) {
+  if (is_serialized_key(file)) return read_server_key(file);
   LoadedSets loaded;
   const nlohmann::ordered_json document = parse(file, only, loaded.warnings);
   const io::Field root(document, file.string());

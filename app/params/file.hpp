@@ -1,7 +1,8 @@
 #pragma once
 
 // Reads the parameter sets of one JSON, TOML or Rust file. Every syntax is first converted to a
-// JSON document, whose shape then decides which reader gets each part.
+// JSON document, whose shape then decides which reader gets each part. A server key of TFHE-rs
+// is handed on to server_key.hpp.
 
 #include <filesystem>
 

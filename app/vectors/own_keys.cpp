@@ -19,6 +19,7 @@
 #include "app/reference/lwe.hpp"
 #include "app/results/result_file.hpp"
 #include "app/vectors/stored_files.hpp"
+#include "app/vectors/tfhe_rs_keys.hpp"
 
 namespace fhegpu::vectors {
 
@@ -31,7 +32,10 @@ std::vector<Word> keyswitch_key_noise(const KeyMaterial& keys) {
 std::vector<Word> bootstrap_key_noise(const KeyMaterial& keys) {
   const Parameters& set = keys.parameters();
   const reference::GlweKey secret(set, keys.secrets().large);
-  GlweList noise(set.ggsw_count() * set.ggsw_rows(), set.polynomial_size);
+  const size_t samples = set.ggsw_count() * set.ggsw_rows() * set.polynomial_size;
+  // deviation_of() takes as much again.
+  require_host_bytes(2 * samples * sizeof(Word), "the noise of the bootstrap key");
+  std::vector<Word> noise(samples);
   parallel_for(set.ggsw_count(), [&](size_t index) {
     Ggsw ggsw = keys.ggsw(index);
     const Word bit = reference::encrypted_bit(set, keys.secrets().small, index);
@@ -39,10 +43,11 @@ std::vector<Word> bootstrap_key_noise(const KeyMaterial& keys) {
       // Without the bit on its own polynomial, a row is an encryption of zero.
       ggsw[row][row % set.glwe_size() * set.polynomial_size] -=
           bit * reference::level_weight(set.pbs, row / set.glwe_size());
-      std::ranges::copy(secret.phase(ggsw[row]), noise[index * ggsw.count() + row].begin());
+      std::ranges::copy(secret.phase(ggsw[row]),
+                        &noise[(index * ggsw.count() + row) * set.polynomial_size]);
     }
   });
-  return {noise.values().begin(), noise.values().end()};
+  return noise;
 }
 
 double deviation_of(std::span<const Word> noise, int modulus_bits) {
@@ -69,16 +74,17 @@ Seed seed_for(const KeyMaterial& keys, std::string_view use) {
                       fmt::format("{} {}", use, results::parameters_json(keys.parameters())));
 }
 
-/// The four key files hold no encryptions of zero for the drift technique. A set that has the
-/// technique gets them here, under the folder's small key.
-class KeysWithDrift final : public StoredKeys {
+/// Adds encryptions of zero for the drift technique, under the folder's small key, to `Keys`, which
+/// is a kind of FileKeys. The declared set may have that technique whatever the files hold.
+template <class Keys>
+class KeysWithDrift final : public Keys {
  public:
-  using StoredKeys::StoredKeys;
+  using Keys::Keys;
 
   [[nodiscard]] const CompanionKeys& companions() const override {
     std::call_once(companions_drawn_, [&] {
-      companions_ =
-          reference::draw_companion_keys(parameters(), secrets(), seed_for(*this, "companions"));
+      companions_ = reference::draw_companion_keys(this->parameters(), this->secrets(),
+                                                   seed_for(*this, "companions"));
     });
     return companions_;
   }
@@ -88,12 +94,20 @@ class KeysWithDrift final : public StoredKeys {
   mutable CompanionKeys companions_;
 };
 
+/// Reads a folder in the format of `Keys`, whose constructor takes the folder, the set and then
+/// `arguments`.
+template <class Keys, class... Arguments>
+std::shared_ptr<const FileKeys> read_keys(const std::filesystem::path& folder,
+                                          const Parameters& set, const Arguments&... arguments) {
+  if (set.companions.drift) return std::make_shared<KeysWithDrift<Keys>>(folder, set, arguments...);
+  return std::make_shared<Keys>(folder, set, arguments...);
+}
+
 /// Throws InputError unless `noise`, which a key decrypts with, can have come from `declared`. It
 /// catches a key from other secrets, a key with too much or too little noise, and single wrong
 /// words. The limits on the variance and on each sample are set at the false-alarm rate.
-void require_noise(const std::filesystem::path& file, const Parameters& set,
-                   std::span<const Word> noise, const NoiseDistribution& declared,
-                   int modulus_bits) {
+void require_noise(const std::string& file, const Parameters& set, std::span<const Word> noise,
+                   const NoiseDistribution& declared, int modulus_bits) {
   const double variance = noise::noise_variance(declared, modulus_bits);
   const double bound = noise::bounding_noise_variance(declared, modulus_bits);
   const std::optional<Word> tolerance = checks::useful_tolerance(bound, noise.size());
@@ -101,8 +115,7 @@ void require_noise(const std::filesystem::path& file, const Parameters& set,
 
   const double deviation = deviation_of(noise, modulus_bits);
   if (deviation > kMismatchedDeviation && deviation > 2 * std::sqrt(variance)) {
-    throw InputError(
-        fmt::format("{}: it does not decrypt under the secret keys beside it", file.string()));
+    throw InputError(fmt::format("{}: it does not decrypt under the secret keys beside it", file));
   }
   // Rounding changes noise of about one unit, so a variance may differ by a unit's square.
   const double unit_squared = std::ldexp(1.0, -2 * modulus_bits);
@@ -113,15 +126,15 @@ void require_noise(const std::filesystem::path& file, const Parameters& set,
       unit_squared;
   if (const double found = deviation * deviation; found > most || found < least) {
     throw InputError(
-        fmt::format("{}: its noise has a deviation of 2^{:.2f}, but that of {} is 2^{:.2f}",
-                    file.string(), std::log2(deviation), set.name, std::log2(variance) / 2));
+        fmt::format("{}: its noise has a deviation of 2^{:.2f}, but that of {} is 2^{:.2f}", file,
+                    std::log2(deviation), set.name, std::log2(variance) / 2));
   }
   // The message does not count the wrong words: one wrong mask word spoils as many as the secret
   // key has ones, so the count would tell something of that key.
   if (std::ranges::any_of(
           noise, [&](Word sample) { return harness::distance<Word>(sample, 0) > *tolerance; })) {
-    throw InputError(fmt::format("{}: some of its words do not decrypt within the noise of {}",
-                                 file.string(), set.name));
+    throw InputError(
+        fmt::format("{}: some of its words do not decrypt within the noise of {}", file, set.name));
   }
 }
 
@@ -132,6 +145,7 @@ Seed OwnKeys::seed_of_inputs(std::string_view command, Seed seed_of_run) const {
 }
 
 std::vector<std::string> own_key_files(const std::filesystem::path& folder) {
+  if (holds_tfhe_rs_keys(folder)) return {folder / kClientKeyFile, folder / kServerKeyFile};
   std::vector<std::string> files;
   files.reserve(StoredKeys::kNames.size());
   for (const char* name : StoredKeys::kNames) files.push_back(vector_file(folder, name));
@@ -140,12 +154,13 @@ std::vector<std::string> own_key_files(const std::filesystem::path& folder) {
 
 OwnKeys load_own_keys(const std::filesystem::path& folder, const Parameters& set,
                       BackendTraits backend) {
-  const std::shared_ptr<const StoredKeys> keys =
-      set.companions.drift ? std::make_shared<KeysWithDrift>(folder, set, Conventions{}, backend)
-                           : std::make_shared<StoredKeys>(folder, set, Conventions{}, backend);
-  require_noise(keys->file("ksk"), set, keyswitch_key_noise(*keys), set.lwe_noise,
+  const std::shared_ptr<const FileKeys> keys =
+      holds_tfhe_rs_keys(folder) ? read_keys<TfheRsKeys>(folder, set, backend)
+                                 : read_keys<StoredKeys>(folder, set, Conventions{}, backend);
+  require_noise(keys->place_of("ksk"), set, keyswitch_key_noise(*keys), set.lwe_noise,
                 set.small_modulus_bits());
-  require_noise(keys->file("bsk"), set, bootstrap_key_noise(*keys), set.glwe_noise, set.torus_bits);
+  require_noise(keys->place_of("bsk"), set, bootstrap_key_noise(*keys), set.glwe_noise,
+                set.torus_bits);
 
   std::string digests;
   for (const std::string& file : own_key_files(folder)) digests += sha256_of(file);

@@ -29,7 +29,7 @@ double deviation_of(std::span<const Word> noise, int modulus_bits);
 /// The keys of `--keys`.
 struct OwnKeys {
   SharedKeys keys;
-  std::string digest;  ///< A SHA-256 digest that covers all four files.
+  std::string digest;  ///< A SHA-256 digest that covers all the key files.
 
   /// Returns the seed from which `command` draws the inputs of cases on these keys, in place of the
   /// run's seed, which is public. Anyone who knew the noise of an input would have an exact linear
@@ -37,7 +37,7 @@ struct OwnKeys {
   [[nodiscard]] Seed seed_of_inputs(std::string_view command, Seed seed_of_run) const;
 };
 
-/// Returns the paths of a folder's four key files.
+/// Returns the paths of a folder's key files: four vector files, or the two of TFHE-rs.
 std::vector<std::string> own_key_files(const std::filesystem::path& folder);
 
 /// Reads a folder's keys. A kernel would be blamed for a bad key, so this throws InputError unless

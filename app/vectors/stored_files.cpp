@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "app/model/error.hpp"
+#include "app/model/host.hpp"
 #include "app/params/values.hpp"
 #include "app/reference/key_encryption.hpp"
 #include "app/reference/lwe.hpp"
@@ -30,18 +31,42 @@ Decomposition read_decomposition(const CborFile& file, const std::string& prefix
 
 }  // namespace
 
+void FileKeys::adopt(const Parameters& declared) {
+  const auto require = [&](const char* name, const char* what, auto found, auto wanted) {
+    if (found == wanted) return;
+    throw InputError(fmt::format("{}: its {} is {}, but that of {} is {}", place_of(name), what,
+                                 found, declared.name, wanted));
+  };
+  require("bsk", "modulus in bits", set_.torus_bits, declared.torus_bits);
+  require("ksk", "LWE dimension", set_.lwe_dimension, declared.lwe_dimension);
+  require("bsk", "GLWE dimension", set_.glwe_dimension, declared.glwe_dimension);
+  require("bsk", "polynomial size", set_.polynomial_size, declared.polynomial_size);
+  require("bsk", "grouping factor", set_.grouping_factor, declared.grouping_factor);
+  require("bsk", "base log", set_.pbs.base_log, declared.pbs.base_log);
+  require("bsk", "level count", set_.pbs.levels, declared.pbs.levels);
+  require("ksk", "base log", set_.keyswitch.base_log, declared.keyswitch.base_log);
+  require("ksk", "level count", set_.keyswitch.levels, declared.keyswitch.levels);
+  require("ksk", "modulus in bits", set_.small_modulus_bits(), declared.small_modulus_bits());
+  set_ = declared;
+}
+
+void FileKeys::keyswitch_noise(size_t first_row, std::span<Word> samples) const {
+  parallel_for(samples.size(), [&](size_t i) {
+    const size_t row = first_row + i;
+    samples[i] = reference::phase(keyswitch_rows(row, 1).values(), secrets_.small) -
+                 reference::keyswitch_plaintext(set_, secrets_.large, row);
+  });
+}
+
 StoredKeys::StoredKeys(std::filesystem::path folder, const std::optional<Parameters>& declared,
                        const Conventions& conventions, BackendTraits backend)
-    : folder_(std::move(folder)), backend_(backend) {
+    : FileKeys(backend), folder_(std::move(folder)) {
   if (std::error_code ignored; !std::filesystem::is_directory(folder_, ignored)) {
     throw InputError(fmt::format("{}: not a folder", folder_.string()));
   }
   read_keys(declared ? Conventions{.row_per_digit = declared->keyswitch.row_per_digit}
                      : conventions);
-  if (declared) {
-    require_shape_of(*declared);
-    set_ = *declared;
-  }
+  if (declared) adopt(*declared);
 }
 
 void StoredKeys::read_keys(const Conventions& conventions) {
@@ -76,24 +101,6 @@ void StoredKeys::read_keys(const Conventions& conventions) {
               read_secret(file("small_lwe_secret_key"), set_.lwe_dimension)};
 }
 
-void StoredKeys::require_shape_of(const Parameters& declared) const {
-  const auto require = [&](const char* name, const char* what, auto found, auto wanted) {
-    if (found == wanted) return;
-    throw InputError(fmt::format("{}: its {} is {}, but that of {} is {}", file(name).string(),
-                                 what, found, declared.name, wanted));
-  };
-  require("bsk", "modulus in bits", set_.torus_bits, declared.torus_bits);
-  require("ksk", "LWE dimension", set_.lwe_dimension, declared.lwe_dimension);
-  require("bsk", "GLWE dimension", set_.glwe_dimension, declared.glwe_dimension);
-  require("bsk", "polynomial size", set_.polynomial_size, declared.polynomial_size);
-  require("bsk", "grouping factor", set_.grouping_factor, declared.grouping_factor);
-  require("bsk", "base log", set_.pbs.base_log, declared.pbs.base_log);
-  require("bsk", "level count", set_.pbs.levels, declared.pbs.levels);
-  require("ksk", "base log", set_.keyswitch.base_log, declared.keyswitch.base_log);
-  require("ksk", "level count", set_.keyswitch.levels, declared.keyswitch.levels);
-  require("ksk", "modulus in bits", set_.small_modulus_bits(), declared.small_modulus_bits());
-}
-
 Ggsw StoredKeys::ggsw(size_t index) const {
   const auto words =
       std::span(bootstrap_key_).subspan(index * set_.ggsw_words(), set_.ggsw_words());
@@ -104,16 +111,6 @@ LweList StoredKeys::keyswitch_rows(size_t first, size_t count) const {
   const size_t width = set_.lwe_dimension + 1;
   const auto words = std::span(keyswitch_key_).subspan(first * width, count * width);
   return {{words.begin(), words.end()}, width};
-}
-
-void StoredKeys::keyswitch_noise(size_t first_row, std::span<Word> samples) const {
-  const size_t width = set_.lwe_dimension + 1;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    const size_t row = first_row + i;
-    samples[i] =
-        reference::phase(std::span(keyswitch_key_).subspan(row * width, width), secrets_.small) -
-        reference::keyswitch_plaintext(set_, secrets_.large, row);
-  }
 }
 
 StoredVectors::StoredVectors(std::filesystem::path folder,

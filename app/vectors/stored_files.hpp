@@ -17,8 +17,33 @@ inline std::filesystem::path vector_file(const std::filesystem::path& folder,
   return folder / (name + ".cbor");
 }
 
+/// Secret and evaluation keys that come from a folder of files, in any format.
+class FileKeys : public KeyMaterial {
+ public:
+  [[nodiscard]] const Parameters& parameters() const final { return set_; }
+  [[nodiscard]] const SecretKeys& secrets() const final { return secrets_; }
+  [[nodiscard]] BackendTraits backend() const final { return backend_; }
+  /// Finds the noise of the keyswitch key's rows by decrypting them.
+  void keyswitch_noise(size_t first_row, std::span<Word> samples) const final;
+
+  /// Returns what a message calls the file of the key "ksk" or "bsk".
+  [[nodiscard]] virtual std::string place_of(const std::string& key) const = 0;
+
+ protected:
+  explicit FileKeys(BackendTraits backend) : backend_(backend) {}
+
+  /// Replaces the set that the files state by `declared`. Throws InputError if their shapes differ.
+  void adopt(const Parameters& declared);
+
+  Parameters set_;
+  SecretKeys secrets_;
+
+ private:
+  BackendTraits backend_;
+};
+
 /// The four keys of a folder of TFHE-rs's test vectors, held in host memory.
-class StoredKeys : public KeyMaterial {
+class StoredKeys : public FileKeys {
  public:
   static constexpr std::array kNames{"large_lwe_secret_key", "small_lwe_secret_key", "ksk", "bsk"};
 
@@ -30,14 +55,11 @@ class StoredKeys : public KeyMaterial {
   /// Returns the set, so that a caller who declared none can add what no file states: the noise,
   /// the plaintext moduli, the key choice and the kind of modulus switch.
   [[nodiscard]] Parameters& parameters() { return set_; }
+  using FileKeys::parameters;
 
-  [[nodiscard]] const Parameters& parameters() const final { return set_; }
-  [[nodiscard]] const SecretKeys& secrets() const final { return secrets_; }
-  [[nodiscard]] BackendTraits backend() const final { return backend_; }
   [[nodiscard]] Ggsw ggsw(size_t index) const final;
   [[nodiscard]] LweList keyswitch_rows(size_t first, size_t count) const final;
-  /// Finds the noise of the keyswitch key's rows by decrypting them.
-  void keyswitch_noise(size_t first_row, std::span<Word> samples) const final;
+  [[nodiscard]] std::string place_of(const std::string& key) const final { return file(key); }
 
   [[nodiscard]] std::filesystem::path file(const std::string& name) const {
     return vector_file(folder_, name);
@@ -46,12 +68,8 @@ class StoredKeys : public KeyMaterial {
  private:
   /// Reads the four files, and takes the set's shape from the numbers in `bsk` and `ksk`.
   void read_keys(const Conventions& conventions);
-  void require_shape_of(const Parameters& declared) const;
 
   std::filesystem::path folder_;
-  BackendTraits backend_;
-  Parameters set_;
-  SecretKeys secrets_;
   std::vector<Word> keyswitch_key_;
   std::vector<Word> bootstrap_key_;
 };

@@ -285,7 +285,7 @@ TEST_CASE("a drift set runs as written on a folder's keys", "[cli][keys]") {
 
   const test::Outcome squash = test::fhegpu("verify --op squash" + options);
   CHECK(squash.exit_code == 4);
-  CHECK_THAT(squash.out, mentions("keys from files have no companions"));
+  CHECK_THAT(squash.out, mentions("--keys takes no keys for compression or squashing"));
 }
 
 }  // namespace fhegpu
