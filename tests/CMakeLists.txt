@@ -16,7 +16,10 @@ add_library(version_1 MODULE plugin/version_1/plugin.cpp)
 target_link_libraries(version_1 PRIVATE plugin_arithmetic)
 add_library(conventional MODULE plugin/conventional/arithmetic.cpp plugin/conventional/plugin.cpp)
 target_link_libraries(conventional PRIVATE plugin_arithmetic)
-add_dependencies(fhegpu_test_support conventional faulty version_1 fhegpu fhegpu_library)
+add_executable(add_files ../examples/cpp/add_files.cpp)
+target_include_directories(add_files PRIVATE ../examples)
+target_link_libraries(add_files PRIVATE fhegpu::fhegpu)
+add_dependencies(fhegpu_test_support add_files conventional faulty version_1 fhegpu fhegpu_library)
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER host_sources EXCLUDE REGEX "/tests/(gpu|cuda)/")
@@ -43,6 +46,13 @@ target_link_libraries(fhegpu_gpu_tests PRIVATE fhegpu_test_support)
 target_precompile_headers(fhegpu_gpu_tests REUSE_FROM fhegpu_test_support)
 catch_discover_tests(fhegpu_gpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   TEST_PREFIX "gpu: " PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS gpu RUN_SERIAL ON)
+
+# scripts/fuzz.sh builds this, with flags that instrument the whole library.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_executable(tfhe_rs_fuzzer EXCLUDE_FROM_ALL tfhe_rs/fuzzer.cpp)
+  target_link_libraries(tfhe_rs_fuzzer PRIVATE fhegpu_static)
+  target_link_options(tfhe_rs_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
 
 # Optimizing the tests' many assertions would take far longer than running them.
 foreach(tests IN ITEMS fhegpu_test_support fhegpu_tests fhegpu_gpu_tests)
