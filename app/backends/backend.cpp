@@ -20,10 +20,24 @@ std::unique_ptr<Job> Backend::prepare(const Task& task, const std::string& varia
     launches.push_back(plan(stage, variant, arrays));
   };
   task.add_stages({add, fuses_stages()});
-  auto job = std::make_unique<Job>(std::move(arrays), launches[naming_stage].variant,
-                                   launches[naming_stage].configuration);
+  const Launch& main = launches[naming_stage];
+  auto job = std::make_unique<Job>(std::move(arrays), main.variant, main.configuration,
+                                   main.is_reproducible);
   for (Launch& launch : launches) job->append(std::move(launch.enqueue));
   return job;
+}
+
+JobArrays Backend::arrays_on(StreamPlace stream) {
+  while (other_devices_.size() < stream.index) {
+    other_devices_.push_back(device().with_queue(open_stream()));
+  }
+  return JobArrays(stream.index == 0 ? device() : *other_devices_[stream.index - 1], stream);
+}
+
+std::unique_ptr<Backend> Backend::sibling() const {
+  std::unique_ptr<Backend> other = open_sibling();
+  other->requires_reproducible_ = requires_reproducible_;
+  return other;
 }
 
 double Backend::key_setup_ms() const {

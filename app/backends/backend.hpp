@@ -85,6 +85,9 @@ struct GpuDescription {
   std::string planned_for{};
 };
 
+/// The limit of `--streams`.
+inline constexpr size_t kMostStreams = 128;
+
 /// An implementation of the operations, which turns tasks into jobs on its device.
 class Backend {
  public:
@@ -124,6 +127,17 @@ class Backend {
   /// from an array with more rows than the batch has items.
   [[nodiscard]] virtual bool takes_general_indices() const { return true; }
 
+  /// Implements `--reproducible`: from now on, every job promises the same words at every batch
+  /// size. The library is asked for that, and a plugin is held to it.
+  void require_reproducible() { requires_reproducible_ = true; }
+  [[nodiscard]] bool requires_reproducible() const { return requires_reproducible_; }
+
+  /// Returns how many jobs may run at once, each on a stream of its own.
+  [[nodiscard]] virtual size_t most_streams() const { return kMostStreams; }
+  /// Returns an empty set of arrays, for a job on one of several streams. Stream 0 is device(), and
+  /// the others are opened when they are first asked for.
+  JobArrays arrays_on(StreamPlace stream);
+
   /// Plans each stage of a task, and returns the job that runs them in order in `arrays`. The task
   /// must outlive the job. An empty `variant` leaves the choice of bootstrap to the backend. Throws
   /// Unsupported if the backend does not offer the task, or BackendError if it fails.
@@ -140,11 +154,16 @@ class Backend {
 
   /// Opens another backend of the same kind, with a queue and keys of its own, for use on the
   /// calling thread.
-  [[nodiscard]] virtual std::unique_ptr<Backend> sibling() const {
+  [[nodiscard]] std::unique_ptr<Backend> sibling() const;
+
+ protected:
+  [[nodiscard]] virtual std::unique_ptr<Backend> open_sibling() const {
     throw Unsupported("the backend cannot be opened twice");
   }
 
- protected:
+  /// Opens the backend's next stream, and returns its cudaStream_t, or null on the host.
+  virtual void* open_stream() { return nullptr; }
+
   /// Returns whether tasks are to add one stage for each call of libfhegpu; see JobBuilder.
   [[nodiscard]] virtual bool fuses_stages() const { return false; }
 
@@ -153,6 +172,10 @@ class Backend {
   virtual Launch plan(const Stage& stage, const std::string& variant, JobArrays& arrays) = 0;
 
   KeySetupTimes key_setup_ms_;
+
+ private:
+  bool requires_reproducible_ = false;
+  std::vector<std::unique_ptr<Device>> other_devices_;  ///< The devices of streams 1, 2 and so on.
 };
 
 /// The GPUs that this build can use. If there are none, `why_none` says why.

@@ -8,6 +8,7 @@
 #include "app/backends/digest.hpp"
 #include "app/model/error.hpp"
 #include "app/model/host.hpp"
+#include "kernels/runtime/threads.hpp"
 
 namespace fhegpu::backends {
 namespace {
@@ -51,6 +52,15 @@ class HostDevice final : public Device {
 };
 
 }  // namespace
+
+std::unique_ptr<Device> Device::with_queue(void* /*stream*/) const {
+  return std::make_unique<HostDevice>();
+}
+
+void Device::fork_and_join(std::span<const Branch> branches) const {
+  kernels::Threads{static_cast<int>(branches.size())}.for_each(
+      branches.size(), [&](size_t index) { branches[index].work(); });
+}
 
 bool Device::works() const {
   try {

@@ -56,6 +56,20 @@ class Device {
   /// Queues some milliseconds of unrelated work, which delays whatever is queued next.
   virtual void keep_busy() const {}
 
+  /// Returns the cudaStream_t that is the device's queue, or null on the host.
+  [[nodiscard]] virtual void* queue() const { return nullptr; }
+  /// Returns this device with another queue, a cudaStream_t that someone else owns.
+  [[nodiscard]] virtual std::unique_ptr<Device> with_queue(void* stream) const;
+
+  /// Work for this device, or for one from with_queue().
+  struct Branch {
+    const Device* device;
+    Enqueue work;
+  };
+  /// Queues the branches to run at once, after all that is on this device's queue and before all
+  /// that follows there. On the host each branch gets a thread.
+  virtual void fork_and_join(std::span<const Branch> branches) const;
+
   /// Queues the work, and waits for it and for everything before it.
   virtual void run(const Enqueue& work) const = 0;
   /// Returns false after a fault that the device cannot recover from, such as an illegal access on

@@ -17,7 +17,7 @@ std::string indices_name(const Operand& operand) { return operand.name + " indic
 }  // namespace
 
 JobArrays JobArrays::at_same_addresses() const {
-  JobArrays next(device_);
+  JobArrays next(device_, stream_);
   next.allocations_ = allocations_;
   return next;
 }
@@ -185,9 +185,13 @@ void Job::enqueue_stages() const {
   for (const Device::Enqueue& stage : stages_) stage();
 }
 
-double Job::run() {
+void Job::reset() {
   device().run([&] { arrays_.enqueue_reset(); });
   arrays_.remember_inputs();
+}
+
+double Job::run() {
+  reset();
   return milliseconds_of([&] { device().run([&] { enqueue_stages(); }); });
 }
 
@@ -202,21 +206,46 @@ void Job::run_on_busy_queue() {
   });
 }
 
+void Job::run_together(std::span<Job* const> jobs) {
+  std::vector<Device::Branch> branches;
+  for (Job* const job : jobs) {
+    job->reset();
+    branches.push_back({&job->device(), [job] { job->enqueue_stages(); }});
+  }
+  const Device& first = jobs.front()->device();
+  first.run([&] { first.fork_and_join(branches); });
+}
+
 TimedRun Job::time(TimingMethod method, HeadStart head_start, const Job& warm_up) {
-  if (method.host_to_host) allocate_transfer_pieces();
+  return time_together(std::array{Timed{this, &warm_up}}, method, head_start);
+}
+
+TimedRun Job::time_together(std::span<const Timed> jobs, TimingMethod method,
+                            HeadStart head_start) {
   const bool warm = method.cache == Cache::kWarm;
-  device().run([&] { (warm ? warm_up.arrays_ : arrays_).enqueue_reset(); });
-  const auto after_flush = [&] {
-    if (!warm) return;
-    warm_up.enqueue_stages();
-    // The warm-up job may share this job's memory, so the inputs are written after it has run.
-    arrays_.enqueue_reset();
-  };
-  return device().time(head_start, after_flush, [&] {
-    if (method.host_to_host) enqueue_uploads();
-    enqueue_stages();
-    if (method.host_to_host) enqueue_download();
-  });
+  std::vector<Device::Branch> after_flush;
+  std::vector<Device::Branch> timed;
+  for (const Timed& entry : jobs) {
+    Job& job = *entry.job;
+    const Job& warm_up = *entry.warm_up;
+    if (method.host_to_host) job.allocate_transfer_pieces();
+    job.device().run([&] { (warm ? warm_up : job).arrays_.enqueue_reset(); });
+    const auto warm_the_cache = [&] {
+      warm_up.enqueue_stages();
+      // The warm-up job may share this job's memory, so the inputs are written after it has run.
+      job.arrays_.enqueue_reset();
+    };
+    const auto work = [&] {
+      if (method.host_to_host) job.enqueue_uploads();
+      job.enqueue_stages();
+      if (method.host_to_host) job.enqueue_download();
+    };
+    if (warm) after_flush.push_back({&job.device(), warm_the_cache});
+    timed.push_back({&job.device(), work});
+  }
+  const Device& first = jobs.front().job->device();
+  return first.time(
+      head_start, [&] { first.fork_and_join(after_flush); }, [&] { first.fork_and_join(timed); });
 }
 
 std::optional<Transfers> Job::time_transfers() {

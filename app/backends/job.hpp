@@ -26,6 +26,12 @@ inline constexpr unsigned char kPoison = 0xa5;
 template <class Unsigned>
 inline constexpr Unsigned kPoisoned = static_cast<Unsigned>(-1) / 0xff * kPoison;
 
+/// Which of several streams that run at once a job is on. The job is planned for that many.
+struct StreamPlace {
+  size_t index = 0;
+  size_t count = 1;
+};
+
 /// The named arrays of one job on a device. Each is allocated when it is first asked for. An array
 /// that kernels write has a guard zone at either end, which shows a write out of bounds.
 class JobArrays {
@@ -34,7 +40,9 @@ class JobArrays {
   /// hold all of that input at once.
   using Generator = std::function<void(size_t first, std::span<std::uint32_t> words)>;
 
-  explicit JobArrays(const Device& device) : device_(device) {}
+  /// `device` is the backend's device for that stream; see Backend::arrays_on().
+  explicit JobArrays(const Device& device, StreamPlace stream = {})
+      : device_(device), stream_(stream) {}
 
   /// Returns an empty set of arrays for another job, in which each array will lie where its
   /// namesake here does, if it fits there. This exposes a backend that remembers results by their
@@ -91,6 +99,7 @@ class JobArrays {
   [[nodiscard]] std::optional<std::string> stray_writes() const;
 
   [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] StreamPlace stream() const { return stream_; }
   /// Returns the array of that name, or an empty span if the job has none.
   [[nodiscard]] std::span<std::byte> memory_named(std::string_view name) const;
   [[nodiscard]] std::span<std::byte> output_memory() const { return memory_named(kOutputArray); }
@@ -134,6 +143,7 @@ class JobArrays {
   [[nodiscard]] bool is_poisoned(const std::byte* guard_zone) const;
 
   const Device& device_;
+  StreamPlace stream_;
   /// The allocations may include memory of earlier jobs in which this job has no array.
   std::map<std::string, Allocation, std::less<>> allocations_;
   std::map<std::string, Array, std::less<>> arrays_;
@@ -180,16 +190,20 @@ struct Launch {
   Device::Enqueue enqueue;  ///< Queues the stage's work, which may be several kernel launches.
   /// The variant with the settings of its kernel, if it has any.
   std::string configuration{};
+  /// Whether the backend promises that an output's words do not depend on the batch or the stream.
+  bool is_reproducible = false;
 };
 
 /// A task that is ready to run any number of times. Every run starts by writing the inputs and
 /// poisoning all other arrays, so it finds nothing of an earlier run, and jobs can share memory.
 class Job {
  public:
-  Job(JobArrays arrays, std::string variant, std::string configuration = {})
+  Job(JobArrays arrays, std::string variant, std::string configuration = {},
+      bool is_reproducible = false)
       : arrays_(std::move(arrays)),
         variant_(std::move(variant)),
-        configuration_(std::move(configuration)) {}
+        configuration_(std::move(configuration)),
+        is_reproducible_(is_reproducible) {}
 
   /// Adds work to the end of every run.
   void append(Device::Enqueue stage) { stages_.push_back(std::move(stage)); }
@@ -202,6 +216,19 @@ class Job {
   /// Times one run by the device's clock. The job must have run before. For a warm cache, the job
   /// `warm_up` runs first, untimed.
   TimedRun time(TimingMethod method, HeadStart head_start, const Job& warm_up);
+
+  // These two work like run() and time() for several jobs at once, each on a stream of its own. The
+  // first job's device starts them all, and waits for them all.
+
+  /// A job to time, and the one that warms the cache for it.
+  struct Timed {
+    Job* job;
+    const Job* warm_up;
+  };
+  static void run_together(std::span<Job* const> jobs);
+  static TimedRun time_together(std::span<const Timed> jobs, TimingMethod method,
+                                HeadStart head_start);
+
   /// Times the copies to and from the device. Returns nothing if the job runs in host memory.
   std::optional<Transfers> time_transfers();
 
@@ -209,6 +236,7 @@ class Job {
   [[nodiscard]] const JobArrays& arrays() const { return arrays_; }
   [[nodiscard]] const std::string& variant() const { return variant_; }
   [[nodiscard]] const std::string& configuration() const { return configuration_; }
+  [[nodiscard]] bool is_reproducible() const { return is_reproducible_; }
   /// Returns the arithmetic of the job's external products, which the variant's name tells. It
   /// decides how much error the checks allow.
   [[nodiscard]] noise::Product product() const {
@@ -247,6 +275,7 @@ class Job {
 
  private:
   [[nodiscard]] const Device& device() const { return arrays_.device(); }
+  void reset();
   void enqueue_stages() const;
   void allocate_transfer_pieces();
   void enqueue_uploads();
@@ -255,6 +284,7 @@ class Job {
   JobArrays arrays_;
   std::string variant_;
   std::string configuration_;
+  bool is_reproducible_;
   std::vector<Device::Enqueue> stages_;
   // These are the two ends of timed transfers, which go a piece at a time because the whole array
   // may be too large for the host to hold.

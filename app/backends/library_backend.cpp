@@ -14,10 +14,6 @@ namespace {
 
 namespace single_stages = kernels::single_stages;
 
-fhegpu_plan_options options_for(const std::string& variant) {
-  return {.struct_size = 0, .variant = variant.empty() ? nullptr : variant.c_str()};
-}
-
 /// Returns an operand's memory with its indices. Array is the library's Input or Output.
 template <class Array>
 Array array_of(const Operand& operand, JobArrays& arrays) {
@@ -44,9 +40,17 @@ std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) con
   return names;
 }
 
+fhegpu_plan_options LibraryBackend::plan_options(const std::string& variant, size_t streams) const {
+  return {.struct_size = 0,
+          .variant = variant.empty() ? nullptr : variant.c_str(),
+          .reproducible = requires_reproducible() ? 1U : 0U,
+          .streams = to_u32(streams)};
+}
+
 Launch LibraryBackend::plan(const Stage& stage, const std::string& variant, JobArrays& arrays) {
-  Launch launch = with_backend_errors(
-      [&] { return stage.on_library({*this, context_, stream(), variant, arrays}); });
+  Launch launch = with_backend_errors([&] {
+    return stage.on_library({*this, context_, arrays.device().queue(), variant, arrays});
+  });
   launch.enqueue = [enqueue = std::move(launch.enqueue)] { with_backend_errors(enqueue); };
   return launch;
 }
@@ -58,7 +62,9 @@ void LibraryCall::warn_once(const std::string& note) {
   if (logged.insert(note).second) spdlog::warn("{}", note);
 }
 
-fhegpu_plan_options LibraryCall::options() const { return options_for(variant); }
+fhegpu_plan_options LibraryCall::options() const {
+  return backend.plan_options(variant, arrays.stream().count);
+}
 
 Input LibraryCall::input(const Operand& operand) const { return array_of<Input>(operand, arrays); }
 
@@ -97,7 +103,7 @@ Launch LibraryCall::modulus_switch(const Batch& batch, Degree* degrees) const {
 Launch LibraryCall::rotation(const Batch& batch, size_t first_step) const {
   const SharedKey key = backend.bootstrap_key(batch.keys, variant);
   return launch_single(single_stages::plan_rotation(kernel_set(batch.set()), single_stage(batch),
-                                                    first_step, options().variant),
+                                                    first_step, options()),
                        key);
 }
 
@@ -123,10 +129,11 @@ class CpuBackend final : public LibraryBackend {
   CpuBackend() : LibraryBackend(Context::host()) {}
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
-  [[nodiscard]] std::unique_ptr<Backend> sibling() const override { return make_cpu_backend(); }
 
  private:
-  [[nodiscard]] void* stream() const override { return nullptr; }
+  [[nodiscard]] std::unique_ptr<Backend> open_sibling() const override {
+    return make_cpu_backend();
+  }
 
   void require_bytes(size_t bytes, const std::string& purpose) const override {
     require_host_bytes(bytes, purpose);

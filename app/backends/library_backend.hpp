@@ -19,6 +19,9 @@ class LibraryBackend : public Backend {
   [[nodiscard]] std::vector<std::string> variants() const final { return context_.variants(); }
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& set) const final;
 
+  /// Returns the options of a plan for one of `streams` jobs at once. They point to `variant`.
+  [[nodiscard]] fhegpu_plan_options plan_options(const std::string& variant, size_t streams) const;
+
   // Each of these returns a library key, from its cache or newly imported from `source`.
   SharedKey keyswitch_key(const SharedKeys& source);
   SharedKey bootstrap_key(const SharedKeys& source, const std::string& variant);
@@ -46,8 +49,6 @@ class LibraryBackend : public Backend {
 
   [[nodiscard]] const Context& context() const { return context_; }
 
-  /// Returns the cudaStream_t of device(), or null on the host.
-  [[nodiscard]] virtual void* stream() const = 0;
   /// Throws BackendError, with the bytes needed and free, unless the device has that much memory.
   virtual void require_bytes(size_t bytes, const std::string& purpose) const = 0;
 
@@ -81,11 +82,11 @@ class LibraryBackend : public Backend {
 struct LibraryCall {
   LibraryBackend& backend;
   const Context& context;
-  void* stream;                ///< The cudaStream_t of the backend's device, or null on the host.
+  void* stream;                ///< The cudaStream_t of the job's device, or null on the host.
   const std::string& variant;  ///< The bootstrap that the user chose, or empty.
   JobArrays& arrays;
 
-  /// Returns the options that make a plan use `variant`.
+  /// Returns the options that make a plan use `variant`, and suit the job's stream.
   [[nodiscard]] fhegpu_plan_options options() const;
   // These two return an operand's memory with its indices.
   [[nodiscard]] Input input(const Operand& operand) const;
@@ -102,7 +103,7 @@ struct LibraryCall {
     const Workspace workspace(scratch(plan.scratch_bytes()), stream);
     warn_once(plan.note());
     return {plan.variant(), [=] { plan.run(unwrapped(operands)..., workspace); },
-            plan.configuration()};
+            plan.configuration(), plan.is_reproducible()};
   }
 
   /// Makes a SpecificPlan that runs on one key and the batch's inputs and outputs, and returns its

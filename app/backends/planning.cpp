@@ -15,18 +15,6 @@ namespace {
 namespace bootstrap = kernels::bootstrap;
 using kernels::single_stages::PlanningTarget;
 
-bootstrap::Planner planner_of(const PlanningTarget& target, const Parameters& set,
-                              const std::string& variant, Listing listing) {
-  const kernels::ParameterSet checked = kernel_set(set);
-  auto resources =
-      bootstrap::PlanningResources::of_this_machine(target.limits, target.architecture);
-  if (listing == Listing::kIfNvrtcWereThere) resources.why_no_compiler = [] { return ""; };
-  using Scope = bootstrap::Planner::Scope;
-  return {checked.bootstrap, target.limits,
-          bootstrap::safe_variant(checked, variant.empty() ? nullptr : variant.c_str()), resources,
-          listing == Listing::kAll ? Scope::kAll : Scope::kWhatPlansUse};
-}
-
 Candidate described(const bootstrap::Candidate& candidate) {
   constexpr std::array kEvidenceNames{"model", "h100 rows", "tuning"};
   const bootstrap::Configuration& configuration = candidate.configuration;
@@ -57,15 +45,38 @@ Planning Planning::for_card(const std::string& name) {
   }
 }
 
+Planning Planning::asking_for(bool reproducible, size_t streams) const {
+  Planning other = *this;
+  other.reproducible_ = reproducible;
+  other.streams_ = streams;
+  return other;
+}
+
+bootstrap::Planner Planning::planner_of(const Parameters& set, const std::string& variant,
+                                        Listing listing) const {
+  const kernels::ParameterSet checked = kernel_set(set);
+  auto resources =
+      bootstrap::PlanningResources::of_this_machine(target_->limits, target_->architecture);
+  if (listing == Listing::kIfNvrtcWereThere) resources.why_no_compiler = [] { return ""; };
+  bootstrap::Variant wanted =
+      bootstrap::safe_variant(checked, variant.empty() ? nullptr : variant.c_str());
+  wanted.reproducible = reproducible_;
+  wanted.streams = to_u32(streams_);
+  using Scope = bootstrap::Planner::Scope;
+  return {checked.bootstrap, target_->limits, wanted, resources,
+          listing == Listing::kAll ? Scope::kAll : Scope::kWhatPlansUse};
+}
+
 Ranking Planning::rank(const Parameters& set, const std::string& variant, size_t batch,
                        Listing listing) const {
   return with_backend_errors([&] {
-    const bootstrap::Planner planner = planner_of(*target_, set, variant, listing);
+    const bootstrap::Planner planner = planner_of(set, variant, listing);
     const std::vector<bootstrap::Candidate> ranked = planner.ranked(batch);
     const bootstrap::BootstrapPlan plan = planner.plan(batch, ranked.front());
     Ranking ranking{.candidates = {},
                     .waves = static_cast<double>(batch) / plan.schedule().wave,
                     .scratch_bytes = plan.scratch_bytes(),
+                    .is_reproducible = plan.is_reproducible,
                     .note = planner.note(),
                     .reasons = planner.reasons()};
     std::ranges::transform(ranked, std::back_inserter(ranking.candidates), described);
@@ -75,7 +86,7 @@ Ranking Planning::rank(const Parameters& set, const std::string& variant, size_t
 
 double Planning::predicted_ms(const Parameters& set, size_t batch) const {
   return with_backend_errors([&] {
-    return planner_of(*target_, set, {}, Listing::kAsPlansDo).plan(batch).chosen.microseconds / 1e3;
+    return planner_of(set, {}, Listing::kAsPlansDo).plan(batch).chosen.microseconds / 1e3;
   });
 }
 
@@ -85,7 +96,7 @@ std::map<std::string, double> Planning::model_terms(const Parameters& set,
   return with_backend_errors([&] {
     std::map<std::string, double> terms;
     for (const auto& [name, microseconds] :
-         planner_of(*target_, set, configuration, Listing::kAsPlansDo)
+         planner_of(set, configuration, Listing::kAsPlansDo)
              .explain(bootstrap::Variant::parse(configuration).configuration(), batch)) {
       terms[name] = microseconds / 1e3;
     }
@@ -96,8 +107,7 @@ std::map<std::string, double> Planning::model_terms(const Parameters& set,
 std::string Planning::row(const Parameters& set, const std::string& configuration, size_t batch,
                           double milliseconds) const {
   return with_backend_errors([&] {
-    const kernels::KeyForm key =
-        planner_of(*target_, set, configuration, Listing::kAsPlansDo).key_form();
+    const kernels::KeyForm key = planner_of(set, configuration, Listing::kAsPlansDo).key_form();
     const double step_nanoseconds = milliseconds * 1e6 / static_cast<double>(set.steps());
     return bootstrap::TuningRow{bootstrap::StepShape::of(kernel_set(set).bootstrap, key),
                                 to_u32(batch), to_u32(std::lround(step_nanoseconds)),

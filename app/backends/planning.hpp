@@ -16,6 +16,10 @@ namespace fhegpu::kernels::single_stages {
 struct PlanningTarget;
 }  // namespace fhegpu::kernels::single_stages
 
+namespace fhegpu::kernels::bootstrap {
+class Planner;
+}  // namespace fhegpu::kernels::bootstrap
+
 namespace fhegpu::backends {
 
 /// One way to run a batch of bootstraps.
@@ -40,6 +44,7 @@ struct Ranking {
   /// The batch over the ciphertexts that the first candidate runs at once.
   double waves;
   size_t scratch_bytes;  ///< The scratch of the first candidate.
+  bool is_reproducible;  ///< Whether every candidate, at every batch size, gives the same words.
   std::string note;      ///< Why faster candidates are missing, if the user can mend that.
   /// The reasons for the arithmetic, and for kernels that are missing by their nature.
   std::vector<std::string> reasons;
@@ -59,6 +64,9 @@ class Planning {
 
   /// Plans for a card or an architecture by its name. Throws InputError if there is none.
   static Planning for_card(const std::string& name);
+
+  /// Returns this planner for plans with those two options of the library.
+  [[nodiscard]] Planning asking_for(bool reproducible, size_t streams = 1) const;
 
   /// An empty `variant` leaves all choices to the planner.
   [[nodiscard]] Ranking rank(const Parameters& set, const std::string& variant, size_t batch,
@@ -80,7 +88,13 @@ class Planning {
   void keep(const std::string& row) const;
 
  private:
+  [[nodiscard]] kernels::bootstrap::Planner planner_of(const Parameters& set,
+                                                       const std::string& variant,
+                                                       Listing listing) const;
+
   std::shared_ptr<const kernels::single_stages::PlanningTarget> target_;
+  bool reproducible_ = false;
+  size_t streams_ = 1;
 };
 
 /// Throws InputError unless `variant` is empty, or the text of a configuration or of a part of one.

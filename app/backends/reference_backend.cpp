@@ -15,15 +15,18 @@ class ReferenceBackend final : public Backend {
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& /*set*/) const override {
     return variants();
   }
-  [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
+
+ private:
+  [[nodiscard]] std::unique_ptr<Backend> open_sibling() const override {
     return make_reference_backend();
   }
 
- private:
   Launch plan(const Stage& stage, const std::string& /*variant*/, JobArrays& arrays) override {
     if (!stage.on_reference)
       throw Unsupported("the reference backend runs only operations that take keys");
-    return {std::string(kExactVariant), stage.on_reference(arrays)};
+    return {.variant = std::string(kExactVariant),
+            .enqueue = stage.on_reference(arrays),
+            .is_reproducible = true};
   }
 };
 

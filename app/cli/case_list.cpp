@@ -85,6 +85,11 @@ harness::Scope scope_of(const RunOptions& options) {
   return names_some ? harness::Scope::kNamed : harness::Scope::kDefault;
 }
 
+/// Returns whether `--streams` applies to the operation, as it does to those on ciphertexts.
+bool takes_streams(const harness::Operation& operation) {
+  return operation.uses != harness::Uses::kNoKeys && &operation != &ops::kKeygen;
+}
+
 /// Collects the cases of the selected operations, one parameter set at a time and without repeats.
 class CaseLister {
  public:
@@ -108,7 +113,7 @@ class CaseLister {
         continue;
       }
       for (const std::string& variant : variants_of(*operation, keys)) {
-        for (const harness::CaseId& id : operation->cases(selection_, set)) {
+        for (const harness::CaseId& id : on_streams(operation->cases(selection_, set))) {
           if (!seen_.emplace(id, variant).second) continue;
           cases_.push_back({operation, id, keys, variant, is_asked_for(id),
                             replay(id, set_options, variant),
@@ -121,10 +126,24 @@ class CaseLister {
   std::vector<harness::PlannedCase> take() { return std::move(cases_); }
 
  private:
+  /// Returns the cases once for each number of `--streams`. One stream is the plain case.
+  [[nodiscard]] std::vector<harness::CaseId> on_streams(std::vector<harness::CaseId> ids) const {
+    if (selection_.streams.empty()) return ids;
+    std::vector<harness::CaseId> all;
+    for (harness::CaseId& id : ids) {
+      for (const size_t streams : selection_.streams) {
+        id.streams = streams > 1 ? std::optional(streams) : std::nullopt;
+        all.push_back(id);
+      }
+    }
+    return all;
+  }
+
   /// Returns whether the run includes the operation. Without `--op`, it includes the operations
   /// that the other options apply to.
   [[nodiscard]] bool is_selected(const harness::Operation& operation) const {
     if (operation.only_verified && selection_.purpose != harness::Purpose::kVerify) return false;
+    if (!selection_.streams.empty() && !takes_streams(operation)) return false;
     if (selection_.scope == harness::Scope::kAll) return true;
     if (!options_.ops.empty()) return std::ranges::count(options_.ops, operation.name) > 0;
     if (!selection_.kinds.empty()) {
@@ -233,9 +252,12 @@ void refuse_unused_options(const RunOptions& options, std::span<const harness::P
           [](const harness::PlannedCase& c) {
             return c.keys != nullptr && c.operation != &ops::kKeygen;
           });
+  constexpr std::string_view kStreamsHint = "--streams is for the operations on ciphertexts";
   for (const std::string& op : options.ops) {
     if (op == kAllOperations) continue;
-    require(true, "--op " + op, ops::find_operation(selection.purpose, op)->needs,
+    const harness::Operation& operation = *ops::find_operation(selection.purpose, op);
+    require(true, "--op " + op,
+            selection.streams.empty() || takes_streams(operation) ? operation.needs : kStreamsHint,
             [&](const harness::PlannedCase& c) { return c.id.op == op; });
   }
   for (const std::string& kind : selection.kinds) {
@@ -320,6 +342,13 @@ CaseList list_cases(const RunOptions& options, const params::LoadedSets& sets,
       std::ranges::count(variants, name) == 0) {
     throw InputError(fmt::format("--variant {}: the {} backend has {}, or all", options.variant,
                                  backend.name(), fmt::join(variants, ", ")));
+  }
+  for (const size_t streams : options.selection.streams) {
+    if (streams <= backend.most_streams()) continue;
+    throw Unsupported(fmt::format(
+        "--streams {}: each takes a state of the plugin, which allows {} at once; see most_states "
+        "in fhegpu/plugin.h",
+        streams, backend.most_streams()));
   }
   std::map<std::string, size_t> sets_of_argument;
   for (const std::string& argument : sets.arguments | std::views::values)

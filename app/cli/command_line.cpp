@@ -3,6 +3,7 @@
 // `plan` and `tune` declare their options in their own files.
 
 #include <charconv>
+#include <cstdlib>
 #include <iostream>
 #include <new>
 
@@ -16,6 +17,7 @@
 #include "app/cli/options.hpp"
 #include "app/cli/process.hpp"
 #include "app/harness/run_results.hpp"
+#include "app/harness/runner.hpp"
 #include "app/ops/operations.hpp"
 
 namespace fhegpu::cli {
@@ -43,21 +45,23 @@ void add_backend_options(CLI::App& command, BackendOptions& options, const char*
 
 void add_sets_options(CLI::App& command, std::vector<std::string>& params, std::string& only_set) {
   command
-      .add_option(
-          "--params", params,
-          "A built-in set, a TFHE-rs name, a JSON, TOML or Rust file, a folder, or all; repeatable")
+      .add_option("--params", params,
+                  "A built-in set, a TFHE-rs name, a JSON, TOML or Rust file, a TFHE-rs server "
+                  "key, a folder, or all; repeatable")
       ->type_name("SET");
   command.add_option("--only", only_set, "Of those sets, only the one of this name")
       ->type_name("NAME");
 }
 
-void add_planner_options(CLI::App& command, std::string& plan_for, std::string& variant,
+void add_planner_options(CLI::App& command, BackendOptions& options, std::string& variant,
                          const char* variant_help) {
   command
-      .add_option("--plan-for", plan_for,
+      .add_option("--plan-for", options.plan_for,
                   "Plan as for a card such as l4, or an architecture such as sm_80")
       ->type_name("CARD");
   command.add_option("--variant", variant, variant_help)->type_name("NAME");
+  command.add_flag("--reproducible", options.reproducible,
+                   "Require the same output words at every batch size");
 }
 
 void add_time_limit_option(CLI::App& command, const std::function<void(double)>& store,
@@ -188,6 +192,13 @@ void add_timing_options(CLI::App& command, RunOptions& options) {
       .add_flag("--profile", options.profile, "Run each case once and time nothing, for a profiler")
       ->excludes("--json")
       ->group(kResultsGroup);
+  add_streams_option(command, options.selection.streams,
+                     "Run the batch on this many streams at once, with plans made for throughput")
+      ->delimiter(',')
+      ->excludes("--profile")
+      // CUDA reads this variable when it starts, and by default has only 8 queues for all streams.
+      ->each(
+          [](const std::string&) { setenv(harness::kConnectionsVariable, "32", /*replace=*/0); });
 }
 
 /// Declares the options that list, divide, resume and limit a long run.
@@ -223,7 +234,9 @@ void add_run_options(CLI::App& command, harness::Purpose purpose, RunOptions& op
   operations.emplace_back(kAllOperations);
   add_sets_options(command, options.params, options.only_set);
   command
-      .add_option("--keys", options.keys, "Take that one set's keys from a folder of vector files")
+      .add_option("--keys", options.keys,
+                  "Take that one set's keys from a folder of vector files, or of TFHE-rs's "
+                  "client_key.bin and server_key.bin")
       ->type_name("DIR");
   command
       .add_option("--op", options.ops,
@@ -233,7 +246,7 @@ void add_run_options(CLI::App& command, harness::Purpose purpose, RunOptions& op
       ->check(CLI::IsMember(operations));
   add_backend_options(command, options.backend,
                       "auto (the default), cuda, cpu, reference, or a plugin's path");
-  add_planner_options(command, options.backend.plan_for, options.variant,
+  add_planner_options(command, options.backend, options.variant,
                       "One bootstrap kernel, such as exact, or all; the planner picks by default");
   add_batch_option(command, options.selection.batches, "Batch sizes");
   if (purpose != harness::Purpose::kNoise) add_shape_options(command, options);
@@ -268,6 +281,7 @@ void add_run_commands(CLI::App& app, Action& action) {
   set_examples(
       add_run_command(app, harness::Purpose::kBench, "Check kernels, then time them", action),
       {"bench --params 2_2 --params 2_2-mb4 --batch 1,32,4096 --json out.json",
+       "bench --params 2_2 --op pbs --batch 32 --streams 16",
        "bench --backend ./libmine.so --op pbs --host-to-host",
        "bench --op circuit --kind add,transfer --bits 64"});
   set_examples(
@@ -281,7 +295,8 @@ void add_params_command(CLI::App& app, Action& action) {
   const auto [command, options] = add_command(
       app, "params", "List the built-in parameter sets, or show one", show_params, action);
   command.add_option("set", options.set,
-                     "A built-in set, a TFHE-rs name, a JSON, TOML or Rust file, or a folder");
+                     "A built-in set, a TFHE-rs name, a JSON, TOML or Rust file, a TFHE-rs server "
+                     "key, or a folder");
   command.add_option("--only", options.only_set, "Of its sets, only the one of this name")
       ->type_name("NAME");
   command.add_option("--json", options.json, "Write it in TFHE-rs's shape; - is standard output")

@@ -34,6 +34,7 @@ struct BackendOptions {
   std::optional<int> device;
   std::string seed = seed_text(kDefaultSeed);
   std::string plan_for{};
+  bool reproducible = false;
 };
 
 /// The files for machine-readable results. An empty name means that the file is not written.

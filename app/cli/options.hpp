@@ -44,6 +44,14 @@ inline CLI::Option* add_batch_option(CLI::App& command, std::vector<size_t>& bat
       ->check(CLI::Range(size_t{1}, harness::kLargestBatch));
 }
 
+/// Declares `--streams`. `Counts` is size_t, or a vector of them.
+template <class Counts>
+CLI::Option* add_streams_option(CLI::App& command, Counts& counts, const char* help) {
+  return command.add_option("--streams", counts, help)
+      ->transform(kDecimal)
+      ->check(CLI::Range(size_t{1}, backends::kMostStreams));
+}
+
 inline void add_output_options(CLI::App& command, OutputFiles& files) {
   command.add_option("--json", files.json, "Write results as JSON; - is standard output")
       ->type_name("FILE")
@@ -60,8 +68,8 @@ void add_device_option(CLI::App& command, BackendOptions& options);
 void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends);
 /// Declares `--params` and `--only`.
 void add_sets_options(CLI::App& command, std::vector<std::string>& params, std::string& only_set);
-/// Declares `--plan-for` and `--variant`.
-void add_planner_options(CLI::App& command, std::string& plan_for, std::string& variant,
+/// Declares `--plan-for`, `--variant` and `--reproducible`.
+void add_planner_options(CLI::App& command, BackendOptions& options, std::string& variant,
                          const char* variant_help);
 void add_time_limit_option(CLI::App& command, const std::function<void(double)>& store,
                            const char* help);

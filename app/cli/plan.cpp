@@ -24,6 +24,7 @@ struct PlanOptions {
   std::string op = "pbs";
   std::string variant;
   std::vector<size_t> batches;
+  size_t streams = 1;
   std::string json;
 };
 
@@ -115,6 +116,7 @@ Json show_case(std::FILE* stream, const backends::Planning& planning, const Para
   Json json = json_of(chosen);
   json.update({{"waves", ranking.waves},
                {"scratch_bytes", ranking.scratch_bytes},
+               {"reproducible", ranking.is_reproducible},
                {"configurations", ranking.candidates.size()},
                {"runners_up", Json::array()}});
   for (const Candidate& candidate : runners_up(ranking.candidates)) {
@@ -127,6 +129,7 @@ Json show_case(std::FILE* stream, const backends::Planning& planning, const Para
     ranking.reasons.push_back("by the model, its time goes to " + terms);
   }
   for (const std::string& reason : ranking.reasons) fmt::print(stream, "  {}\n", reason);
+  if (ranking.is_reproducible) fmt::print(stream, "  its words are the same at every batch size\n");
   json["reasons"] = ranking.reasons;
   if (!ranking.note.empty()) {
     fmt::print(stream, "  note: {}\n", io::printable(ranking.note));
@@ -141,6 +144,8 @@ ExitCode show_plans(const PlanOptions& options) {
   if (!options.json.empty()) io::require_writable(options.json, loaded.files);
   backends::check_configuration(options.variant);
   const Target target = target_of(options.backend);
+  const backends::Planning planning =
+      target.planning.asking_for(options.backend.reproducible, options.streams);
 
   std::FILE* const stream = options.json == io::kStandardOutput ? stderr : stdout;
   fmt::print(
@@ -148,6 +153,13 @@ ExitCode show_plans(const PlanOptions& options) {
       "Bootstraps on {}. Times are predicted by the model, which was fitted on an H100 alone,\n"
       "and corrected by the built-in h100 rows or by your own tuning where there are any.\n",
       target.name);
+  if (options.streams > 1) {
+    fmt::print(
+        stream,
+        "Each batch is one of {} at once. Its time is theirs together, and its waves and its\n"
+        "scratch are its own.\n",
+        options.streams);
+  }
   ExitCode code = ExitCode::kSuccess;
   Json cases = Json::array();
   for (const Parameters& set : loaded.sets) {
@@ -155,8 +167,9 @@ ExitCode show_plans(const PlanOptions& options) {
          options.batches.empty() ? std::vector<size_t>{1, 32, 4096} : options.batches) {
       Json& entry =
           cases.emplace_back(Json{{"op", options.op}, {"params", set.name}, {"batch", batch}});
+      if (options.streams > 1) entry["streams"] = options.streams;
       try {
-        entry.update(show_case(stream, target.planning, set, options.variant, batch));
+        entry.update(show_case(stream, planning, set, options.variant, batch));
       } catch (const BackendError& error) {
         fmt::print(stream, "\n{}, batch {}: {}\n", io::printable(set.name), batch, error.what());
         entry["reason"] = error.what();
@@ -179,8 +192,9 @@ void add_plan_command(CLI::App& app, Action& action) {
   command.add_option("--op", options.op, "The operation; only pbs has kernels to choose from")
       ->check(CLI::IsMember({"pbs"}));
   add_batch_option(command, options.batches, "Batch sizes; 1, 32 and 4096 by default");
-  add_planner_options(command, options.backend.plan_for, options.variant,
+  add_planner_options(command, options.backend, options.variant,
                       "Choose only among the configurations of this kernel or arithmetic");
+  add_streams_option(command, options.streams, "Plan each batch for this many streams at once");
   add_device_option(command, options.backend);
   command.add_option("--json", options.json, "Write the plans as JSON; - is standard output")
       ->type_name("FILE");

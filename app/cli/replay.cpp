@@ -35,7 +35,8 @@ std::string selection_options(const RunOptions& options) {
   text += list_option("--kind", selection.kinds) + list_option("--batch", selection.batches) +
           list_option("--log-size", selection.log_sizes) +
           list_option("--element-bytes", selection.element_bytes) +
-          list_option("--bits", selection.bits) + list_option("--bound", selection.bounds);
+          list_option("--bits", selection.bits) + list_option("--bound", selection.bounds) +
+          list_option("--streams", selection.streams);
   if (selection.in_place) text += " --in-place";
   if (selection.thorough) text += " --thorough";
   if (const auto [index, count] = options.shard; count > 1) {
@@ -57,13 +58,14 @@ bool fail_alike(const harness::CaseResult& a, const harness::CaseResult& b) {
 }  // namespace
 
 std::string execution_options(const RunOptions& options, const std::string& backend) {
-  const auto& [name, device, seed, plan_for] = options.backend;
+  const auto& [name, device, seed, plan_for, reproducible] = options.backend;
   std::string text =
       fmt::format("--backend {} --seed {}",
                   harness::shell_word(backends::names_a_plugin(name) ? name : backend),
                   seed_text(parse_seed(seed)));
   if (device) text += fmt::format(" --device {}", *device);
   if (!plan_for.empty()) text += " --plan-for " + harness::shell_word(plan_for);
+  if (reproducible) text += " --reproducible";
   if (options.method.cache == backends::Cache::kWarm) text += " --warm-cache";
   if (options.method.host_to_host) text += " --host-to-host";
   if (options.no_cpu_baseline) text += " --no-cpu-baseline";

@@ -108,6 +108,7 @@ ExitCode run_tune(const TuneOptions& options) {
   if (!options.json.empty()) io::require_writable(options.json, loaded.files);
   const auto backend =
       backends::open_backend("cuda", options.backend.device, options.backend.plan_for);
+  if (options.backend.reproducible) backend->require_reproducible();
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the cuda backend has a planner.
   const backends::Planning planning = *backend->planning();
   const backends::GpuDescription gpu = backends::usable_gpu(options.backend.device.value_or(0));
@@ -160,7 +161,7 @@ void add_tune_command(CLI::App& app, Action& action) {
   add_time_limit_option(
       command, [&](double seconds) { options.time_limit = seconds; },
       "Stop timing after about this long in all; 120 by default");
-  add_planner_options(command, options.backend.plan_for, options.variant,
+  add_planner_options(command, options.backend, options.variant,
                       "Tune this arithmetic, and not the one that plans take by default");
   // A row says that its configuration beat all the others that read the same key, so a kernel
   // cannot be tuned alone.

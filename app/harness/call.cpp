@@ -211,11 +211,18 @@ void AlternatingCalls::run(const std::string& stage) {
   end_turn(stage);
 }
 
-double AlternatingCalls::time(backends::TimingMethod method) {
+double AlternatingCalls::time(std::span<AlternatingCalls> streams, backends::TimingMethod method) {
   const auto sample = [&](backends::HeadStart head_start) {
-    const backends::TimedRun run =
-        call(turn_).job->time(method, head_start, /*warm_up=*/*call(turn_ - 1).job);
-    end_turn("timed run");
+    std::vector<backends::Job::Timed> jobs;
+    for (const AlternatingCalls& calls : streams) {
+      jobs.push_back({.job = calls.call(calls.turn_).job.get(),
+                      .warm_up = calls.call(calls.turn_ - 1).job.get()});
+    }
+    const backends::TimedRun run = backends::Job::time_together(jobs, method, head_start);
+    for (size_t index = 0; index < streams.size(); ++index) {
+      streams[index].end_turn(streams.size() == 1 ? "timed run"
+                                                  : fmt::format("timed run on stream {}", index));
+    }
     return run;
   };
   const backends::TimedRun run = sample(backends::HeadStart::kShort);

@@ -76,9 +76,10 @@ class AlternatingCalls {
   // run() and time() each take one turn, and throw WrongResult if its output is not the verified
   // one.
   void run(const std::string& stage);
-  /// Returns the run's milliseconds. If the device may have waited for the host, this takes a
-  /// second turn with a longer head start, and returns that time.
-  double time(backends::TimingMethod method);
+  /// Takes a turn of each of `streams` at once, and returns the milliseconds until all have ended.
+  /// If the device may have waited for the host, this takes a second turn with a longer head start,
+  /// and returns that time.
+  static double time(std::span<AlternatingCalls> streams, backends::TimingMethod method);
 
   [[nodiscard]] bool first_ran_last() const { return &call(turn_ - 1) == &first_; }
 

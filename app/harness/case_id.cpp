@@ -19,6 +19,7 @@ std::string CaseId::subject() const {
   if (in_place.value_or(false)) parts.emplace_back("in-place");
   if (bits) parts.push_back(fmt::format("{}-bit", *bits));
   if (bound) parts.push_back(fmt::format("below {}", *bound));
+  if (streams) parts.push_back(fmt::format("on {} streams", *streams));
   return fmt::to_string(fmt::join(parts, " "));
 }
 
@@ -34,6 +35,7 @@ std::string CaseId::options(const std::string& set_options) const {
   if (in_place.value_or(false)) text += " --in-place";
   if (bits) text += fmt::format(" --bits {}", *bits);
   if (bound) text += fmt::format(" --bound {}", *bound);
+  if (streams) text += fmt::format(" --streams {}", *streams);
   return text;
 }
 

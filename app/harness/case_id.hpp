@@ -19,8 +19,9 @@ struct CaseId {
   std::optional<int> log_size{};
   std::optional<size_t> element_bytes{};
   std::optional<bool> in_place{};
-  std::optional<int> bits{};    ///< The width of a circuit's integers.
-  std::optional<Word> bound{};  ///< The exclusive upper bound of random integers.
+  std::optional<int> bits{};        ///< The width of a circuit's integers.
+  std::optional<Word> bound{};      ///< The exclusive upper bound of random integers.
+  std::optional<size_t> streams{};  ///< How many streams each run the batch, if more than one do.
 
   auto operator<=>(const CaseId&) const = default;
 

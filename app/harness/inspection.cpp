@@ -22,7 +22,8 @@ std::unique_ptr<backends::Job> Inspection::run_stage(const std::string& stage,
                                                      const backends::Task& task) {
   try {
     if (!options_.run_stages) throw Unsupported("a profiled case runs only once");
-    std::unique_ptr<backends::Job> job = backend_.prepare(task, options_.variant);
+    std::unique_ptr<backends::Job> job =
+        backend_.prepare(task, options_.variant, backend_.arrays_on({0, options_.streams}));
     if (options_.keep_inputs) stage_inputs_[stage] = task.copy_inputs();
     job->run();
     check_for_stray_writes(stage, *job);

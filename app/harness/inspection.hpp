@@ -15,6 +15,7 @@ class Inspection {
  public:
   struct Options {
     std::string variant;
+    size_t streams = 1;        ///< The streams that the case's jobs are planned for.
     bool run_stages = true;    ///< Whether run_stage() may run anything; false under a profiler.
     bool keep_inputs = false;  ///< Whether inputs are copied, for a dump.
     /// Is told of a wrong result before the backend is called again to find its cause.

@@ -128,6 +128,9 @@ RunResults merged_baseline(const RunResults& baseline, const RunResults& run, Va
   if (const auto cause = why_other_companions(kept.cases, earlier, run.context))
     throw InputError(*cause);
   if (!have_the_same_keys(earlier, run.context)) throw InputError("their seeds or --keys differ");
+  if (earlier.reproducible != run.context.reproducible) {
+    throw InputError("only one has --reproducible");
+  }
 
   RunResults merged = run;
   merged.context.shard.clear();

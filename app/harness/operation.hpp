@@ -47,6 +47,10 @@ class Case {
   /// Is called after a right output, and repeats the call under the conditions that the case's kind
   /// names. When it returns, `call` must be the last call that ran.
   virtual void stress(const Call& /*call*/, Inspection& /*inspection*/) {}
+  /// Is called after a right output of a job that promises reproducible words, and throws
+  /// WrongResult if other batches or streams break that promise. An operation whose output is
+  /// compared word for word anyway has nothing to do here.
+  virtual void check_reproducibility(const backends::Job& /*job*/, Inspection& /*inspection*/) {}
 };
 
 /// A base for cases, which holds the task and gives it to them, through specific_task(), under its
@@ -108,6 +112,7 @@ struct Selection {
   bool in_place = false;
   std::vector<int> bits{};
   std::vector<Word> bounds{};
+  std::vector<size_t> streams{};
   bool thorough = false;  ///< Whether the large cases are added.
   Scope scope = Scope::kNamed;
   BackendTraits backend{};

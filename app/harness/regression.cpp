@@ -149,6 +149,9 @@ class Judge {
     const auto kernel = [](const CaseResult& result) {
       return result.configuration.empty() ? result.variant : result.configuration;
     };
+    if (before.is_reproducible && !now.is_reproducible && now.status == Status::kPass) {
+      raise_verdict(Verdict::kSame, "only the baseline promises reproducible words");
+    }
     // Different backends have different kernels, as their comparison's reader knows.
     if (before.backend != now.backend || kernel(before) == kernel(now)) return;
     raise_verdict(Verdict::kSame, fmt::format("the configuration changed from {} to {}",

@@ -134,6 +134,8 @@ struct CaseResult {
   std::string variant{};  ///< The variant that ran.
   /// The variant with the settings of its kernel. It is empty if there are none.
   std::string configuration{};
+  /// Whether the backend promised that the words do not depend on the batch or the stream.
+  bool is_reproducible = false;
   Status status = Status::kSkipped;
   std::string reason{};  ///< Why the case failed or was skipped.
   /// Whether the case was skipped although the user asked for it, or because the device failed or

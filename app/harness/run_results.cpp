@@ -28,7 +28,8 @@ RunContext RunContext::now(std::string command, const backends::Backend& backend
           .build = this_build(),
           .sets = std::move(sets),
           .plugin_digest = backend.plugin_digest(),
-          .plugin_version = backend.plugin_version()};
+          .plugin_version = backend.plugin_version(),
+          .reproducible = backend.requires_reproducible()};
 }
 
 std::string RunContext::device() const {
@@ -43,6 +44,7 @@ std::string RunContext::identity() const {
   if (!plugin_version.empty()) text += " " + plugin_version;
   if (!plugin_digest.empty())
     text += fmt::format(" (SHA-256 {})", plugin_digest.substr(0, kDigestDigitsShown));
+  if (reproducible) text += " with --reproducible";
   text += " on " + device();
   if (!build.commit.empty()) text += ", fhegpu's commit " + build.commit;
   return text;
@@ -170,6 +172,10 @@ std::vector<std::string> remarks_on(const RunResults& baseline, const RunResults
     compare("the memory's clock in MHz", a.gpu->memory_clock_mhz, b.gpu->memory_clock_mhz);
   }
   compare("fhegpu's compiler", a.build.compiler, b.build.compiler);
+  if (a.reproducible != b.reproducible) {
+    remarks.push_back(
+        fmt::format("only the {} has --reproducible", a.reproducible ? "baseline" : "current run"));
+  }
 
   std::set<std::string> about_sets;
   for (const CaseResult& result : common_cases(baseline, current)) {
@@ -187,6 +193,7 @@ std::optional<std::string> why_not_one_run(const RunContext& a, const RunContext
   if (a.backend != b.backend) return differ("backends", a.backend, b.backend);
   if (a.plugin_digest != b.plugin_digest) return "their plugins are different builds";
   if (a.label != b.label) return differ("labels", '"' + a.label + '"', '"' + b.label + '"');
+  if (a.reproducible != b.reproducible) return "only one has --reproducible";
   if (a.keys_digest != b.keys_digest) return "their --keys are not the same";
   if (a.seed != b.seed) return differ("seeds", seed_text(a.seed), seed_text(b.seed));
   const auto source = [](const Build& build) { return build.version + " " + build.commit; };

@@ -68,6 +68,7 @@ struct RunContext {
   std::string plugin_version{};
   std::string keys_digest{};  ///< A digest of the files of `--keys`; empty for keys from the seed.
   backends::TimingMethod method{};
+  bool reproducible = false;   ///< Whether `--reproducible` was given.
   std::string shard{};         ///< Such as "2/4", if the run is a part of a sweep.
   std::string sweep_digest{};  ///< A digest of the cases of all parts of that sweep.
   size_t unfinished = 0;       ///< Cases that were still to run.
@@ -103,7 +104,7 @@ std::vector<std::string> remarks_on(const RunResults& baseline, const RunResults
 bool have_the_same_keys(const RunContext& a, const RunContext& b);
 
 /// Two runs can be parts of one only if they are comparable, and also agree in their backend,
-/// label, keys, seed and build.
+/// label, keys, seed, build and `--reproducible`.
 std::optional<std::string> why_not_one_run(const RunContext& a, const RunContext& b);
 
 /// Objects if one of `cases` uses a companion that has other values in each of two runs, and so

@@ -4,6 +4,10 @@
 #include "app/harness/runner.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <deque>
+
+#include <fmt/format.h>
 
 #include "app/harness/call.hpp"
 #include "app/harness/timing.hpp"
@@ -27,7 +31,7 @@ double HostSpeedMeter::measure_speed(const PlannedCase& planned, Seed seed) cons
   first.job->run();
   first.subject->check(*first.job, inspection);
   AlternatingCalls calls(first, seed, [&](Seed other) { return planned.make(other); }, inspection);
-  return measure([&] { return calls.time({}); }, backends::host_device(),
+  return measure([&] { return AlternatingCalls::time({&calls, 1}, {}); }, backends::host_device(),
                  first.subject->work(*first.job), kSampling)
       .per_second();
 }
@@ -37,7 +41,8 @@ std::optional<CpuBaseline> HostSpeedMeter::speed_of(const PlannedCase& planned, 
   if (backend_ == nullptr || planned.key_bytes() > kLargestKeyBytes) return {};
   PlannedCase smaller = planned;
   CaseId& id = smaller.id;
-  id.batch = std::min(id.batch, 2 * host_threads());
+  id.batch = std::min(id.batch, 8 * host_threads());
+  id.streams.reset();
   if (id.log_size) id.log_size = std::min(*id.log_size, kLargestLogSize);
   try {
     if (!speeds_.contains(id)) speeds_[id] = measure_speed(smaller, seed);
@@ -69,7 +74,7 @@ void record_failure(const Diff& diff, const PlannedCase& planned, CaseResult& re
 /// until kFewestCheckedBits are reached. Throws Unsupported if kMostExtraCalls do not suffice.
 void check_enough_outputs(const PlannedCase& planned, Seed seed, const Call& first,
                           Inspection& inspection) {
-  // The first Alternation::kCalls seeds belong to the calls that are timed.
+  // The first AlternatingCalls::kCalls seeds belong to the calls that are timed.
   for (size_t draw = AlternatingCalls::kCalls; inspection.checked_bits() < kFewestCheckedBits;
        ++draw) {
     if (draw == kMostExtraCalls) {
@@ -93,6 +98,25 @@ void check_second_run(const Call& first, const Inspection& inspection) {
   } catch (const WrongResult& wrong) {
     fail_with_arrays(wrong.diff(), first, inspection);
   }
+}
+
+void check_reproducibility(const Call& first, Inspection& inspection) {
+  try {
+    first.subject->check_reproducibility(*first.job, inspection);
+  } catch (const WrongResult& wrong) {
+    fail_with_arrays(wrong.diff(), first, inspection);
+  }
+}
+
+/// Returns the work of all streams together. They read one key, which they may share in the cache.
+Work work_of_streams(Work work, size_t streams) {
+  const auto factor = static_cast<double>(streams);
+  work.items *= factor;
+  work.bytes *= factor;
+  for (auto& [resource, amount] : work.demands) {
+    if (resource != backends::Resource::kMemory) amount *= factor;
+  }
+  return work;
 }
 
 }  // namespace
@@ -143,6 +167,7 @@ Inspection Runner::inspection_of(const PlannedCase& planned, CaseResult& result)
   };
   return {backend_,
           {.variant = planned.variant,
+           .streams = planned.id.streams.value_or(1),
            .run_stages = !settings_.profile,
            .keep_inputs = settings_.keep_arrays,
            .on_failure = on_failure},
@@ -159,8 +184,10 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
   Call first;
   in_range("set-up", [&] {
     first.subject = planned.make(settings_.seed);
-    first.job = backend_.prepare(first.subject->task(), planned.variant);
+    first.job = backend_.prepare(first.subject->task(), planned.variant,
+                                 backend_.arrays_on({0, planned.id.streams.value_or(1)}));
   });
+  result.is_reproducible = first.job->is_reproducible();
   result.variant = first.job->variant();
   if (first.job->configuration() != result.variant) {
     result.configuration = first.job->configuration();
@@ -178,7 +205,11 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
     if (settings_.purpose == Purpose::kNoise || settings_.profile) return;
     // Work on a stream that the backend has not declared would also escape the timer.
     check_second_run(first, inspection);
-    if (settings_.purpose != Purpose::kVerify) return;
+    const bool verifies = settings_.purpose == Purpose::kVerify;
+    if (result.is_reproducible && (verifies || backend_.requires_reproducible())) {
+      check_reproducibility(first, inspection);
+    }
+    if (!verifies) return;
     calls_.run(planned, settings_.seed, first, inspection);
     check_enough_outputs(planned, settings_.seed, first, inspection);
   });
@@ -193,12 +224,28 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
 
 Timing Runner::time(const PlannedCase& planned, const Call& first, Overheads overheads,
                     Inspection& inspection) {
-  AlternatingCalls calls(
-      first, settings_.seed, [&](Seed other) { return planned.make(other); }, inspection);
+  const size_t streams = inspection.options().streams;
+  const auto make = [&](Seed other) { return planned.make(other); };
+  std::deque<Call> others;  // The first call of each further stream.
+  std::vector<AlternatingCalls> calls;
+  calls.reserve(streams);
+  calls.emplace_back(first, settings_.seed, make, inspection);
   check_enough_outputs(planned, settings_.seed, first, inspection);
-  Timing timing = measure([&] { return calls.time(settings_.method); }, backend_.device(),
-                          first.subject->work(*first.job));
-  timing.scratch_bytes = first.job->arrays().scratch_bytes();
+  for (size_t index = 1; index < streams; ++index) {
+    // No two streams have the same inputs, or one could pass with another's outputs.
+    const Seed seed = settings_.seed + kMostExtraCalls + index * AlternatingCalls::kCalls;
+    others.push_back(make_later_call(fmt::format("call on stream {}", index), make(seed),
+                                     backend_.arrays_on({index, streams}), first, inspection));
+    calls.emplace_back(others.back(), seed, make, inspection);
+  }
+  if (const char* const queues = std::getenv(kConnectionsVariable);
+      queues != nullptr && streams > 1 && backend_.gpu()) {
+    inspection.note(fmt::format("{}={}", kConnectionsVariable, queues));
+  }
+  Timing timing =
+      measure([&] { return AlternatingCalls::time(calls, settings_.method); }, backend_.device(),
+              work_of_streams(first.subject->work(*first.job), streams));
+  timing.scratch_bytes = streams * first.job->arrays().scratch_bytes();
   overheads.transfers = first.job->time_transfers();
   timing.overheads = overheads;
   if (!settings_.method.host_to_host) {

@@ -8,13 +8,15 @@
 //      looks for the likely cause and the first wrong stage. After a right one, it lets the case
 //      repeat the call under stress. `noise` and `bench --profile` end here.
 //   3. It runs the job again behind a busy queue, and requires the same output. This finds work
-//      that was put on another stream, which would also escape the timer.
+//      that was put on another stream, which would also escape the timer. If the job promises
+//      reproducible words, `verify` then checks that, and so does `bench --reproducible`.
 //   4. For `verify`, it makes the operation's further calls (CallSequence in call.hpp).
-//      For `bench`, it verifies two more calls with other inputs (Alternation in call.hpp).
+//      For `bench`, it verifies two more calls with other inputs (AlternatingCalls in call.hpp).
 //   5. It checks calls with new inputs until a random output would have passed all the checks less
 //      than once in 2^20 times. A few outputs of a noisy set are not enough for that.
 //   6. For `bench`, it times the three verified calls in turn until the median is steady or a limit
 //      is reached (timing.hpp), and compares every timed run's output with the verified one.
+//      With `--streams`, each stream has three such calls of its own, and all take a turn at once.
 //
 // So no time is ever reported for a run whose output was not checked.
 
@@ -44,6 +46,10 @@ class HostSpeedMeter {
   backends::Backend* backend_;
   std::map<CaseId, double> speeds_;
 };
+
+/// The environment variable that tells CUDA how many hardware queues to give a process's streams.
+/// Streams that share a queue may wait for each other.
+inline constexpr const char* kConnectionsVariable = "CUDA_DEVICE_MAX_CONNECTIONS";
 
 struct RunSettings {
   Purpose purpose;

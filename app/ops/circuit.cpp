@@ -11,6 +11,7 @@
 #include "app/checks/circuits.hpp"
 #include "app/checks/further_calls.hpp"
 #include "app/checks/phase_check.hpp"
+#include "app/checks/reproducibility.hpp"
 #include "app/harness/timing.hpp"
 #include "app/model/host.hpp"
 #include "app/ops/default_cases.hpp"
@@ -66,6 +67,27 @@ backends::CircuitTask::RoundTables tables_of(const circuit::Round& round, const 
   return {std::move(tables), {round.tables_of_items(instances)}};
 }
 
+/// Returns a circuit's instances as the items of checks::check_reproducibility().
+checks::Items items_of(const backends::CircuitTask& task) {
+  const Parameters& set = task.keys->parameters();
+  const auto excerpt = [&](const std::vector<size_t>& wanted) {
+    const size_t blocks = task.circuit.input_blocks;
+    std::vector<size_t> rows(wanted.size() * blocks);
+    for (size_t i = 0; i < rows.size(); ++i) rows[i] = wanted[i / blocks] * blocks + i % blocks;
+    backends::CircuitTask part = task;
+    part.instances = wanted.size();
+    part.inputs = task.inputs.select(rows);
+    for (size_t round = 0; round < part.rounds.size(); ++round) {
+      part.rounds[round].indices = {task.circuit.rounds[round].tables_of_items(part.instances)};
+    }
+    return checks::Excerpt{std::move(part), wanted};
+  };
+  const auto output = [](const backends::Task& any, const backends::Job& job, size_t instance) {
+    return checks::output_row(job, any.as<backends::CircuitTask>().instances, instance);
+  };
+  return {set, task.instances, excerpt, output, std::max<size_t>(1, task.circuit.bootstraps())};
+}
+
 class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
  public:
   CircuitCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
@@ -118,6 +140,12 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
             .demands =
                 harness::bootstrap_demands(set_, size.bootstraps * task.instances, job.product()),
             .circuit = size};
+  }
+
+  void check_reproducibility(const backends::Job& job, harness::Inspection& inspection) final {
+    checks::check_reproducibility(specific_task().random_inputs ? checks::as_one_item(task(), set_)
+                                                                : items_of(specific_task()),
+                                  task(), job, inspection);
   }
 
   void check(const backends::Job& job, harness::Inspection& inspection) override {

@@ -4,12 +4,15 @@
 // outputs' phases and by one step (see pbs.cpp). A value that a kernel reads from the wrong bits
 // gives another rotation, and so a wrong phase.
 
+#include <numeric>
+
 #include "app/backends/library_backend.hpp"
 #include "app/backends/plugin/plugin_backend.hpp"
 #include "app/backends/reference_backend.hpp"
 #include "app/checks/bounds.hpp"
 #include "app/checks/edited_tasks.hpp"
 #include "app/checks/phase_check.hpp"
+#include "app/checks/reproducibility.hpp"
 #include "app/checks/stage_checks.hpp"
 #include "app/harness/timing.hpp"
 #include "app/ops/default_cases.hpp"
@@ -95,6 +98,31 @@ backends::BootstrapTask bootstrap_of(const DecompressionTask& task) {
       .output_indices = task.output_indices};
 }
 
+/// Returns a decompression's items, for checks::check_reproducibility(). A value cannot leave its
+/// GLWE, so an excerpt is the values from the start of the first wanted one's GLWE on.
+checks::Items items_of(const DecompressionTask& task) {
+  const auto excerpt = [&task](std::vector<size_t> items) {
+    const Packing& packing = task.keys->parameters().companions.packing;
+    const size_t first = items[0] - items[0] % packing.lwes_per_glwe;
+    items.resize(std::min(items.size(), task.count - first));
+    std::iota(items.begin(), items.end(), first);
+    const auto stored =
+        task.inputs[0].subspan(packing.list_words(first), packing.list_words(items.size()));
+    std::vector<Word> list(stored.begin(), stored.end());
+    // A list has zeros after its last value.
+    const size_t last_values = (items.size() - 1) % packing.lwes_per_glwe + 1;
+    const size_t bits = (packing.mask_words() + last_values) * packing.storage_bits % kWordBits;
+    if (bits > 0) list.back() &= (Word{1} << bits) - 1;
+    return checks::Excerpt{DecompressionTask{task.keys, {list, list.size()}, items.size(), {}},
+                           items};
+  };
+  const auto output = [](const backends::Task& any, const backends::Job& job, size_t item) {
+    const auto& own = any.as<DecompressionTask>();
+    return checks::output_row(job, own.count, own.output_indices[item]);
+  };
+  return {task.keys->companions().decompression->parameters(), task.count, excerpt, output};
+}
+
 class DecompressionCase : public harness::CaseOf<DecompressionTask> {
  public:
   DecompressionCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
@@ -128,6 +156,10 @@ class DecompressionCase : public harness::CaseOf<DecompressionTask> {
                         .product = job.product(),
                         .compared = 3},
                        inputs_, inspection);
+  }
+
+  void check_reproducibility(const backends::Job& job, harness::Inspection& inspection) final {
+    checks::check_reproducibility(items_of(specific_task()), task(), job, inspection);
   }
 
   /// Tries the stages of the bootstrap. If the backend gets the whole bootstrap right when it is

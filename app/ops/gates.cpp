@@ -11,6 +11,7 @@
 #include "app/checks/bounds.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/checks/phase_check.hpp"
+#include "app/checks/reproducibility.hpp"
 #include "app/ops/default_cases.hpp"
 #include "app/ops/operations.hpp"
 
@@ -92,6 +93,10 @@ class GatesCase final : public harness::CaseOf<backends::BootstrapTask> {
 
   [[nodiscard]] harness::Work work(const backends::Job& /*job*/) const override {
     return {"gates", static_cast<double>(first_sums_.size())};
+  }
+
+  void check_reproducibility(const backends::Job& job, harness::Inspection& inspection) final {
+    checks::check_reproducibility(checks::items_of(specific_task()), task(), job, inspection);
   }
 
   void check(const backends::Job& job, harness::Inspection& inspection) override {

@@ -12,6 +12,7 @@
 #include "app/checks/bounds.hpp"
 #include "app/checks/edited_tasks.hpp"
 #include "app/checks/phase_check.hpp"
+#include "app/checks/reproducibility.hpp"
 #include "app/harness/timing.hpp"
 #include "app/ops/default_cases.hpp"
 #include "app/ops/diagnosis.hpp"
@@ -72,6 +73,10 @@ class ManyLutCase : public harness::CaseOf<backends::BootstrapTask> {
         throw Unsupported(checks::kTooNoisyToCheck);
       }
     }
+  }
+
+  void check_reproducibility(const backends::Job& job, harness::Inspection& inspection) final {
+    checks::check_reproducibility(checks::items_of(specific_task()), task(), job, inspection);
   }
 
   void find_first_wrong_stage(const backends::Job& job, harness::Inspection& inspection) override {

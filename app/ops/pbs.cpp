@@ -13,6 +13,7 @@
 #include "app/checks/edited_tasks.hpp"
 #include "app/checks/likely_cause.hpp"
 #include "app/checks/phase_check.hpp"
+#include "app/checks/reproducibility.hpp"
 #include "app/checks/stage_checks.hpp"
 #include "app/checks/stress.hpp"
 #include "app/harness/timing.hpp"
@@ -100,6 +101,10 @@ class BootstrapCase final : public harness::CaseOf<backends::BootstrapTask> {
 
   void find_first_wrong_stage(const backends::Job& job, harness::Inspection& inspection) override {
     if (sample_) ops::find_first_wrong_stage(*sample_, job, inputs_, inspection);
+  }
+
+  void check_reproducibility(const backends::Job& job, harness::Inspection& inspection) final {
+    checks::check_reproducibility(checks::items_of(specific_task()), task(), job, inspection);
   }
 
   void stress(const harness::Call& call, harness::Inspection& inspection) override {

@@ -14,6 +14,7 @@
 #include "app/checks/further_calls.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/checks/phase_check.hpp"
+#include "app/checks/reproducibility.hpp"
 #include "app/harness/statistics.hpp"
 #include "app/harness/timing.hpp"
 #include "app/model/error.hpp"
@@ -59,6 +60,11 @@ class RandCase final : public harness::CaseOf<backends::RandTask> {
             .items = static_cast<double>(integers.count),
             .demands = harness::bootstrap_demands(
                 keys->parameters(), integers.count * integers.random_blocks(), job.product())};
+  }
+
+  void check_reproducibility(const backends::Job& job, harness::Inspection& inspection) final {
+    checks::check_reproducibility(checks::as_one_item(task(), specific_task().keys->parameters()),
+                                  task(), job, inspection);
   }
 
   void check(const backends::Job& job, harness::Inspection& inspection) override {

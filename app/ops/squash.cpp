@@ -12,6 +12,7 @@
 #include "app/checks/edited_tasks.hpp"
 #include "app/checks/noise_check.hpp"
 #include "app/checks/phase_check.hpp"
+#include "app/checks/reproducibility.hpp"
 #include "app/checks/stage_checks.hpp"
 #include "app/harness/timing.hpp"
 #include "app/noise/false_alarms.hpp"
@@ -73,6 +74,19 @@ KeyChoice input_key(const SquashTask& task) {
   return task.with_keyswitch ? KeyChoice::kLarge : KeyChoice::kSmall;
 }
 
+/// Returns a squash's items, for checks::check_reproducibility().
+checks::Items items_of(const SquashTask& task) {
+  const auto excerpt = [&task](const std::vector<size_t>& wanted) {
+    const LweList inputs = task.inputs.select(task.input_indices.at(wanted));
+    return checks::Excerpt{SquashTask{task.keys, inputs, {}, {}, task.with_keyswitch}, wanted};
+  };
+  const auto output = [](const backends::Task& any, const backends::Job& job, size_t item) {
+    const auto& own = any.as<SquashTask>();
+    return checks::output_row(job, own.inputs.count(), own.output_indices[item]);
+  };
+  return {task.keys->companions().squashing->parameters(), task.inputs.count(), excerpt, output};
+}
+
 class SquashCase : public harness::CaseOf<SquashTask> {
  public:
   SquashCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
@@ -120,6 +134,10 @@ class SquashCase : public harness::CaseOf<SquashTask> {
     // phases cannot show a wrong choice.
     check_drift(inspection);
     check_one_step(inputs_.below(key_.parameters().steps()), job, inspection);
+  }
+
+  void check_reproducibility(const backends::Job& job, harness::Inspection& inspection) final {
+    checks::check_reproducibility(items_of(specific_task()), task(), job, inspection);
   }
 
   void find_first_wrong_stage(const backends::Job& job, harness::Inspection& inspection) final {

@@ -68,6 +68,7 @@ Json json_of(const harness::RunContext& context) {
     if (!context.unrecorded_companions.contains(set.name))
       json["companions_recorded"].push_back(set.name);
   }
+  if (context.reproducible) json["reproducible"] = true;
   if (!context.label.empty()) json["label"] = context.label;
   if (!context.plugin_version.empty()) json["plugin_version"] = context.plugin_version;
   if (!context.plugin_digest.empty()) json["plugin_sha256"] = context.plugin_digest;
@@ -86,6 +87,7 @@ Json json_of(const harness::CaseId& id) {
   set_if(json, "in_place", id.in_place);
   set_if(json, "bits", id.bits);
   set_if(json, "bound", id.bound);
+  set_if(json, "streams", id.streams);
   return json;
 }
 
@@ -174,6 +176,7 @@ Json json_of(const harness::CaseResult& result) {
   if (!result.requested_variant.empty()) json["requested_variant"] = result.requested_variant;
   json["variant"] = result.variant;
   if (!result.configuration.empty()) json["configuration"] = result.configuration;
+  if (result.is_reproducible) json["reproducible"] = true;
   json["status"] = harness::status_name(result.status);
   if (result.status != harness::Status::kPass) json["reason"] = result.reason;
   if (result.refused) json["error"] = true;

@@ -135,6 +135,7 @@ harness::RunContext read_context(const io::Field& object) {
   read(object, "warm_cache", warm);
   context.method.cache = warm ? backends::Cache::kWarm : backends::Cache::kCold;
   read(object, "host_to_host", context.method.host_to_host);
+  read(object, "reproducible", context.reproducible);
   read(object, "label", context.label);
   read(object, "plugin_version", context.plugin_version);
   read(object, "plugin_sha256", context.plugin_digest);
@@ -164,6 +165,7 @@ harness::CaseId read_id(const io::Field& object) {
   read(object, "in_place", id.in_place);
   read(object, "bits", id.bits);
   read(object, "bound", id.bound);
+  read(object, "streams", id.streams);
   return id;
 }
 
@@ -298,6 +300,7 @@ harness::CaseResult read_case(const io::Field& object, const harness::RunContext
   read(object, "requested_variant", result.requested_variant);
   read(object, "variant", result.variant);
   read(object, "configuration", result.configuration);
+  read(object, "reproducible", result.is_reproducible);
   read(object, "reason", result.reason);
   read(object, "notes", result.notes);
   read(object, "replay", result.replay);

@@ -247,6 +247,14 @@ typedef struct fhegpu_plan_options {
   /* The bootstrap's variant; an operation without a bootstrap only checks the name. Null picks the
    * fastest whose own error keeps the set's failure probability. */
   const char* variant;
+  /* If 1, the plan is reproducible (see fhegpu_plan_is_reproducible()), or else FHEGPU_UNSUPPORTED.
+   * On a GPU that may take a slower kernel, which NVRTC compiles. The keys stay the same. */
+  uint32_t reproducible;
+  /* How many runs of this size you keep going at once, each on a stream of its own; up to 1024.
+   * With 0 or 1, the plan makes one run as short as it can. With more, it makes the most of one
+   * run's share of the GPU and of about 1 GB of scratch: a run takes longer, and all of them
+   * together less. Any number may in fact run. A host context ignores this. */
+  uint32_t streams;
 } fhegpu_plan_options;
 
 size_t fhegpu_plan_scratch_bytes(const fhegpu_plan* plan);
@@ -257,6 +265,12 @@ const char* fhegpu_plan_variant(const fhegpu_plan* plan);
 const char* fhegpu_plan_configuration(const fhegpu_plan* plan);
 /* Why the plan is slower than it could be, such as that NVRTC is missing; usually empty. */
 const char* fhegpu_plan_note(const fhegpu_plan* plan);
+/* 1 if the words of an output depend only on its key, its input and its table: not on the batch
+ * size, the position in the batch, the stream, options.streams, the free memory or any tuning. That
+ * holds among all such plans of one set and one options.variant, with one build of the library on
+ * one model of GPU or CPU. "exact" and "integer" give the same words everywhere. Many plans are
+ * reproducible without being asked. docs/reference/reproducibility.md has the details. */
+int fhegpu_plan_is_reproducible(const fhegpu_plan* plan);
 /* Work that was queued with it, and graphs that captured it, stay valid. Destroying a circuit's
  * plan may wait for the GPU, since it frees the circuit's tables. */
 void fhegpu_plan_destroy(fhegpu_plan* plan);

@@ -274,6 +274,7 @@ class Plan {
   [[nodiscard]] std::string variant() const { return fhegpu_plan_variant(get()); }
   [[nodiscard]] std::string configuration() const { return fhegpu_plan_configuration(get()); }
   [[nodiscard]] std::string note() const { return fhegpu_plan_note(get()); }
+  [[nodiscard]] bool is_reproducible() const { return fhegpu_plan_is_reproducible(get()) != 0; }
   [[nodiscard]] const fhegpu_plan* get() const { return handle_.get(); }
 
  protected:

@@ -31,7 +31,7 @@
 extern "C" {
 #endif
 
-#define FHEGPU_PLUGIN_VERSION 4
+#define FHEGPU_PLUGIN_VERSION 5
 
 typedef enum fhegpu_code {
   FHEGPU_OK = 0,
@@ -206,8 +206,9 @@ typedef struct fhegpu_plugin {
   fhegpu_product product;
   fhegpu_group_order group_order;
 
-  /* Makes the state that every other call gets. Two states may be in use at once, each by one
-   * thread at a time. With CUDA memory, `device` is the calling thread's device in every call. */
+  /* Makes the state that every other call gets. Two states, or `most_states`, may be in use at
+   * once, each by one thread at a time. With CUDA memory, `device` is the calling thread's device
+   * in every call. */
   fhegpu_status (*open)(int device, void** state);
   void (*close)(void* state);
   /* The state's cudaStream_t. If this is null, CUDA's legacy default stream. */
@@ -294,6 +295,14 @@ typedef struct fhegpu_plugin {
   /* Since version 4: the plugin's own version, such as a release number or a commit. Results record
    * it, and comparisons and reports show it. It may be null. */
   const char* version_string;
+
+  /* Since version 5: 1 promises that the words of an output depend only on its key, its input and
+   * its table, and not on the batch size, the position in the batch or the state. `verify` checks
+   * that. */
+  uint32_t reproducible;
+  /* How many states may be in use at once, if that is more than two. `bench --streams` takes a
+   * state, with keys of its own, for each stream. */
+  uint32_t most_states;
 } fhegpu_plugin;
 
 /* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The

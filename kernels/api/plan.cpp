@@ -14,12 +14,21 @@ constexpr size_t kFirstPlanOptionsBytes = 16;
 
 KeyedPlan::KeyedPlan(const fhegpu_context* owner, const fhegpu_parameter_set* given_set,
                      size_t items, const fhegpu_plan_options* options, Reads reads)
-    : set(checked_set(given_set, reads)), count(items) {
+    : set(checked_set(given_set, reads)),
+      count(items),
+      options_(read_sized(options, "options", kFirstPlanOptionsBytes)) {
   context = context_of(owner);
   require_range("count", count, 0, kMostItems);
-  const fhegpu_plan_options chosen = read_sized(options, "options", kFirstPlanOptionsBytes);
-  require_known_variant(*context, chosen.variant);
-  if (chosen.variant != nullptr) requested_variant_ = chosen.variant;
+  require_known_variant(*context, options_.variant);
+  require_range("options.reproducible", options_.reproducible, 0, 1);
+  require_range("options.streams", options_.streams, 0, kMostStreams);
+  if (options_.variant != nullptr) requested_variant_ = options_.variant;
+}
+
+fhegpu_plan_options KeyedPlan::options() const {
+  fhegpu_plan_options options = options_;
+  options.variant = requested_variant_ ? requested_variant_->c_str() : nullptr;
+  return options;
 }
 
 const Key& KeyedPlan::checked_key(const fhegpu_key* key, const char* name, const KeyLayout& layout,
@@ -58,6 +67,10 @@ const char* fhegpu_plan_configuration(const fhegpu_plan* plan) {
 
 const char* fhegpu_plan_note(const fhegpu_plan* plan) {
   return plan == nullptr ? "" : plan->choice().note.c_str();
+}
+
+int fhegpu_plan_is_reproducible(const fhegpu_plan* plan) {
+  return plan != nullptr && plan->choice().is_reproducible ? 1 : 0;
 }
 
 void fhegpu_plan_destroy(fhegpu_plan* plan) { delete plan; }

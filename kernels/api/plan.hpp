@@ -22,6 +22,8 @@ namespace fhegpu::kernels {
 
 /// The largest batch of a plan. It keeps the items' indices well within their 32 bits.
 inline constexpr size_t kMostItems = size_t{1} << 30;
+/// The most runs at once that a plan can be made for.
+inline constexpr u32 kMostStreams = 1024;
 
 /// Casts a caller's plan to `SpecificPlan`, the type that the C function named `maker` creates.
 /// Throws InvalidArgument if the plan is null or has another type.
@@ -42,10 +44,8 @@ struct KeyedPlan : fhegpu_plan {
   /// Starts checking the arrays of a run.
   [[nodiscard]] ArrayChecks array_checks() const { return {*context, count, set}; }
 
-  /// Returns the caller's options.variant, which may be null.
-  [[nodiscard]] const char* requested_variant() const {
-    return requested_variant_ ? requested_variant_->c_str() : nullptr;
-  }
+  /// Returns the caller's options, whose `variant` points into this plan unless it is null.
+  [[nodiscard]] fhegpu_plan_options options() const;
 
   // The next four functions check a caller's key and return a view of it. Each throws
   // InvalidArgument unless the key is complete and fits the plan. checked_key() is the general one,
@@ -67,7 +67,8 @@ struct KeyedPlan : fhegpu_plan {
   size_t count;
 
  private:
-  std::optional<std::string> requested_variant_;
+  fhegpu_plan_options options_;
+  std::optional<std::string> requested_variant_;  ///< A copy of the text of `options_.variant`.
 };
 
 /// A plan whose one key belongs to a companion of the set, such as a packing or a squashing key.

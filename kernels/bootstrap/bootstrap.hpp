@@ -61,10 +61,15 @@ struct Extraction {
   u32 stride;
 };
 
-/// Returns the variant with which a plan of any operation bootstraps.
-inline Variant variant_of(const KeyedPlan& plan) {
-  return safe_variant(plan.set, plan.requested_variant());
+/// Returns the variant with which a plan of the set bootstraps, for checked options.
+inline Variant variant_of(const ParameterSet& set, const fhegpu_plan_options& options) {
+  Variant variant = safe_variant(set, options.variant);
+  variant.reproducible = options.reproducible != 0;
+  variant.streams = std::max(options.streams, 1U);
+  return variant;
 }
+
+inline Variant variant_of(const KeyedPlan& plan) { return variant_of(plan.set, plan.options()); }
 
 /// Plans the bootstrap and its parts for one context. A variant that names no arithmetic gets the
 /// fastest that is not exact. A function throws NoKernel if the

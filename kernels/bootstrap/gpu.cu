@@ -111,7 +111,7 @@ struct KeybundleRoundTrip {
     if (key.ggsws.order == SlotOrder::kInterleaved) {
       stream_keybundles(work, multiprocessors, arrays.step_counters, stream);
     } else {
-      fourier_keybundles(work, stream);
+      fourier_keybundles(work, stream, /*may_vary=*/true);
     }
     fft::from_fourier(work.bundles, size_t{count} * shape.steps(), {bundles, shape}, key.fourier,
                       scratch, stream);
@@ -157,6 +157,7 @@ class OnGpu final : public Implementation {
     const BootstrapPlan chosen = compiled_plan(shape, count, variant, resources(), choice.note);
     choice.variant = chosen.chosen.configuration.name();
     choice.configuration = chosen.chosen.configuration.text();
+    choice.is_reproducible = chosen.is_reproducible;
     return gpu_.loaded(choice, chosen.scratch_bytes(), std::bind_front(enqueue, chosen),
                        placeholder_key(shape, chosen.key), BootstrapInputs{},
                        BootstrapOutputs(LweOutputs{}));

@@ -76,7 +76,84 @@ bool integers_are_faster(const BootstrapShape& shape, const DeviceLimits& device
   return arithmetic_cycles(by_ntt) < arithmetic_slowdown(by_fft) * arithmetic_cycles(by_fft);
 }
 
+/// Returns what each of `streams` runs has of a card when all run at once. It has at least one
+/// multiprocessor, and one cluster of each size that the card has.
+DeviceLimits share_of(DeviceLimits device, u32 streams) {
+  // A schedule takes at most three quarters of the free memory, so this keeps the scratch of all
+  // streams' rotations to 0.9 GB, unless one ciphertext on each needs more.
+  constexpr size_t kSharedFreeBytes = 1'200'000'000;
+  if (streams == 1) return device;
+  device.multiprocessors = std::max(1U, device.multiprocessors / streams);
+  for (u32& clusters : device.cluster_counts) {
+    if (clusters > 0) clusters = std::max(1U, clusters / streams);
+  }
+  device.memory_bytes_per_microsecond /= streams;
+  device.free_bytes = std::min(device.free_bytes, kSharedFreeBytes) / streams;
+  return device;
+}
+
 }  // namespace
+
+/// The configurations among which a planner chooses for one arithmetic. They follow from the shape,
+/// the card and the variant alone, so that neither tuning nor the lack of NVRTC can change a
+/// family.
+struct Planner::Choices {
+  std::vector<Kernel> kernels;
+  bool are_one_family = true;
+  /// Whether the throughput and the fixed-shape kernels must have Settings::reproducible.
+  bool need_the_setting = false;
+
+  static Choices of(Arithmetic arithmetic, const Variant& variant, const RotationProblem& problem) {
+    const auto runs = [&](Kernel kernel) { return !search_space(kernel, problem).empty(); };
+    const std::vector all{Kernel::kThroughput, Kernel::kLatency, Kernel::kFixedShape,
+                          Kernel::kResident, Kernel::kStaged};
+    const bool is_classic = !problem.shape.multi_bit();
+    if (variant.kernel) {
+      const bool has_several_families =
+          arithmetic == Arithmetic::kFft &&
+          (variant.kernel == Kernel::kFixedShape ||
+           (variant.kernel == Kernel::kThroughput && is_classic && !variant.settings));
+      const bool is_asked =
+          variant.reproducible || variant.configuration().settings.reproducible != 0;
+      return {
+          {*variant.kernel}, !has_several_families || is_asked, has_several_families && is_asked};
+    }
+    if (arithmetic != Arithmetic::kFft) return {all};
+    // These two are the fastest at every batch size, and a multi-bit set loses nothing by their
+    // family.
+    if (runs(Kernel::kThroughput) && (!is_classic || variant.reproducible)) {
+      return {.kernels = {Kernel::kThroughput, Kernel::kLatency}, .need_the_setting = is_classic};
+    }
+
+    const bool has_instances = runs(Kernel::kFixedShape);
+    const bool resident_differs =
+        runs(Kernel::kResident) && ResidentPlan::of(problem, {}).half_words;
+    if (!variant.reproducible) {
+      return {all, !has_instances && !resident_differs && !runs(Kernel::kLatency)};
+    }
+    if (has_instances) return {.kernels = {Kernel::kFixedShape}, .need_the_setting = true};
+    if (resident_differs) return {{Kernel::kStaged}};
+    return {{Kernel::kResident, Kernel::kStaged}};
+  }
+
+  /// Returns the configuration, but for the fixed-shape kernel its twin that has the setting, if
+  /// that is needed. Every instance has such a twin, which search_space() leaves out.
+  [[nodiscard]] Configuration adapted(Configuration configuration) const {
+    u32& setting = configuration.settings.reproducible;
+    if (need_the_setting && configuration.kernel == Kernel::kFixedShape) {
+      setting = std::max(setting, 1U);
+    }
+    return configuration;
+  }
+
+  [[nodiscard]] bool allow(const Configuration& configuration) const {
+    const Kernel kernel = configuration.kernel;
+    const bool has_the_setting = configuration.settings.reproducible != 0;
+    if (std::ranges::count(kernels, kernel) == 0) return false;
+    if (kernel == Kernel::kFixedShape) return has_the_setting == need_the_setting;
+    return kernel != Kernel::kThroughput || has_the_setting || !need_the_setting;
+  }
+};
 
 const Schedule& BootstrapPlan::schedule() const {
   return std::visit([](const auto& plan) -> const Schedule& { return plan.schedule; }, kernel);
@@ -101,20 +178,26 @@ PlanningResources PlanningResources::of_this_machine(const DeviceLimits& device,
 
 Planner::Planner(const BootstrapShape& shape, const DeviceLimits& device, const Variant& variant,
                  const PlanningResources& resources, Scope scope)
-    : problem_{shape, {}, 1, device} {
+    : problem_{shape, {}, 1, device}, streams_(variant.streams) {
   if (shape.steps() == 0) throw NoKernel("a bootstrap takes at least one step");
   if (!variant.arithmetic && integers_are_faster(shape, device)) {
     reasons_.emplace_back("the card has so little FP64 that the integer bootstrap is preferred");
     list(Arithmetic::kInteger, variant, resources, scope);
   }
-  if (candidates_.empty()) {
+  // A note here says that the integer bootstrap lacks only NVRTC. An FFT in its place would give
+  // other words than a machine with NVRTC does.
+  if (const bool is_stopgap = !note_.empty();
+      candidates_.empty() && !(is_stopgap && variant.reproducible)) {
     list(variant.arithmetic.value_or(Arithmetic::kFft), variant, resources, scope);
+    if (is_stopgap) is_reproducible_ = false;
   }
   if (!candidates_.empty()) return;
   std::string why;
   for (const std::string& reason : reasons_) why += "; " + reason;
   if (!note_.empty()) why += "; " + note_;
+  if (variant.reproducible && !note_.empty()) why += "; the variant exact needs no NVRTC";
   throw NoKernel("the ", variant.arithmetic ? variant.configuration().name() : "GPU's",
+                 variant.reproducible ? " reproducible" : "",
                  " bootstrap cannot run this shape on this GPU",
                  variant.settings ? " with these settings" : "", why);
 }
@@ -124,29 +207,30 @@ Planner::Planner(const BootstrapShape& shape, const DeviceLimits& device, const 
 void Planner::list(Arithmetic arithmetic, const Variant& variant,
                    const PlanningResources& resources, Scope scope) {
   problem_.key = key_form_of(arithmetic, variant, problem_.shape, problem_.device);
-  const bool is_built_in = take_rows(arithmetic, variant, built_in_rows(), Evidence::kBuiltInRow);
+  const Choices choices = Choices::of(arithmetic, variant, problem_);
+  is_reproducible_ = choices.are_one_family;
+  const bool is_built_in = take_rows(arithmetic, choices, built_in_rows(), Evidence::kBuiltInRow);
   if (resources.user_rows) {
     const StepShape step = StepShape::of(problem_.shape, problem_.key);
-    take_rows(arithmetic, variant, resources.user_rows->read(step, arithmetic), Evidence::kUserRow);
+    take_rows(arithmetic, choices, resources.user_rows->read(step, arithmetic), Evidence::kUserRow);
   }
 
   if (variant.settings) {
     candidates_.clear();
-    if (fits(variant.configuration(), problem_)) {
-      add(variant.configuration());
+    const Configuration configuration = choices.adapted(variant.configuration());
+    if (fits(configuration, problem_)) {
+      add(configuration);
     } else if (variant.kernel == Kernel::kFixedShape) {
-      reasons_.emplace_back(FixedPlan::broken_rule(problem_, *variant.settings));
+      reasons_.emplace_back(FixedPlan::broken_rule(problem_, configuration.settings));
     }
     return drop_what_cannot_be_compiled(resources);
   }
 
   const std::vector<Candidate> of_rows = candidates_;
-  for (size_t index = 0; index < kKernelNames.size(); ++index) {
-    const auto kernel = static_cast<Kernel>(index);
+  for (const Kernel kernel : choices.kernels) {
     const bool is_fixed = kernel == Kernel::kFixedShape;
     // A built-in shape runs at full speed with nothing compiled.
-    if (!variant.allows(kernel) || (is_fixed && is_built_in && scope == Scope::kWhatPlansUse))
-      continue;
+    if (is_fixed && is_built_in && scope == Scope::kWhatPlansUse) continue;
     const std::vector<Settings> space = search_space(kernel, problem_);
     if (is_fixed && space.empty() && arithmetic != Arithmetic::kExact &&
         !problem_.key.interleaved) {
@@ -155,9 +239,11 @@ void Planner::list(Arithmetic arithmetic, const Variant& variant,
                          " instance, as " + FixedPlan::why_no_instance(problem_));
     }
     for (const Settings& settings : space) {
-      const Configuration configuration{arithmetic, kernel, settings};
-      if (std::ranges::count(of_rows, configuration, &Candidate::configuration) == 0)
+      const Configuration configuration = choices.adapted({arithmetic, kernel, settings});
+      if (choices.allow(configuration) &&
+          std::ranges::count(of_rows, configuration, &Candidate::configuration) == 0) {
         add(configuration);
+      }
     }
   }
   drop_what_cannot_be_compiled(resources);
@@ -165,7 +251,10 @@ void Planner::list(Arithmetic arithmetic, const Variant& variant,
 
 /// Takes the rows that are for this shape and fit this card, as measurements and as candidates.
 /// Returns whether those serve small batches and large ones as well as all of the shape's rows do.
-bool Planner::take_rows(Arithmetic arithmetic, const Variant& variant,
+///
+/// A reproducible instance of the fixed-shape kernel is nearly the same code as the one without
+/// that setting, so the latter's row serves it too, unless it has one of its own at that batch.
+bool Planner::take_rows(Arithmetic arithmetic, const Choices& choices,
                         std::span<const TuningRow> rows, Evidence evidence) {
   const StepShape step = StepShape::of(problem_.shape, problem_.key);
   RotationProblem as_measured = problem_;
@@ -175,17 +264,24 @@ bool Planner::take_rows(Arithmetic arithmetic, const Variant& variant,
   std::set<u32> batches;
   std::set<u32> fitting_batches;
   for (const TuningRow& row : rows) {
-    const Configuration& configuration = row.configuration;
+    const Configuration configuration = choices.adapted(row.configuration);
     if (row.shape != step || configuration.arithmetic != arithmetic ||
-        !variant.allows(configuration.kernel) || row.batch == 0) {
+        !choices.allow(configuration) || row.batch == 0) {
       continue;
     }
+    const auto takes_its_place = [&](const TuningRow& other) {
+      return other.shape == step && other.batch == row.batch &&
+             other.configuration.settings.reproducible != 0;
+    };
+    if (configuration != row.configuration && std::ranges::any_of(rows, takes_its_place)) continue;
     batches.insert(row.batch);
     if (!fits(configuration, problem_)) continue;
     fitting_batches.insert(row.batch);
     as_measured.count = row.batch;
     measurements_.push_back(
-        {row, row.step_nanoseconds / 1e3 / predicted_step(configuration, as_measured), evidence});
+        {{step, row.batch, row.step_nanoseconds, configuration},
+         row.step_nanoseconds / 1e3 / predicted_step(row.configuration, as_measured),
+         evidence});
     if (std::ranges::count(candidates_, configuration, &Candidate::configuration) == 0)
       add(configuration);
   }
@@ -217,10 +313,18 @@ void Planner::drop_what_cannot_be_compiled(const PlanningResources& resources) {
   });
 }
 
-double Planner::predict(const Configuration& configuration, size_t count) const {
-  const RotationProblem problem{problem_.shape, problem_.key, std::max<size_t>(count, 1),
-                                problem_.device};
-  return predicted_step(configuration, problem) * problem.shape.steps();
+/// Returns the problem of one of `streams` runs of `count` ciphertexts each.
+RotationProblem Planner::shared_problem(size_t count, u32 streams) const {
+  return {problem_.shape, problem_.key, count, share_of(problem_.device, streams)};
+}
+
+/// Returns the model's time for `streams` runs at once, of `count` ciphertexts each.
+double Planner::predict(const Configuration& configuration, size_t count, u32 streams) const {
+  // If the card has fewer clusters, or multiprocessors, than there are streams, they take turns.
+  const double turns = std::max(
+      1.0, 1.0 * streams / problem_.device.clusters(configuration.settings.cluster_blocks));
+  return turns * problem_.shape.steps() *
+         predicted_step(configuration, shared_problem(std::max<size_t>(count, 1), streams));
 }
 
 /// Returns the measurement whose batch is nearest to `count`, among those of the configuration
@@ -250,15 +354,17 @@ const Planner::Measurement* Planner::nearest_measurement(size_t count,
 }
 
 std::vector<Candidate> Planner::ranked(size_t count) const {
-  const auto corrected = [&](const Configuration& configuration, size_t batch) {
-    const Measurement* const own = nearest_measurement(batch, &configuration);
-    return predict(configuration, batch) * (own != nullptr ? own->correction : 1);
+  // Rows were measured on the whole card, so those for the batch of all streams together apply.
+  const size_t total = count * streams_;
+  const auto corrected = [&](const Configuration& configuration, size_t batch, u32 streams = 1) {
+    const Measurement* const own = nearest_measurement(batch * streams, &configuration);
+    return predict(configuration, batch, streams) * (own != nullptr ? own->correction : 1);
   };
   // A row's configuration was the fastest at the row's batch. So if another is predicted to beat it
   // there, that prediction is too low by at least as much, and is raised at batches like the row's.
   constexpr double kWinnersLead = 1.01;
-  const Measurement* winner = nearest_measurement(count, nullptr);
-  if (winner != nullptr && !are_alike(count, winner->row.batch, problem_.device)) winner = nullptr;
+  const Measurement* winner = nearest_measurement(total, nullptr);
+  if (winner != nullptr && !are_alike(total, winner->row.batch, problem_.device)) winner = nullptr;
   const double least_of_others =
       winner == nullptr ? 0
                         : kWinnersLead * corrected(winner->row.configuration, winner->row.batch);
@@ -266,9 +372,9 @@ std::vector<Candidate> Planner::ranked(size_t count) const {
   std::vector<Candidate> candidates = candidates_;
   for (Candidate& candidate : candidates) {
     const Configuration& configuration = candidate.configuration;
-    const Measurement* const own = nearest_measurement(count, &configuration);
+    const Measurement* const own = nearest_measurement(total, &configuration);
     candidate.evidence = own != nullptr ? own->evidence : Evidence::kNone;
-    candidate.microseconds = corrected(configuration, count);
+    candidate.microseconds = corrected(configuration, count, streams_);
     if (winner == nullptr || own == winner) continue;
     candidate.microseconds *=
         std::max(1.0, least_of_others / corrected(configuration, winner->row.batch));
@@ -287,12 +393,12 @@ std::vector<std::pair<const char*, double>> Planner::explain(const Configuration
                                                              size_t count) const {
   const Settings& settings = configuration.settings;
   if (configuration.kernel != Kernel::kFixedShape || settings.reads_bundles != 0) return {};
-  const fixed_shape::StepCost terms =
-      fixed_shape::step_cost(fixed_shape::config_of(problem_, settings),
-                             FixedPlan::busiest_blocks(settings, problem_.device, count));
+  const fixed_shape::StepCost terms = fixed_shape::step_cost(
+      fixed_shape::config_of(problem_, settings),
+      FixedPlan::busiest_blocks(settings, problem_.device, count * streams_));
   double cycles = 0;
   for (const fixed_shape::CostTerm& term : terms) cycles += term.cycles();
-  const double per_cycle = predict(configuration, count) / cycles;
+  const double per_cycle = predict(configuration, count, streams_) / cycles;
   std::vector<std::pair<const char*, double>> parts;
   for (const fixed_shape::CostTerm& term : terms)
     parts.emplace_back(term.name, term.cycles() * per_cycle);
@@ -300,12 +406,15 @@ std::vector<std::pair<const char*, double>> Planner::explain(const Configuration
 }
 
 BootstrapPlan Planner::plan(size_t count, const Candidate& candidate) const {
-  const RotationProblem problem{problem_.shape, problem_.key, count, problem_.device};
   const Configuration& configuration = candidate.configuration;
-  return {problem.shape, count, problem.key, candidate,
-          with_plan_type(configuration.kernel, [&]<class Plan>(std::type_identity<Plan>) {
-            return KernelPlan(Plan::of(problem, configuration.settings));
-          })};
+  const KernelPlan kernel =
+      with_plan_type(configuration.kernel, [&]<class Plan>(std::type_identity<Plan>) {
+        Plan plan = Plan::of(shared_problem(count, streams_), configuration.settings);
+        // Other streams fill the multiprocessors that a last wave leaves idle.
+        if (streams_ > 1) plan.schedule.tail = {};
+        return KernelPlan(plan);
+      });
+  return {problem_.shape, count, problem_.key, candidate, kernel, is_reproducible_};
 }
 
 bool interleaves_key(const BootstrapShape& shape, const DeviceLimits& device) {

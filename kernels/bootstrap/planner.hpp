@@ -3,6 +3,17 @@
 // The planner of a bootstrap on a GPU. It lists the configurations that fit the shape and the card,
 // predicts each one's time for the batch, and takes the least. It makes no CUDA call and compiles
 // nothing, so it can plan for any card.
+//
+// An FFT's words depend on how its kernel rounds. A family is a group of configurations that round
+// alike, and a planner that lists only one family is reproducible: its choice cannot change a word.
+//
+//     exact, integer               every configuration of the arithmetic
+//     fixed-shape                  the instances with Settings::reproducible
+//     latency and throughput       all but the classic throughput kernel without that setting
+//     resident and staged          both, unless the resident kernel keeps half words
+//
+// A plan for several streams is a plan for one stream's share of the card. So it takes the kernel
+// that needs the least of the multiprocessors' time, once the streams together fill the GPU.
 
 #include <functional>
 #include <variant>
@@ -54,6 +65,7 @@ struct BootstrapPlan {
   KeyForm key;
   Candidate chosen;
   KernelPlan kernel;
+  bool is_reproducible;  ///< Whether its planner lists only one family.
 
   [[nodiscard]] const Schedule& schedule() const;
   [[nodiscard]] size_t scratch_bytes() const;
@@ -65,7 +77,8 @@ class Planner {
   /// Whether to list the instances that must be compiled even for a shape that is built in.
   enum class Scope : u8 { kWhatPlansUse, kAll };
 
-  /// Throws NoKernel if no configuration can run the shape.
+  /// Throws NoKernel if no configuration can run the shape, or if the variant asks for
+  /// reproducible words and the family that gives them needs NVRTC, which does not work.
   Planner(const BootstrapShape& shape, const DeviceLimits& device, const Variant& variant = {},
           const PlanningResources& resources = {}, Scope scope = Scope::kWhatPlansUse);
 
@@ -79,7 +92,8 @@ class Planner {
   /// Returns the reasons for the arithmetic, and for kernels that are missing by their nature.
   [[nodiscard]] const std::vector<std::string>& reasons() const { return reasons_; }
 
-  /// Returns all the configurations, from the fastest to the slowest for `count` ciphertexts.
+  /// Returns all the configurations, from the fastest to the slowest for `count` ciphertexts on
+  /// each of the variant's streams.
   [[nodiscard]] std::vector<Candidate> ranked(size_t count) const;
 
   /// Returns the model's time for `count` ciphertexts, with no correction by tuning, as named parts
@@ -100,17 +114,22 @@ class Planner {
     Evidence evidence;
   };
 
+  struct Choices;
+
   void list(Arithmetic arithmetic, const Variant& variant, const PlanningResources& resources,
             Scope scope);
-  bool take_rows(Arithmetic arithmetic, const Variant& variant, std::span<const TuningRow> rows,
+  bool take_rows(Arithmetic arithmetic, const Choices& choices, std::span<const TuningRow> rows,
                  Evidence evidence);
   void add(const Configuration& configuration);
   void drop_what_cannot_be_compiled(const PlanningResources& resources);
-  [[nodiscard]] double predict(const Configuration& configuration, size_t count) const;
+  [[nodiscard]] RotationProblem shared_problem(size_t count, u32 streams) const;
+  [[nodiscard]] double predict(const Configuration& configuration, size_t count, u32 streams) const;
   [[nodiscard]] const Measurement* nearest_measurement(size_t count,
                                                        const Configuration* of_only) const;
 
   RotationProblem problem_;
+  u32 streams_;
+  bool is_reproducible_ = false;
   std::vector<Candidate> candidates_;  ///< They have no time yet.
   std::vector<Measurement> measurements_;
   std::string note_;

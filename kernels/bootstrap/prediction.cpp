@@ -16,10 +16,12 @@ double moving_microseconds(const RotationProblem& problem, size_t ggsws) {
 /// Returns the time in which the whole GPU rotates and sums the terms of `count` keybundles. The
 /// rates, in 16-byte cells a cycle on a multiprocessor, are set by the look-ups of monomials. A
 /// card with little FP64 is bound sooner, by the five multiply-adds that a cell takes.
-double summing_microseconds(const RotationProblem& problem, size_t count) {
+double summing_microseconds(const RotationProblem& problem, size_t count, bool may_vary) {
   const BootstrapShape& shape = problem.shape;
   const DeviceLimits& device = problem.device;
-  const double fft_rate = bundles_with_shared_roots(shape.slots(), count) ? 6.5 : 3.7;
+  const bool shares_roots =
+      (may_vary || problem.key.limbs.exact()) && bundles_with_shared_roots(shape.slots(), count);
+  const double fft_rate = shares_roots ? 6.5 : 3.7;
   const double rate = problem.key.primes > 0 ? 2.5 : std::min(fft_rate, device.fp64_lanes / 5.0);
   const size_t cells = count * shape.terms() * problem.key.ggsw_bytes(shape) / sizeof(Complex);
   return static_cast<double>(cells) / rate / device.multiprocessors / device.cycles_per_microsecond;
@@ -55,7 +57,7 @@ double step_microseconds(const RotationProblem& problem, size_t count, const Ste
   const double key = moving_microseconds(problem, problem.shape.terms());
   if (!work.reads_bundles) return std::max(rotating, key);
   const double bundles = moving_microseconds(problem, count);
-  return key + std::max(bundles, summing_microseconds(problem, count)) +
+  return key + std::max(bundles, summing_microseconds(problem, count, work.bundles_may_vary)) +
          std::max(bundles, rotating);
 }
 

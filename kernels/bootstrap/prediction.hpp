@@ -28,6 +28,8 @@ struct StepWork {
   /// Whether a kernel of keybundle/ first writes each ciphertext's keybundle, which the step reads
   /// in place of the key.
   bool reads_bundles = false;
+  /// The argument `may_vary` of fourier_keybundles(), if the step reads keybundles.
+  bool bundles_may_vary = false;
 };
 
 /// Returns the time of one step of `count` ciphertexts on the problem's card, with its FP64 rate

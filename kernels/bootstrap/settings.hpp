@@ -1,8 +1,9 @@
 #pragma once
 
 // The choices that a blind rotation kernel leaves open once the shape is known: how it divides its
-// work among threads and thread blocks. They decide how fast a bootstrap is, and not what it
-// computes. The planner picks them, `fhegpu tune` times them, and variant.hpp writes them as text.
+// work among threads and thread blocks. They decide how fast a bootstrap is and how an FFT
+// rounds, and not what its outputs decrypt to. The planner picks them, `fhegpu tune` times them,
+// and variant.hpp writes them as text.
 
 #include "kernels/core/portable.hpp"
 
@@ -44,6 +45,9 @@ struct Settings {
   /// product. They shorten a step where a block has one ciphertext, since they wait for the key
   /// while the other threads transform.
   u32 product_threads = 0;
+  /// 1 if an FFT rounds in the one way that depends on none of the settings above, which takes more
+  /// instructions (fft/reproducible_butterflies.hpp). An NTT never rounds, and has 0.
+  u32 reproducible = 0;
 
   bool operator==(const Settings&) const = default;
 };

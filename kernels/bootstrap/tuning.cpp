@@ -86,7 +86,10 @@ void UserRows::keep(const TuningRow& row) const {
   const Arithmetic arithmetic = row.configuration.arithmetic;
   std::string text;
   for (const TuningRow& other : read(row.shape, arithmetic)) {
-    if (other.batch != row.batch) text += other.text() + "\n";
+    const bool is_replaced =
+        other.batch == row.batch &&
+        other.configuration.settings.reproducible == row.configuration.settings.reproducible;
+    if (!is_replaced) text += other.text() + "\n";
   }
   const std::string key = key_of(row.shape, arithmetic);
   if (const std::error_code error = cache_.write(key, text + row.text() + "\n")) {

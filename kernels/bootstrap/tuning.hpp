@@ -74,7 +74,8 @@ class UserRows {
   /// Returns the rows of a shape and an arithmetic, or none if their entry is missing or damaged.
   [[nodiscard]] std::vector<TuningRow> read(const StepShape& shape, Arithmetic arithmetic) const;
 
-  /// Stores a row in place of any for the same shape, arithmetic and batch. Throws Failure if it
+  /// Stores a row in place of any for the same shape, arithmetic, batch and
+  /// Settings::reproducible. Throws Failure if it
   /// could not be written.
   void keep(const TuningRow& row) const;
 

@@ -54,6 +54,7 @@ inline constexpr std::array<SettingName, sizeof(Settings) / sizeof(u32)> kSettin
     {"key_prefetch_depth", &Settings::key_prefetch_depth},
     {"least_threads", &Settings::least_threads},
     {"product_threads", &Settings::product_threads},
+    {"reproducible", &Settings::reproducible},
 }};
 
 struct Configuration {
@@ -93,6 +94,9 @@ struct Variant {
   std::optional<Arithmetic> arithmetic;
   std::optional<Kernel> kernel;
   std::optional<Settings> settings;  ///< Only a variant with a kernel has these.
+  // These two are the members of fhegpu_plan_options, and no part of a variant's text.
+  bool reproducible = false;  ///< Whether outputs must have the same words at every batch size.
+  u32 streams = 1;            ///< How many runs like the planned one share the GPU.
 
   /// Throws InvalidArgument, which names the word that it cannot read.
   static constexpr Variant parse(std::string_view text) {

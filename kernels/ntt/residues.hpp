@@ -104,19 +104,26 @@ FHEGPU_HOST_DEVICE i32 centered(i64 value, const Prime& p) {
   return rest < -p.value / 2 ? rest + p.value : rest;
 }
 
-/// A constant fraction of the torus, such as 1 / p, to 32 more bits than a word has. Multiplying by
+/// A constant fraction of the torus, such as 1 / p, to 64 more bits than a word has. Multiplying by
 /// it takes a residue back to the torus. `Word` is u32 or u64.
 template <class Word>
 struct TorusFraction {
   Word nearest_word;
-  i32 rest;  ///< The fraction less that word, in units of 2^-32 of the word's lowest bit.
+  i32 rest;       ///< The fraction less that word, in units of 2^-32 of the word's lowest bit.
+  i32 fine_rest;  ///< The fraction less both, in units of 2^-64 of that bit.
 
-  /// Returns the fraction times `residue`, as the nearest word. The rounding must have no bias,
-  /// since decryption would add up a bias once for each 1 in the secret key.
+  /// Returns the fraction times `residue`, as exactly the nearest word. That has no bias, which
+  /// decryption would add up once for each 1 in the secret key. It is also the same for every
+  /// residue of a class, though which of them a transform leaves depends on its passes.
+  ///
+  /// In units of the lowest bit the product is a multiple of 1 / p, and so at least 1 / (2p), over
+  /// 2^-28, from a tie. The fraction's error adds at most 2^-34, and multiply_high() 2^-32.
   [[nodiscard]] FHEGPU_HOST_DEVICE Word times(i32 residue) const {
-    constexpr i64 kHalf = i64{1} << 31;
+    // The fine product is at most 2^30 in magnitude, so with the half it fits in 32 unsigned bits.
+    constexpr u32 kHalf = 1U << 31;
+    const u32 low = static_cast<u32>(multiply_high(residue, fine_rest)) + kHalf;
     return static_cast<Word>(residue) * nearest_word +
-           static_cast<Word>(multiply_add_wide(residue, rest, kHalf) >> 32);
+           static_cast<Word>(multiply_add_wide(residue, rest, low) >> 32);
   }
 };
 

@@ -44,8 +44,16 @@ class Field {
   /// Returns value / p as a fraction of the torus. `Word` is u32 or u64.
   template <class Word>
   [[nodiscard]] TorusFraction<Word> fraction(u64 value) const {
-    const u128 scaled = ((u128{value} << (8 * sizeof(Word) + 32)) + p_ / 2) / p_;
-    return {static_cast<Word>((scaled + (1U << 31)) >> 32), static_cast<i32>(scaled)};
+    // Long division gives the parts. Each is rounded to the nearest, and what remains is signed.
+    auto remainder = static_cast<i64>(value);
+    const auto next_part = [&](int bits) {
+      const i128 shifted = i128{remainder} << bits;
+      remainder = centered(static_cast<i64>(shifted % prime_.value), prime_);
+      return (shifted - remainder) / prime_.value;
+    };
+    // The elements of a list in braces are evaluated in order.
+    return {static_cast<Word>(next_part(8 * sizeof(Word))), static_cast<i32>(next_part(32)),
+            static_cast<i32>(next_part(32))};
   }
 
  private:

@@ -49,13 +49,13 @@ PlannedStage plan_modulus_switch(const ParameterSet& set, const Batch& batch) {
 }
 
 PlannedStage plan_rotation(const ParameterSet& set, const Batch& batch, size_t first_step,
-                           const char* variant) {
+                           const fhegpu_plan_options& options) {
   const BootstrapInputs inputs{view_of<LweInputs>(batch.inputs), view_of<GlweInputs>(batch.tables),
                                set.modulus_switch};
   const auto outputs = view_of<GlweOutputs>(batch.outputs);
   const auto planned =
       bootstrap_on(batch.context)
-          ->plan(cut_to(batch, set.bootstrap), batch.count, bootstrap::safe_variant(set, variant));
+          ->plan(cut_to(batch, set.bootstrap), batch.count, bootstrap::variant_of(set, options));
   const size_t first_ggsw = first_step * set.bootstrap.terms();
   return {planned.choice, planned.scratch_bytes,
           [=](const fhegpu_key* key, Scratch scratch, void* stream) {

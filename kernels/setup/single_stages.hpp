@@ -42,9 +42,9 @@ using PlannedStage = Planned<const fhegpu_key*>;
 /// Plans the modulus switch, whose outputs are rows of 32-bit degrees. It has no key.
 PlannedStage plan_modulus_switch(const ParameterSet& set, const Batch& batch);
 /// Plans the modulus switch and the blind rotation from `first_step` on, with a bootstrap key. Each
-/// output is a GLWE. `variant` is as in fhegpu_plan_options.
+/// output is a GLWE.
 PlannedStage plan_rotation(const ParameterSet& set, const Batch& batch, size_t first_step,
-                           const char* variant);
+                           const fhegpu_plan_options& options);
 /// Works like plan_rotation(), but with a squashing key and on GLWEs of 128-bit words.
 PlannedStage plan_rotation_128(SquashShape shape, const Batch& batch, size_t first_step);
 /// Plans the keybundles of each input, formed in the Fourier domain from a key of new_fft_key() and

@@ -116,11 +116,9 @@ TEST_CASE("an FFT whose error would grow too large in sums runs only if asked fo
   set.pbs_levels = 2;
   set.glwe_noise_deviation = 0;
   CHECK(BootstrapPlan(Context::host(), set, 1).variant() == "exact");
-  CHECK(BootstrapPlan(Context::host(), set, 1, {.struct_size = 0, .variant = "fft"}).variant() ==
-        "fft");
-  CHECK_THROWS_WITH(
-      KeyswitchPlan(Context::host(), set, 1, {.struct_size = 0, .variant = "fastest"}),
-      Catch::Matchers::StartsWith("options.variant"));
+  CHECK(BootstrapPlan(Context::host(), set, 1, {0, "fft", 0, 0}).variant() == "fft");
+  CHECK_THROWS_WITH(KeyswitchPlan(Context::host(), set, 1, {0, "fastest", 0, 0}),
+                    Catch::Matchers::StartsWith("options.variant"));
 }
 
 TEST_CASE("the choice of the exact variant follows the set's own noise level", "[library]") {

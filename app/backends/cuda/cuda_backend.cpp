@@ -30,22 +30,25 @@ class CudaBackend final : public LibraryBackend {
   [[nodiscard]] const Device& device() const override { return device_; }
 
   [[nodiscard]] std::optional<Planning> planning() const override {
-    return Planning(kernels::single_stages::planning_target(context().get()));
+    return Planning(kernels::single_stages::planning_target(context().get()))
+        .asking_for(requires_reproducible());
   }
 
   void compile(const Parameters& set, const std::string& configuration) const override {
     with_backend_errors([&] {
-      const BootstrapPlan unused(context(), library_set(set), 1,
-                                 {.struct_size = 0, .variant = configuration.c_str()});
+      const BootstrapPlan unused(context(), library_set(set), 1, plan_options(configuration, 1));
     });
   }
 
-  [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
+ private:
+  [[nodiscard]] std::unique_ptr<Backend> open_sibling() const override {
     return make_cuda_backend(gpu_);
   }
 
- private:
-  [[nodiscard]] void* stream() const override { return device_.stream().handle(); }
+  void* open_stream() override {
+    return with_backend_errors(
+        [&] { return kernels::StreamView(other_streams_.emplace_back()).handle(); });
+  }
 
   void require_bytes(size_t bytes, const std::string& purpose) const override {
     with_backend_errors([&] { kernels::require_device_bytes(bytes, purpose); });
@@ -98,6 +101,7 @@ class CudaBackend final : public LibraryBackend {
   GpuDescription gpu_;
   kernels::Stream stream_;
   CudaDevice device_;
+  std::vector<kernels::Stream> other_streams_;
 };
 
 }  // namespace

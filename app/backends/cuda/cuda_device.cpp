@@ -106,8 +106,32 @@ constexpr double kLongWorkMs = 10;
 CudaDevice::CudaDevice(int index, kernels::StreamView stream)
     : limits_(kernels::list_devices().devices.at(index).limits),
       stream_(stream),
-      flush_(limits_, stream),
+      flush_(std::make_shared<kernels::CacheFlush>(limits_, stream)),
       throttle_(index) {}
+
+CudaDevice::CudaDevice(const CudaDevice& first, kernels::StreamView stream)
+    : limits_(first.limits_), stream_(stream), flush_(first.flush_), throttle_(first.throttle_) {}
+
+std::unique_ptr<Device> CudaDevice::with_queue(void* stream) const {
+  return with_backend_errors(
+      [&] { return std::make_unique<CudaDevice>(*this, kernels::StreamView(stream)); });
+}
+
+void CudaDevice::fork_and_join(std::span<const Branch> branches) const {
+  std::vector<const CudaDevice*> others;
+  for (const Branch& branch : branches) {
+    if (branch.device != this) others.push_back(&dynamic_cast<const CudaDevice&>(*branch.device));
+  }
+  with_backend_errors([&] {
+    if (!others.empty()) reached_.record(stream_);
+    for (const CudaDevice* other : others) reached_.hold_up(other->stream_);
+    for (const Branch& branch : branches) branch.work();
+    for (const CudaDevice* other : others) {
+      other->reached_.record(other->stream_);
+      other->reached_.hold_up(stream_);
+    }
+  });
+}
 
 Device::Memory CudaDevice::allocate(size_t bytes) const {
   const auto buffer = with_backend_errors(
@@ -124,7 +148,7 @@ void CudaDevice::copy(std::byte* target, const std::byte* source, size_t bytes) 
 }
 
 void CudaDevice::flush(int times) const {
-  for (int i = 0; i < times; ++i) flush_(stream_);
+  for (int i = 0; i < times; ++i) (*flush_)(stream_);
 }
 
 void CudaDevice::keep_busy() const {

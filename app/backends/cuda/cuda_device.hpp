@@ -28,6 +28,8 @@ class ThrottleSensor {
 class CudaDevice final : public Device {
  public:
   CudaDevice(int index, kernels::StreamView stream);
+  /// Makes a device for another stream of the GPU, which shares the memory for flushing its cache.
+  CudaDevice(const CudaDevice& first, kernels::StreamView stream);
 
   [[nodiscard]] const kernels::DeviceLimits& limits() const { return limits_; }
   [[nodiscard]] kernels::StreamView stream() const { return stream_; }
@@ -36,6 +38,9 @@ class CudaDevice final : public Device {
   void fill(std::byte* target, size_t bytes, unsigned char value) const override;
   void copy(std::byte* target, const std::byte* source, size_t bytes) const override;
   void keep_busy() const override;
+  [[nodiscard]] void* queue() const override { return stream_.handle(); }
+  [[nodiscard]] std::unique_ptr<Device> with_queue(void* stream) const override;
+  void fork_and_join(std::span<const Branch> branches) const override;
   void run(const Enqueue& work) const override;
   [[nodiscard]] TimedRun time(HeadStart head_start, const Enqueue& untimed,
                               const Enqueue& work) const override;
@@ -51,10 +56,11 @@ class CudaDevice final : public Device {
 
   kernels::DeviceLimits limits_;
   kernels::StreamView stream_;
-  kernels::CacheFlush flush_;
+  std::shared_ptr<const kernels::CacheFlush> flush_;
   kernels::DeviceBuffer<Word> digest_{1};
   kernels::Event start_;
   kernels::Event stop_;
+  kernels::Event reached_;  ///< The place in this stream for which other streams wait.
   ThrottleSensor throttle_;
 };
 

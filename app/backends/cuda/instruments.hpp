@@ -27,6 +27,11 @@ class Event {
     check(cudaEventRecord(handle_.get(), stream.handle()), "record an event");
   }
 
+  /// Makes a stream's later work wait for the place where this event was last recorded.
+  void hold_up(StreamView stream) const {
+    check(cudaStreamWaitEvent(stream.handle(), handle_.get()), "make a stream wait");
+  }
+
   /// Returns whether the stream has got to this event, without waiting for it.
   [[nodiscard]] bool reached() const {
     const cudaError_t state = cudaEventQuery(handle_.get());

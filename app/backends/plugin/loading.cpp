@@ -24,7 +24,8 @@ namespace {
 /// The size of fhegpu_plugin in each version of the interface, from 1 on.
 constexpr std::array<size_t, FHEGPU_PLUGIN_VERSION> kPluginBytes{
     offsetof(fhegpu_plugin, general_indices), offsetof(fhegpu_plugin, torus),
-    offsetof(fhegpu_plugin, version_string), sizeof(fhegpu_plugin)};
+    offsetof(fhegpu_plugin, version_string), offsetof(fhegpu_plugin, reproducible),
+    sizeof(fhegpu_plugin)};
 
 }  // namespace
 
@@ -69,6 +70,7 @@ fhegpu_plugin load(const std::string& path) {
   require_at_most("modulus_switch_rule", plugin.modulus_switch_rule, FHEGPU_SWITCH_COMPENSATED);
   require_at_most("row_per_digit", plugin.row_per_digit, 1);
   require_at_most("packing_keeps_ties", plugin.packing_keeps_ties, 1);
+  require_at_most("reproducible", plugin.reproducible, 1);
   return plugin;
 }
 

@@ -4,6 +4,7 @@
 
 #include "app/backends/plugin/plugin_backend.hpp"
 
+#include <deque>
 #include <utility>
 
 #include <fmt/format.h>
@@ -29,11 +30,10 @@ void point_to(const Operand& operand, JobArrays& arrays, Wide*& wide, Narrow*& n
 class PluginBackend final : public Backend {
  public:
   PluginBackend(const fhegpu_plugin& plugin, std::string digest, std::optional<GpuDescription> gpu)
-      : plugin_(plugin),
-        digest_(std::move(digest)),
-        gpu_(std::move(gpu)),
-        state_(plugin_, gpu_ ? gpu_->index : 0),
-        gpu_device_(gpu_ ? make_cuda_device(*gpu_, state_.stream()) : nullptr) {}
+      : plugin_(plugin), digest_(std::move(digest)), gpu_(std::move(gpu)) {
+    void* const stream = open_stream();
+    if (gpu_) gpu_device_ = make_cuda_device(*gpu_, stream);
+  }
 
   [[nodiscard]] std::string name() const override { return plugin_.name; }
   [[nodiscard]] std::string plugin_digest() const override { return digest_; }
@@ -74,25 +74,34 @@ class PluginBackend final : public Backend {
 
   [[nodiscard]] bool takes_general_indices() const override { return plugin_.general_indices != 0; }
 
-  [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
+  [[nodiscard]] size_t most_streams() const override { return std::max(2U, plugin_.most_states); }
+
+ private:
+  [[nodiscard]] std::unique_ptr<Backend> open_sibling() const override {
     if (gpu_) use_gpu(*gpu_);
     return std::make_unique<PluginBackend>(plugin_, digest_, gpu_);
   }
 
- private:
+  void* open_stream() override {
+    const plugin::State& state = states_.emplace_back(plugin_, gpu_ ? gpu_->index : 0);
+    return gpu_ ? state.stream() : nullptr;
+  }
+
   Launch plan(const Stage& stage, const std::string& /*variant*/, JobArrays& arrays) override {
     if (!stage.on_plugin) throw Unsupported(stage.why_no_plugin);
     const bool black_box = traits().black_box;
     if (black_box && !stage.takes_black_box)
       throw Unsupported("a black box is not compared word for word");
-    return stage.on_plugin(
-        {plugin_, state_, device(), key_setup_ms_, arrays, variants()[0], black_box});
+    Launch launch = stage.on_plugin({plugin_, states_.at(arrays.stream().index), arrays.device(),
+                                     key_setup_ms_, arrays, variants()[0], black_box});
+    launch.is_reproducible = plugin_.reproducible != 0 || requires_reproducible();
+    return launch;
   }
 
   fhegpu_plugin plugin_;
   std::string digest_;
   std::optional<GpuDescription> gpu_;
-  plugin::State state_;
+  std::deque<plugin::State> states_;  ///< One for each stream.
   std::unique_ptr<Device> gpu_device_;
 };
 

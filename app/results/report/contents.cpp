@@ -112,6 +112,12 @@ Table runs_table(Runs runs) {
     for (size_t i = 0; i < runs.size(); ++i)
       table.rows[i].push_back(runs[i].results.context.*member);
   }
+  if (std::ranges::any_of(runs,
+                          [](const NamedRun& run) { return run.results.context.reproducible; })) {
+    table.columns.push_back({"--reproducible"});
+    for (size_t i = 0; i < runs.size(); ++i)
+      table.rows[i].emplace_back(runs[i].results.context.reproducible ? "yes" : "no");
+  }
   return table;
 }
 

@@ -58,6 +58,11 @@ bool has_a_circuit(const NamedRun& run) {
                              [](const harness::CaseResult& c) { return c.id.bits.has_value(); });
 }
 
+bool has_several_streams(const NamedRun& run) {
+  return std::ranges::any_of(run.results.cases,
+                             [](const harness::CaseResult& c) { return c.id.streams.has_value(); });
+}
+
 bool has_a_variance(const NamedRun& run) {
   return std::ranges::any_of(run.results.cases,
                              [](const harness::CaseResult& c) { return c.noise.has_value(); });
@@ -76,6 +81,11 @@ std::string csv(Runs runs) {
   if (has_circuits) text += ",bits,bound,bootstraps,rounds";
   const bool has_variances = std::ranges::any_of(runs, has_a_variance);
   if (has_variances) text += ",log2_detectable";
+  const bool has_streams = std::ranges::any_of(runs, has_several_streams);
+  if (has_streams) text += ",streams";
+  const bool has_reproducible = std::ranges::any_of(
+      runs, [](const NamedRun& run) { return run.results.context.reproducible; });
+  if (has_reproducible) text += ",reproducible";
   text += has_ratios ? ",first_run_speedup\r\n" : "\r\n";
   for (const auto& [name, results] : runs) {
     const SpeedUps ratios = has_ratios ? speed_ups(timed[0]->results, results) : SpeedUps{};
@@ -101,6 +111,8 @@ std::string csv(Runs runs) {
       if (has_variances)
         cells.push_back(result.noise ? fmt::format("{:g}", std::log2(result.noise->detectable))
                                      : "");
+      if (has_streams) cells.push_back(fmt::to_string(id.streams.value_or(1)));
+      if (has_reproducible) cells.push_back(fmt::to_string(result.is_reproducible));
       if (has_ratios) {
         const auto ratio = ratios.find(result.key());
         cells.push_back(ratio == ratios.end() ? "" : fmt::format("{:g}", ratio->second));

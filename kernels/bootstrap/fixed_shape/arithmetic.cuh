@@ -11,6 +11,7 @@
 #include "kernels/bootstrap/fixed_shape/config.hpp"
 #include "kernels/bootstrap/fixed_shape/constants.hpp"
 #include "kernels/bootstrap/rotation.hpp"
+#include "kernels/fft/reproducible_butterflies.hpp"
 #include "kernels/ntt/residues.hpp"
 #include "kernels/ptx/memory.cuh"
 #include "kernels/ptx/synchronization.cuh"
@@ -18,6 +19,10 @@
 namespace fhegpu::kernels::bootstrap::fixed_shape {
 
 /// The arithmetic of an FFT in doubles. L is the instance's Layout.
+///
+/// All instances of one shape that have L::kReproducible give the same words. Their butterflies do
+/// not depend on the passes, every sum over rows or terms runs in order with its multiply-adds
+/// written out, and a keybundle is formed here exactly as keybundle/fourier.cu stores it.
 template <class L>
 class FftArithmetic {
  public:
@@ -51,6 +56,9 @@ class FftArithmetic {
 
   /// Returns entry `index` of the twiddles of `node` and its descendants, from global memory.
   [[nodiscard]] FHEGPU_DEVICE fft::Twiddle subtree_twiddle(u32 node, u32 index) const {
+    if (L::kReproducible && index == 0) {
+      return fft::reproducible_twiddle(node, rotation_.fourier.twiddles(node & ~1U)[0]);
+    }
     return rotation_.fourier.twiddles(node)[static_cast<int>(index)];
   }
 
@@ -80,15 +88,19 @@ class FftArithmetic {
 
   /// Runs the inverse column pass on `x`, rounds the results to the torus, and adds them to
   /// `words`. The pass is a plain inverse DFT followed by a twist, which takes fewer operations
-  /// than merge(). The key's scale has already cancelled the factor N/2 that the inverse transform
-  /// leaves.
+  /// than merge(), but rounds differently for each radix. The key's scale has already cancelled the
+  /// factor N/2 that the inverse transform leaves.
   FHEGPU_DEVICE void merge_column(Point (&x)[L::kColumnRadix],
                                   Word (&words)[L::kColumnWords]) const {
-    fft::inverse_dft(x, constants_.dft);
+    if constexpr (L::kReproducible) {
+      fft::merge_reproducibly(x, constants_.top);
+    } else {
+      fft::inverse_dft(x, constants_.dft);
+    }
     FHEGPU_UNROLL
     for (int r = 0; r < L::kColumnRadix; ++r) {
       const fft::Twiddle w = constants_.untwist[r];
-      const Complex scaled = r == 0 ? x[r] : fft::shear(x[r], w.tan) * w.cos;
+      const Complex scaled = L::kReproducible || r == 0 ? x[r] : fft::shear(x[r], w.tan) * w.cos;
       words[r] += L::Words::from_scaled(scaled.re);
       words[r + L::kColumnRadix] += L::Words::from_scaled(scaled.im);
     }
@@ -99,12 +111,22 @@ class FftArithmetic {
 
   template <u32 Nodes, int Radix>
   FHEGPU_DEVICE void split(Cell (&x)[Radix], const fft::Twiddle* table, u32 node) const {
-    fft::split(x, fft::SubtreeTwiddles{table + node, Nodes});
+    const fft::SubtreeTwiddles twiddles{table + node, Nodes};
+    if constexpr (L::kReproducible) {
+      fft::split_reproducibly(x, twiddles);
+    } else {
+      fft::split(x, twiddles);
+    }
   }
 
   template <u32 Nodes, int Radix>
   FHEGPU_DEVICE void merge(Cell (&x)[Radix], const fft::Twiddle* table, u32 node) const {
-    fft::merge(x, fft::SubtreeTwiddles{table + node, Nodes});
+    const fft::SubtreeTwiddles twiddles{table + node, Nodes};
+    if constexpr (L::kReproducible) {
+      fft::merge_reproducibly(x, twiddles);
+    } else {
+      fft::merge(x, twiddles);
+    }
   }
 
   /// The stages that lie within one cell. An FFT's cell is a single slot, so it has none.

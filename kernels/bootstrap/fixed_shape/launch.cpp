@@ -13,12 +13,13 @@ namespace {
 /// Queues the kernel that writes the chunk's keybundles to `bundles`, and returns the rotation that
 /// reads them in place of the key. The keybundles are FFT spectra if the chunk's key has no primes,
 /// and NTT residues otherwise.
-Rotation with_bundles(const Chunk& chunk, std::byte* bundles, StreamView stream) {
+Rotation with_bundles(const Chunk& chunk, const Settings& settings, std::byte* bundles,
+                      StreamView stream) {
   Rotation rotation = chunk.rotation;
   const u32 steps = rotation.shape.steps();
   if (rotation.ntt_key.primes == 0) {
     const FourierBundling work = chunk.bundling(0, steps, reinterpret_cast<Complex*>(bundles));
-    fourier_keybundles(work, stream);
+    fourier_keybundles(work, stream, /*may_vary=*/settings.reproducible == 0);
     return chunk.rotation_by(work);
   }
   auto* const cells = reinterpret_cast<ntt::Cell*>(bundles);
@@ -71,7 +72,7 @@ void rotate(const FixedPlan& plan, const Chunk& chunk, Scratch scratch, StreamVi
   chunk.switch_inputs(stream);
   const Rotation rotation =
       plan.bundle_bytes > 0
-          ? with_bundles(chunk, plan.take_arrays(chunk.rotation.count, scratch), stream)
+          ? with_bundles(chunk, config, plan.take_arrays(chunk.rotation.count, scratch), stream)
           : chunk.rotation;
   // A Wave is the work of one launch, which may be more blocks than the GPU runs at once. A chunk
   // takes one launch, unless it is a split tail (schedule.hpp).

@@ -63,6 +63,7 @@ struct Layout {
   static constexpr u32 kTerms = kShape.terms;
   static constexpr bool kMultiBit = kShape.multi_bit;
   static constexpr bool kReadsBundles = kConfig.reads_bundles != 0;
+  static constexpr bool kReproducible = kConfig.reproducible != 0;
   static constexpr u32 kCells = kShape.cells();
   /// How the accumulator's coefficients are kept: as the top 32 bits of the torus, or as all 64.
   using Words = std::conditional_t<kShape.word_bytes == sizeof(u32), HalfWords, WholeWords>;

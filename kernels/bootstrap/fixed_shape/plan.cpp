@@ -22,6 +22,10 @@ bool is_built_in(const Config& config) { return kBuiltIn.index_of(config) < kBui
 
 namespace {
 
+/// How much longer a step takes with Settings::reproducible, by a count of its instructions: the
+/// selections at the start of each pass, the unfused products, and the longer inverse column pass.
+constexpr double kReproducibleSlowdown = 1.1;
+
 /// Returns the thread blocks, or clusters, that the GPU runs at once.
 u32 wave_subbatches(const Settings& settings, const DeviceLimits& device) {
   return device.clusters(settings.cluster_blocks) * settings.blocks_per_multiprocessor;
@@ -47,10 +51,12 @@ double FixedPlan::predict(const RotationProblem& problem, const Settings& settin
     StepWork work{
         .ciphertexts = static_cast<double>(blocks * config.ciphertexts) / config.cluster_blocks,
         .cycles = 0,
-        .reads_bundles = config.reads_bundles != 0};
+        .reads_bundles = config.reads_bundles != 0,
+        .bundles_may_vary = config.reproducible == 0};
     for (const fixed_shape::CostTerm& term : fixed_shape::step_cost(config, blocks)) {
       work.cycles += term.cycles();
     }
+    if (config.reproducible != 0) work.cycles *= kReproducibleSlowdown;
     return step_microseconds(problem, count, work);
   };
   if (config.reads_bundles != 0)

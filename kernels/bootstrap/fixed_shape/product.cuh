@@ -343,7 +343,8 @@ class Product {
         const Cell key = take_key(slice, term * kEntries + entry);
         FHEGPU_UNROLL
         for (u32 c = 0; c < kItemCiphertexts; ++c) {
-          bundles[c][entry] = Arithmetic::add_product(bundles[c][entry], monomials[c], key);
+          // The order of the factors decides the rounding, and is that of Monomials::bundle().
+          bundles[c][entry] = Arithmetic::add_product(bundles[c][entry], key, monomials[c]);
         }
       }
     }

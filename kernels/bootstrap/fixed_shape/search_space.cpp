@@ -239,6 +239,9 @@ const char* FixedPlan::broken_rule(const RotationProblem& problem, const Setting
   if (settings.reads_bundles > u32{problem.shape.multi_bit()}) {
     return "reads_bundles must be 0 or, for a multi-bit set, 1";
   }
+  if (settings.reproducible > u32{problem.key.primes == 0}) {
+    return "reproducible must be 0 or, for an FFT, 1";
+  }
   // Each check relies on those before it.
   const Config config = fixed_shape::config_of(problem, settings);
   for (const auto check : {check_transform, check_threads, check_product}) {

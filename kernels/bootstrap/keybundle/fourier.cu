@@ -102,14 +102,15 @@ __global__ __launch_bounds__(kThreads, 3) void bundle_with_shared_roots(
 
 }  // namespace
 
-void fourier_keybundles(const FourierBundling& work, StreamView stream) {
+void fourier_keybundles(const FourierBundling& work, StreamView stream, bool may_vary) {
   if (work.key.order != SlotOrder::kNatural) {
     throw Failure("these keybundles take a key in natural order");
   }
   if (work.count == 0) return;
   const size_t blocks = size_t{work.steps} * blocks_per_spectrum(work.key);
   with_terms(work.degrees.terms, [&](auto terms) {
-    if (bundles_with_shared_roots(work.key.slots, work.count)) {
+    if ((may_vary || work.key.limbs.exact()) &&
+        bundles_with_shared_roots(work.key.slots, work.count)) {
       launch(bundle_with_shared_roots<terms>, {blocks, kThreads, sizeof(fft::SharedRoots)}, stream,
              work);
     } else {

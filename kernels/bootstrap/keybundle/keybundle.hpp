@@ -40,8 +40,9 @@ struct FourierBundling {
 };
 
 /// Queues keybundles as an FFT bootstrap reads them, from a key in SlotOrder::kNatural
-/// (fourier.cu).
-void fourier_keybundles(const FourierBundling& work, StreamView stream);
+/// (fourier.cu). With `may_vary`, some batch sizes take a faster kernel that rounds differently. An
+/// exact key always may, since its rounding errors never reach the outputs.
+void fourier_keybundles(const FourierBundling& work, StreamView stream, bool may_vary = false);
 
 /// How far a running kernel has got with writing keybundles.
 struct BundleProgress {
