@@ -86,6 +86,7 @@ class Sweep {
     backend_ = backends::open_backend(options_.backend.name, options_.backend.device,
                                       options_.backend.plan_for);
     timer_.stop();
+    if (options_.backend.reproducible) backend_->require_reproducible();
     if (options_.params.empty()) sets = load_sets(default_sets(options_, *backend_));
     keep_sets_for(*backend_, options_.only_set, sets);
     std::ranges::for_each(sets.sets,
