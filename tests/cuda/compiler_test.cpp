@@ -21,8 +21,10 @@ namespace {
 
 jit::Program random_program(const char* card, size_t index) {
   const test::Instance instance = test::random_instance(backends::Planning::for_card(card), index);
+  bootstrap::Variant variant = bootstrap::Variant::parse(instance.configuration);
+  variant.reproducible = index % 3 == 2;
   const bootstrap::Planner planner(backends::kernel_set(instance.set).bootstrap, test::card(card),
-                                   bootstrap::Variant::parse(instance.configuration));
+                                   variant);
   return bootstrap::fixed_shape::program_of(
       std::get<bootstrap::FixedPlan>(planner.plan(1).kernel).config);
 }
@@ -50,7 +52,7 @@ TEST_CASE("a sample of instances compiles for every supported architecture", "[c
       {75, "t4"},    {80, "a100"},     {86, "rtx3090"}, {87, "orin"},
       {89, "l4"},    {90, "h100"},     {100, "b200"},   {103, "b200"},
       {110, "b200"}, {120, "rtx5090"}, {121, "rtx5090"}};
-  // Of three consecutive instances, one has an NTT and two an FFT.
+  // Of three consecutive instances, one has an NTT, one an FFT, and one a reproducible FFT.
   constexpr size_t kEach = 3;
   std::atomic<int> expected = 0;
   parallel_for(kEach * targets.size(), [&](size_t index) {

@@ -207,18 +207,24 @@ TEST_CASE("an integer product is the torus's but for the key's rounding", "[kern
   }
 }
 
-TEST_CASE("a residue goes to the nearest word of the torus", "[kernels]") {
+TEST_CASE("every residue of a class goes to the nearest word of the torus", "[kernels]") {
   std::mt19937_64 random(3);
   for (u32 index = 0; index < kMostPrimes; ++index) {
     const TorusFraction<u32> inverse = UniformConstants::of_prime(index).to_half_words[0];
     const i32 prime = kPrimes[index];
-    CHECK(inverse.times(0) == 0);
-    for (int draw = 0; draw < 1000; ++draw) {
-      const i32 residue = static_cast<i32>(random()) % (prime / 2);
-      const double exact = std::ldexp(residue, 32) / prime;
-      // The fraction's own rounding, of 2^-33, is multiplied by a residue below 2^26.
-      REQUIRE(std::abs(static_cast<i32>(inverse.times(residue)) - exact) <= 0.5 + 0x1p-7);
-    }
+    const auto check_class_of = [&](i64 residue) {
+      const i128 scaled = i128{(residue % prime + prime) % prime} << 32;
+      const auto nearest = static_cast<u32>((scaled + prime / 2) / prime);
+      for (i64 other = residue % prime - i64{15} * prime; other <= kMost; other += prime) {
+        REQUIRE(inverse.times(static_cast<i32>(other)) == nearest);
+      }
+    };
+    for (int draw = 0; draw < 1000; ++draw) check_class_of(static_cast<i32>(random()));
+    // The two classes nearest to a tie have residue * 2^32 = (p +- 1) / 2 modulo p, and so are plus
+    // and minus 2^-33.
+    i64 tie = 1;
+    for (int bit = 0; bit < 33; ++bit) tie = (tie + tie % 2 * prime) / 2;
+    for (const i64 residue : {i64{0}, tie, -tie}) check_class_of(residue);
   }
 }
 

@@ -2,6 +2,7 @@
 // operations that are not in batches.cpp or companions.cpp.
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <cstring>
 
@@ -26,7 +27,9 @@ std::vector<std::uint32_t> degrees_of(const fhegpu_batch& batch, size_t index) {
 fhegpu_status open(int /*device*/, void** state) {
   if (has("cannot-open")) return {FHEGPU_FAILED, "no licence"};
   if (has("crash-in-open")) std::abort();
+  static std::atomic<size_t> opened = 0;
   *state = new State;
+  state_of(*state).number = opened++;
   return kOk;
 }
 
@@ -158,6 +161,52 @@ fhegpu_status run_bit_reverse(void* state, const fhegpu_bit_reversal* request) {
   return kOk;
 }
 
+/// The entry points that disturbed() calls.
+fhegpu_plugin undisturbed;
+
+/// Returns what a fault adds to the first word of an output. A small number leaves the output
+/// right, so that only a comparison with another call can show it.
+Word disturbance(const State& state, const fhegpu_batch& batch, size_t row) {
+  if (has("depends-on-batch") || has("promises-but-depends-on-batch")) return batch.count;
+  if (has("promises-but-depends-on-state")) return state.number;
+  if (has("promises-but-depends-on-position")) {
+    return batch.count > 1 && row == batch.output_indices[1] ? 1 : 0;
+  }
+  // The first calls of a state are the ones that `bench` verifies before it times any.
+  const bool is_late = state.bootstrap_calls > 4;
+  return state.number == 2 && is_late && has("wrong-later-in-the-third-state") ? 1 : 0;
+}
+
+/// Runs the entry point `Member`, whose outputs are large LWEs with `Halves` 64-bit halves in a
+/// word, and then disturbs them.
+template <auto Member, size_t Halves = 1>
+fhegpu_status disturbed(void* handle, const fhegpu_batch* batch) {
+  const fhegpu_status status = (undisturbed.*Member)(handle, batch);
+  const State& state = state_of(handle);
+  const size_t width = Halves * large_words(*batch->parameters);
+  for (size_t row = 0; row < batch->output_rows; ++row) {
+    Word* const output = batch->outputs + row * width;
+    output[0] += disturbance(state, *batch, row);
+    if (state.number == 2 && has("wrong-in-the-third-state")) output[width - 1] += Word{1} << 62;
+  }
+  return status;
+}
+
+/// Adds the promise of reproducible words, more states, and the faults that break either.
+void add_stream_faults(fhegpu_plugin& plugin) {
+  const char* const chosen = std::getenv(kFaultVariable);
+  const std::string_view fault = chosen == nullptr ? "" : chosen;
+  if (fault.starts_with("promises")) plugin.reproducible = 1;
+  if (has("many-states") || fault.ends_with("third-state")) plugin.most_states = 8;
+  if (fault.find("depends-on") == fault.npos && !fault.ends_with("third-state")) return;
+  undisturbed = plugin;
+  plugin.general_indices = 0;  // disturbed() writes to every row of the output.
+  plugin.bootstrap = disturbed<&fhegpu_plugin::bootstrap>;
+  plugin.many_lut = disturbed<&fhegpu_plugin::many_lut>;
+  plugin.decompress = disturbed<&fhegpu_plugin::decompress>;
+  plugin.squash = disturbed<&fhegpu_plugin::squash, 2>;
+}
+
 /// Returns the plugin's description. Some faults leave entry points out, or declare something
 /// false.
 fhegpu_plugin describe() {
@@ -184,6 +233,7 @@ fhegpu_plugin describe() {
   plugin.rand = run_rand;
   plugin.bit_reverse = run_bit_reverse;
   if (!has("no-companions")) add_companion_operations(plugin);
+  add_stream_faults(plugin);
   return plugin;
 }
 

@@ -36,6 +36,7 @@ struct State {
   Words squashing_key;
 
   // Only faults use the remaining members.
+  size_t number = 0;  ///< How many states the process opened before this one.
   size_t bootstraps = 0;
   size_t bootstrap_calls = 0;
   size_t keyswitch_calls = 0;
