@@ -21,18 +21,23 @@ class FftArithmetic {
 
   explicit FftArithmetic(Gadget gadget) : digits_(gadget, 0), levels_(gadget.levels) {}
 
+  /// Decomposes each word's magnitude, and gives the digits its sign. Ties then have no bias, and
+  /// the digits no mean. A mean would gather their spectrum, and so the FFT's error, at the lowest
+  /// frequencies, which a binary secret key amplifies most.
   FHEGPU_INLINE void decompose(const Word (&words)[kRun], Runs digits) const {
     for (int level = 0; level < levels_; ++level) {
       double* const run = digits[level];
-      // `digits_` breaks ties upward, as at an even coefficient. Taking 1 from a word turns that.
-      for (Word i = 0; i < kRun; ++i) run[i] = digits_.digit(digits_.pack(words[i] - i % 2), level);
+      for (size_t i = 0; i < kRun; ++i) {
+        const Word sign = -(words[i] >> (kWordBits - 1));
+        const i32 digit = digits_.digit(digits_.pack((words[i] ^ sign) - sign), level);
+        run[i] = (digit ^ static_cast<i32>(sign)) - static_cast<i32>(sign);
+      }
     }
   }
 
   FHEGPU_INLINE static void add_products(Runs products, Word* words) {
     // A 64-bit word gets 51 bits of a product's fraction of a turn. That is all that a product of
     // two turns or more has, and the FFT's error is larger than the rest of any other.
-    constexpr int kWordBits = 8 * sizeof(Word);
     constexpr int kBits = std::min(kWordBits, 51);
     constexpr auto kScale = static_cast<double>(u64{1} << kBits);
     const double* const run = products[0];
@@ -44,6 +49,8 @@ class FftArithmetic {
   }
 
  private:
+  static constexpr int kWordBits = 8 * sizeof(Word);
+
   PackedDigits<Word, Word> digits_;
   int levels_;
 };

@@ -13,8 +13,8 @@ constexpr u32 kMostTerms = 16;
 constexpr u32 kSums = 4;
 
 /// Computes one square of all of a ciphertext's products. `entries` is that square of the step's
-/// key. `monomials` has that square of each
-/// term's monomial, but for term 0, whose monomial is 1. A classic step has only that term.
+/// key. `monomials` has that square of each term's monomial, but for term 0, whose monomial is 1. A
+/// classic step has only that term.
 template <class Vector, bool MultiBit>
 FHEGPU_INLINE void multiply_square(const fft::SquareGgsws& ggsws, const Square* entries,
                                    const Square* monomials, ProductSpectra& spectra, u32 square) {

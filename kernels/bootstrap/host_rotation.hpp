@@ -174,6 +174,8 @@ struct HostRotations {
           start_step(accumulators[c + i], spectra[i], fft, instructions, next_step);
         }
         product.multiply(step, spectra);
+        // The first product has brought this step's key into the cache. The FFTs from here to the
+        // next step's first product fetch the key for that.
         if (c == 0 && step + 1 < shape.steps()) next_step = {product.key_of(step + 1), advances};
         for (size_t i = 0; i < spectra.size(); ++i) {
           finish_step(accumulators[c + i], spectra[i], fft, instructions, next_step);

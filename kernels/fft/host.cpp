@@ -2,7 +2,7 @@
 // own. No butterfly may therefore pair two lanes of one vector, which gives the stages three forms:
 //
 //     above a square      nodes of more than 64 cells      lanes are neighbouring cells of a node
-//     across the rows     nodes of 64, 32 and 16 cells     likewise, within a row of the square
+//     across the rows     nodes of 64, 32 and 16 cells     lanes are neighbouring cells of a row
 //     within the rows     nodes of 8, 4 and 2 cells        lanes are neighbouring rows
 //
 // The square is transposed between the last two, and stays so. In the first two forms all lanes

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "kernels/api/operands.hpp"
 #include "kernels/core/decomposition.hpp"
 #include "kernels/runtime/vectorized.hpp"
 
@@ -18,16 +19,42 @@ namespace fhegpu::kernels::keyswitch {
 /// The most ciphertexts that a thread switches together, so that they share each read of the key.
 inline constexpr size_t kMostTogether = 16;
 
+/// The rows of a key and of the sums are padded to whole cache lines, so that no vector straddles
+/// two.
+inline constexpr size_t kLineBytes = 64;
+
+/// How the host keeps a key: in TFHE-rs's order, [input][level][word], with each row padded by
+/// zeros. A 128-bit word counts as two of 64 bits.
+struct HostKeyLayout {
+  size_t inputs;
+  size_t levels;
+  size_t row_words;
+  WordWidth width;
+
+  /// Returns the words from one row to the next.
+  [[nodiscard]] size_t stride() const { return round_up(row_words, kLineBytes / bytes_of(width)); }
+  [[nodiscard]] size_t bytes() const { return inputs * levels * stride() * bytes_of(width); }
+
+  /// Writes a part of a key to its place.
+  void store(Threads threads, const KeyswitchRows& part, KeyswitchKey key) const {
+    const size_t padded = stride();
+    threads.for_each(part.inputs * levels, [&](size_t row) {
+      const InputWords source = InputWords{part.words, part.width} + row * row_words;
+      const OutputWords target =
+          OutputWords{key.bytes, width} + (part.first_input * levels + row) * padded;
+      for (size_t j = 0; j < padded; ++j) target.store(j, j < row_words ? source[j] : 0);
+    });
+  }
+};
+
 /// The sums of up to kMostTogether ciphertexts, which start as zeros.
 template <class Word>
 class HostSums {
  public:
-  /// Returns the words from one row to the next, here and in the key. Rows are whole cache lines,
-  /// so that no vector straddles two.
-  static constexpr size_t stride_for(size_t row_words) { return round_up(row_words, kLineWords); }
-
   HostSums(size_t count, size_t row_words)
-      : count_(count), stride_(stride_for(row_words)), lines_(count * stride_ / kLineWords) {}
+      : count_(count),
+        stride_(round_up(row_words, kLineWords)),
+        lines_(count * stride_ / kLineWords) {}
 
   FHEGPU_INLINE Word* operator[](size_t ciphertext) {
     return reinterpret_cast<Word*>(lines_.data()) + ciphertext * stride_;
@@ -36,8 +63,9 @@ class HostSums {
   /// Goes once through a key of `inputs` inputs, a multiple of 4. digits_of(ciphertext, i) returns
   /// the decomposition of a[i], as a BalancedDigits or a BalancedDigits128.
   template <class DigitsOf>
-  void subtract_products(InstructionSet instructions, const Word* key, size_t inputs, Gadget gadget,
-                         const DigitsOf& digits_of) {
+  void subtract_products(InstructionSet instructions, KeyswitchKey key, size_t inputs,
+                         Gadget gadget, const DigitsOf& digits_of) {
+    const auto* const rows = reinterpret_cast<const Word*>(key.bytes);
     // Each kRows inputs have kRows * levels rows, which make `levels` groups.
     std::vector<Factors> factors(gadget.levels * count_);  // [group][ciphertext]
     for (size_t first = 0; first < inputs; first += kRows) {
@@ -53,7 +81,7 @@ class HostSums {
       }
       vectorized(instructions, [&](auto) {
         for (int group = 0; group < gadget.levels; ++group) {
-          subtract_rows(key + (first * gadget.levels + group * kRows) * stride_,
+          subtract_rows(rows + (first * gadget.levels + group * kRows) * stride_,
                         &factors[group * count_]);
         }
       });
@@ -61,11 +89,11 @@ class HostSums {
   }
 
  private:
-  static constexpr size_t kLineWords = 64 / sizeof(Word);
+  static constexpr size_t kLineWords = kLineBytes / sizeof(Word);
   /// The rows of the key that are taken at once, so that a sum is read and written once for all.
   static constexpr size_t kRows = 4;
 
-  struct alignas(64) Line {
+  struct alignas(kLineBytes) Line {
     Word words[kLineWords];
   };
 

@@ -9,16 +9,12 @@
 namespace fhegpu::kernels::keyswitch {
 namespace {
 
-/// Returns the width of the words in which the host keeps a key and its sums. With a modulus of at
-/// most 2^32, the low halves of the words are zero.
-WordWidth key_width(const KeyswitchShape& shape) {
-  return shape.word_bits() == 32 ? WordWidth::k32 : WordWidth::k64;
-}
-
-/// Returns the words from one row of the host's key to the next.
-size_t row_stride(const KeyswitchShape& shape) {
-  return key_width(shape) == WordWidth::k32 ? HostSums<u32>::stride_for(shape.output_words())
-                                            : HostSums<u64>::stride_for(shape.output_words());
+/// With a modulus of at most 2^32, the low halves of a key's words are zero, and are left out.
+HostKeyLayout layout_of(const KeyswitchShape& shape) {
+  return {.inputs = shape.input_dimension,
+          .levels = static_cast<size_t>(shape.keyswitch.levels),
+          .row_words = shape.output_words(),
+          .width = shape.word_bits() == 32 ? WordWidth::k32 : WordWidth::k64};
 }
 
 /// Switches `count` ciphertexts in one pass over the key. `Word` has the key's width.
@@ -26,44 +22,33 @@ template <class Word>
 void keyswitch_together(InstructionSet instructions, const KeyswitchShape& shape, KeyswitchKey key,
                         LweInputs inputs, size_t count, LweOutputs outputs) {
   HostSums<Word> sums(count, shape.output_words());
-  sums.subtract_products(instructions, reinterpret_cast<const Word*>(key.bytes),
-                         shape.input_dimension, shape.keyswitch, [&](size_t c, size_t i) {
-                           return BalancedDigits(inputs[c][i], shape.keyswitch);
-                         });
+  sums.subtract_products(
+      instructions, key, shape.input_dimension, shape.keyswitch,
+      [&](size_t c, size_t i) { return BalancedDigits(inputs[c][i], shape.keyswitch); });
   for (size_t c = 0; c < count; ++c) {
-    const InputWords sum{sums[c], key_width(shape)};
+    const InputWords sum{sums[c], layout_of(shape).width};
     const u64 body = shape.output_body(inputs[c][shape.input_dimension]);
     for (size_t j = 0; j < shape.output_dimension; ++j) outputs[c].store(j, sum[j]);
     outputs[c].store(shape.output_dimension, sum[shape.output_dimension] + body);
   }
 }
 
-/// The keyswitch on the host's threads. It keeps the key in TFHE-rs's order, [input][level][output
-/// word], with each row padded by zeros.
 class OnHost final : public Implementation {
  public:
   explicit OnHost(Threads threads) : threads_(threads) {}
 
   [[nodiscard]] size_t key_bytes(const KeyswitchShape& shape) const override {
-    return size_t{shape.input_dimension} * shape.keyswitch.levels * row_stride(shape) *
-           bytes_of(key_width(shape));
+    return layout_of(shape).bytes();
   }
 
   void store_key(const KeyswitchShape& shape, const KeyswitchRows& rows,
                  KeyswitchKey key) const override {
-    const size_t levels = shape.keyswitch.levels;
-    const size_t stride = row_stride(shape);
-    threads_.for_each(rows.inputs * levels, [&](size_t row) {
-      const InputWords source = InputWords{rows.words, rows.width} + row * shape.output_words();
-      const OutputWords target =
-          OutputWords{key.bytes, key_width(shape)} + (rows.first_input * levels + row) * stride;
-      for (size_t j = 0; j < stride; ++j) target.store(j, j < shape.output_words() ? source[j] : 0);
-    });
+    layout_of(shape).store(threads_, rows, key);
   }
 
   [[nodiscard]] PlannedKeyswitch plan(const KeyswitchShape& shape, size_t count) const override {
-    const auto switch_group =
-        key_width(shape) == WordWidth::k32 ? keyswitch_together<u32> : keyswitch_together<u64>;
+    const auto switch_group = layout_of(shape).width == WordWidth::k32 ? keyswitch_together<u32>
+                                                                       : keyswitch_together<u64>;
     const auto run = [=, threads = threads_](KeyswitchKey key, LweInputs inputs, LweOutputs outputs,
                                              Scratch, void*) {
       for_each_group(threads, count, kMostTogether, [&](size_t first, size_t size) {

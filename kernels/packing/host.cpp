@@ -47,7 +47,7 @@ void store_coefficient(const PackingShape& /*shape*/, u64* words, size_t index, 
 /// Packs `count` inputs, at most `lwes_per_glwe`, into one GLWE of the list, which starts at
 /// `words`.
 template <class Word>
-void pack_one_glwe(Threads threads, const PackingShape& shape, const u64* key, LweInputs inputs,
+void pack_one_glwe(Threads threads, const PackingShape& shape, KeyswitchKey key, LweInputs inputs,
                    size_t count, u64* words) {
   const size_t width = shape.glwe_coefficients();
   const u32 size = shape.polynomial_size;
@@ -60,10 +60,9 @@ void pack_one_glwe(Threads threads, const PackingShape& shape, const u64* key, L
       return load<Word>(inputs[first + c], i) * shape.factor;
     };
     keyswitch::HostSums<Word> glwes(group_size, width);
-    glwes.subtract_products(threads.instructions, reinterpret_cast<const Word*>(key),
-                            shape.input_dimension, shape.decomposition, [&](size_t c, size_t i) {
-                              return digits_of(input_word(c, i), shape.decomposition);
-                            });
+    glwes.subtract_products(
+        threads.instructions, key, shape.input_dimension, shape.decomposition,
+        [&](size_t c, size_t i) { return digits_of(input_word(c, i), shape.decomposition); });
 
     // The packed GLWE is the sum of G_t * X^t, which is exact in any order.
     const std::scoped_lock lock(packed_mutex);
@@ -82,7 +81,7 @@ void pack_one_glwe(Threads threads, const PackingShape& shape, const u64* key, L
   }
 }
 
-void pack(Threads threads, const PackingShape& shape, const u64* key, LweInputs inputs,
+void pack(Threads threads, const PackingShape& shape, KeyswitchKey key, LweInputs inputs,
           size_t count, u64* list) {
   const auto pack_glwe = shape.is_128_bit() ? pack_one_glwe<u128> : pack_one_glwe<u64>;
   for (size_t first = 0; first < count; first += shape.lwes_per_glwe) {
@@ -91,24 +90,23 @@ void pack(Threads threads, const PackingShape& shape, const u64* key, LweInputs 
   }
 }
 
-/// Packing on the host's threads. It keeps the key in TFHE-rs's layout.
 class OnHost final : public Implementation {
  public:
   explicit OnHost(Threads threads) : threads_(threads) {}
 
   [[nodiscard]] size_t key_bytes(const PackingShape& shape) const override {
-    return shape.input_dimension * words_per_input(shape) * sizeof(u64);
+    return layout_of(shape).bytes();
   }
 
   void store_key(const PackingShape& shape, const KeyswitchRows& rows,
                  KeyswitchKey key) const override {
-    copy_rows(rows, words_per_input(shape), key);
+    layout_of(shape).store(threads_, rows, key);
   }
 
   [[nodiscard]] PlannedPacking plan(const PackingShape& shape, size_t count) const override {
     return {kHostVariant, 0,
             [=, threads = threads_](KeyswitchKey key, LweInputs inputs, u64* list, Scratch, void*) {
-              pack(threads, shape, reinterpret_cast<u64*>(key.bytes), inputs, count, list);
+              pack(threads, shape, key, inputs, count, list);
             }};
   }
 
@@ -124,9 +122,11 @@ class OnHost final : public Implementation {
   }
 
  private:
-  static size_t words_per_input(const PackingShape& shape) {
-    return size_t{shape.glwe_coefficients()} * (shape.is_128_bit() ? 2 : 1) *
-           shape.decomposition.levels;
+  static keyswitch::HostKeyLayout layout_of(const PackingShape& shape) {
+    return {.inputs = shape.input_dimension,
+            .levels = static_cast<size_t>(shape.decomposition.levels),
+            .row_words = size_t{shape.glwe_coefficients()} * (shape.is_128_bit() ? 2 : 1),
+            .width = WordWidth::k64};
   }
 
   Threads threads_;

@@ -54,10 +54,14 @@ class SquashArithmetic {
   FHEGPU_INLINE void decompose(const Halves (&words)[kRun], Runs digits) const {
     u64 lows[kRun];
     u64 highs[kRun];
+    i64 signs[kRun];
     for (size_t i = 0; i < kRun; ++i) {
-      // The low limb's products end in zeros, so the rounding often meets a tie. Ties go up at even
-      // coefficients and down at odd ones, which cancels their bias.
-      const Halves word = words[i] + offset_ - Halves{i % 2, 0};
+      // The low limb's products end in zeros, so the rounding often meets a tie. Rounding all ties
+      // up would add a bias; decomposing the magnitude treats both signs alike.
+      const u64 sign = -(words[i].high >> 63);
+      const Halves word =
+          Halves{words[i].low ^ sign, words[i].high ^ sign} - Halves{sign, sign} + offset_;
+      signs[i] = static_cast<i64>(sign);
       lows[i] = word.low;
       highs[i] = word.high;
     }
@@ -68,7 +72,8 @@ class SquashArithmetic {
       double* const run = digits[level];
       for (size_t i = 0; i < kRun; ++i) {
         const auto field = static_cast<i64>(highs[i] >> (64 - bits));
-        run[i] = small_integer_to_double(field - (i64{1} << (bits - 1)));
+        const i64 digit = field - (i64{1} << (bits - 1));
+        run[i] = small_integer_to_double((digit ^ signs[i]) - signs[i]);
         highs[i] = highs[i] << bits | lows[i] >> (64 - bits);
         lows[i] <<= bits;
       }

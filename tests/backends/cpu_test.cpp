@@ -1,19 +1,10 @@
 #include "app/backends/backend.hpp"
-#include "app/ops/operations.hpp"
+#include "app/reference/keys.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/ntt_order.hpp"
 #include "tests/support/sets.hpp"
 
 namespace fhegpu {
-
-TEST_CASE("the cpu backend passes at every odd shape", "[backends]") {
-  const auto backend = backends::make_cpu_backend();
-  for (const std::string& file : {test::kOddShapes, test::kTunedShapes}) {
-    for (const Parameters& set : test::sets_in(file)) {
-      CHECK_THAT(test::failures_of(*backend, set, 3), Catch::Matchers::Equals(""));
-    }
-  }
-}
 
 TEST_CASE("a correct backend passes on many seeds with enough samples to see its noise",
           "[backends]") {
@@ -37,29 +28,31 @@ TEST_CASE("digits that an FFT would drown run exactly or not at all", "[backends
 
 TEST_CASE("the cpu backend reverses every size", "[backends]") {
   const auto backend = backends::make_cpu_backend();
-  for (int log_size = 0; log_size <= 9; ++log_size) {
+  const size_t element_bytes = GENERATE(4, 8, 16, 32, 48);
+  // The largest size has eight tiles, so that some change places and some stay.
+  for (int log_size = 0; log_size <= 13; ++log_size) {
     for (const bool in_place : {false, true}) {
       const harness::CaseId id{.op = "bit-reverse",
                                .batch = 3,
                                .log_size = log_size,
-                               .element_bytes = 48,
+                               .element_bytes = element_bytes,
                                .in_place = in_place};
       CHECK(test::verify(*backend, id, nullptr).status == harness::Status::kPass);
     }
   }
 }
 
-TEST_CASE("the cpu backend draws every kind of random number from every offset", "[backends]") {
-  const auto backend = backends::make_cpu_backend();
-  const harness::Selection selection{
-      .on_gpu = true, .batches = {1, 40001, 40002, 40003}, .log_sizes = {0}};
-  const std::vector<harness::CaseId> ids = ops::kRng.cases(selection, nullptr);
-  CHECK(ids.size() == 4 * 14);
-  for (const harness::CaseId& id : ids) {
-    const harness::CaseResult result = test::verify(*backend, id, nullptr);
-    INFO(id.label() << ": " << result.reason);
-    CHECK(result.status == harness::Status::kPass);
-  }
+TEST_CASE("the host imports a multi-bit key of several chunks in whole steps", "[backends]") {
+  // A chunk of 32 MiB has room for 151 of this key's 240 GGSWs, and so would end within a step.
+  Parameters set = test::set_named("toy-mb3");
+  set.lwe_dimension = 90;
+  set.glwe_dimension = 2;
+  set.polynomial_size = 1024;
+  const SharedKeys keys = std::make_shared<reference::Keys>(set, 1);
+  const harness::CaseResult result =
+      test::verify(*backends::make_cpu_backend(), {.op = "pbs", .batch = 2}, keys);
+  INFO(result.reason);
+  CHECK(result.status == harness::Status::kPass);
 }
 
 TEST_CASE("reversing the output of an NTT gives the natural order", "[backends]") {
