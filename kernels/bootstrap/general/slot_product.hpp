@@ -88,18 +88,22 @@ FHEGPU_HOST_DEVICE void multiply_column(const FourierGgsws& key, size_t ggsw, u3
   // multiply_by_bundle(), so that the two round alike.
   Run first;
   Run second;
-  u32 row = key.rows % 2;
-  load(first, row);
-  load(second, row + 1);
-  if (row == 1) {
-    Run odd;
-    load(odd, 0);
-    add(odd, 0);
+  load(first, 0);
+  load(second, 1);
+  u32 row = 2;
+  if (key.rows % 2 == 1) {
+    Run third;
+    load(third, row++);
+    add(first, 0);
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kSlotsPerRun; ++i) {
+      first[i] = second[i];
+      second[i] = third[i];
+    }
   }
-  for (;;) {
-    add(first, row);
-    add(second, row + 1);
-    row += 2;
+  for (u32 loaded = row - 2;; loaded = row, row += 2) {
+    add(first, loaded);
+    add(second, loaded + 1);
     if (row == key.rows) break;
     load(first, row);
     load(second, row + 1);
