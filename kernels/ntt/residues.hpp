@@ -112,18 +112,24 @@ struct TorusFraction {
   i32 rest;       ///< The fraction less that word, in units of 2^-32 of the word's lowest bit.
   i32 fine_rest;  ///< The fraction less both, in units of 2^-64 of that bit.
 
-  /// Returns the fraction times `residue`, as exactly the nearest word. That has no bias, which
-  /// decryption would add up once for each 1 in the secret key. It is also the same for every
-  /// residue of a class, though which of them a transform leaves depends on its passes.
+  /// Returns the fraction times `residue`, as exactly the nearest word, plus `sum`. That has no
+  /// bias, which decryption would add up once for each 1 in the secret key. It is also the same for
+  /// every residue of a class, though which of them a transform leaves depends on its passes.
   ///
   /// In units of the lowest bit the product is a multiple of 1 / p, and so at least 1 / (2p), over
-  /// 2^-28, from a tie. The fraction's error adds at most 2^-34, and multiply_high() 2^-32.
-  [[nodiscard]] FHEGPU_HOST_DEVICE Word times(i32 residue) const {
-    // The fine product is at most 2^30 in magnitude, so with the half it fits in 32 unsigned bits.
-    constexpr u32 kHalf = 1U << 31;
-    const u32 low = static_cast<u32>(multiply_high(residue, fine_rest)) + kHalf;
-    return static_cast<Word>(residue) * nearest_word +
-           static_cast<Word>(multiply_add_wide(residue, rest, low) >> 32);
+  /// 2^-28, from a tie. The fraction's error adds at most 2^-34, and the fine product's 2^-32.
+  [[nodiscard]] FHEGPU_HOST_DEVICE Word times(i32 residue, Word sum = 0) const {
+    // The fine product is at most 2^30 in magnitude, so with half of the lowest bit, which rounds,
+    // it fits in 32 unsigned bits.
+    constexpr auto kHalf = static_cast<i64>(u64{1} << 63);
+    const u64 low = static_cast<u64>(multiply_add_wide(residue, fine_rest, kHalf)) >> 32;
+    const Word high = sum + static_cast<Word>(residue) * nearest_word;
+    if constexpr (sizeof(Word) == sizeof(u32)) {
+      // The last multiply-add has room for the whole word, which saves an addition.
+      return static_cast<Word>(multiply_add_wide(residue, rest, u64{high} << 32 | low) >> 32);
+    } else {
+      return high + static_cast<Word>(multiply_add_wide(residue, rest, low) >> 32);
+    }
   }
 };
 

@@ -402,6 +402,7 @@ fhegpu_plugin describe() {
   plugin.group_order = FHEGPU_GROUPS_BACKWARD;
   plugin.general_indices = 1;
   plugin.packing_keeps_ties = 1;
+  plugin.most_states = 128;  // States share nothing, so only the memory for their keys limits them.
   plugin.open = open_state;
   plugin.close = close_state;
   plugin.stream = [](void* state) -> void* { return state_of(state).stream(); };

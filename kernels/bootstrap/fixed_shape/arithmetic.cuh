@@ -236,9 +236,9 @@ class NttArithmetic {
       // takes that half to the torus includes it.
       const int upper = 2 * r / L::kColumnRadix;
       if constexpr (std::is_same_v<Word, u32>) {
-        words[r] += constants_.to_half_words[upper].times(x[r]);
+        words[r] = constants_.to_half_words[upper].times(x[r], words[r]);
       } else {
-        words[r] += constants_.to_whole_words[upper].times(x[r]);
+        words[r] = constants_.to_whole_words[upper].times(x[r], words[r]);
       }
     }
   }
