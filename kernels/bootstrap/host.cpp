@@ -169,7 +169,8 @@ void keybundles(Threads threads, const BootstrapKey& key, LweInputs inputs, size
     for (u32 row = 0; row < shape.rows(); ++row) {
       ProductSpectra spectra(key.ggsws);
       spectra.degrees = degrees;
-      for (fft::Square& square : spectra.digits()[row]) std::ranges::fill(square.parts[0], 1);
+      const std::span<fft::Square> one = spectra.digits()[row];
+      for (fft::Square& square : one) std::ranges::fill(square.parts[0], 1);
       product.multiply(step, {&spectra, 1});
       for (u32 column = 0; column < shape.glwe_size; ++column) {
         fft.transform(fft::Direction::kInverse, spectra.products()[column]);

@@ -22,8 +22,8 @@ struct Halves {
   [[nodiscard]] u128 whole() const { return u128{high} << 64 | low; }
 
   FHEGPU_INLINE friend Halves operator+(Halves a, Halves b) {
-    const u64 low = a.low + b.low;
-    return {low, a.high + b.high + (low < a.low ? 1 : 0)};
+    const u64 sum = a.low + b.low;
+    return {sum, a.high + b.high + (sum < a.low ? 1 : 0)};
   }
   FHEGPU_INLINE friend Halves operator-(Halves a, Halves b) {
     return {a.low - b.low, a.high - b.high - (a.low < b.low ? 1 : 0)};
