@@ -109,9 +109,15 @@ std::string Planning::row(const Parameters& set, const std::string& configuratio
   return with_backend_errors([&] {
     const kernels::KeyForm key = planner_of(set, configuration, Listing::kAsPlansDo).key_form();
     const double step_nanoseconds = milliseconds * 1e6 / static_cast<double>(set.steps());
+    const bootstrap::Configuration winner =
+        bootstrap::Variant::parse(configuration).configuration();
+    // Where every plan is reproducible, asking for that leaves no configuration out.
+    const bool is_restricted =
+        reproducible_ && winner.arithmetic == bootstrap::Arithmetic::kFft &&
+        !asking_for(false).planner_of(set, "fft", Listing::kAsPlansDo).plan(1).is_reproducible;
     return bootstrap::TuningRow{bootstrap::StepShape::of(kernel_set(set).bootstrap, key),
-                                to_u32(batch), to_u32(std::lround(step_nanoseconds)),
-                                bootstrap::Variant::parse(configuration).configuration()}
+                                to_u32(batch), to_u32(std::lround(step_nanoseconds)), winner,
+                                is_restricted}
         .text();
   });
 }

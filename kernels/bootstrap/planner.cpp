@@ -270,8 +270,7 @@ bool Planner::take_rows(Arithmetic arithmetic, const Choices& choices,
       continue;
     }
     const auto takes_its_place = [&](const TuningRow& other) {
-      return other.shape == step && other.batch == row.batch &&
-             other.configuration.settings.reproducible != 0;
+      return other.shape == step && other.batch == row.batch && other.is_restricted;
     };
     if (configuration != row.configuration && std::ranges::any_of(rows, takes_its_place)) continue;
     batches.insert(row.batch);
@@ -279,7 +278,7 @@ bool Planner::take_rows(Arithmetic arithmetic, const Choices& choices,
     fitting_batches.insert(row.batch);
     as_measured.count = row.batch;
     measurements_.push_back(
-        {{step, row.batch, row.step_nanoseconds, configuration},
+        {{step, row.batch, row.step_nanoseconds, configuration, row.is_restricted},
          row.step_nanoseconds / 1e3 / predicted_step(row.configuration, as_measured),
          evidence});
     if (std::ranges::count(candidates_, configuration, &Candidate::configuration) == 0)
@@ -342,6 +341,8 @@ const Planner::Measurement* Planner::nearest_measurement(size_t count,
   const Measurement* nearest = nullptr;
   for (const Measurement& measurement : measurements_) {
     if (of_only != nullptr && measurement.row.configuration != *of_only) continue;
+    // A row that won only among reproducible configurations never met the others.
+    if (of_only == nullptr && measurement.row.is_restricted && !is_reproducible_) continue;
     // A user's rows may cover one batch alone. If the card is faster than the model thinks, such a
     // row would make its configuration look the best at every other batch too.
     if (measurement.evidence == Evidence::kUserRow &&

@@ -50,6 +50,7 @@ std::string TuningRow::text() const {
   line.imbue(std::locale::classic());
   line << text_of(shape) << ' ' << std::setw(5) << batch << ' ' << std::setw(7) << step_nanoseconds
        << ' ' << configuration.text();
+  if (is_restricted) line << ' ' << kRestrictedMark;
   return line.str();
 }
 
@@ -86,9 +87,7 @@ void UserRows::keep(const TuningRow& row) const {
   const Arithmetic arithmetic = row.configuration.arithmetic;
   std::string text;
   for (const TuningRow& other : read(row.shape, arithmetic)) {
-    const bool is_replaced =
-        other.batch == row.batch &&
-        other.configuration.settings.reproducible == row.configuration.settings.reproducible;
+    const bool is_replaced = other.batch == row.batch && other.is_restricted == row.is_restricted;
     if (!is_replaced) text += other.text() + "\n";
   }
   const std::string key = key_of(row.shape, arithmetic);

@@ -6,7 +6,8 @@
 // fixed-shape kernel are precompiled. A user's rows are kept in the cache, for each kind of GPU.
 //
 // A row is one line of words between spaces: the seven numbers of a StepShape, the batch, the time
-// and the configuration. A line that is empty or starts with # is a comment.
+// and the configuration, and then kRestrictedMark if the row has it. A line that is empty or starts
+// with # is a comment.
 
 #include <string>
 #include <vector>
@@ -34,11 +35,16 @@ struct StepShape {
   static StepShape of(const BootstrapShape& shape, KeyForm key);
 };
 
+inline constexpr std::string_view kRestrictedMark = "among-reproducible";
+
 struct TuningRow {
   StepShape shape;
   u32 batch;
   u32 step_nanoseconds;  ///< The time of the whole batch, divided by the number of steps.
   Configuration configuration;
+  /// Whether the configuration was the fastest only among those of reproducible plans. The row then
+  /// says nothing about the configurations that other plans may also take.
+  bool is_restricted = false;
 
   [[nodiscard]] std::string text() const;
 };
@@ -54,10 +60,15 @@ constexpr void for_each_row(std::string_view text, Visit visit) {
       return parse_number(take_word(line, ' '));
     };
     // The elements of a list in braces are evaluated in order.
-    visit(TuningRow{{number(), number(), number(), number(), number(), number(), number()},
-                    number(),
-                    number(),
-                    Variant::parse(line).configuration()});
+    const TuningRow row{{number(), number(), number(), number(), number(), number(), number()},
+                        number(),
+                        number(),
+                        Variant::parse(take_word(line, ' ')).configuration(),
+                        line == kRestrictedMark};
+    if (!line.empty() && !row.is_restricted) {
+      throw InvalidArgument("a tuning row ends with \"", line, "\"");
+    }
+    visit(row);
   }
 }
 
@@ -75,7 +86,7 @@ class UserRows {
   [[nodiscard]] std::vector<TuningRow> read(const StepShape& shape, Arithmetic arithmetic) const;
 
   /// Stores a row in place of any for the same shape, arithmetic, batch and
-  /// Settings::reproducible. Throws Failure if it
+  /// restriction. Throws Failure if it
   /// could not be written.
   void keep(const TuningRow& row) const;
 

@@ -187,9 +187,36 @@ TEST_CASE("tuning keeps the rows of reproducible plans apart", "[reproducible]")
   twin.settings.reproducible = 1;
   CHECK(planner(true).plan(2112).chosen.configuration == twin);
 
-  rows.keep({StepShape::of(shape, {}), 2112, 54'000, reproducible});
+  rows.keep({StepShape::of(shape, {}), 2112, 54'000, reproducible, /*is_restricted=*/true});
   CHECK(planner(true).plan(2112).chosen.configuration == reproducible);
   CHECK(planner(false).plan(2112).chosen.configuration == usual);
+}
+
+TEST_CASE("what won among reproducible configurations does not win other plans", "[reproducible]") {
+  const test::TemporaryDirectory cache;
+  setenv("FHEGPU_CACHE_DIR", cache.path().c_str(), 1);
+  const Parameters set = test::set_named("2_2");
+  const backends::Planning usual = backends::Planning::for_card("h100");
+  const backends::Planning asked = usual.asking_for(true);
+  const auto choice = [&](const backends::Planning& planning) {
+    return planning.rank(set, "", 2112).candidates.front();
+  };
+  const backends::Candidate fastest = choice(usual);
+  const std::string slower = choice(asked).configuration;
+  REQUIRE(slower != fastest.configuration);
+
+  asked.keep(asked.row(set, slower, 2112, 1.14 * fastest.predicted_ms));
+  CHECK(choice(asked).configuration == slower);
+  CHECK(choice(asked).predicted_by == "tuning");
+  CHECK(choice(usual).configuration == fastest.configuration);
+  CHECK(choice(usual).predicted_ms == fastest.predicted_ms);
+
+  // An ordinary tuning that finds the same configuration has compared it with all others.
+  usual.keep(usual.row(set, slower, 2112, 1.14 * fastest.predicted_ms));
+  CHECK(choice(usual).configuration == slower);
+  // Where all plans are reproducible, the option restricts nothing.
+  const Parameters multi_bit = test::set_named("2_2-mb4");
+  CHECK(asked.row(multi_bit, "latency", 1, 1) == usual.row(multi_bit, "latency", 1, 1));
 }
 
 TEST_CASE("sixteen streams of 32 get the throughput kernel", "[streams]") {
