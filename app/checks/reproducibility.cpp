@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "app/checks/bounds.hpp"
+#include "app/harness/call.hpp"
 
 namespace fhegpu::checks {
 namespace {
@@ -64,19 +65,23 @@ void check_reproducibility(const Items& items, const backends::Task& task, const
   const std::string stage = "the same words on two streams";
   const Excerpt excerpt =
       items.excerpt(moved_items(items.count, on_gpu ? std::min(kItemsOnAStream, most) : 2));
-  std::array<std::unique_ptr<backends::Job>, 2> jobs;
+  // Two streams with equal inputs would write equal values to any memory that they wrongly share.
+  const backends::Task other_task = inspection.options().other_task(excerpt.items.size());
+  const auto prepare_on = [&](size_t stream, const backends::Task& own) {
+    return backend.prepare(own, inspection.options().variant,
+                           backend.arrays_on({stream, kPlannedStreams}));
+  };
   try {
-    for (size_t index = 0; index < jobs.size(); ++index) {
-      jobs[index] = backend.prepare(excerpt.task, inspection.options().variant,
-                                    backend.arrays_on({index, kPlannedStreams}));
-    }
-    backends::Job::run_together(std::array{jobs[0].get(), jobs[1].get()});
-  } catch (const Unsupported& error) {
-    return inspection.note(stage + " skipped: " + error.what());
-  }
-  for (const auto& repeated : jobs) {
+    const auto other = prepare_on(0, other_task);
+    const auto repeated = prepare_on(1, excerpt.task);
+    other->run();
+    const harness::KnownOutput undisturbed(*other);
+    backends::Job::run_together(std::array{other.get(), repeated.get()});
     harness::check_for_stray_writes(stage, *repeated);
     compare(stage, excerpt, *repeated);
+    undisturbed.check(stage, *other);
+  } catch (const Unsupported& error) {
+    inspection.note(stage + " skipped: " + error.what());
   }
 }
 

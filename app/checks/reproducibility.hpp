@@ -2,8 +2,8 @@
 
 // The check of a backend's promise that an output's words depend only on its key, its input and its
 // table. It runs some of a verified batch's items again: alone, at other positions in batches of
-// other sizes, and on two streams at once with plans that are made for many. Every word must equal
-// the verified one, so the check has no tolerance and raises no false alarm.
+// other sizes, and beside a stream of other inputs with plans that are made for many. Every word
+// must equal the verified one, so the check has no tolerance and raises no false alarm.
 
 #include "app/backends/tasks.hpp"
 #include "app/harness/inspection.hpp"

@@ -20,6 +20,8 @@ class Inspection {
     bool keep_inputs = false;  ///< Whether inputs are copied, for a dump.
     /// Is told of a wrong result before the backend is called again to find its cause.
     std::function<void(const Diff&)> on_failure{};
+    /// Returns a task like the case's but with other inputs, of at most that batch size.
+    std::function<backends::Task(size_t batch)> other_task{};
   };
 
   Inspection(backends::Backend& backend, Options options, CaseResult& result)

@@ -165,12 +165,18 @@ Inspection Runner::inspection_of(const PlannedCase& planned, CaseResult& result)
     record_failure(diff, planned, failed);
     if (settings_.on_failure) settings_.on_failure(failed);
   };
+  const auto other_task = [&](size_t batch) {
+    PlannedCase other = planned;
+    other.id.batch = std::min(batch, planned.id.batch);
+    return other.make(settings_.seed + kMostExtraCalls)->task();
+  };
   return {backend_,
           {.variant = planned.variant,
            .streams = planned.id.streams.value_or(1),
            .run_stages = !settings_.profile,
            .keep_inputs = settings_.keep_arrays,
-           .on_failure = on_failure},
+           .on_failure = on_failure,
+           .other_task = other_task},
           result};
 }
 

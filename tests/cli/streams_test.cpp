@@ -45,6 +45,15 @@ TEST_CASE("words that depend on the position in the batch are caught", "[reprodu
   CHECK_THAT(outcome.err, mentions("the position in the batch"));
 }
 
+TEST_CASE("scratch that two streams share is caught", "[reproducible]") {
+  // A batch of one has only one input to repeat, so the other stream must have inputs of its own.
+  const Outcome outcome =
+      fhegpu_with_fault("promises-but-shares-scratch",
+                        fmt::format("verify --op pbs --batch {}{}", GENERATE(1, 5), kTiny));
+  REQUIRE(outcome.exit_code == 1);
+  CHECK(outcome.json()["cases"][0]["diff"]["stage"] == "the same words on two streams");
+}
+
 TEST_CASE("a plugin without the promise is held to it only on request", "[reproducible]") {
   const std::string arguments = GENERATE("verify", "bench") + (" --op pbs --batch 5" + kTiny);
   const Outcome usual = fhegpu_with_fault("depends-on-batch", arguments);

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <csignal>
 #include <cstring>
+#include <mutex>
 
 #include "app/reference/rand.hpp"
 #include "tests/plugin/faults.hpp"
@@ -15,6 +17,7 @@ namespace {
 
 /// The key that any thread loaded last, which the fault "key-shared-by-threads" uses.
 std::shared_ptr<BootstrapKey> last_loaded_key;
+std::atomic<size_t> opened_states = 0;
 
 const Word* small_input(const fhegpu_batch& batch, size_t index) {
   return batch.inputs + index * (batch.steps * batch.parameters->grouping_factor + 1);
@@ -27,9 +30,8 @@ std::vector<std::uint32_t> degrees_of(const fhegpu_batch& batch, size_t index) {
 fhegpu_status open(int /*device*/, void** state) {
   if (has("cannot-open")) return {FHEGPU_FAILED, "no licence"};
   if (has("crash-in-open")) std::abort();
-  static std::atomic<size_t> opened = 0;
   *state = new State;
-  state_of(*state).number = opened++;
+  state_of(*state).number = opened_states++;
   return kOk;
 }
 
@@ -192,11 +194,35 @@ fhegpu_status disturbed(void* handle, const fhegpu_batch* batch) {
   return status;
 }
 
+/// Runs a bootstrap whose inputs pass through a scratch that all states share. Once there are two
+/// states, a call lingers there until another has joined it, so that the race is sure to be lost.
+fhegpu_status run_with_shared_scratch(void* handle, const fhegpu_batch* batch) {
+  static std::mutex mutex;
+  static std::condition_variable joined;
+  static Words scratch;
+  static size_t lingering = 0;
+  std::unique_lock lock(mutex);
+  const size_t words = batch->input_rows * (batch->parameters->lwe_dimension + 1);
+  scratch.resize(std::max(scratch.size(), words));
+  std::copy_n(batch->inputs, words, scratch.begin());
+  if (opened_states > 1 && ++lingering == 1) {
+    joined.wait_for(lock, std::chrono::seconds(1), [] { return lingering > 1; });
+    lingering = 0;
+  }
+  joined.notify_all();
+  const Words inputs = scratch;
+  lock.unlock();
+  fhegpu_batch own = *batch;
+  own.inputs = inputs.data();
+  return run_bootstrap(handle, &own);
+}
+
 /// Adds the promise of reproducible words, more states, and the faults that break either.
 void add_stream_faults(fhegpu_plugin& plugin) {
   const char* const chosen = std::getenv(kFaultVariable);
   const std::string_view fault = chosen == nullptr ? "" : chosen;
   if (fault.starts_with("promises")) plugin.reproducible = 1;
+  if (has("promises-but-shares-scratch")) plugin.bootstrap = run_with_shared_scratch;
   if (has("many-states") || fault.ends_with("third-state")) plugin.most_states = 8;
   if (fault.find("depends-on") == fault.npos && !fault.ends_with("third-state")) return;
   undisturbed = plugin;
