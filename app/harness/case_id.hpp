@@ -22,6 +22,7 @@ struct CaseId {
   std::optional<int> bits{};        ///< The width of a circuit's integers.
   std::optional<Word> bound{};      ///< The exclusive upper bound of random integers.
   std::optional<size_t> streams{};  ///< How many streams each run the batch, if more than one do.
+  std::string netlist{};            ///< The file of `--circuit`, as the user spelled it.
 
   auto operator<=>(const CaseId&) const = default;
 

@@ -112,6 +112,7 @@ struct Selection {
   bool in_place = false;
   std::vector<int> bits{};
   std::vector<Word> bounds{};
+  std::vector<std::string> netlists{};  ///< The files of `--circuit`.
   std::vector<size_t> streams{};
   bool thorough = false;  ///< Whether the large cases are added.
   Scope scope = Scope::kNamed;
@@ -120,7 +121,9 @@ struct Selection {
   [[nodiscard]] bool names_a_size() const {
     return !log_sizes.empty() || !element_bytes.empty() || in_place;
   }
-  [[nodiscard]] bool names_a_circuit_option() const { return !bits.empty() || !bounds.empty(); }
+  [[nodiscard]] bool names_a_circuit_option() const {
+    return !bits.empty() || !bounds.empty() || !netlists.empty();
+  }
 };
 
 /// What an operation needs: no keys, a set's keys, or a set's keys and a bootstrap.

@@ -1,7 +1,7 @@
 #pragma once
 
-// A circuit on radix integers as plain data, and the order in which one is run.
-// docs/reference/circuits.md describes the kinds of circuit.
+// A circuit as plain data, and the order in which one is run. docs/reference/circuits.md is the
+// users' guide.
 //
 // A radix integer is a list of LWE ciphertexts, its blocks, each of which holds a few bits.
 // Ciphertexts can be added and multiplied by small integers cheaply. Any other function of one
@@ -15,8 +15,8 @@
 // Throughout this folder, M is the message modulus, and p is M times the carry modulus. With its
 // padding bit, a ciphertext holds a number modulo 2p.
 //
-// builder.hpp makes circuits from expressions, kinds.cpp defines each kind, and circuit.cpp runs
-// them.
+// builder.hpp makes circuits from expressions, and circuit.cpp runs them. kinds.cpp writes the
+// operations on radix integers with the builder, and mapping.cpp the gates of a netlist.
 
 #include <span>
 #include <vector>
@@ -30,6 +30,8 @@ namespace fhegpu::kernels::circuit {
 struct Term {
   u32 wire;
   i64 coefficient;
+
+  bool operator==(const Term&) const = default;
 };
 
 /// A linear combination of wires, plus a constant. The constant is in units of messages, as the
@@ -49,6 +51,9 @@ struct Round {
   /// two functions from the two halves of one table. A lookup that has only one function then
   /// leaves its second wire unused.
   u32 functions = 1;
+  /// For each wire that the round writes, the line of the netlist's gate that it stands for. It is
+  /// 0 for a wire that comes from no netlist.
+  std::vector<u32> lines;
 
   /// Returns the number of wires that the round writes.
   [[nodiscard]] size_t wires() const { return functions * inputs.size(); }
@@ -94,7 +99,7 @@ Circuit build(const fhegpu_circuit& request, const Limits& limits);
 
 /// Turns a circuit into work on a batch of instances, which share every round's bootstraps. The
 /// executable derives from this class to run a circuit on a backend. The library's own plan
-/// (circuit.cpp) uses the same order and the same layouts.
+/// (circuit.cpp) uses the same order and the same layouts, but reuses the room of dead wires.
 ///
 /// The inputs and the outputs are [instance][block], as a caller holds integers. A round's sums are
 /// [lookup][instance] and its wires [wire][instance], which is how a many-LUT writes them.
