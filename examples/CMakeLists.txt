@@ -26,6 +26,10 @@ add_executable(add_integers cpp/add_integers.cpp)
 target_link_libraries(add_integers PRIVATE fhegpu::fhegpu)
 add_test(NAME add_integers COMMAND add_integers)
 
+add_executable(auction cpp/auction.cpp)
+target_link_libraries(auction PRIVATE fhegpu::fhegpu)
+add_test(NAME auction COMMAND auction)
+
 # This one takes files that TFHE-rs has written.
 add_executable(add_files cpp/add_files.cpp)
 target_link_libraries(add_files PRIVATE fhegpu::fhegpu)

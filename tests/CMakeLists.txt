@@ -47,11 +47,14 @@ target_precompile_headers(fhegpu_gpu_tests REUSE_FROM fhegpu_test_support)
 catch_discover_tests(fhegpu_gpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   TEST_PREFIX "gpu: " PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS gpu RUN_SERIAL ON)
 
-# scripts/fuzz.sh builds this, with flags that instrument the whole library.
+# scripts/fuzz.sh builds these, with flags that instrument the whole library.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_executable(tfhe_rs_fuzzer EXCLUDE_FROM_ALL tfhe_rs/fuzzer.cpp)
-  target_link_libraries(tfhe_rs_fuzzer PRIVATE fhegpu_static)
-  target_link_options(tfhe_rs_fuzzer PRIVATE -fsanitize=fuzzer)
+  add_executable(netlist_fuzzer EXCLUDE_FROM_ALL kernels/netlist_fuzzer.cpp)
+  foreach(fuzzer IN ITEMS tfhe_rs_fuzzer netlist_fuzzer)
+    target_link_libraries(${fuzzer} PRIVATE fhegpu_static)
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  endforeach()
 endif()
 
 # Optimizing the tests' many assertions would take far longer than running them.

@@ -6,6 +6,8 @@
 #include "app/backends/combination.hpp"
 #include "app/backends/library_backend.hpp"
 #include "app/backends/plugin/plugin_backend.hpp"
+#include "app/model/host.hpp"
+#include "fhegpu/circuit.hpp"
 
 namespace fhegpu::backends {
 namespace {
@@ -28,9 +30,17 @@ class CircuitStages final : public circuit::Executor {
       const SharedKey switching = library.backend.keyswitch_key(task_.keys);
       const Input operands = library.input(wires_[0]);
       const Output results = library.output(outputs());
-      const CircuitPlan plan(library.context, library_set(set_), task_.instances, task_.request,
-                             library.options());
-      return library.launch(plan, switching, rotating, operands, results);
+      const auto launch = [&](const auto& plan) {
+        return library.launch(plan, switching, rotating, operands, results);
+      };
+      if (task_.netlist_file.empty()) {
+        return launch(CircuitPlan(library.context, library_set(set_), task_.instances,
+                                  task_.request, library.options()));
+      }
+      const Netlist netlist(task_.netlist_file);
+      Builder builder(library_set(set_));
+      builder.output(builder.apply(netlist, builder.inputs_of(netlist)));
+      return launch(BuiltCircuitPlan(library.context, builder, task_.instances, library.options()));
     }});
   }
 
@@ -46,12 +56,11 @@ class CircuitStages final : public circuit::Executor {
   }
 
   void combine(std::span<const circuit::Sum> sums, Target target) override {
-    const Combination stage{sums,
-                            task_.instances,
-                            set_.delta(),
-                            wires_,
-                            target == Target::kOutputs ? outputs() : sums_of(wires_.size() - 1),
-                            target};
+    const Combination stage{
+        sums,         task_.instances,
+        set_.delta(), wires_,
+        first_wires_, target == Target::kOutputs ? outputs() : sums_of(wires_.size() - 1),
+        target};
     // A LibraryCall and a PluginCall both have `arrays`, which is all that a sum needs.
     const auto on_device = [&](const auto& call) { return plan_combination(stage, call.arrays); };
     job_.add(
@@ -67,9 +76,10 @@ class CircuitStages final : public circuit::Executor {
     const auto& [tables, indices] = task_.rounds[index];
     const std::string suffix = " of round " + std::to_string(index);
     const Operand sums = sums_of(index);
+    first_wires_.push_back(first_wires_.back() + wires_.back().rows / task_.instances);
     wires_.push_back(blocks(wires_array(index), round.wires()));
     Chain(job_, task_.keys, sums.rows, sums, suffix)
-        .add_lookup(supplied("tables" + suffix, task_.keys, tables, indices), round.functions,
+        .add_lookup(supplied("tables" + suffix, task_.keys, *tables, indices), round.functions,
                     /*with_keyswitch=*/true, wires_.back());
   }
 
@@ -77,6 +87,7 @@ class CircuitStages final : public circuit::Executor {
   const JobBuilder& job_;
   const Parameters& set_;
   std::vector<Operand> wires_;  ///< The input blocks, and then the outputs of each round so far.
+  std::vector<size_t> first_wires_{0};  ///< The number of the first wire in each of those.
 };
 
 }  // namespace
@@ -84,6 +95,12 @@ class CircuitStages final : public circuit::Executor {
 void CircuitTask::add_stages(const JobBuilder& job) const {
   CircuitStages stages(*this, job);
   if (job.fuses_stages && !round_by_round) return stages.add_whole_circuit();
+  // Round by round, a job holds each bootstrap's input, its output and what lies between them.
+  const size_t bytes = 3 * circuit.bootstraps() * instances *
+                       lwe_words(keys->parameters(), KeyChoice::kLarge) * sizeof(Word);
+  if (round_by_round && bytes > free_host_bytes().value_or(bytes))
+    throw Unsupported("the host has too little memory for all of the circuit's wires");
+  require_host_bytes(bytes, "the circuit's wires");
   stages.execute(circuit);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The task (task.hpp) of an operation on radix integers.
+// The task (task.hpp) of an operation on radix integers, or of a netlist.
 
 #include "app/backends/library_terms.hpp"
 #include "app/backends/tasks.hpp"
@@ -12,19 +12,20 @@ namespace fhegpu::backends {
 inline std::string sums_array(size_t round) { return "sums of round " + std::to_string(round); }
 inline std::string wires_array(size_t round) { return "wires of round " + std::to_string(round); }
 
-/// Runs a circuit, which is an operation on radix integers, on `instances` independent sets of
-/// operands. The output is LWEs as [instance][radix block], under the key that the set's key choice
-/// names.
+/// Runs a circuit, which is an operation on radix integers or a netlist, on `instances` independent
+/// sets of operands. The output is LWEs as [instance][radix block], under the key that the set's
+/// key choice names.
 struct CircuitTask {
   /// The lookup tables of one round, and the table that each of the round's bootstraps uses.
   struct RoundTables {
-    GlweList tables;
+    std::shared_ptr<const GlweList> tables;  ///< Rounds with equal tables share them.
     IndexArray indices;
   };
 
   SharedKeys keys;
   fhegpu_circuit request{0, FHEGPU_ADD, 0, 0};  ///< What the library is asked to build.
-  circuit::Circuit circuit;                     ///< What build_circuit() made of the request.
+  std::string netlist_file;  ///< If it is not empty, the library builds this in place of `request`.
+  circuit::Circuit circuit;  ///< What build_circuit() made of the same.
   std::vector<RoundTables> rounds;
   size_t instances = 0;
   LweList inputs;  ///< [instance][block]

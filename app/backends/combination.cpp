@@ -3,43 +3,47 @@
 
 #include "app/backends/combination.hpp"
 
+#include <algorithm>
+
 #include "app/model/host.hpp"
 
 namespace fhegpu::backends {
 namespace {
 
-/// Returns the place of every wire so far, by the wire's number.
-std::vector<WireRows> rows_of_wires(const Combination& stage, JobArrays& arrays) {
-  std::vector<WireRows> rows;
-  for (const Operand& operand : stage.wires) {
-    const Word* const words = arrays.words(operand);
-    const size_t wires = operand.rows / stage.instances;
-    const bool is_input = rows.empty();
-    for (size_t wire = 0; wire < wires; ++wire) {
-      rows.push_back(is_input
-                         ? WireRows{words + wire * operand.width, wires * operand.width}
-                         : WireRows{words + wire * stage.instances * operand.width, operand.width});
-    }
-  }
-  return rows;
+WireRows rows_of(size_t wire, const Combination& stage, JobArrays& arrays) {
+  const size_t array =
+      std::ranges::upper_bound(stage.first_wires, wire) - stage.first_wires.begin() - 1;
+  const Operand& operand = stage.wires[array];
+  const Word* const words = arrays.words(operand);
+  const size_t offset = (wire - stage.first_wires[array]) * operand.width;
+  return array == 0 ? WireRows{words + offset, operand.rows / stage.instances * operand.width}
+                    : WireRows{words + offset * stage.instances, operand.width};
 }
 
 }  // namespace
 
 Launch plan_combination(const Combination& stage, JobArrays& arrays) {
-  const std::vector<WireRows> wires = rows_of_wires(stage, arrays);
+  // Only the wires that these sums read are listed, since a deep circuit has very many others.
+  std::vector<circuit::Sum> sums(stage.sums.begin(), stage.sums.end());
+  std::vector<WireRows> wires;
+  for (circuit::Sum& sum : sums) {
+    for (circuit::Term& term : sum.terms) {
+      wires.push_back(rows_of(term.wire, stage, arrays));
+      term.wire = to_u32(wires.size() - 1);
+    }
+  }
   Word* const outputs = arrays.words(stage.outputs);
-  if (arrays.device().is_gpu()) return {{}, sums_on_gpu(stage, wires, outputs, arrays.device())};
+  if (arrays.device().is_gpu())
+    return {{}, sums_on_gpu(stage, sums, wires, outputs, arrays.device())};
   const size_t width = stage.outputs.width;
   const bool by_instance = stage.target == circuit::Executor::Target::kOutputs;
-  return {{}, [=] {
-            parallel_for(stage.outputs.rows, [&](size_t row) {
-              const size_t instance = by_instance ? row / stage.sums.size() : row % stage.instances;
-              const circuit::Sum& sum =
-                  stage.sums[by_instance ? row % stage.sums.size() : row / stage.instances];
+  return {{}, [=, instances = stage.instances, delta = stage.delta] {
+            parallel_for(sums.size() * instances, [&](size_t row) {
+              const size_t instance = by_instance ? row / sums.size() : row % instances;
+              const circuit::Sum& sum = sums[by_instance ? row % sums.size() : row / instances];
               const std::span total(outputs + row * width, width);
               std::ranges::fill(total, 0);
-              total.back() = sum.constant * stage.delta;
+              total.back() = sum.constant * delta;
               for (const auto& [wire, coefficient] : sum.terms) {
                 const Word* const lwe = wires[wire].first + instance * wires[wire].stride;
                 for (size_t i = 0; i < width; ++i) total[i] += coefficient * lwe[i];

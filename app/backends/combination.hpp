@@ -17,7 +17,8 @@ struct Combination {
   std::span<const circuit::Sum> sums;
   size_t instances;
   Word delta;  ///< The torus value of a message of 1, which scales each sum's constant.
-  std::vector<Operand> wires;  ///< The input blocks, and then each round so far.
+  std::span<const Operand> wires;       ///< The input blocks, and then each round so far.
+  std::span<const size_t> first_wires;  ///< The number of the first wire of each of those arrays.
   Operand outputs;
   circuit::Executor::Target target;
 };
@@ -32,8 +33,9 @@ struct WireRows {
   size_t stride;  ///< In words, from one instance to the next.
 };
 
-/// Returns the work that plan_combination() queues if the device is a GPU.
-Device::Enqueue sums_on_gpu(const Combination& stage, std::span<const WireRows> wires,
-                            Word* outputs, const Device& gpu);
+/// Returns the work that plan_combination() queues if the device is a GPU. `sums` are the stage's,
+/// with each term's wire as an index into `wires`.
+Device::Enqueue sums_on_gpu(const Combination& stage, const std::vector<circuit::Sum>& sums,
+                            std::span<const WireRows> wires, Word* outputs, const Device& gpu);
 
 }  // namespace fhegpu::backends

@@ -4,10 +4,13 @@
 #include "app/backends/library_terms.hpp"
 
 #include <cctype>
+#include <cmath>
 
 #include <fmt/format.h>
 
+#include "app/backends/netlists.hpp"
 #include "app/noise/formulas.hpp"
+#include "kernels/circuit/mapping.hpp"
 
 namespace fhegpu::backends {
 
@@ -52,15 +55,38 @@ kernels::ParameterSet kernel_set(const Parameters& set) {
   return kernels::checked_set(&values);
 }
 
-circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request,
-                               BackendTraits backend) {
+namespace {
+
+/// `Source` is what circuit::build() makes a circuit of.
+template <class Source>
+circuit::Circuit circuit_of(const Parameters& set, const Source& source, BackendTraits backend) {
   try {
     const fhegpu_parameter_set values = library_set(set);
     circuit::Limits limits = circuit::limits_of(&values);
     limits.many_lut = backend.has_many_lut;
-    return circuit::build(request, limits);
+    return circuit::build(source, limits);
   } catch (const kernels::Failure& error) {
     throw Unsupported(error.what());
+  }
+}
+
+}  // namespace
+
+circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request,
+                               BackendTraits backend) {
+  return circuit_of(set, request, backend);
+}
+
+circuit::Circuit build_circuit(const Parameters& set, const circuit::Netlist& netlist,
+                               BackendTraits backend) {
+  return circuit_of(set, netlist, backend);
+}
+
+circuit::Netlist read_netlist(const std::string& file) {
+  try {
+    return circuit::read_netlist(file);
+  } catch (const kernels::InvalidArgument& error) {
+    throw InputError(error.what());
   }
 }
 
@@ -144,8 +170,12 @@ std::string c_initializer(const Parameters& set) {
 
 std::string c_initializer_rows(std::span<const Parameters> sets) {
   std::string rows = "// Written by `fhegpu params --c`.\n";
-  for (const Parameters& set : sets)
-    rows += fmt::format("{{{},\n{}}},\n", literal(set.name), c_initializer(set));
+  for (const Parameters& set : sets) {
+    // The floor keeps the figure of a set without noise finite.
+    const double log2_p_fail = std::max(-9999.0, noise::log2_failure_probability(set));
+    rows += fmt::format("{{{},\n{},\n {:.1f}}},\n", literal(set.name), c_initializer(set),
+                        std::ceil(10 * log2_p_fail) / 10);
+  }
   return rows;
 }
 

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <numeric>
 #include <ranges>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -41,6 +42,27 @@ ClearRun::ClearRun(const circuit::Circuit& circuit, Word plaintext_modulus,
     wires.insert(wires.end(), results.begin(), results.end());
   }
   for (const circuit::Sum& sum : circuit.outputs) outputs.push_back(value_of(sum));
+}
+
+std::vector<Word> outputs_of(const circuit::Netlist& netlist, std::span<const Word> input_bits) {
+  std::vector<bool> signals{false};
+  for (const Word bit : input_bits) signals.push_back(bit != 0);
+  const auto value_of = [&](circuit::Literal literal) {
+    return signals[literal.signal()] != literal.is_negated();
+  };
+  for (const auto& [a, b, line, is_xor] : netlist.gates)
+    signals.push_back(is_xor ? value_of(a) != value_of(b) : value_of(a) && value_of(b));
+  std::vector<Word> outputs;
+  std::ranges::transform(netlist.outputs, std::back_inserter(outputs), value_of);
+  return outputs;
+}
+
+CircuitOperands::CircuitOperands(const circuit::Netlist& netlist, size_t instance, Inputs& inputs)
+    : name(instance == 1   ? "all bits clear"
+           : instance == 2 ? "all bits set"
+                           : "random values"),
+      blocks(netlist.input_bits) {
+  for (Word& bit : blocks) bit = instance == 1 || instance == 2 ? instance - 1 : inputs.below(2);
 }
 
 namespace {
@@ -206,9 +228,17 @@ void check_rounds(const backends::CircuitTask& task, const backends::Job& job,
     }
     if (!wrong_rows.empty() && noise.may_spoil(1)) find_strays(round, wrong_rows);
 
-    harness::Comparison comparison(
-        fmt::format("round {} of {}", round + 1, task.circuit.rounds.size()),
-        {{"block"}, {"instance", task.instances}}, noise.wire_tolerance);
+    std::string stage = fmt::format("round {} of {}", round + 1, task.circuit.rounds.size());
+    std::set<std::uint32_t> wrong_lines;
+    for (const size_t row : wrong_rows) {
+      const std::uint32_t line = task.circuit.rounds[round].lines[row / task.instances];
+      if (line != 0 && !has_strayed[row % task.instances]) wrong_lines.insert(line);
+    }
+    if (!wrong_lines.empty())
+      stage += fmt::format(", at the gate on line {}", *wrong_lines.begin());
+
+    harness::Comparison comparison(stage, {{"block"}, {"instance", task.instances}},
+                                   noise.wire_tolerance);
     for (size_t row = 0; row < wires.count(); ++row) {
       if (!has_strayed[row % task.instances])
         comparison.add(row, {&expected[row], 1}, {&phases[row], 1});

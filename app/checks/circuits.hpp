@@ -3,13 +3,14 @@
 // What the check of a circuit needs: operands with edge cases, the circuit's values without
 // encryption, a bound on what noise can do, and the search for the first wrong round.
 //
-// A circuit is an operation on radix integers, made of rounds of table lookups (bootstraps) on sums
-// of earlier ciphertexts, its wires. Even a correct backend gets one wrong now and then, when noise
-// moves a lookup to another value of its table. To raise no false alarm, a wrong output fails only
-// if chance cannot explain it, or if the reference shows that the lookup had to read the right
-// value.
+// A circuit is an operation on radix integers or a netlist, made of rounds of table lookups
+// (bootstraps) on sums of earlier ciphertexts, its wires. Even a correct backend gets one wrong now
+// and then, when noise moves a lookup to another value of its table. To raise no false alarm, a
+// wrong output fails only if chance cannot explain it, or if the reference shows that the lookup
+// had to read the right value.
 
 #include "app/backends/circuit_task.hpp"
+#include "app/backends/netlists.hpp"
 #include "app/checks/inputs.hpp"
 #include "app/harness/inspection.hpp"
 #include "app/reference/integers.hpp"
@@ -26,6 +27,9 @@ struct ClearRun {
   std::vector<Word> outputs;
 };
 
+/// Returns a netlist's output bits, by evaluating its gates one at a time without encryption.
+std::vector<Word> outputs_of(const circuit::Netlist& netlist, std::span<const Word> input_bits);
+
 /// The operands of one instance of a circuit, other than rand-range.
 struct CircuitOperands {
   /// Instances 1 to 6 take the edge cases, such as a carry through every block, and all others take
@@ -33,6 +37,8 @@ struct CircuitOperands {
   /// next, so a result that a backend has cached is wrong.
   CircuitOperands(const reference::IntegerOperation& operation, size_t instance, Seed seed,
                   Inputs& inputs);
+  /// Gives a netlist zeros in instance 1, ones in instance 2, and random bits in all others.
+  CircuitOperands(const circuit::Netlist& netlist, size_t instance, Inputs& inputs);
 
   std::string_view name;     ///< What is special about the operands, for messages.
   std::vector<Word> blocks;  ///< The value of each input block.
@@ -57,10 +63,11 @@ struct CircuitNoise {
 };
 
 /// Throws WrongResult at the first round with a wire whose phase is not that of its value in the
-/// clear. This catches a wrong sum, table or lookup, and says where it is. `values` has the input
-/// blocks of each instance. The job has run the task, which is run again round by round only if the
-/// job does not show its wires. Once noise has moved one of an instance's lookups to another value,
-/// that instance is passed over, so chance cannot fail the check.
+/// clear. This catches a wrong sum, table or lookup, and says where it is: in a netlist, at which
+/// gate. `values` has the input blocks of each instance. The job has run the task, which is run
+/// again round by round only if the job does not show its wires. Once noise has moved one of an
+/// instance's lookups to another value, that instance is passed over, so chance cannot fail the
+/// check.
 void find_first_wrong_round(const backends::CircuitTask& task, const backends::Job& job,
                             std::span<const std::vector<Word>> values,
                             harness::Inspection& inspection);

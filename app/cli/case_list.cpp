@@ -146,6 +146,7 @@ class CaseLister {
     if (!selection_.streams.empty() && !takes_streams(operation)) return false;
     if (selection_.scope == harness::Scope::kAll) return true;
     if (!options_.ops.empty()) return std::ranges::count(options_.ops, operation.name) > 0;
+    if (!selection_.netlists.empty() && &operation == &ops::kCircuit) return true;
     if (!selection_.kinds.empty()) {
       return std::ranges::find_first_of(operation.kinds, selection_.kinds) != operation.kinds.end();
     }
@@ -220,7 +221,7 @@ void refuse_impossible_circuits(const RunOptions& options, std::span<const Param
   if (set == sets.end() || (!is_named && !is_implied)) return;
   for (const harness::CaseId& wanted : ops::circuits_asked_for(selection)) {
     const auto has_its_width = [&](const harness::PlannedCase& c) {
-      return c.id.bits == wanted.bits;
+      return c.id.bits == wanted.bits && c.id.netlist == wanted.netlist;
     };
     const auto is_wanted = [&](const harness::PlannedCase& c) {
       return has_its_width(c) && c.id.kind == wanted.kind && c.id.bound == wanted.bound;
@@ -270,6 +271,11 @@ void refuse_unused_options(const RunOptions& options, std::span<const harness::P
   }
   require(!selection.bits.empty(), "--bits", "it is for circuits",
           [](const harness::PlannedCase& c) { return c.id.bits.has_value(); });
+  for (const std::string& file : selection.netlists) {
+    require(true, "--circuit " + harness::shell_word(file),
+            "it is for --op circuit, with a set that can run it",
+            [&](const harness::PlannedCase& c) { return c.id.netlist == file; });
+  }
   for (const Word bound : selection.bounds) {
     require(true, fmt::format("--bound {}", bound),
             "it is for the circuit rand-range, whose --bits must hold the values below it",

@@ -176,6 +176,9 @@ void add_shape_options(CLI::App& command, RunOptions& options) {
       ->delimiter(',')
       ->transform(kDecimal)
       ->check(CLI::Range(Word{2}, kLargestBound));
+  command.add_option("--circuit", selection.netlists, "A netlist in Bristol Fashion or BLIF")
+      ->type_name("FILE")
+      ->check(CLI::ExistingFile.description(""));
 }
 
 void add_timing_options(CLI::App& command, RunOptions& options) {

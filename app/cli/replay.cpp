@@ -37,6 +37,8 @@ std::string selection_options(const RunOptions& options) {
           list_option("--element-bytes", selection.element_bytes) +
           list_option("--bits", selection.bits) + list_option("--bound", selection.bounds) +
           list_option("--streams", selection.streams);
+  for (const std::string& file : selection.netlists)
+    text += " --circuit " + harness::shell_word(file);
   if (selection.in_place) text += " --in-place";
   if (selection.thorough) text += " --thorough";
   if (const auto [index, count] = options.shard; count > 1) {

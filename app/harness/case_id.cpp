@@ -15,6 +15,7 @@ std::string CaseId::subject() const {
   std::vector<std::string> parts;
   if (!params.empty()) parts.push_back(params);
   if (!kind.empty()) parts.push_back(kind);
+  if (!netlist.empty()) parts.push_back(netlist);
   if (log_size) parts.push_back(fmt::format("2^{}x{}B", *log_size, element_bytes.value_or(0)));
   if (in_place.value_or(false)) parts.emplace_back("in-place");
   if (bits) parts.push_back(fmt::format("{}-bit", *bits));
@@ -29,6 +30,7 @@ std::string CaseId::options(const std::string& set_options) const {
   std::string text = "--op " + op;
   if (!params.empty()) text += " " + set_options;
   if (!kind.empty()) text += " --kind " + kind;
+  if (!netlist.empty()) text += " --circuit " + shell_word(netlist);
   text += fmt::format(" --batch {}", batch);
   if (log_size) text += fmt::format(" --log-size {}", *log_size);
   if (element_bytes) text += fmt::format(" --element-bytes {}", *element_bytes);

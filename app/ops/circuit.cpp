@@ -1,10 +1,13 @@
-// `circuit`: an operation on encrypted radix integers, such as an addition or a comparison. The
-// batch counts independent instances.
+// `circuit`: an operation on encrypted radix integers, such as an addition or a comparison, or
+// the netlist of `--circuit`. The batch counts independent instances.
 //
 // The phase of each output block is compared with the result of the same operation on plain
-// integers, which does not depend on how the circuit is built. So the check catches a wrong circuit
-// as well as a wrong kernel, and also a block that is left with a carry or too much noise.
-// app/checks/circuits.hpp explains how a wrong output is told from bad luck with the noise.
+// integers or of the netlist's gates on plain bits, which does not depend on how the circuit is
+// built. So the check catches a wrong circuit as well as a wrong kernel, and also a block that is
+// left with a carry or too much noise. app/checks/circuits.hpp explains how a wrong output is told
+// from bad luck with the noise.
+
+#include <map>
 
 #include <fmt/format.h>
 
@@ -34,6 +37,10 @@ CircuitKind kind_of(const harness::CaseId& id) {
                                   kCircuitNames.begin());
 }
 
+bool is_kind(const harness::CaseId& id, CircuitKind kind) {
+  return id.kind == kCircuitNames[static_cast<size_t>(kind)];
+}
+
 /// Returns the case as the library's C interface describes a circuit.
 fhegpu_circuit request_of(const harness::CaseId& id) {
   // The library's enumerators are in the reference's order.
@@ -56,15 +63,32 @@ reference::IntegerOperation operation_of(const harness::CaseId& id, const Parame
           .spare_bits = static_cast<int>(blocks * block_bits - request.bits)};
 }
 
-/// Returns a round's lookup tables as GLWEs, with the table index of each lookup of each instance.
-backends::CircuitTask::RoundTables tables_of(const circuit::Round& round, const Parameters& set,
-                                             size_t instances) {
-  GlweList tables(round.tables.size(), set.glwe_words());
-  for (size_t i = 0; i < tables.count(); ++i) {
-    std::ranges::copy(reference::lookup_table(set, [&](Word m) { return round.tables[i][m]; }),
-                      tables[i].begin());
+/// Builds the circuit that a case names. Throws Unsupported if the set cannot run it.
+circuit::Circuit circuit_of(const harness::CaseId& id, const Parameters& set,
+                            BackendTraits backend) {
+  return id.netlist.empty()
+             ? backends::build_circuit(set, request_of(id), backend)
+             : backends::build_circuit(set, backends::read_netlist(id.netlist), backend);
+}
+
+/// Returns each round's lookup tables as GLWEs, with the table index of each lookup of each
+/// instance.
+std::vector<backends::CircuitTask::RoundTables> tables_of(const circuit::Circuit& circuit,
+                                                          const Parameters& set, size_t instances) {
+  std::map<std::vector<std::vector<Word>>, std::shared_ptr<GlweList>> made;
+  std::vector<backends::CircuitTask::RoundTables> rounds;
+  for (const circuit::Round& round : circuit.rounds) {
+    std::shared_ptr<GlweList>& tables = made[round.tables];
+    if (!tables) {
+      tables = std::make_shared<GlweList>(round.tables.size(), set.glwe_words());
+      for (size_t i = 0; i < tables->count(); ++i) {
+        std::ranges::copy(reference::lookup_table(set, [&](Word m) { return round.tables[i][m]; }),
+                          (*tables)[i].begin());
+      }
+    }
+    rounds.push_back({tables, {round.tables_of_items(instances)}});
   }
-  return {std::move(tables), {round.tables_of_items(instances)}};
+  return rounds;
 }
 
 /// Returns a circuit's instances as the items of checks::check_reproducibility().
@@ -91,18 +115,24 @@ checks::Items items_of(const backends::CircuitTask& task) {
 class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
  public:
   CircuitCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
-      : set_(keys->parameters()), operation_(operation_of(id, set_)) {
+      : set_(keys->parameters()), has_random_inputs_(is_kind(id, CircuitKind::kRandRange)) {
     backends::CircuitTask& task = specific_task();
     task.keys = keys;
-    task.request = request_of(id);
-    task.circuit = backends::build_circuit(set_, task.request, keys->backend());
     task.instances = id.batch;
-    // A backend holds each bootstrap's input, its output and what lies between them.
-    require_host_bytes(3 * task.circuit.bootstraps() * id.batch *
-                           backends::lwe_words(set_, KeyChoice::kLarge) * sizeof(Word),
-                       "the circuit's wires");
-    for (const circuit::Round& round : task.circuit.rounds)
-      task.rounds.push_back(tables_of(round, set_, id.batch));
+    if (id.netlist.empty()) {
+      operation_ = operation_of(id, set_);
+      task.request = request_of(id);
+      task.circuit = backends::build_circuit(set_, task.request, keys->backend());
+    } else {
+      netlist_ = backends::read_netlist(id.netlist);
+      task.netlist_file = id.netlist;
+      task.circuit = backends::build_circuit(set_, netlist_, keys->backend());
+    }
+    // The task has the inputs, and a backend on the host has them again, with the outputs.
+    require_host_bytes((2 * task.circuit.input_blocks + task.circuit.outputs.size()) * id.batch *
+                           backends::lwe_words(set_, set_.key_choice) * sizeof(Word),
+                       "the circuit's inputs and outputs");
+    task.rounds = tables_of(task.circuit, set_, id.batch);
 
     checks::Inputs inputs(seed, id);
     draw_values(seed, inputs);
@@ -122,7 +152,7 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
     const size_t width = task.inputs.width();
     for (size_t instance = 0; instance < task.instances; ++instance) {
       names_[instance] = "outputs of the call before";
-      for (size_t block = 0; block < outputs; ++block) {
+      for (size_t block = 0; block < std::min(outputs, task.circuit.input_blocks); ++block) {
         const auto lwe = task.inputs[instance * task.circuit.input_blocks + block];
         std::ranges::copy(job.read((instance * outputs + block) * width, width), lwe.begin());
         values_[instance][block] = reference::decode(set_, reference::phase(lwe, secret()));
@@ -150,10 +180,10 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
 
   void check(const backends::Job& job, harness::Inspection& inspection) override {
     const backends::CircuitTask& task = specific_task();
-    if (operation_.kind != CircuitKind::kRandRange && task.instances < checks::kBatchWithEveryEdge)
+    if (operation_ && !has_random_inputs_ && task.instances < checks::kBatchWithEveryEdge)
       inspection.note(
           fmt::format("only a batch of {} has every edge case", checks::kBatchWithEveryEdge));
-    if (operation_.kind == CircuitKind::kRandRange && !task.random_inputs)
+    if (has_random_inputs_ && !task.random_inputs)
       inspection.note("the backend has no rand, so it was given the random blocks");
 
     const checks::CircuitNoise noise(task, job.product());
@@ -164,14 +194,17 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
     harness::Comparison comparison("output", {{"instance"}, {"block", blocks}}, tolerance);
     std::vector<size_t> wrong;
     for (size_t instance = 0; instance < task.instances; ++instance) {
-      std::vector<Word> expected = operation_.apply(values_[instance]);
+      std::vector<Word> expected = operation_ ? operation_->apply(values_[instance])
+                                              : checks::outputs_of(netlist_, values_[instance]);
       for (Word& block : expected) block *= set_.delta();
       const auto found = std::span(phases).subspan(instance * blocks, blocks);
       comparison.add(instance * blocks, expected, found);
       const auto is_near = [&](Word a, Word b) { return harness::distance(a, b) <= tolerance; };
       if (!std::ranges::equal(expected, found, is_near)) wrong.push_back(instance);
       // A block of 0 does not count as checked, since a kernel that writes zeros would pass for it.
-      const auto others = std::ssize(expected) - std::ranges::count(expected, 0);
+      // A netlist's outputs may be 0 for nearly all inputs, so they count if they carry noise.
+      const std::span<const Word> counted = operation_ ? std::span<const Word>(expected) : found;
+      const auto others = std::ssize(counted) - std::ranges::count(counted, 0);
       inspection.add_checked_bits(-std::log2(2 * to_turns(tolerance)) *
                                   static_cast<double>(others));
     }
@@ -198,9 +231,11 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
   /// blocks that the `rand` operation gives for a seed.
   void draw_values(Seed seed, checks::Inputs& inputs) {
     backends::CircuitTask& task = specific_task();
-    if (operation_.kind != CircuitKind::kRandRange) {
+    if (!has_random_inputs_) {
       for (size_t instance = 0; instance < task.instances; ++instance) {
-        checks::CircuitOperands operands(operation_, instance, seed, inputs);
+        checks::CircuitOperands operands =
+            operation_ ? checks::CircuitOperands(*operation_, instance, seed, inputs)
+                       : checks::CircuitOperands(netlist_, instance, inputs);
         names_.push_back(operands.name);
         values_.push_back(std::move(operands.blocks));
       }
@@ -217,7 +252,10 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
   }
 
   const Parameters& set_;
-  reference::IntegerOperation operation_;
+  bool has_random_inputs_;
+  // The expected outputs come from the operation if there is one, and otherwise from the netlist.
+  std::optional<reference::IntegerOperation> operation_;
+  circuit::Netlist netlist_;
   // For each instance, its input blocks and what is special about them.
   std::vector<std::vector<Word>> values_;
   std::vector<std::string_view> names_;
@@ -227,7 +265,7 @@ std::vector<harness::FurtherCall> further_calls(const harness::CaseId& id, const
                                                 Seed seed, bool on_gpu) {
   std::vector<harness::FurtherCall> calls =
       checks::redrawn_cases<make_case<CircuitCase>>(id, keys, seed, on_gpu);
-  if (kind_of(id) == CircuitKind::kRandRange) return calls;
+  if (is_kind(id, CircuitKind::kRandRange)) return calls;
   const auto from_outputs = [=](const backends::Task& /*previous*/, const backends::Job& job) {
     auto next = std::make_unique<CircuitCase>(id, keys, seed + 1);
     next->start_from_outputs_of(job);
@@ -241,8 +279,7 @@ std::vector<harness::FurtherCall> further_calls(const harness::CaseId& id, const
 std::optional<size_t> cost_of(const harness::CaseId& circuit, const Parameters& set,
                               BackendTraits backend) {
   try {
-    return std::max<size_t>(
-               1, backends::build_circuit(set, request_of(circuit), backend).bootstraps()) *
+    return std::max<size_t>(1, circuit_of(circuit, set, backend).bootstraps()) *
            set.bootstrap_key_bytes();
   } catch (const Unsupported&) {
     return {};
@@ -275,6 +312,7 @@ std::vector<harness::CaseId> surveyed_circuits(const harness::Selection& selecti
 std::vector<harness::CaseId> cases(const harness::Selection& selection, const Parameters* set) {
   // A default case on the host gets about as much work as 200 bootstraps of `2_2`, or one instance.
   constexpr size_t kHostBudget = size_t{12} << 30;
+  constexpr size_t kGpuBootstraps = 220'000;
   std::vector<harness::CaseId> all;
   for (const harness::CaseId& wanted : selection.scope == harness::Scope::kDefault
                                            ? surveyed_circuits(selection, *set)
@@ -283,14 +321,20 @@ std::vector<harness::CaseId> cases(const harness::Selection& selection, const Pa
     if (!cost) continue;
     const size_t on_host =
         std::clamp<size_t>(kHostBudget / *cost, 1, checks::kBatchWithEveryEdge + 1);
-    std::ranges::copy(batch_cases(wanted, selection, *set,
-                                  {.verify_on_gpu = {checks::kBatchWithEveryEdge + 4},
-                                   .bench_on_gpu = {1, 128},
-                                   .verify_on_host = {on_host},
-                                   .bench_on_host = {1},
-                                   .survey_on_host = {1}}),
-                      std::back_inserter(all));
-    if (kind_of(wanted) != CircuitKind::kAdd || !selection.bits.empty()) continue;
+    // A netlist may have any size, so on a GPU it gets no more bootstraps than 128 products have.
+    const size_t most_on_gpu =
+        wanted.netlist.empty()
+            ? SIZE_MAX
+            : std::max<size_t>(1, kGpuBootstraps * set->bootstrap_key_bytes() / *cost);
+    std::ranges::copy(
+        batch_cases(wanted, selection, *set,
+                    {.verify_on_gpu = {std::min(checks::kBatchWithEveryEdge + 4, most_on_gpu)},
+                     .bench_on_gpu = {1, std::min<size_t>(128, most_on_gpu)},
+                     .verify_on_host = {on_host},
+                     .bench_on_host = {1},
+                     .survey_on_host = {1}}),
+        std::back_inserter(all));
+    if (!is_kind(wanted, CircuitKind::kAdd) || !selection.bits.empty()) continue;
     // An addition of one block takes only one bootstrap.
     harness::CaseId one_block = all.back();
     one_block.bits = std::countr_zero(set->message_modulus);
@@ -303,6 +347,11 @@ std::vector<harness::CaseId> cases(const harness::Selection& selection, const Pa
 
 std::vector<harness::CaseId> circuits_asked_for(const harness::Selection& selection) {
   std::vector<harness::CaseId> ids;
+  for (const std::string& file : selection.netlists)
+    ids.push_back({.op = std::string(kCircuit.name), .netlist = file});
+  const bool names_integers =
+      !selection.kinds.empty() || !selection.bits.empty() || !selection.bounds.empty();
+  if (!ids.empty() && !names_integers && selection.scope != harness::Scope::kAll) return ids;
   for (const std::string& kind : chosen_kinds(selection, kCircuitNames, kCircuitNames)) {
     for (const int bits : chosen_or(selection.bits, {kDefaultBits})) {
       harness::CaseId id{.op = std::string(kCircuit.name), .kind = kind, .bits = bits};
@@ -319,7 +368,7 @@ std::vector<harness::CaseId> circuits_asked_for(const harness::Selection& select
 
 std::string why_no_circuit(const harness::CaseId& circuit, const Parameters& set) {
   try {
-    backends::build_circuit(set, request_of(circuit));
+    circuit_of(circuit, set, {});
     return {};
   } catch (const Unsupported& error) {
     return error.what();

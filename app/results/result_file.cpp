@@ -82,6 +82,7 @@ Json json_of(const harness::RunContext& context) {
 Json json_of(const harness::CaseId& id) {
   Json json{{"op", id.op}, {"params", id.params}, {"batch", id.batch}};
   if (!id.kind.empty()) json["kind"] = id.kind;
+  if (!id.netlist.empty()) json["circuit"] = id.netlist;
   set_if(json, "log_size", id.log_size);
   set_if(json, "element_bytes", id.element_bytes);
   set_if(json, "in_place", id.in_place);

@@ -160,6 +160,7 @@ harness::CaseId read_id(const io::Field& object) {
                      .batch = object["batch"].whole_number(1, kLargestCount)};
   read(object, "params", id.params);
   read(object, "kind", id.kind);
+  read(object, "circuit", id.netlist);
   read(object, "log_size", id.log_size);
   read(object, "element_bytes", id.element_bytes);
   read(object, "in_place", id.in_place);

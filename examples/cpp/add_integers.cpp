@@ -6,29 +6,10 @@
 #include <fhegpu/fhegpu.hpp>
 
 #include "open_context.hpp"
+#include "toy_integers.hpp"
 #include "toy_keys.hpp"
 
 namespace {
-
-constexpr int kBlockBits = 2;  // log2 of the message modulus
-constexpr int kBlocks = 64 / kBlockBits;
-
-/// Appends an LWE for each block of the integer, least significant first.
-void encrypt(toy_client& client, uint64_t integer, std::vector<uint64_t>& lwes) {
-  for (int block = 0; block < kBlocks; ++block) {
-    lwes.resize(lwes.size() + TOY_LARGE_WORDS);
-    toy_encrypt(&client, (integer >> block * kBlockBits) % (1 << kBlockBits),
-                &lwes[lwes.size() - TOY_LARGE_WORDS]);
-  }
-}
-
-uint64_t decrypt(const toy_client& client, const std::vector<uint64_t>& lwes) {
-  uint64_t integer = 0;
-  for (size_t block = 0; block < kBlocks; ++block) {
-    integer += toy_decrypt(&client, &lwes[block * TOY_LARGE_WORDS]) << block * kBlockBits;
-  }
-  return integer;
-}
 
 uint64_t add_encrypted(uint64_t a, uint64_t b) {
   toy_client client{};
@@ -37,8 +18,8 @@ uint64_t add_encrypted(uint64_t a, uint64_t b) {
   const ToyKeys keys(context, client);
 
   std::vector<uint64_t> operands;
-  encrypt(client, a, operands);
-  encrypt(client, b, operands);
+  encrypt_integer(client, a, operands);
+  encrypt_integer(client, b, operands);
   const fhegpu::Buffer<uint64_t> inputs(context, operands);
 
   const fhegpu_circuit addition{.struct_size = 0, .kind = FHEGPU_ADD, .bits = 64, .bound = 0};
@@ -48,7 +29,7 @@ uint64_t add_encrypted(uint64_t a, uint64_t b) {
   fhegpu::Buffer<uint64_t> sum(context, plan.size().output_blocks * TOY_LARGE_WORDS);
   fhegpu::Buffer<std::byte> scratch(context, plan.scratch_bytes());
   plan.run(keys.keyswitch, keys.bootstrap, inputs, sum, scratch);
-  return decrypt(client, sum.download());
+  return decrypt_integer(client, sum.download());
 }
 
 }  // namespace

@@ -163,6 +163,10 @@ Lookahead borrows(Builder& builder, const Blocks& a, const Blocks& b) {
 }  // namespace
 
 Blocks propagate_carries(Builder& builder, const Blocks& columns, const Width& width) {
+  bool can_carry = false;
+  for (size_t i = 0; i < columns.size(); ++i)
+    can_carry |= builder.range(columns[i]).most >= width.modulus_of(i);
+  if (!can_carry) return columns;
   return Lookahead(builder, columns, builder.limits().message_modulus - 1).blocks(1, width);
 }
 
@@ -211,7 +215,7 @@ Blocks sum_columns(Builder& builder, Columns columns, const Width& width) {
         std::ranges::all_of(columns, [](const auto& sums) { return sums.size() == 1; });
     // Carry propagation adds a carry to a column, and so needs one level of noise to spare.
     const auto can_propagate = [&, most = 2 * modulus - 2, level = noise_level](const auto& sums) {
-      return builder.range(sums[0]).most <= most && sums[0].noise_level() < level;
+      return builder.range(sums[0]).most <= most && builder.noise_level(sums[0]) < level;
     };
     if (all_fit && std::ranges::all_of(columns, can_propagate)) break;
 

@@ -3,115 +3,169 @@
 #include "kernels/circuit/builder.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
+#include <unordered_map>
 
 #include "kernels/core/error.hpp"
 
 namespace fhegpu::kernels::circuit {
 namespace {
 
-Value value_of(u32 node) {
-  Value value;
-  value.coefficients[node] = 1;
-  return value;
+Range operator*(i64 factor, Range range) {
+  return factor < 0 ? Range{factor * range.most, factor * range.least}
+                    : Range{factor * range.least, factor * range.most};
+}
+
+Range operator+(Range a, Range b) { return {a.least + b.least, a.most + b.most}; }
+
+/// Returns whether each of the numbers is `step` more than the one before it.
+bool rise_by(const std::vector<i64>& numbers, i64 step) {
+  return std::ranges::adjacent_find(numbers, [=](i64 a, i64 b) { return b - a != step; }) ==
+         numbers.end();
 }
 
 }  // namespace
 
 Value& Value::operator+=(const Value& other) {
-  for (const auto& [node, coefficient] : other.coefficients) coefficients[node] += coefficient;
-  std::erase_if(coefficients, [](const auto& term) { return term.second == 0; });
+  for (const Term& term : other.terms) {
+    const auto place = std::ranges::lower_bound(terms, term.wire, {}, &Term::wire);
+    if (place != terms.end() && place->wire == term.wire) {
+      place->coefficient += term.coefficient;
+    } else {
+      terms.insert(place, term);
+    }
+  }
+  std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
   constant += other.constant;
+  bounds = bounds + other.bounds;
   return *this;
-}
-
-i64 Value::noise_level() const {
-  i64 level = 0;
-  for (const auto& [node, coefficient] : coefficients) level += std::abs(coefficient);
-  return level;
 }
 
 Value operator*(i64 factor, Value value) {
   if (factor == 0) return 0;
-  for (auto& [node, coefficient] : value.coefficients) coefficient *= factor;
+  for (Term& term : value.terms) term.coefficient *= factor;
   value.constant *= factor;
+  value.bounds = factor * value.bounds;
   return value;
+}
+
+size_t ByInput::operator()(const Node* node) const {
+  constexpr size_t kOddFactor = 0x9e3779b97f4a7c15;
+  size_t hash = node->input.constant;
+  for (const auto& [wire, coefficient] : node->input.terms)
+    hash = (hash * kOddFactor + wire) * kOddFactor + coefficient;
+  return hash;
+}
+
+size_t Builder::ByLookup::operator()(u32 node) const {
+  const Node& lookup = (*nodes)[node];
+  return ByInput{}(&lookup) ^ std::hash<const void*>{}(lookup.results);
+}
+
+bool Builder::ByLookup::operator()(u32 a, u32 b) const {
+  return (*nodes)[a].results == (*nodes)[b].results && ByInput{}(&(*nodes)[a], &(*nodes)[b]);
 }
 
 Range Builder::range(const Value& value) const {
   Range sum{value.constant, value.constant};
-  for (const auto& [node, coefficient] : value.coefficients) {
-    const auto [least, most] = nodes_[node].range;
-    sum.least += coefficient * (coefficient > 0 ? least : most);
-    sum.most += coefficient * (coefficient > 0 ? most : least);
-  }
-  return sum;
+  for (const auto& [node, coefficient] : value.terms) sum = sum + coefficient * nodes_[node].range;
+  return {std::max(sum.least, value.bounds.least), std::min(sum.most, value.bounds.most)};
+}
+
+i64 Builder::noise_level(const Value& value) const {
+  i64 level = 0;
+  for (const auto& [node, coefficient] : value.terms)
+    level += std::abs(coefficient) * nodes_[node].noise_level;
+  return level;
 }
 
 bool Builder::fits_a_lookup(const Value& value) const {
-  const auto [least, most] = range(value);
-  return most - least < limits_.plaintext_modulus && value.noise_level() <= limits_.noise_level;
+  return range(value).size() <= limits_.plaintext_modulus &&
+         noise_level(value) <= limits_.noise_level;
 }
 
-Value Builder::input(i64 most) {
-  nodes_.push_back({.range = {0, most}});
+Value Builder::value_of(u32 node) const {
+  Value value;
+  value.terms = {{node, 1}};
+  value.bounds = nodes_[node].range;
+  return value;
+}
+
+Value Builder::input(Range range, u32 noise_level) {
+  nodes_.push_back({.range = range, .noise_level = noise_level});
   return value_of(static_cast<u32>(nodes_.size() - 1));
 }
 
-Value Builder::lookup(const Value& value, const std::function<i64(i64)>& function) {
+bool Builder::fit_a_table(const std::vector<i64>& results) const {
   const i64 p = limits_.plaintext_modulus;
-  const auto [least, most] = range(value);
-  Range result{function(least), function(least)};
+  for (i64 x = p; x < std::ssize(results); ++x) {
+    if (modulo(results[x] + results[x - p], 2 * p) != 0) return false;
+  }
+  return true;
+}
+
+Value Builder::lookup_node(Sum input, std::vector<i64> results, u32 line) {
+  const auto [least, most] = std::ranges::minmax(results);
+  if (least == most) return least;
+  nodes_.push_back({.range = {least, most},
+                    .input = std::move(input),
+                    .results = &*results_.insert(std::move(results)).first,
+                    .line = line});
+  const auto [node, is_new] = lookups_.insert(static_cast<u32>(nodes_.size() - 1));
+  if (!is_new) nodes_.pop_back();
+  return value_of(*node);
+}
+
+Value Builder::lookup(const Value& value, const std::function<i64(i64)>& function, u32 line) {
+  const Range inputs = range(value);
+  const auto too_wide = [&] {
+    return NoKernel("the circuit looks up a sum with ", inputs.size(),
+                    " values, but message_modulus * carry_modulus is ", limits_.plaintext_modulus);
+  };
+  if (inputs.size() > 2 * limits_.plaintext_modulus) throw too_wide();
   std::vector<i64> results;
-  for (i64 x = least; x <= most; ++x) {
-    const i64 y = function(x);
-    result = {std::min(result.least, y), std::max(result.most, y)};
-    results.push_back(y);
-    if (x >= least + p && modulo(y + function(x - p), 2 * p) != 0) {
-      throw NoKernel("the circuit looks up a sum with ", most - least + 1,
-                     " values, but message_modulus * carry_modulus is ", p);
-    }
-  }
-  if (result.least == result.most) return result.least;
-  if (value.noise_level() > limits_.noise_level) {
-    throw NoKernel("the circuit has a sum of noise level ", value.noise_level(),
-                   ", but max_noise_level is ", limits_.noise_level);
-  }
+  for (i64 x = inputs.least; x <= inputs.most; ++x) results.push_back(function(x));
+  if (rise_by(results, 0)) return results[0];
 
   // The input is shifted to start at 0, where its table starts. Lookups that differ only by such a
   // shift are then equal, and become one node.
-  auto& [shared_results, nodes] = *lookups_.try_emplace(std::move(results)).first;
-  const auto [entry, is_new] = nodes.try_emplace(value - least, static_cast<u32>(nodes_.size()));
-  if (is_new) nodes_.push_back({result, entry->first, &shared_results});
-  return value_of(entry->second);
+  Value shifted = value - inputs.least;
+  for (const i64 slope : {1, -1}) {
+    if (noise_level(value) <= 1 && rise_by(results, slope)) return slope * shifted + results[0];
+  }
+  if (const Node& inner = nodes_[value.terms[0].wire];
+      value.terms.size() == 1 && !inner.is_input()) {
+    std::vector<i64> composed;
+    for (const i64 result : *inner.results) {
+      // A result that would put the value outside of its bounds cannot occur.
+      const i64 x = value.terms[0].coefficient * result + shifted.constant;
+      composed.push_back(results[std::clamp<i64>(x, 0, inputs.size() - 1)]);
+    }
+    if (fit_a_table(composed)) return lookup_node(inner.input, std::move(composed), line);
+  }
+
+  if (!fit_a_table(results)) throw too_wide();
+  if (noise_level(value) > limits_.noise_level) {
+    throw NoKernel("the circuit has a sum of noise level ", noise_level(value),
+                   ", but max_noise_level is ", limits_.noise_level);
+  }
+  return lookup_node({std::move(shifted.terms), shifted.constant}, std::move(results), line);
 }
 
-Circuit Builder::finish(std::span<const Value> outputs) const {
-  for (const Value& output : outputs) {
-    const auto [least, most] = range(output);
-    if (least < 0 || most >= limits_.message_modulus || output.noise_level() > 1)
-      throw NoKernel("an output of the circuit has a carry, or more than one bootstrap's noise");
-  }
-  Circuit circuit = schedule(nodes_, outputs, limits_);
-  for (const Sum& output : circuit.outputs) {
-    // The library lets the outputs overwrite the inputs, so no output may read one.
-    for (const Term& term : output.terms) {
-      if (term.wire < circuit.input_blocks)
-        throw Failure("an output of the circuit reads an input");
-    }
-  }
-  return circuit;
+Value Builder::refreshed(const Value& value, i64 level) {
+  return noise_level(value) <= level ? value : lookup(value, std::identity{});
 }
 
 namespace {
 
 /// Returns the lookup nodes of each round. A lookup goes into the round after the latest one that
 /// it reads, and is left out if no output depends on it.
-std::vector<std::vector<u32>> nodes_by_round(std::span<const Node> nodes,
+std::vector<std::vector<u32>> nodes_by_round(const std::deque<Node>& nodes,
                                              std::span<const Value> outputs) {
   std::vector<bool> is_used(nodes.size());
-  const auto use = [&](const Value& value) {
-    for (const u32 node : value.coefficients | std::views::keys) is_used[node] = true;
+  const auto use = [&](const Sum& sum) {
+    for (const Term& term : sum.terms) is_used[term.wire] = true;
   };
   std::ranges::for_each(outputs, use);
   // A node reads only earlier ones, so one pass in each direction suffices.
@@ -124,8 +178,8 @@ std::vector<std::vector<u32>> nodes_by_round(std::span<const Node> nodes,
   for (u32 node = 0; node < nodes.size(); ++node) {
     if (!is_used[node] || nodes[node].is_input()) continue;
     size_t round = 0;
-    for (const u32 read : nodes[node].input.coefficients | std::views::keys)
-      round = std::max(round, ready_after[read]);
+    for (const Term& term : nodes[node].input.terms)
+      round = std::max(round, ready_after[term.wire]);
     ready_after[node] = round + 1;
     rounds.resize(std::max(rounds.size(), round + 1));
     rounds[round].push_back(node);
@@ -136,12 +190,14 @@ std::vector<std::vector<u32>> nodes_by_round(std::span<const Node> nodes,
 /// Turns the nodes of each round into a Round, and numbers the wires as it goes.
 class Scheduler {
  public:
-  Scheduler(std::span<const Node> nodes, const Limits& limits)
+  Scheduler(const std::deque<Node>& nodes, const Limits& limits)
       : nodes_(nodes), limits_(limits), wire_of_(nodes.size()) {
-    for (; wires_ < nodes.size() && nodes[wires_].is_input(); ++wires_) wire_of_[wires_] = wires_;
+    for (size_t node = 0; node < nodes.size(); ++node) {
+      if (nodes[node].is_input()) wire_of_[node] = wires_++;
+    }
   }
 
-  /// Returns the wires so far, which before the first round are the input blocks.
+  /// Returns the wires so far, which before the first round are the inputs.
   [[nodiscard]] size_t wires() const { return wires_; }
 
   /// Returns the next round, which computes the nodes `lookups`. Equal tables are stored once.
@@ -151,24 +207,26 @@ class Scheduler {
     std::map<std::vector<u64>, u32> index_of_table;
     for (u32 i = 0; i < bootstraps.size(); ++i) {
       const Bootstrap& functions = bootstraps[i];
-      round.inputs.push_back(sum_of(nodes_[functions[0]].input));
+      round.inputs.push_back(in_wires(nodes_[functions[0]].input));
       const auto [entry, is_new] =
           index_of_table.try_emplace(table_of(functions), static_cast<u32>(round.tables.size()));
       if (is_new) round.tables.push_back(entry->first);
       round.table_indices.push_back(entry->second);
       round.functions = std::max(round.functions, static_cast<u32>(functions.size()));
-      for (size_t f = 0; f < functions.size(); ++f)
-        wire_of_[functions[f]] = static_cast<u32>(wires_ + f * bootstraps.size() + i);
+      round.lines.resize(round.functions * bootstraps.size());
+      for (size_t f = 0; f < functions.size(); ++f) {
+        const size_t place = f * bootstraps.size() + i;
+        wire_of_[functions[f]] = static_cast<u32>(wires_ + place);
+        round.lines[place] = nodes_[functions[f]].line;
+      }
     }
     wires_ += static_cast<u32>(round.wires());
     return round;
   }
 
-  /// Returns a value in terms of wires. The rounds of all its nodes must have been added.
-  [[nodiscard]] Sum sum_of(const Value& value) const {
-    Sum sum{{}, value.constant};
-    for (const auto& [node, coefficient] : value.coefficients)
-      sum.terms.push_back({wire_of_[node], coefficient});
+  /// Turns a sum of nodes into a sum of wires. The rounds of all its nodes must have been added.
+  [[nodiscard]] Sum in_wires(Sum sum) const {
+    for (Term& term : sum.terms) term.wire = wire_of_[term.wire];
     return sum;
   }
 
@@ -180,16 +238,17 @@ class Scheduler {
   /// half of the table, and the limits allow many-LUTs.
   [[nodiscard]] std::vector<Bootstrap> paired(std::span<const u32> lookups) const {
     std::vector<Bootstrap> bootstraps;
-    std::map<Value, size_t> with_half_a_table_free;
-    for (const u32 node : lookups) {
-      const auto& [range, input, results] = nodes_[node];
-      const bool fits_half_a_table = 2 * std::ssize(*results) <= limits_.plaintext_modulus;
-      if (const auto partner = with_half_a_table_free.extract(input)) {
-        bootstraps[partner.mapped()].push_back(node);
-        continue;
+    std::unordered_map<const Node*, size_t, ByInput, ByInput> with_half_a_table_free;
+    for (const u32 index : lookups) {
+      const Node* const node = &nodes_[index];
+      if (limits_.many_lut && 2 * std::ssize(*node->results) <= limits_.plaintext_modulus) {
+        if (const auto partner = with_half_a_table_free.extract(node)) {
+          bootstraps[partner.mapped()].push_back(index);
+          continue;
+        }
+        with_half_a_table_free[node] = bootstraps.size();
       }
-      if (limits_.many_lut && fits_half_a_table) with_half_a_table_free[input] = bootstraps.size();
-      bootstraps.push_back({node});
+      bootstraps.push_back({index});
     }
     return bootstraps;
   }
@@ -208,7 +267,7 @@ class Scheduler {
     return table;
   }
 
-  std::span<const Node> nodes_;
+  const std::deque<Node>& nodes_;
   Limits limits_;
   std::vector<u32> wire_of_;
   u32 wires_ = 0;
@@ -216,14 +275,13 @@ class Scheduler {
 
 }  // namespace
 
-Circuit schedule(std::span<const Node> nodes, std::span<const Value> outputs,
-                 const Limits& limits) {
-  Scheduler scheduler(nodes, limits);
+Circuit Builder::finish(std::span<const Value> outputs) const {
+  Scheduler scheduler(nodes_, limits_);
   Circuit circuit;
   circuit.input_blocks = scheduler.wires();
-  for (const std::vector<u32>& lookups : nodes_by_round(nodes, outputs))
+  for (const std::vector<u32>& lookups : nodes_by_round(nodes_, outputs))
     circuit.rounds.push_back(scheduler.add_round(lookups));
-  for (const Value& output : outputs) circuit.outputs.push_back(scheduler.sum_of(output));
+  for (const Sum& output : outputs) circuit.outputs.push_back(scheduler.in_wires(output));
   return circuit;
 }
 

@@ -2,37 +2,49 @@
 
 // The builder with which a circuit (circuit.hpp) is written as ordinary expressions:
 //
-//     const Value a = builder.input(3), b = builder.input(3);
+//     const Value a = builder.input({0, 3}), b = builder.input({0, 3});
 //     const Value low = builder.lookup(a + b, [](i64 sum) { return sum % 4; });
 //     const Circuit circuit = builder.finish(Blocks{low});
 //
 // Sums and multiples are cheap, and each lookup costs a bootstrap. The builder tracks the range and
 // the noise of every value, and refuses a lookup whose input could overflow a plaintext or be too
-// noisy to bootstrap.
+// noisy to bootstrap. interface.cpp gives users this builder, as fhegpu/circuit.h.
 
 #include <algorithm>
+#include <deque>
 #include <functional>
-#include <map>
+#include <set>
 #include <span>
+#include <unordered_set>
 
 #include "kernels/circuit/circuit.hpp"
 
 namespace fhegpu::kernels::circuit {
 
+/// The integers from `least` to `most`, both included.
+struct Range {
+  i64 least;
+  i64 most;
+
+  [[nodiscard]] i64 size() const { return most - least + 1; }
+  [[nodiscard]] bool lies_within(Range other) const {
+    return least >= other.least && most <= other.most;
+  }
+};
+
 /// A linear combination of a builder's nodes, plus a constant. It stands for a signed integer,
-/// which a ciphertext holds modulo 2p.
-struct Value {
-  Value(i64 number = 0) : constant(number) {}
+/// which a ciphertext holds modulo 2p. Each term's `wire` is the index of a node. The terms are
+/// sorted by it, and no coefficient is zero.
+struct Value : Sum {
+  Value(i64 number = 0) : Sum{{}, number}, bounds{number, number} {}
 
   Value& operator+=(const Value& other);
-  auto operator<=>(const Value&) const = default;
 
-  /// Returns the sum of the coefficients' magnitudes. That bounds the value's noise in units of the
-  /// noise of a bootstrap's output. Every node is taken to have one such unit.
-  [[nodiscard]] i64 noise_level() const;
+  [[nodiscard]] bool is_constant() const { return terms.empty(); }
 
-  std::map<u32, i64> coefficients;  ///< By the index of the node; none is zero.
-  i64 constant;
+  /// Bounds that follow from how the value was made. A circuit may narrow them where it knows that
+  /// the nodes depend on each other, as in b + (a - b or 0). Builder::range() applies them.
+  Range bounds;
 };
 
 Value operator*(i64 factor, Value value);
@@ -55,21 +67,25 @@ struct Width {
   }
 };
 
-/// The integers from `least` to `most`, both included.
-struct Range {
-  i64 least;
-  i64 most;
-};
-
-/// One ciphertext of the circuit: an input block, or the result of a lookup.
+/// One ciphertext of the circuit: an input, or the result of a lookup.
 struct Node {
-  Range range;    ///< The values that the node can have.
-  Value input{};  ///< The lookup's input, shifted so that its least value is 0.
-  /// The lookup's result for each value of `input`, or null for an input block. The Builder owns
-  /// the list.
+  Range range;  ///< The values that the node can have.
+  Sum input{};  ///< The lookup's input, shifted so that its least value is 0.
+  /// The lookup's result for each value of `input`, or null for an input. The Builder owns the
+  /// list, and stores equal lists once.
   const std::vector<i64>* results = nullptr;
+  u32 noise_level = 1;  ///< The node's noise, in units of the noise of a bootstrap's output.
+  u32 line = 0;         ///< See Round::lines.
 
   [[nodiscard]] bool is_input() const { return results == nullptr; }
+};
+
+/// Hashes and compares nodes by their inputs alone, as the keys of an unordered container.
+struct ByInput {
+  size_t operator()(const Node* node) const;
+  bool operator()(const Node* a, const Node* b) const {
+    return a->input.constant == b->input.constant && a->input.terms == b->input.terms;
+  }
 };
 
 /// Collects the nodes of one circuit, and checks each against the limits of a parameter set.
@@ -80,40 +96,60 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
-  /// Returns bounds on a value, taking its nodes to be independent of each other.
+  /// Returns the narrower of a value's own bounds, and those that the ranges of its nodes give.
   [[nodiscard]] Range range(const Value& value) const;
+  /// Returns the sum of the coefficients' magnitudes, each times its node's noise level. That
+  /// bounds the value's noise even if the nodes' errors are correlated, as they are when a caller
+  /// passes one ciphertext for two inputs.
+  [[nodiscard]] i64 noise_level(const Value& value) const;
   /// Returns whether lookup() accepts `value` with any function: it spans at most p numbers, and
   /// its noise level is within the limit.
   [[nodiscard]] bool fits_a_lookup(const Value& value) const;
 
-  /// Adds the next input block, whose value is from 0 to `most`. All input blocks must be added
-  /// before the first lookup.
-  Value input(i64 most);
+  /// Adds the circuit's next input.
+  Value input(Range range, u32 noise_level = 1);
 
-  /// Returns function(value). This adds a bootstrap, unless the result is constant or an equal
-  /// lookup exists. The value may span p numbers, or up to 2p if the function is negacyclic there:
+  /// Returns function(value), with a noise level of at most 1. This adds a bootstrap, unless an
+  /// equal lookup exists, the result is constant, or the function only shifts or negates a value of
+  /// that noise level. If the value depends on one lookup alone, the two functions are composed,
+  /// which saves a round.
+  ///
+  /// The value may span p numbers, or up to 2p if the function is negacyclic there:
   /// f(x + p) = -f(x) modulo 2p, which is what a bootstrap computes when the padding bit is set.
   /// Throws NoKernel if the value spans too much or is too noisy.
-  Value lookup(const Value& value, const std::function<i64(i64)>& function);
+  Value lookup(const Value& value, const std::function<i64(i64)>& function, u32 line = 0);
 
-  /// Returns the circuit that computes `outputs`, each of which is a constant or the result of one
-  /// lookup. Throws NoKernel unless every output is fit to be an input block: from 0 to M - 1, with
-  /// at most one bootstrap's noise. Throws Failure if an output reads an input block.
+  /// Returns the same number with a noise level of at most `level`, which is at least 1. A noisier
+  /// value goes through a lookup, which may throw.
+  Value refreshed(const Value& value, i64 level = 1);
+
+  /// Returns the circuit that computes `outputs`. Each lookup that they depend on goes into the
+  /// first round that can have it, and the others are dropped. Two lookups of one input share a
+  /// many-LUT bootstrap if each needs only half of a table and the limits allow it.
   [[nodiscard]] Circuit finish(std::span<const Value> outputs) const;
 
  private:
+  /// Hashes and compares the indices of nodes by the lookups that those nodes are.
+  struct ByLookup {
+    const std::deque<Node>* nodes;
+
+    size_t operator()(u32 node) const;
+    bool operator()(u32 a, u32 b) const;
+  };
+
+  /// Returns whether a bootstrap can give these results for the inputs 0, 1 and so on.
+  [[nodiscard]] bool fit_a_table(const std::vector<i64>& results) const;
+  /// Returns the value of the node that gives results[input], and adds that node if it is new.
+  Value lookup_node(Sum input, std::vector<i64> results, u32 line);
+  [[nodiscard]] Value value_of(u32 node) const;
+
   Limits limits_;
-  std::vector<Node> nodes_;
-  /// For each list of results, the lookups that have it, by their inputs. This finds equal lookups.
-  std::map<std::vector<i64>, std::map<Value, u32>> lookups_;
+  std::deque<Node> nodes_;
+  std::set<std::vector<i64>> results_;
+  std::unordered_set<u32, ByLookup, ByLookup> lookups_{0, {&nodes_}, {&nodes_}};
 };
 
 /// Returns the remainder from 0 to modulus - 1, also for a negative number.
 constexpr i64 modulo(i64 number, i64 modulus) { return (number % modulus + modulus) % modulus; }
-
-/// Arranges nodes as a circuit. Each lookup that an output depends on goes into the first round
-/// that can have it, and the others are dropped. Two lookups of one input share a many-LUT
-/// bootstrap if each needs only half of a table and `limits.many_lut` allows it.
-Circuit schedule(std::span<const Node> nodes, std::span<const Value> outputs, const Limits& limits);
 
 }  // namespace fhegpu::kernels::circuit

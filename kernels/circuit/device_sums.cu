@@ -1,5 +1,6 @@
-// The kernel that forms the sums of a circuit's wires, and the GPU's circuit::Implementation.
-// A sum needs only that LWE ciphertexts are linear, so the kernel follows no paper.
+// The kernels that form the sums of a circuit's wires and a round's index arrays, and the GPU's
+// circuit::Implementation. A sum needs only that LWE ciphertexts are linear, so it follows no
+// paper.
 
 #include "kernels/api/gpu_context.hpp"
 #include "kernels/circuit/device_sums.hpp"
@@ -37,23 +38,26 @@ struct WiresAnywhere {
 /// A thread forms one word of one sum of one instance, and consecutive threads take consecutive
 /// words. `Wires` is WiresInTwoArrays or WiresAnywhere.
 template <class Wires>
-__global__ void form_sums(CombinationShape shape, std::span<const DeviceSums::Entry> entries,
+__global__ void form_sums(CombinationShape shape, const DeviceSums::Entry* entries,
                           const Term* terms, Wires wires, LweOutputs outputs) {
   const size_t word = grid_thread() % shape.lwe_words;
   const size_t instance = grid_thread() / shape.lwe_words % shape.instances;
   const size_t sum = grid_thread() / shape.lwe_words / shape.instances;
-  if (sum >= entries.size()) return;
-  const DeviceSums::Entry entry = entries.data()[sum];
+  if (sum >= shape.sums) return;
+  const DeviceSums::Entry entry = entries[shape.first_sum + sum];
   u64 total = word + 1 == shape.lwe_words ? entry.constant : 0;
   for (u32 i = entry.first_term; i < entry.first_term + entry.terms; ++i)
     total += terms[i].coefficient * wires(shape, terms[i].wire, instance)[word];
-  outputs[shape.item_of(sum, entries.size(), instance)].store(word, total);
+  outputs[shape.item_of(sum, instance)].store(word, total);
+}
+
+__global__ void write_indices(RoundIndices indices) {
+  if (grid_thread() < indices.items()) indices.write(grid_thread());
 }
 
 }  // namespace
 
-DeviceSums::DeviceSums(const Combination& combination, StreamView stream)
-    : shape_(combination.shape) {
+DeviceSums::DeviceSums(const Combination& combination, StreamView stream) {
   std::vector<Entry> entries;
   std::vector<Term> terms;
   for (const Sum& sum : combination.sums) {
@@ -66,18 +70,20 @@ DeviceSums::DeviceSums(const Combination& combination, StreamView stream)
 }
 
 template <class Wires>
-void DeviceSums::launch_for(const Wires& wires, LweOutputs outputs, StreamView stream) const {
-  launch(form_sums<Wires>, thread_per_item(entries_.size() * shape_.instances * shape_.lwe_words),
-         stream, shape_, entries_.span(), terms_.data(), wires, outputs);
+void DeviceSums::launch_for(const CombinationShape& shape, const Wires& wires, LweOutputs outputs,
+                            StreamView stream) const {
+  launch(form_sums<Wires>, thread_per_item(shape.sums * shape.instances * shape.lwe_words), stream,
+         shape, entries_.data(), terms_.data(), wires, outputs);
 }
 
-void DeviceSums::combine(LweInputs inputs, LweInputs wires, LweOutputs outputs,
+void DeviceSums::combine(const CombinationShape& shape, LweInputs inputs, LweInputs wires,
+                         LweOutputs outputs, StreamView stream) const {
+  launch_for(shape, WiresInTwoArrays{inputs, wires}, outputs, stream);
+}
+
+void DeviceSums::combine(const CombinationShape& shape, const LweInputs* wires, LweOutputs outputs,
                          StreamView stream) const {
-  launch_for(WiresInTwoArrays{inputs, wires}, outputs, stream);
-}
-
-void DeviceSums::combine(const LweInputs* wires, LweOutputs outputs, StreamView stream) const {
-  launch_for(WiresAnywhere{wires}, outputs, stream);
+  launch_for(shape, WiresAnywhere{wires}, outputs, stream);
 }
 
 namespace {
@@ -89,11 +95,20 @@ class OnGpu final : public Implementation {
   [[nodiscard]] PlannedCombination plan(const Combination& sums) const override {
     const auto on_device = gpu_.on_import_stream(
         [&](StreamView stream) { return std::make_shared<DeviceSums>(sums, stream); });
-    const auto run = [on_device](LweInputs inputs, LweInputs wires, LweOutputs outputs, Scratch,
-                                 StreamView stream) {
-      on_device->combine(inputs, wires, outputs, stream);
+    const auto run = [on_device](const CombinationShape& shape, LweInputs inputs, LweInputs wires,
+                                 LweOutputs outputs, Scratch, StreamView stream) {
+      on_device->combine(shape, inputs, wires, outputs, stream);
     };
-    return gpu_.loaded("direct", 0, run, LweInputs{}, LweInputs{}, LweOutputs{});
+    const CombinationShape one_word{Executor::Target::kLookups, 0, 1, 1, 0, 1};
+    return gpu_.loaded("direct", 0, run, one_word, LweInputs{}, LweInputs{}, LweOutputs{});
+  }
+
+  [[nodiscard]] PlannedIndices plan_indices() const override {
+    const auto run = [](const RoundIndices& indices, Scratch, StreamView stream) {
+      launch(write_indices, thread_per_item(indices.items()), stream, indices);
+    };
+    const RoundIndices one_item{nullptr, nullptr, 1, 1, 1, nullptr, nullptr};
+    return gpu_.loaded("direct", 0, run, one_item);
   }
 
  private:

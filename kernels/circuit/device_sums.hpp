@@ -17,10 +17,12 @@ class DeviceSums {
 
   /// Queues the forming of the sums. `inputs` has the input blocks, and `wires` all the wires after
   /// them.
-  void combine(LweInputs inputs, LweInputs wires, LweOutputs outputs, StreamView stream) const;
+  void combine(const CombinationShape& shape, LweInputs inputs, LweInputs wires, LweOutputs outputs,
+               StreamView stream) const;
   /// Queues the forming of the sums from wires that may lie anywhere. `wires` is an array in GPU
   /// memory, whose element w gives the instances of wire w.
-  void combine(const LweInputs* wires, LweOutputs outputs, StreamView stream) const;
+  void combine(const CombinationShape& shape, const LweInputs* wires, LweOutputs outputs,
+               StreamView stream) const;
 
   /// One sum. Its terms are a range of one array that holds the terms of all sums.
   struct Entry {
@@ -32,9 +34,9 @@ class DeviceSums {
  private:
   /// Queues the kernel. `Wires` is one of the two ways to find a wire that device_sums.cu defines.
   template <class Wires>
-  void launch_for(const Wires& wires, LweOutputs outputs, StreamView stream) const;
+  void launch_for(const CombinationShape& shape, const Wires& wires, LweOutputs outputs,
+                  StreamView stream) const;
 
-  CombinationShape shape_;
   DeviceBuffer<Entry> entries_;
   DeviceBuffer<Term> terms_;
 };

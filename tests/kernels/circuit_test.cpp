@@ -4,8 +4,7 @@
 
 #include "app/checks/circuits.hpp"
 #include "app/reference/integers.hpp"
-#include "kernels/circuit/builder.hpp"
-#include "kernels/core/error.hpp"
+#include "kernels/circuit/kinds.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sets.hpp"
 
@@ -20,6 +19,35 @@ constexpr std::array kKinds{CircuitKind::kAdd,      CircuitKind::kSub,      Circ
 
 int block_bits(const Parameters& set, size_t blocks) {
   return static_cast<int>(blocks) * std::countr_zero(set.message_modulus);
+}
+
+/// Returns the blocks of a 64-bit integer.
+std::vector<Word> blocks_of(Word integer, const circuit::Limits& limits) {
+  std::vector<Word> blocks;
+  for (Word rest = ~Word{0}; rest > 0; rest /= limits.message_modulus) {
+    blocks.push_back(integer % limits.message_modulus);
+    integer /= limits.message_modulus;
+  }
+  return blocks;
+}
+
+circuit::Blocks constants(Word integer, const circuit::Limits& limits) {
+  const std::vector<Word> blocks = blocks_of(integer, limits);
+  return {blocks.begin(), blocks.end()};
+}
+
+/// Adds the blocks of a 64-bit integer as inputs.
+circuit::Blocks inputs(circuit::Builder& builder) {
+  circuit::Blocks blocks = constants(~Word{0}, builder.limits());
+  for (circuit::Value& block : blocks) block = builder.input({0, block.constant});
+  return blocks;
+}
+
+circuit::Blocks joined(std::initializer_list<circuit::Blocks> integers) {
+  circuit::Blocks blocks;
+  for (const circuit::Blocks& integer : integers)
+    blocks.insert(blocks.end(), integer.begin(), integer.end());
+  return blocks;
 }
 
 class ClearCircuit {
@@ -199,20 +227,74 @@ TEST_CASE("the circuits have fewer bootstraps and no more rounds than TFHE-rs's"
   CHECK(clear.circuit().rounds.size() <= rounds);
 }
 
-TEST_CASE("the builder refuses what would exceed the set's limits", "[circuit]") {
-  using circuit::Value;
-  circuit::Builder builder(
-      {.message_modulus = 4, .plaintext_modulus = 16, .noise_level = 5, .many_lut = true});
-  const Value a = builder.input(3);
-  const Value b = builder.input(3);
-  const Value bit = builder.input(1);
-  const auto identity = [](std::int64_t x) { return x; };
-  CHECK_NOTHROW(builder.lookup(4 * a + b, identity));
-  CHECK_THROWS_WITH(builder.lookup(4 * a + b + bit, identity), mentions("17 values"));
-  CHECK_THROWS_WITH(builder.lookup(3 * a - 3 * bit, identity), mentions("noise level 6"));
-  CHECK_THROWS_WITH(builder.finish(circuit::Blocks{builder.lookup(a + b, identity)}),
-                    mentions("has a carry"));
-  CHECK_THROWS_WITH(builder.finish(circuit::Blocks{2 * bit}), mentions("noise"));
+TEST_CASE("a product with a constant is right, and needs few lookups", "[circuit]") {
+  const circuit::Limits limits =
+      GENERATE(circuit::Limits{2, 4, 3, true}, circuit::Limits{4, 16, 5, true},
+               circuit::Limits{8, 64, 9, true});
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): tests must repeat.
+  for (const Word factor : {Word{0}, Word{1}, Word{2}, Word{997}, ~Word{0}, random(), random()}) {
+    circuit::Builder builder(limits);
+    const circuit::Circuit product =
+        builder.finish(circuit::apply(builder, {0, FHEGPU_MUL, kWordBits, 0},
+                                      joined({inputs(builder), constants(factor, limits)})));
+    for (const Word a : {Word{0}, ~Word{0}, random(), random(), random()}) {
+      INFO(a << " * " << factor);
+      CHECK(checks::ClearRun(product, limits.plaintext_modulus, blocks_of(a, limits)).outputs ==
+            blocks_of(a * factor, limits));
+    }
+    if (limits.message_modulus != 4 || factor > 997) continue;
+    // One round splits the columns into blocks and carries, and the rest is an addition.
+    CHECK(product.bootstraps() <= (factor < 2 ? 0 : 63 + 91));
+    CHECK(product.rounds.size() <= 1 + 4);
+  }
+}
+
+TEST_CASE("operations take each other's noisy results, and constants", "[circuit]") {
+  const circuit::Limits limits =
+      GENERATE(circuit::Limits{4, 16, 5, true}, circuit::Limits{4, 16, 9, true},
+               circuit::Limits{8, 64, 9, true});
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): tests must repeat.
+  for (int trial = 0; trial < 40; ++trial) {
+    circuit::Builder builder(limits);
+    const auto apply = [&](fhegpu_circuit_kind kind,
+                           std::initializer_list<circuit::Blocks> operands) {
+      return circuit::apply(builder, {0, kind, kWordBits, 0}, joined(operands));
+    };
+    std::vector<Word> numbers{random(), random(), random(), random() >> random() % kWordBits};
+    std::vector<circuit::Blocks> integers{inputs(builder), inputs(builder), inputs(builder),
+                                          constants(numbers[3], limits)};
+    for (int step = 0; step < 10; ++step) {
+      const size_t i = numbers.size() - 1 - random() % 3;
+      const size_t j = random() % numbers.size();
+      const circuit::Blocks a = integers[i];
+      const circuit::Blocks b = integers[j];
+      switch (random() % 6) {
+        case 0:
+          numbers.push_back(numbers[i] + numbers[j]);
+          integers.push_back(apply(FHEGPU_ADD, {a, b}));
+          break;
+        case 1:
+          numbers.push_back(numbers[i] - numbers[j]);
+          integers.push_back(apply(FHEGPU_SUB, {a, b}));
+          break;
+        case 2:
+          numbers.push_back(numbers[i] == numbers[j] ? numbers[0] : numbers[i]);
+          integers.push_back(apply(FHEGPU_SELECT, {integers[0], a, apply(FHEGPU_EQUAL, {a, b})}));
+          break;
+        default:
+          numbers.push_back(std::max(numbers[i], numbers[j]));
+          integers.push_back(apply(FHEGPU_SELECT, {b, a, apply(FHEGPU_LESS, {a, b})}));
+      }
+    }
+    std::vector<Word> blocks;
+    for (size_t i = 0; i < 3; ++i)
+      std::ranges::copy(blocks_of(numbers[i], limits), std::back_inserter(blocks));
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      CHECK(
+          checks::ClearRun(builder.finish(integers[i]), limits.plaintext_modulus, blocks).outputs ==
+          blocks_of(numbers[i], limits));
+    }
+  }
 }
 
 }  // namespace fhegpu

@@ -73,8 +73,9 @@ LD_LIBRARY_PATH=$(pkg-config --variable=libdir fhegpu) ./a.out)");
 
 TEST_CASE("the shared library exports its interface and nothing else", "[package]") {
   const std::string library = harness::shell_word(test::built("libfhegpu.so"));
-  const std::string header =
-      test::read_text("include/fhegpu/fhegpu.h") + test::read_text("include/fhegpu/tfhe_rs.h");
+  const std::string header = test::read_text("include/fhegpu/fhegpu.h") +
+                             test::read_text("include/fhegpu/circuit.h") +
+                             test::read_text("include/fhegpu/tfhe_rs.h");
   const auto symbols = io::lines_of(test::shell("nm -D --defined-only -j " + library).out);
   CHECK(symbols.size() > 30);
   for (const std::string& symbol : symbols) {

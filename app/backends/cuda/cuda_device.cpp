@@ -203,8 +203,8 @@ std::shared_ptr<void> CudaDevice::range(const std::string& name) const {
   return {nullptr, [](void*) { nvtxRangePop(); }};
 }
 
-Device::Enqueue sums_on_gpu(const Combination& stage, std::span<const WireRows> wires,
-                            Word* outputs, const Device& gpu) {
+Device::Enqueue sums_on_gpu(const Combination& stage, const std::vector<circuit::Sum>& sums,
+                            std::span<const WireRows> wires, Word* outputs, const Device& gpu) {
   const kernels::StreamView stream = dynamic_cast<const CudaDevice&>(gpu).stream();
   const size_t width = stage.outputs.width;
   std::vector<kernels::LweInputs> views;
@@ -212,16 +212,17 @@ Device::Enqueue sums_on_gpu(const Combination& stage, std::span<const WireRows> 
 
   return with_backend_errors([&]() -> Device::Enqueue {
     const auto on_gpu = std::make_shared<kernels::DeviceBuffer<kernels::LweInputs>>(views, stream);
-    const auto sums = std::make_shared<circuit::DeviceSums>(
-        circuit::Combination{{stage.sums.begin(), stage.sums.end()},
-                             {.target = stage.target,
-                              .instances = stage.instances,
-                              .input_blocks = 0,
-                              .lwe_words = width},
-                             stage.delta},
-        stream);
+    const auto device_sums =
+        std::make_shared<circuit::DeviceSums>(circuit::Combination{sums, stage.delta}, stream);
+    const circuit::CombinationShape shape{.target = stage.target,
+                                          .first_sum = 0,
+                                          .sums = sums.size(),
+                                          .instances = stage.instances,
+                                          .input_blocks = 0,
+                                          .lwe_words = width};
     return [=] {
-      with_backend_errors([&] { sums->combine(on_gpu->data(), {outputs, width}, stream); });
+      with_backend_errors(
+          [&] { device_sums->combine(shape, on_gpu->data(), {outputs, width}, stream); });
     };
   });
 }

@@ -53,8 +53,14 @@ std::string circuit_cells(const harness::CaseResult& result) {
                      size ? fmt::format("{},{}", size->bootstraps, size->rounds) : ",");
 }
 
-bool has_a_circuit(const NamedRun& run) {
+bool has_a_netlist(const NamedRun& run) {
   return std::ranges::any_of(run.results.cases,
+                             [](const harness::CaseResult& c) { return !c.id.netlist.empty(); });
+}
+
+bool has_a_circuit(const NamedRun& run) {
+  return has_a_netlist(run) ||
+         std::ranges::any_of(run.results.cases,
                              [](const harness::CaseResult& c) { return c.id.bits.has_value(); });
 }
 
@@ -79,6 +85,8 @@ std::string csv(Runs runs) {
   const bool has_ratios = timed.size() > 1;
   const bool has_circuits = std::ranges::any_of(runs, has_a_circuit);
   if (has_circuits) text += ",bits,bound,bootstraps,rounds";
+  const bool has_netlists = std::ranges::any_of(runs, has_a_netlist);
+  if (has_netlists) text += ",circuit";
   const bool has_variances = std::ranges::any_of(runs, has_a_variance);
   if (has_variances) text += ",log2_detectable";
   const bool has_streams = std::ranges::any_of(runs, has_several_streams);
@@ -108,6 +116,7 @@ std::string csv(Runs runs) {
                                      noise_cells(result.noise),
                                      text_cell(result.reason)};
       if (has_circuits) cells.push_back(circuit_cells(result));
+      if (has_netlists) cells.push_back(text_cell(id.netlist));
       if (has_variances)
         cells.push_back(result.noise ? fmt::format("{:g}", std::log2(result.noise->detectable))
                                      : "");
