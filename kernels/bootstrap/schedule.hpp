@@ -46,8 +46,8 @@ struct RotationProblem {
   /// GPU has the clusters, the bulk copies and the shared memory that they need.
   [[nodiscard]] bool suits_tuned_kernels() const {
     return shape.glwe_size == tuned::kGlweSize && shape.polynomial_size == tuned::kPolynomialSize &&
-           device.has_clusters() && !key.limbs.exact() && key.primes == 0 &&
-           device.shared_bytes_per_block >= tuned::kSharedBytes;
+           fft::half_words_suffice(shape) && device.has_clusters() && !key.limbs.exact() &&
+           key.primes == 0 && device.shared_bytes_per_block >= tuned::kSharedBytes;
   }
 };
 

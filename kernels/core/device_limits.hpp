@@ -75,8 +75,8 @@ inline constexpr u32 kGlweSize = 2;
 inline constexpr u32 kPolynomialSize = 2048;
 inline constexpr u32 kSlots = kPolynomialSize / 2;
 
-/// The number of ciphertexts in one thread block of a throughput kernel.
-inline constexpr u32 kThroughputCiphertexts = 4;
+/// A group is the four warps that transform the polynomials of one or two ciphertexts together.
+inline constexpr u32 kGroupThreads = 128;
 
 /// Tensor cores form the keybundles of keys with this grouping factor and one level, for this many
 /// ciphertexts at a time.
@@ -84,6 +84,6 @@ inline constexpr u32 kGrouping = 4;
 inline constexpr u32 kBundledCiphertexts = 8;
 
 /// The most shared memory that a thread block of any tuned kernel takes.
-inline constexpr size_t kSharedBytes = size_t{222} * 1024;
+inline constexpr size_t kSharedBytes = size_t{226} * 1024;
 
 }  // namespace fhegpu::kernels::tuned

@@ -15,6 +15,11 @@ FHEGPU_DEVICE T* dynamic_shared() {
 
 FHEGPU_DEVICE u32 lane() { return threadIdx.x % kWarpSize; }
 
+/// Returns this warp's index in its thread block. The shuffle shows the compiler that all lanes
+/// have the same value, so that it keeps what follows from it in uniform registers. The whole warp
+/// calls this.
+FHEGPU_DEVICE u32 uniform_warp_index() { return __shfl_sync(~0U, threadIdx.x / kWarpSize, 0); }
+
 /// Swaps values between lanes 2i and 2i + 1. The whole warp must call this.
 FHEGPU_DEVICE Complex from_neighbour(Complex value) {
   return {__shfl_xor_sync(~0U, value.re, 1), __shfl_xor_sync(~0U, value.im, 1)};

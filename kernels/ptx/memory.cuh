@@ -19,6 +19,14 @@ FHEGPU_DEVICE Complex load_once(const Complex* global) {
   return {value.x, value.y};
 }
 
+/// Loads a double as load_once() does. The compiler leaves the load where it stands, and does not
+/// sink it to the value's first use.
+FHEGPU_DEVICE double load_once_here(const double* global) {
+  double value = 0;
+  asm volatile("ld.global.cg.f64 %0, [%1];" : "=d"(value) : "l"(global));
+  return value;
+}
+
 /// Loads a value through L1, and marks it to leave the caches first.
 FHEGPU_DEVICE Complex load_evict_first(const Complex* global) {
   const double2 value = __ldcs(reinterpret_cast<const double2*>(global));
@@ -43,20 +51,20 @@ FHEGPU_DEVICE void store_streaming(u64* global, u64 word) {
 // Each function whose name ends in _if is one predicated instruction, which does nothing unless
 // `wanted`. An `if` could become a branch, across which the compiler cannot mix instructions.
 
-/// Loads `value`, bypassing L1. Unless `wanted`, it leaves `value` undefined.
-FHEGPU_DEVICE void load_once_if(bool wanted, double& value, const double* global) {
-  asm volatile(
-      "{ .reg .pred wanted; setp.ne.u32 wanted, %2, 0; @wanted ld.global.cg.f64 %0, [%1]; }"
-      : "=d"(value)
-      : "l"(global), "r"(static_cast<u32>(wanted)));
-}
-
 /// Stores a value that this multiprocessor will not read again, bypassing L1.
 FHEGPU_DEVICE void store_once_if(bool wanted, Complex* global, Complex value) {
   asm volatile(
       "{ .reg .pred wanted; setp.ne.u32 wanted, %3, 0; @wanted st.global.cg.v2.f64 [%0], {%1, %2}; "
       "}" ::"l"(global),
       "d"(value.re), "d"(value.im), "r"(static_cast<u32>(wanted)));
+}
+
+FHEGPU_DEVICE void store_shared_if(bool wanted, u32* shared, u32 word) {
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %2, 0; @wanted st.shared.u32 [%0], %1; }" ::"r"(
+          shared_address(shared)),
+      "r"(word), "r"(static_cast<u32>(wanted))
+      : "memory");
 }
 
 FHEGPU_DEVICE void add_atomically_if(bool wanted, u64* global, u64 word) {

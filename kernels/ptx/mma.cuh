@@ -48,7 +48,7 @@ FHEGPU_DEVICE void multiply_bytes(i32 (&sums)[4], uint4 a, uint2 b) {
 /// A lane's share of a complex 4 x 4 matrix, which is spread over the warp as a real 8 x 8 one. The
 /// two members multiply the real and the imaginary part of input `quad`. They add to output
 /// `group` / 2: to its real part if `group` is even, and else to its imaginary part.
-struct QuadMatrix {
+struct alignas(16) QuadMatrix {
   double times_re;
   double times_im;
 

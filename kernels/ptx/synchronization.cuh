@@ -34,6 +34,11 @@ FHEGPU_DEVICE void scheduling_fence() {
       : "memory");
 }
 
+/// Keeps the compiler from moving instructions across this point as scheduling_fence() does, but
+/// takes no branch, and so is cheap enough to pipeline a loop by hand. The instruction triggers an
+/// empty set of profiler events, which has no effect, and ptxas schedules nothing past it.
+FHEGPU_DEVICE void keep_order() { asm volatile("pmevent.mask 0;" ::: "memory"); }
+
 /// Returns `value`, but hides from the compiler how it was computed, so that it cannot fold that
 /// computation into the value's uses.
 FHEGPU_DEVICE u32 opaque(u32 value) {
@@ -50,6 +55,13 @@ FHEGPU_DEVICE u32 opaque_here(u32 value) {
 
 FHEGPU_DEVICE u64 opaque(u64 value) {
   asm("" : "+l"(value));
+  return value;
+}
+
+/// Returns whatever a register happens to hold, which takes no instruction.
+FHEGPU_DEVICE double undefined() {
+  double value = 0;
+  asm volatile("" : "=d"(value));
   return value;
 }
 
@@ -100,6 +112,17 @@ FHEGPU_DEVICE void launch_dependents() { asm volatile("griddepcontrol.launch_dep
 /// that later work in the stream waits for both. Needs compute capability 9.0.
 FHEGPU_DEVICE void await_prerequisite_kernel() {
   asm volatile("griddepcontrol.wait;" ::: "memory");
+}
+
+/// Adds one to a counter in shared memory, modulo `period`, and returns its old value. What each
+/// caller has done or seen before is ordered before what later callers do afterwards.
+FHEGPU_DEVICE u32 count_in_block(u32& counter, u32 period) {
+  u32 old = 0;
+  asm volatile("atom.acq_rel.cta.shared.inc.u32 %0, [%1], %2;"
+               : "=r"(old)
+               : "r"(shared_address(&counter)), "r"(period - 1)
+               : "memory");
+  return old;
 }
 
 /// Adds one to a counter in global memory, ordered after the stores that this thread has made or

@@ -45,7 +45,7 @@ constexpr u32 kPartsPerSpectrum = tuned::kSlots / kWarpSize;
 using Tile = Complex[kWarpSize][kWarpSize + 1];
 
 struct Shared {
-  fft::SharedRoots roots;
+  CoarseRoots roots;
   Tile tiles[kPairs][2];  ///< Each pair uses two in turn, which saves a barrier.
 };
 
@@ -80,36 +80,38 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
                                u32 first_position, u32 range) {
   const u32 first_group = range * groups_of(work) / ranges_of(work);
   const u32 end_group = (range + 1) * groups_of(work) / ranges_of(work);
-  const auto bundler_of = [&](u32 group) {
-    return Bundler(work.degrees.of_step(
+  const auto degrees_of = [&](u32 group) {
+    return Bundler::LaneDegrees(work.degrees.of_step(
         min(group * tuned::kBundledCiphertexts + Bundler::ciphertext(), work.count - 1), step));
   };
   const u32 first_run = warp_in_part() * kWarpRuns;
   const u32 first_slot = transposed(first_position + first_run);
-  Bundler next = bundler_of(first_group);
+  Bundler::LaneDegrees degrees = degrees_of(first_group);
+  const Bundler::KeySource source(work.key.values + size_t{step} * Bundler::kStepSize, first_slot);
   Bundler::KeyRun key[kWarpRuns];
   FHEGPU_UNROLL
   for (u32 run = 0; run < kWarpRuns; ++run) {
-    key[run].load(work.key.values + size_t{step} * Bundler::kStepSize,
-                  first_slot + transposed(run));
+    FHEGPU_UNROLL
+    for (u32 s = 0; s < Bundler::kRunSlots; ++s) source.load(key[run][s], transposed(run) + s);
   }
+  Bundler bundler(degrees, work.tables, first_slot);
 
   const u32 pair = threadIdx.x / kPartThreads;
   for (u32 group = first_group; group < end_group; ++group) {
     Tile& tile = shared.tiles[pair][turn++ % 2];
-    const Bundler bundler = next;
-    next = bundler_of(group + 1);
-    Bundler::Monomials monomials = bundler.look_up(shared.roots, first_slot);
+    degrees = degrees_of(group + 1);
+    Bundler::Monomials coarse = bundler.look_up(shared.roots, first_slot);
     FHEGPU_UNROLL
     for (u32 run = 0; run < kWarpRuns; ++run) {
-      Bundler::Run bundles;
-      bundler.bundle(bundles, monomials, key[run]);
-      monomials = bundler.look_up(shared.roots, first_slot + transposed(run + 1));
+      const Bundler::Sums bundles = bundler.bundle(bundler.monomials(coarse), key[run], [](int) {});
+      coarse = bundler.look_up(shared.roots, first_slot + transposed(run + 1));
       FHEGPU_UNROLL
       for (u32 s = 0; s < Bundler::kRunSlots; ++s) {
-        tile[lane()][first_run + run + transposed(s)] = bundles[s];
+        const u32 spectrum = Bundler::ciphertext() * Bundler::kSpectra + Bundler::spectrum(s);
+        tile[spectrum][first_run + run + transposed(s)] = bundles.at(s);
       }
     }
+    bundler = Bundler(degrees, work.tables, first_slot);
     ptx::sync_threads<kPartThreads>(kFirstPairBarrier + pair);
     const u32 first = group * tuned::kBundledCiphertexts;
     store(tile, work.bundles.spectrum(size_t{first} * work.steps + step, 0, 0) + first_position,

@@ -14,15 +14,45 @@
 //
 //     gives   the monomials of ciphertext lane / 4, for the terms q, q + 4, q + 8 and q + 12
 //     gives   real column lane / 4 of the key, for the same terms
-//     gets    spectrum q of the keybundle of ciphertext lane / 4
+//     gets    one spectrum of the keybundle of ciphertext lane / 4, which spectrum() names
 
+#include "kernels/core/device_limits.hpp"
 #include "kernels/core/ggsws.hpp"
 #include "kernels/core/modulus_switch.hpp"
 #include "kernels/core/warp.cuh"
-#include "kernels/fft/shared_roots.cuh"
+#include "kernels/fft/fourier_tables.hpp"
 #include "kernels/ptx/mma.cuh"
+#include "kernels/ptx/synchronization.cuh"
 
 namespace fhegpu::kernels::bootstrap {
+
+/// The 128th roots of unity, in shared memory. Lanes look them up at random, so each root is there
+/// eight times, once in each group of banks, and a lane reads only its own group.
+class CoarseRoots {
+ public:
+  static constexpr u32 kCount = 128;
+
+  /// Fills in the table. The whole thread block calls this; a barrier must follow.
+  FHEGPU_DEVICE void load(const fft::FourierTables& tables) {
+    for (u32 item = threadIdx.x; item < kCount * kCopies; item += blockDim.x) {
+      roots_[item] = tables.root(item / kCopies * (2 * tuned::kPolynomialSize / kCount));
+    }
+  }
+
+  /// Returns exp(2 pi i a b / 128).
+  [[nodiscard]] FHEGPU_DEVICE Complex power(u32 a, u32 b) const {
+    // Counting in bytes makes the address one product and one logic instruction.
+    constexpr u32 kRootBytes = kCopies * sizeof(Complex);
+    const u32 bytes =
+        (a * kRootBytes * b & (kCount - 1) * kRootBytes) | lane() % kCopies * sizeof(Complex);
+    return *reinterpret_cast<const Complex*>(reinterpret_cast<const char*>(roots_) + bytes);
+  }
+
+ private:
+  static constexpr u32 kCopies = 8;
+
+  Complex roots_[kCount * kCopies];
+};
 
 /// One lane's part in forming a step's keybundles for a warp's eight ciphertexts, a run of four
 /// neighbouring slots at a time. The key is in SlotOrder::kInterleaved.
@@ -34,84 +64,138 @@ class TensorBundler {
   static constexpr u32 kStepSize = kTerms * kSpectra * tuned::kSlots;
   static constexpr u32 kRunSlots = 4;
   static constexpr u32 kLaneTerms = kTerms / kInterleavedGgsws;
-  using Run = Complex[kRunSlots];
 
-  /// A lane's share of the key at a run of slots: real parts in some lanes, imaginary in others.
-  class KeyRun {
+  /// Where a lane's share of one step's key lies, from some slot on.
+  class KeySource {
    public:
-    /// Loads the run from `first_slot` on. Unless `wanted` it loads nothing, and takes no branch to
-    /// decide that.
-    FHEGPU_DEVICE void load(const Complex* step_key, u32 first_slot, bool wanted = true) {
-      constexpr u32 kSlotSize = kSpectra * kInterleavedGgsws;
+    FHEGPU_DEVICE KeySource(const Complex* step_key, u32 first_slot) {
       // mma gives four neighbouring lanes one column of its right matrix, each with other terms.
-      // Columns 2s and 2s + 1 are the real and imaginary parts of spectrum s.
+      // Columns 2q and 2q + 1 are the real and imaginary parts of the spectrum that q gets.
       const u32 column = lane() / 4;
-      const double* const part =
-          &step_key[first_slot * kSlotSize + column / 2 * kInterleavedGgsws + lane() % 4].re +
-          column % 2;
       FHEGPU_UNROLL
-      for (u32 s = 0; s < kRunSlots; ++s) {
-        FHEGPU_UNROLL
-        for (u32 i = 0; i < kLaneTerms; ++i) {
-          ptx::load_once_if(wanted, parts_[s][i], part + 2 * (i * tuned::kSlots + s) * kSlotSize);
-        }
+      for (u32 s = 0; s < 2; ++s) {
+        const u32 value =
+            first_slot * kSlotSize + spectrum(s, column / 2) * kInterleavedGgsws + lane() % 4;
+        by_parity_[s] = &step_key[value].re + ptx::opaque(column % 2);
+      }
+    }
+
+    /// Loads the lane's terms at the slot that lies `slot` further on: real parts in some lanes,
+    /// and imaginary ones in others.
+    FHEGPU_DEVICE void load(double (&terms)[kLaneTerms], u32 slot) const {
+      FHEGPU_UNROLL
+      for (u32 i = 0; i < kLaneTerms; ++i) {
+        terms[i] =
+            ptx::load_once_here(by_parity_[slot % 2] + 2 * (i * tuned::kSlots + slot) * kSlotSize);
       }
     }
 
    private:
-    friend TensorBundler;
+    static constexpr u32 kSlotSize = kSpectra * kInterleavedGgsws;
 
-    double parts_[kRunSlots][kLaneTerms];
+    const double* by_parity_[2];
   };
+
+  /// A lane's share of the key at a run of slots.
+  using KeyRun = double[kRunSlots][kLaneTerms];
 
   /// Returns which of the warp's eight ciphertexts this lane has.
   FHEGPU_DEVICE static u32 ciphertext() { return lane() / 4; }
-  FHEGPU_DEVICE static u32 spectrum() { return lane() % 4; }
 
-  /// `degrees` points to the step's 16 degrees for this lane's ciphertext.
-  FHEGPU_DEVICE explicit TensorBundler(const u32* degrees) {
-    FHEGPU_UNROLL
-    for (u32 i = 0; i < kLaneTerms; ++i) degrees_[i] = degrees[lane() % 4 + kInterleavedGgsws * i];
+  /// Returns the spectrum, as 2 * column + row, that lane `quad` of each four gets at slot `s` of a
+  /// run. Two neighbouring lanes have the two rows of a column. The even lane has the row on the
+  /// diagonal at even slots, and the odd lane at odd ones, which suits the throughput kernel.
+  FHEGPU_DEVICE static u32 spectrum(u32 s, u32 quad = lane() % 4) {
+    return quad ^ (quad / 2 ^ s) % 2;
   }
 
-  /// This lane's monomials at the first slot of a run.
+  /// This lane's degrees in one step.
+  struct LaneDegrees {
+    u32 of_term[kLaneTerms];
+
+    /// `degrees` points to the step's 16 degrees for this lane's ciphertext.
+    FHEGPU_DEVICE explicit LaneDegrees(const u32* degrees) {
+      FHEGPU_UNROLL
+      for (u32 i = 0; i < kLaneTerms; ++i) of_term[i] = degrees[lane() % 4 + kInterleavedGgsws * i];
+    }
+  };
+
+  /// One complex value for each of this lane's terms.
   struct Monomials {
     Complex of_term[kLaneTerms];
   };
 
-  [[nodiscard]] FHEGPU_DEVICE Monomials look_up(const fft::SharedRoots& roots,
-                                                u32 first_slot) const {
-    Monomials monomials;
+  /// The bundler serves the 128 slots, from a multiple of 128 on, among which `slot` is. Their
+  /// monomials are those at the first of them times 128th roots of unity.
+  FHEGPU_DEVICE TensorBundler(const LaneDegrees& degrees, const fft::FourierTables& tables,
+                              u32 slot)
+      : degrees_(degrees) {
+    const u32 exponent =
+        4 * reverse_bits(slot / CoarseRoots::kCount, kLog2<tuned::kSlots / CoarseRoots::kCount>) +
+        1;
     FHEGPU_UNROLL
     for (u32 i = 0; i < kLaneTerms; ++i) {
-      monomials.of_term[i] = roots.monomial(first_slot, degrees_[i]);
+      first_.of_term[i] = ptx::load_once(&tables.root(exponent * degrees.of_term[i]));
     }
-    return monomials;
   }
 
-  /// Writes this lane's values of the keybundle at a run of slots, from the monomials at the run's
-  /// `first` slot. The four slots are a polynomial's values at roots z, -z, iz and -iz, so signs
-  /// and swaps turn z^degree into the other three monomials. The whole warp calls this.
-  FHEGPU_DEVICE void bundle(Run& bundles, const Monomials& first, const KeyRun& key) const {
-    Monomials at[2] = {first, first};
+  /// Loads those roots for a slot. monomials() then gives the values of X^degree there.
+  [[nodiscard]] FHEGPU_DEVICE Monomials look_up(const CoarseRoots& roots, u32 slot) const {
+    Monomials coarse;
     FHEGPU_UNROLL
     for (u32 i = 0; i < kLaneTerms; ++i) {
-      at[1].of_term[i] = times_power_of_i(first.of_term[i], degrees_[i]);
+      coarse.of_term[i] =
+          roots.power(reverse_bits(slot, kLog2<CoarseRoots::kCount>), degrees_.of_term[i]);
     }
-    // This order alternates between the two sets of monomials, so one is negated while the tensor
-    // cores read the other.
+    return coarse;
+  }
+
+  [[nodiscard]] FHEGPU_DEVICE Monomials monomials(Monomials coarse) const {
     FHEGPU_UNROLL
-    for (const u32 s : {0, 2, 1, 3}) {
-      // by_part gets the sums with the key's real parts, and with its imaginary parts.
-      Complex by_part[2];
-      ptx::multiply_rows(by_part, at[s / 2].of_term, key.parts_[s]);
-      bundles[s] = by_part[0] + times_i(by_part[1]);
+    for (u32 i = 0; i < kLaneTerms; ++i) coarse.of_term[i] = coarse.of_term[i] * first_.of_term[i];
+    return coarse;
+  }
+
+  /// A lane's values of the keybundle at a run of slots, as the tensor cores leave them.
+  struct Sums {
+    /// For each slot, the sums with the key's real parts and with its imaginary parts.
+    Complex by_part[kRunSlots][2];
+
+    [[nodiscard]] FHEGPU_DEVICE Complex at(u32 s) const {
+      return by_part[s][0] + times_i(by_part[s][1]);
+    }
+  };
+
+  /// Returns the slot of a run that bundle() takes n-th.
+  FHEGPU_DEVICE static int nth_slot(int n) { return n / 2 + n % 2 * 2; }
+
+  /// Sums the terms at a run of slots, from the monomials at the run's `first` slot. The four slots
+  /// are a polynomial's values at roots z, -z, iz and -iz, so signs and swaps turn z^degree into
+  /// the other three monomials. The whole warp calls this.
+  ///
+  /// It calls beside(n) after starting the n-th mma, for work that is to run in its shadow.
+  template <class Beside>
+  [[nodiscard]] FHEGPU_DEVICE Sums bundle(const Monomials& first, const KeyRun& key,
+                                          Beside beside) const {
+    // The mmas alternate between two sets of monomials, so that one is changed while the tensor
+    // cores read the other.
+    Complex at[2][kLaneTerms];
+    FHEGPU_UNROLL
+    for (u32 i = 0; i < kLaneTerms; ++i) at[0][i] = first.of_term[i];
+    Sums sums;
+    FHEGPU_UNROLL
+    for (int n = 0; n < kRunSlots; ++n) {
+      ptx::multiply_rows(sums.by_part[nth_slot(n)], at[n % 2], key[nth_slot(n)]);
+      Complex(&next)[kLaneTerms] = at[1 - n % 2];
       FHEGPU_UNROLL
       for (u32 i = 0; i < kLaneTerms; ++i) {
         // An odd degree changes the sign, and negated_if() looks at the top bit.
-        at[s / 2].of_term[i] = negated_if(at[s / 2].of_term[i], degrees_[i] << 31);
+        next[i] = n == 0 ? times_power_of_i(at[0][i], degrees_.of_term[i])
+                         : negated_if(next[i], degrees_.of_term[i] << 31);
       }
+      beside(n);
     }
+    return sums;
   }
 
  private:
@@ -121,7 +205,8 @@ class TensorBundler {
     return {negated_if(swapped.re, (power + 1) << 30), negated_if(swapped.im, power << 30)};
   }
 
-  u32 degrees_[kLaneTerms];
+  LaneDegrees degrees_;
+  Monomials first_;
 };
 
 }  // namespace fhegpu::kernels::bootstrap

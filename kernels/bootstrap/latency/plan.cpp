@@ -42,13 +42,8 @@ std::vector<Settings> LatencyPlan::search_space(const RotationProblem& problem) 
 double LatencyPlan::predict(const RotationProblem& problem, const Settings& settings) {
   const BootstrapShape& shape = problem.shape;
   const u32 blocks = settings.cluster_blocks;
-  // The kernel has one shape, so its cycles are simply as measured: those of a step, of each level,
-  // and of rotating whole words in a classic step.
-  const bool rotates_whole_words = !shape.multi_bit() && !fft::half_words_suffice(shape);
-  StepWork work{.ciphertexts = 1.0 / blocks,
-                .cycles = (shape.multi_bit() ? 550 : 780) +
-                          shape.pbs.levels * (blocks == 1 ? 4000 : 2920) +
-                          (rotates_whole_words ? 2800.0 / blocks : 0)};
+  // The kernel has one shape, so the cycles of a step are simply as measured on an H100.
+  StepWork work{.ciphertexts = 1.0 / blocks, .cycles = blocks == 1 ? 4150.0 : 3550.0};
   if (!shape.multi_bit()) {
     return with_split_tail(problem, problem.device.clusters(blocks),
                            [&](size_t count) { return step_microseconds(problem, count, work); });
@@ -73,7 +68,6 @@ LatencyPlan LatencyPlan::of(const RotationProblem& problem, const Settings& sett
   const BootstrapShape& shape = problem.shape;
   LatencyPlan plan{.schedule = {},
                    .blocks_per_ciphertext = settings.cluster_blocks,
-                   .half_words = fft::half_words_suffice(shape),
                    .bundle_values = shape.multi_bit() ? shape.steps() * problem.bundle_values() : 0,
                    .step_counters = problem.key.interleaved ? shape.steps() : 0,
                    .multiprocessors = problem.device.multiprocessors};

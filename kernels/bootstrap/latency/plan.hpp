@@ -6,12 +6,11 @@
 
 namespace fhegpu::kernels::bootstrap {
 
-/// A plan for small batches at k = 1 and N = 2048, from compute capability 9.0. Each ciphertext has
-/// a multiprocessor, or a cluster of two.
+/// A plan for small batches at k = 1, N = 2048 and one level, from compute capability 9.0. Each
+/// ciphertext has a multiprocessor, or a cluster of two.
 struct LatencyPlan {
   Schedule schedule;
   u32 blocks_per_ciphertext;
-  bool half_words;  ///< Whether the accumulator keeps only its top 32 bits.
   /// The complex values of all of one ciphertext's keybundles, which another kernel writes; 0 if
   /// the set is classic.
   size_t bundle_values;

@@ -3,58 +3,63 @@
 //
 //     ACC += GGSW_i (x) (ACC * X^d_i - ACC)
 //
-// A thread block has four ciphertexts, and two warps keep each one's accumulator in registers for
-// the whole rotation. A polynomial is 32 x 32 complex values, and its FFT is a transform of each
-// column, a transpose through shared memory, and a transform of each row (WarpPairFft):
+// A thread block has two groups of four warps. A group keeps the accumulators of one or two
+// ciphertexts in its registers for the whole rotation:
 //
-//     as coefficients   one warp has the mask and one the body; lane l has values l + 32 r
-//     as a spectrum     neighbouring lanes have the same row of 32 slots of the mask and the body
+//     as coefficients   a thread has some columns of one polynomial (accumulator.cuh)
+//     as spectra        a thread has the same slots of the mask and the body (the FFT's class)
 //
-// The external product therefore needs only a shuffle between neighbours. The ciphertexts of a
-// block share each GGSW, which the tensor memory accelerator (TMA) fetches while they work.
+// The groups share each GGSW, which the tensor memory accelerator (TMA) fetches while they work.
+// One runs a little behind the other, so that each one's arithmetic fills the other's waits.
 //
 // The step follows Chillotti et al. (2020).
 
-#include "kernels/bootstrap/throughput/warp_accumulator.cuh"
-#include "kernels/fft/warp_pair_fft.cuh"
+#include "kernels/bootstrap/accumulator.cuh"
+#include "kernels/bootstrap/throughput/launchers.hpp"
+#include "kernels/fft/quad_fft.cuh"
+#include "kernels/fft/radix_16_fft.cuh"
 #include "kernels/ptx/cluster.cuh"
 #include "kernels/runtime/launch.cuh"
 
 namespace fhegpu::kernels::bootstrap {
 namespace {
 
-using Fft = fft::WarpPairFft;
+constexpr u32 kGroups = 2;
+constexpr u32 kThreads = kGroups * tuned::kGroupThreads;
 
-constexpr u32 kThreads = tuned::kThroughputCiphertexts * Fft::kThreads;
-
-/// The current step's GGSW in shared memory. Warps drift apart by up to a step, which overlaps
-/// one's integer work with another's arithmetic; the last to finish with a GGSW fetches the next.
+/// The current step's GGSW in shared memory. The last group to finish with it fetches the next.
 class SharedGgsw {
  public:
+  /// The distance between two spectra. The second half of each starts 16 bytes further along the
+  /// banks than the first, as Radix16Fft reads both halves at once.
+  static constexpr u32 kPitch = tuned::kSlots + 1;
+
   /// Starts fetching the first GGSW. One thread calls this, and a barrier must follow.
   FHEGPU_DEVICE void start(const Complex* first) {
-    finished_warps_ = 0;
-    loaded_.initialize(1);
-    released_.initialize(blockDim.x);
+    finished_groups_ = 0;
+    ready_.initialize(1 + kGroups);
     fetch(first);
   }
 
-  FHEGPU_DEVICE void await(u32 step) { loaded_.await(step); }
-
-  /// Returns this thread's 32 slots of the GGSW's spectrum at `row` and `column`. Slot j of them is
-  /// at offset transposed(j).
-  [[nodiscard]] FHEGPU_DEVICE const Complex* slots(u32 row, u32 column) const {
-    const u32 first = transposed(Fft::node_of_row(Fft::row_index()) * Fft::kRadix);
-    return &halves_[row].of[first / kHalf][column][first % kHalf];
+  /// Says that this group has stored its columns. await() waits for both groups to get so far,
+  /// which keeps either from running more than about a sixth of a step ahead. Left alone they
+  /// settle twice as far apart, where one's mmas, which go first at the FP64 pipe, hold up the
+  /// other's multiply-adds.
+  FHEGPU_DEVICE void approach() {
+    if (is_leader()) ready_.arrive();
   }
 
-  /// Says that this warp has finished with the GGSW of `step`. The last warp to do so fetches the
-  /// next.
+  FHEGPU_DEVICE void await(u32 step) { ready_.await(step); }
+
+  /// Returns where a slot of the first spectrum lies.
+  [[nodiscard]] FHEGPU_DEVICE const Complex* at(u32 slot) const {
+    return values_ + transposed(slot) + slot / kHalf;
+  }
+
+  /// Says that this group has finished with the GGSW of `step`, and passed a barrier since.
   FHEGPU_DEVICE void release(const Complex* first, u32 step, u32 steps) {
-    released_.arrive();
-    const u32 last_warp = blockDim.x / kWarpSize - 1;
-    if (lane() == 0 && atomicInc(&finished_warps_, last_warp) == last_warp && step + 1 < steps) {
-      released_.await(step);  // The counter only picks the warp; this orders all reads first.
+    if (is_leader() && step + 1 < steps &&
+        ptx::count_in_block(finished_groups_, kGroups) == kGroups - 1) {
       ptx::fence_shared_for_bulk_copies();
       fetch(first + size_t{step + 1} * kSize);
     }
@@ -62,93 +67,114 @@ class SharedGgsw {
   }
 
  private:
-  static constexpr u32 kSize = tuned::kGlweSize * tuned::kGlweSize * tuned::kSlots;
+  static constexpr u32 kSpectra = tuned::kGlweSize * tuned::kGlweSize;
+  static constexpr u32 kSize = kSpectra * tuned::kSlots;
   static constexpr u32 kHalf = tuned::kSlots / 2;
 
-  /// One row of the GGSW. Each half of a spectrum starts 16 bytes further along the banks, which
-  /// keeps eight lanes' reads free of conflicts.
-  struct RowHalves {
-    Complex of[2][tuned::kGlweSize][kHalf + 1];
-    Complex padding[4];
-  };
+  FHEGPU_DEVICE static bool is_leader() { return threadIdx.x % tuned::kGroupThreads == 0; }
 
-  /// Starts the bulk copies of a GGSW, which lies as [column][row][half] in global memory.
+  /// Starts the bulk copies of a GGSW. Each runs from the middle of one spectrum to that of the
+  /// next.
   FHEGPU_DEVICE void fetch(const Complex* ggsw) {
-    loaded_.arrive_expecting(kSize * sizeof(Complex));
+    ready_.arrive_expecting(kSize * sizeof(Complex));
     FHEGPU_UNROLL
-    for (u32 piece = 0; piece < 8; ++piece) {
-      const u32 column = piece / 4;
-      const u32 row = piece / 2 % 2;
-      const u32 half = piece % 2;
-      ptx::copy_bulk(halves_[row].of[half][column], ggsw + piece * kHalf, kHalf, loaded_);
+    for (u32 piece = 0; piece <= kSpectra; ++piece) {
+      const u32 begin = piece == 0 ? 0 : piece * tuned::kSlots - kHalf;
+      const u32 end = min(piece * tuned::kSlots + kHalf, kSize);
+      ptx::copy_bulk(values_ + begin + piece, ggsw + begin, end - begin, ready_);
     }
   }
 
-  RowHalves halves_[tuned::kGlweSize];
-  ptx::TransactionBarrier loaded_;
-  ptx::TransactionBarrier released_;
-  u32 finished_warps_;
+  Complex values_[kSpectra * kPitch];
+  ptx::TransactionBarrier ready_;
+  u32 finished_groups_;
 };
 
+template <class Fft>
 struct Shared {
-  Fft::RowTwiddles twiddles;
-  Fft::TransposeTile tiles[tuned::kThroughputCiphertexts][tuned::kGlweSize];
-  SharedGgsw ggsw;
-};
-static_assert(sizeof(Shared) <= tuned::kSharedBytes);
-static_assert(sizeof(Fft::TransposeTile) >= WarpAccumulator::kWindowBytes);
+  struct Group {
+    typename Fft::Tile tiles[Fft::kPolynomials];
+    std::array<Window, Fft::kLendsTile ? 0 : Fft::kPolynomials> windows;
 
-/// The kernel that this file's opening describes. Each block takes one subbatch of `wave`.
-__global__ __launch_bounds__(kThreads, 1) void throughput_classic(
-    const __grid_constant__ Rotation rotation, const __grid_constant__ Wave wave,
-    const __grid_constant__ Fft::UniformTwiddles twiddles) {
-  Shared& shared = *dynamic_shared<Shared>();
+    FHEGPU_DEVICE Window& window(u32 polynomial) {
+      static_assert(sizeof(tiles[0]) >= sizeof(Window));
+      return Fft::kLendsTile ? reinterpret_cast<Window&>(tiles[polynomial]) : windows[polynomial];
+    }
+  };
+
+  SharedGgsw ggsw;
+  Group groups[kGroups];
+  typename Fft::Storage twiddles;
+};
+
+/// The kernel that this file's opening describes. Each block takes one subbatch of `wave`. `Fft` is
+/// Radix16Fft, with two ciphertexts in a group, or a QuadFft with one.
+template <class Fft>
+__global__ __launch_bounds__(kThreads,
+                             1) void throughput_classic(const __grid_constant__ Rotation rotation,
+                                                        const __grid_constant__ Wave wave) {
+  using Share = Accumulator<Fft::kPolynomials>;
+  auto& shared = *dynamic_shared<Shared<Fft>>();
   const BlockWork work(rotation, wave, blockIdx.x);
   const Complex* const key = rotation.key.spectrum(work.first_step(), 0, 0);
   if (threadIdx.x == 0) shared.ggsw.start(key);
   shared.twiddles.load(rotation.fourier);
   __syncthreads();
 
+  const u32 warp = uniform_warp_index();
+  const u32 group = warp / (tuned::kGroupThreads / kWarpSize);
+  const auto sync_group = [&] { ptx::sync_threads<tuned::kGroupThreads>(1 + group); };
+  const u32 in_group = Share::polynomial_of(warp) % Fft::kPolynomials;
+  const u32 in_batch = work.subbatch() * kGroups * Fft::kPolynomials + Share::polynomial_of(warp);
   // Warps past the end of the batch repeat its last ciphertext, and store nothing.
-  const u32 wanted = work.subbatch() * (blockDim.x / Fft::kThreads) + Fft::pair();
-  const u32 ciphertext = min(wanted, rotation.count - 1);
-  const Fft fft(shared.tiles[Fft::pair()], shared.twiddles, twiddles);
-  u32* const window = reinterpret_cast<u32*>(&shared.tiles[Fft::pair()][Fft::polynomial()]);
-  WarpAccumulator accumulator(work.input(ciphertext, Fft::polynomial()));
+  const u32 ciphertext = min(in_batch / tuned::kGlweSize, rotation.count - 1);
+  const Fft fft(shared.groups[group].tiles, shared.twiddles, rotation.fourier, in_group,
+                Share::first_column());
+  Window& window = shared.groups[group].window(in_group);
+  Share accumulator(work.input(ciphertext, in_batch % tuned::kGlweSize),
+                    rotation.shape.pbs.base_log);
+  accumulator.write(window);
 
+  const Complex* const ggsw = shared.ggsw.at(Fft::first_slot());
   const u32 steps = work.steps();
-  const u32* degrees = rotation.degrees.of_step(ciphertext, work.first_step());
+  const u32* const degrees = rotation.degrees.of_step(ciphertext, work.first_step());
   u32 degree = degrees[0];
   for (u32 step = 0; step < steps; ++step) {
-    Fft::Values x;
-    accumulator.decompose_rotation(rotation.shape.pbs.base_log, degree, window, x);
+    const typename Share::Sources sources(degree);
+    Fft::kLendsTile ? __syncwarp() : sync_group();
     // In the last step this reads the body's degree, which is in bounds and unused.
     degree = degrees[step + 1];
-    // The wait for the GGSW ends a basic block. Placed here, it makes the compiler spread the
-    // transform's stores among its butterflies.
-    fft.forward_columns(x, [&] { shared.ggsw.await(step); });
-    fft.read_row(x);
-    const u32 own = Fft::slot_polynomial();
-    const Complex* const for_own = shared.ggsw.slots(own, own);
-    const Complex* const for_other = shared.ggsw.slots(1 - own, own);
-    fft.multiply_row(x, [&](u32 j, Complex digits) {
-      return multiply_add(from_neighbour(digits), for_other[transposed(j)],
-                          digits * for_own[transposed(j)]);
-    });
-    fft.write_row(x);
+    typename Fft::Values x;
+    fft.forward_columns(
+        x, [&](int offset) { return accumulator.rotation_digits(window, sources, offset); });
+    shared.ggsw.approach();
+    sync_group();
+    fft.multiply_rows(
+        x, [&] { shared.ggsw.await(step); },
+        [&](int k) { multiply_slot<SharedGgsw::kPitch>(x, k, ggsw + transposed(k)); });
+    sync_group();
     shared.ggsw.release(key, step, steps);
-    fft.inverse_columns(x, [&](int r, Complex scaled) { accumulator.add(r, scaled); });
+    fft.inverse_columns(
+        x, [&](int offset, Complex scaled) { accumulator.add(offset, scaled); },
+        [&](int offset) { accumulator.write(window, offset); });
   }
-  if (wanted == ciphertext) {
-    accumulator.store(work.output(ciphertext, Fft::polynomial()));
+  if (in_batch / tuned::kGlweSize == ciphertext) {
+    accumulator.store(work.output(ciphertext, in_batch % tuned::kGlweSize));
   }
+}
+
+template <class Fft>
+void launch_with(const Rotation& rotation, const Wave& wave, StreamView stream) {
+  static_assert(sizeof(Shared<Fft>) <= tuned::kSharedBytes);
+  launch(throughput_classic<Fft>, {wave.subbatches(), kThreads, sizeof(Shared<Fft>)}, stream,
+         rotation, wave);
 }
 
 }  // namespace
 
-void launch_throughput_classic(const Rotation& rotation, const Wave& wave, StreamView stream) {
-  launch(throughput_classic, {wave.subbatches(), kThreads, tuned::kSharedBytes}, stream, rotation,
-         wave, Fft::UniformTwiddles::get());
+ThroughputLauncher classic_launcher(const Settings& settings) {
+  return settings.reproducible == 0 ? launch_with<fft::Radix16Fft>
+                                    : launch_with<fft::QuadFft<2, fft::RegisterTwiddles>>;
 }
 
 }  // namespace fhegpu::kernels::bootstrap

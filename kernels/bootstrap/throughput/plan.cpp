@@ -8,39 +8,52 @@
 namespace fhegpu::kernels::bootstrap {
 namespace {
 
-u32 subbatch_size_of(const BootstrapShape& shape) {
-  return shape.multi_bit() ? tuned::kBundledCiphertexts : tuned::kThroughputCiphertexts;
-}
+/// An instance of a throughput kernel. The kernels have one shape, so the cycles of a step are
+/// simply as measured on an H100.
+struct Instance {
+  bool multi_bit;
+  Settings settings;
+  double step_cycles;
+};
+
+constexpr Instance kInstances[] = {
+    {false, {.ciphertexts = 4}, 11700},
+    {false, {.ciphertexts = 2, .reproducible = 1}, 6700},
+    {true, {.cluster_blocks = 2, .ciphertexts = tuned::kBundledCiphertexts}, 34600},
+    {true, {.cluster_blocks = 4, .ciphertexts = tuned::kBundledCiphertexts}, 20700},
+};
 
 /// Returns the blocks, or the clusters, that run at once. A block takes all the registers of a
 /// multiprocessor.
-u32 wave_subbatches(const RotationProblem& problem) {
-  return problem.device.clusters(subbatch_size_of(problem.shape) / tuned::kThroughputCiphertexts);
+u32 wave_subbatches(const RotationProblem& problem, const Settings& settings) {
+  return problem.device.clusters(settings.cluster_blocks);
 }
 
 }  // namespace
 
 std::vector<Settings> ThroughputPlan::search_space(const RotationProblem& problem) {
-  const BootstrapShape& shape = problem.shape;
-  const bool has_shape =
-      shape.multi_bit() ? problem.key.interleaved : fft::half_words_suffice(shape);
-  return std::vector<Settings>(problem.suits_tuned_kernels() && has_shape ? 1 : 0);
+  const bool multi_bit = problem.shape.multi_bit();
+  std::vector<Settings> space;
+  if (!problem.suits_tuned_kernels() || (multi_bit && !problem.key.interleaved)) return space;
+  for (const Instance& instance : kInstances) {
+    if (instance.multi_bit == multi_bit && wave_subbatches(problem, instance.settings) > 0) {
+      space.push_back(instance.settings);
+    }
+  }
+  return space;
 }
 
-double ThroughputPlan::predict(const RotationProblem& problem, const Settings& /*settings*/) {
-  // The share of the FP64 pipe's cycles in which these kernels do the arithmetic that is counted.
-  constexpr double kBusy = 0.68;
-  const StepWork work{tuned::kThroughputCiphertexts,
-                      tuned::kThroughputCiphertexts * arithmetic_cycles(problem) / kBusy};
-  return with_split_tail(problem,
-                         size_t{wave_subbatches(problem)} * subbatch_size_of(problem.shape),
+double ThroughputPlan::predict(const RotationProblem& problem, const Settings& settings) {
+  const StepWork work{1.0 * settings.ciphertexts / settings.cluster_blocks,
+                      std::ranges::find(kInstances, settings, &Instance::settings)->step_cycles};
+  return with_split_tail(problem, size_t{wave_subbatches(problem, settings)} * settings.ciphertexts,
                          [&](size_t count) { return step_microseconds(problem, count, work); });
 }
 
-ThroughputPlan ThroughputPlan::of(const RotationProblem& problem, const Settings& /*settings*/) {
-  const u32 subbatch_size = subbatch_size_of(problem.shape);
-  return {Schedule::with_split_tail(problem, subbatch_size, wave_subbatches(problem)),
-          subbatch_size};
+ThroughputPlan ThroughputPlan::of(const RotationProblem& problem, const Settings& settings) {
+  return {
+      Schedule::with_split_tail(problem, settings.ciphertexts, wave_subbatches(problem, settings)),
+      settings};
 }
 
 }  // namespace fhegpu::kernels::bootstrap

@@ -6,11 +6,14 @@
 
 namespace fhegpu::kernels::bootstrap {
 
-/// A plan for large batches at k = 1, N = 2048 and one level, from compute capability 9.0. Two
-/// warps keep each ciphertext in their registers.
+/// A plan for large batches at k = 1, N = 2048 and one level, from compute capability 9.0. A thread
+/// block keeps two or four ciphertexts in its registers.
 struct ThroughputPlan {
   Schedule schedule;
-  u32 subbatch_size;  ///< The ciphertexts of a block or, if multi-bit, of a cluster of two.
+  /// `ciphertexts` are those of a block or, if multi-bit, of a cluster of `cluster_blocks`. A
+  /// classic instance with `reproducible` has the latency kernel's FFT, as every multi-bit one
+  /// does.
+  Settings settings;
 
   // planner.hpp describes these three.
   static std::vector<Settings> search_space(const RotationProblem& problem);
