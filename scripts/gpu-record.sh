@@ -39,7 +39,7 @@ sanitize_with() {
   "${verify[@]}" --params tests/data/companions.json --only with-companions --op pbs,circuit --kind many-lut,add \
     --bits 6 --batch 3
   "${verify[@]}" --params tests/data/sanitizer_shapes.json --variant all --batch 3 --op keygen,keyswitch,keybundle,pbs
-  "${verify[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,133,529 --op pbs
+  "${verify[@]}" --params tests/data/sanitizer_shapes.json --batch 9,41,133,233,529 --op pbs
   "${verify[@]}" --params toy --op keyswitch --batch 700
   "${verify[@]}" --params toy --op keyswitch,rand,rng,bit-reverse --batch 65 --log-size 12
   "${verify[@]}" --op bit-reverse --batch 1 --log-size 3,14 --in-place
@@ -91,7 +91,23 @@ step_baseline() {
 # Both sides of each batch at which an H100 changes kernel.
 step_sweep() {
   "$fhegpu" bench --backend cuda --no-cpu-baseline --op pbs,keyswitch --json "$draft/sweep.json" \
-    --batch 1,4,16,32,33,66,67,72,73,77,78,132,133,264,265,352,353,379,380,528,529,660,792,924,1056,1057,2048,4096,8192
+    --batch 1,4,16,32,33,66,67,72,73,100,132,133,200,240,241,264,265,330,396,460,528,529,660,792,924,1056,1057,2048,4096,8192
+}
+
+# Many small batches at once, with as many hardware queues as there can be, and with CUDA's default.
+step_streams() {
+  local bench=("$fhegpu" bench --backend cuda --no-cpu-baseline --op pbs)
+  local sets=(--params 2_2 --params 2_2-mb4)
+  CUDA_DEVICE_MAX_CONNECTIONS=32 "${bench[@]}" "${sets[@]}" --batch 32 --streams 16 --label "32 queues" --json "$draft/streams.json"
+  CUDA_DEVICE_MAX_CONNECTIONS=8 "${bench[@]}" "${sets[@]}" --batch 32 --streams 16 --label "8 queues" --json "$draft/streams-8-queues.json"
+}
+
+# What the same words at every batch size cost.
+step_reproducible() {
+  local bench=("$fhegpu" bench --backend cuda --no-cpu-baseline --op pbs --params 2_2 --params bool --params 1_1
+    --params 2_2-mb3 --params 3_3 --batch "1,1056")
+  "${bench[@]}" --label default --json "$draft/not-reproducible.json"
+  "${bench[@]}" --reproducible --label reproducible --json "$draft/reproducible.json"
 }
 
 # One set of each shape.
@@ -204,6 +220,6 @@ step_all-sets() {
   "$fhegpu" verify --backend cuda --params all | keep_verdicts all-sets
 }
 
-(($# > 0)) || set -- tests instances sanitizer verify thorough baseline sweep shapes sample-shapes planner shapes-noise exact largest \
+(($# > 0)) || set -- tests instances sanitizer verify thorough baseline sweep streams reproducible shapes sample-shapes planner shapes-noise exact largest \
   torus-32 torus-32-noise plans plans-noise companions companions-noise circuits search large-operations all-sets
 run_steps "$@"

@@ -10,7 +10,8 @@
 namespace fhegpu::kernels::bootstrap {
 
 /// The fixed-shape kernel reads all of these, and fixed_shape/config.hpp defines their terms. The
-/// latency kernel reads only `cluster_blocks`, and the resident kernel only `reads_bundles`.
+/// latency kernel reads only `cluster_blocks`, the resident kernel only `reads_bundles`, and the
+/// throughput kernels what throughput/plan.hpp says.
 struct Settings {
   /// The thread blocks of a cluster, or 1 for none. Each block has an equal share of the columns of
   /// every polynomial, and of the cells of every spectrum.

@@ -226,7 +226,8 @@ class QuadFft {
         if (i < 0 || i == kRadix) continue;
         x[p][Pass::output(i)] = x[p][Pass::output(i)] * conjugate(twists[i]);
       }
-      if (i == -1 || (i >= 0 && i < kRadix - 1 && i % 2 == 0)) ptx::keep_order();
+      // With two polynomials the compiler's own order is the faster one.
+      if (i == -1 || (Count != 2 && i >= 0 && i < kRadix - 1 && i % 2 == 0)) ptx::keep_order();
     }
   }
 

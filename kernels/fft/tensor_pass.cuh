@@ -122,27 +122,30 @@ class TensorPass {
   }
 
   /// Ends the last pass of an inverse FFT, as mix_cells() starts the first. It applies the inverse
-  /// matrices, and calls take(offset, value) for each cell during the next mma. One mma later, when
-  /// a conversion that take() began has ended, it calls taken(offset).
+  /// matrices, and calls take(offset, value) for each cell while later mmas run. One mma later,
+  /// when a conversion that take() began has ended, it calls taken(offset).
   template <int Count, class Matrix, class Take, class Taken>
   FHEGPU_DEVICE static void unmix_cells(Complex (&x)[Count][Radix], Matrix matrix, Take take,
                                         Taken taken) {
+    // A thread with 16 values has registers to spare, and waits less if it takes each a little
+    // later.
+    constexpr int kLag = Count * Radix == 16 ? 2 : 1;
     const auto exists = [](int i) { return i >= 0 && i < Radix; };
     // The compiler moves no shared load above a shared store, so matrices are read ahead by hand.
     ptx::QuadMatrix next = matrix(output(0));
     Radix > 8 ? ptx::scheduling_fence() : ptx::keep_order();
     FHEGPU_UNROLL
-    for (int i = 0; i < Radix + 2; ++i) {
+    for (int i = 0; i <= Radix + kLag; ++i) {
       const ptx::QuadMatrix current = next;
       if (exists(i + 1)) next = matrix(output(i + 1));
       if (exists(i)) mix(x, output(i), current);
       FHEGPU_UNROLL
       for (int c = 0; c < Count; ++c) {
-        if (const int k = i - 1; exists(k)) take(offset(c, output(k)), x[c][output(k)]);
+        if (const int k = i - kLag; exists(k)) take(offset(c, output(k)), x[c][output(k)]);
       }
       FHEGPU_UNROLL
       for (int c = 0; c < Count; ++c) {
-        if (const int k = i - 2; exists(k)) taken(offset(c, output(k)));
+        if (const int k = i - kLag - 1; exists(k)) taken(offset(c, output(k)));
       }
       // Left alone, the compiler would put off most of the conversions and stores of so long a
       // pass.

@@ -87,15 +87,15 @@ TEST_CASE("batches on both sides of whole waves pass", "[gpu]") {
 
 TEST_CASE("batches that take several launches pass", "[gpu]") {
   const auto backend = test::gpu_or_skip();
-  for (const char* variant : {kInClusters, kInBlocks, "resident:reads_bundles=1", "staged",
-                              "exact:resident", "exact:staged"}) {
+  for (const char* variant :
+       {kInClusters, kInBlocks, "throughput:cluster_blocks=4:ciphertexts=8",
+        "resident:reads_bundles=1", "staged", "exact:resident", "exact:staged"}) {
     check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4"), variant);
   }
-  check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4-levels"), kInBlocks);
-  for (const char* name : {"tuned", "tuned-levels"}) {
-    for (const char* variant : {kInClusters, kInBlocks}) {
-      check_passes(*backend, {.op = "pbs", .batch = 133}, test::keys_of(name), variant);
-    }
+  check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4-levels"));
+  check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb3"), kInBlocks);
+  for (const char* variant : {kInClusters, kInBlocks, "throughput:ciphertexts=2:reproducible=1"}) {
+    check_passes(*backend, {.op = "pbs", .batch = 265}, test::keys_of("tuned"), variant);
   }
   check_passes(*backend, {.op = "ks-pbs", .batch = 65537}, test::keys_of("toy"));
   check_passes(*backend, {.op = "ks-pbs", .batch = 65536}, test::keys_of("tuned"));

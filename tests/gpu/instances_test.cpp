@@ -90,7 +90,12 @@ TEST_CASE("random configurations of random shapes pass", "[gpu][random]") {
 TEST_CASE("random configurations make one right call", "[.sanitizer]") {
   const auto backend = test::gpu_or_skip();
   for (const test::Instance& instance : random_instances(*backend, 32)) {
-    check_passes(*backend, instance, 11,
+    // synccheck of CUDA 13.0 makes an illegal access in any kernel that has an mbarrier, once two
+    // blocks of clusters of 16 share a multiprocessor. An H100 has room for seven such clusters
+    // without that.
+    const bool has_largest_clusters =
+        instance.configuration.find("cluster_blocks=16") != std::string::npos;
+    check_passes(*backend, instance, has_largest_clusters ? 7 : 11,
                  {.purpose = harness::Purpose::kBench, .seed = 1, .profile = true});
   }
 }

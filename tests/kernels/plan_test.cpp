@@ -157,8 +157,8 @@ TEST_CASE("the shapes that run on a GPU have steps enough for a split tail", "[k
     INFO(set.name);
     CHECK(splits(set, 529, "throughput"));
   }
-  CHECK(splits(test::set_named("tuned-levels"), 133, "latency:cluster_blocks=1"));
-  CHECK(splits(test::set_named("tuned-levels"), 133, "latency:cluster_blocks=2"));
+  CHECK(splits(test::set_named("tuned"), 133, "latency:cluster_blocks=1"));
+  CHECK(splits(test::set_named("tuned"), 133, "latency:cluster_blocks=2"));
 }
 
 TEST_CASE("kernels keep half words only where the noise model allows it", "[kernels]") {

@@ -35,19 +35,19 @@ TEST_CASE("the planner changes kernel with the batch", "[planner]") {
   // `bench` on an H100 shows each of these to be the fastest by a clear margin.
   CHECK(choice("2_2", 66, "h100") == "latency:cluster_blocks=2");
   CHECK(choice("2_2", 132, "h100") == "latency:cluster_blocks=1");
-  CHECK(choice("2_2", 264, "h100") == "latency:cluster_blocks=1");
-  CHECK(choice("2_2", 450, "h100") == "throughput");
+  CHECK(choice("2_2", 264, "h100") == "throughput:ciphertexts=2:reproducible=1");
+  CHECK(choice("2_2", 528, "h100") == "throughput:ciphertexts=4");
   CHECK(choice("2_2-mb4", 32, "h100") == "latency:cluster_blocks=2");
   CHECK(choice("2_2-mb4", 66, "h100") == "latency:cluster_blocks=1");
-  CHECK(choice("2_2-mb4", 264, "h100") == "latency:cluster_blocks=1");
-  CHECK(choice("2_2-mb4", 450, "h100") == "throughput");
+  CHECK(choice("2_2-mb4", 240, "h100") == "throughput:cluster_blocks=4:ciphertexts=8");
+  CHECK(choice("2_2-mb4", 528, "h100") == "throughput:cluster_blocks=2:ciphertexts=8");
   CHECK(choice("4_4", 1, "h100") == "staged");
   CHECK_THROWS_AS(Planner(shape_of("2_2"), card("a100"), Variant::parse("throughput")), NoKernel);
   CHECK_THROWS_WITH(Planner(shape_of("wide-digits"), card("h100")), mentions("36 bits"));
 }
 
 TEST_CASE("the planner follows the card", "[planner]") {
-  CHECK(choice("2_2", 4096, "b200") == "throughput");
+  CHECK(choice("2_2", 4096, "b200") == "throughput:ciphertexts=4");
   CHECK_THAT(choice("3_3", 4096, "b200"), mentions("fixed-shape:cluster_blocks"));
   CHECK_THAT(choice("2_2", 4096, "a100"), mentions("fixed-shape"));
   CHECK(choice("3_3", 1, "a100") == "staged");
