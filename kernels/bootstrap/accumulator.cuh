@@ -12,13 +12,21 @@
 
 namespace fhegpu::kernels::bootstrap {
 
-/// Returns one polynomial of an external product at one slot, from the digits of the same
-/// polynomial and of the other one, and from the GGSW's two values in that column. All kernels that
-/// promise the same words must round this sum alike.
-FHEGPU_DEVICE Complex slot_product(Complex own, Complex diagonal, Complex other,
-                                   Complex off_diagonal) {
-  return multiply_add(other, off_diagonal, own * diagonal);
-}
+/// One polynomial of an external product at one slot. All kernels that promise the same words must
+/// round its sum alike: first comes the term of the same polynomial's digits, and then the other's.
+class SlotProduct {
+ public:
+  SlotProduct() = default;
+  /// `diagonal` is the GGSW's value in the polynomial's own row and column.
+  FHEGPU_DEVICE SlotProduct(Complex own_digits, Complex diagonal) : first_(own_digits * diagonal) {}
+
+  [[nodiscard]] FHEGPU_DEVICE Complex plus(Complex other_digits, Complex off_diagonal) const {
+    return multiply_add(other_digits, off_diagonal, first_);
+  }
+
+ private:
+  Complex first_;
+};
 
 /// Replaces slot `k` of each ciphertext's mask and body in `x` by their external product. `ggsw`
 /// points to that slot of a GGSW whose four spectra lie `Pitch` apart, as [column][row].
@@ -29,8 +37,8 @@ FHEGPU_DEVICE void multiply_slot(Complex (&x)[Count][Radix], int k, const Comple
   for (int p = 0; p < Count; p += 2) {
     const Complex mask = x[p][k];
     const Complex body = x[p + 1][k];
-    x[p][k] = slot_product(mask, key[0], body, key[1]);
-    x[p + 1][k] = slot_product(body, key[3], mask, key[2]);
+    x[p][k] = SlotProduct(mask, key[0]).plus(body, key[1]);
+    x[p + 1][k] = SlotProduct(body, key[3]).plus(mask, key[2]);
   }
 }
 
@@ -40,7 +48,7 @@ FHEGPU_DEVICE void multiply_slot(Complex (&x)[Count][Radix], int k, const Comple
 /// length keeps the lines in different banks.
 struct Window {
   static constexpr u32 kLine = tuned::kPolynomialSize / 32;
-  static constexpr u32 kPitch = kLine + 9;
+  static constexpr u32 kPitch = kLine + 7;
 
   u32 words[32 * kPitch];
 };
@@ -50,6 +58,9 @@ struct Window {
 /// these cells of one polynomial, which the functions below name by their offset, 32 r + 8 h:
 ///
 ///     256 (lane % 4) + first_column() + 32 r + 8 h        for r below 8 and h below `Count`
+///
+/// Those are `Count` columns of a QuadFft. With a `Count` of 4 they are also two columns of a
+/// Radix16Fft, whose offsets are 16 r + 8 c.
 template <int Count>
 class Accumulator {
  public:

@@ -47,7 +47,8 @@ struct Settings {
   /// while the other threads transform.
   u32 product_threads = 0;
   /// 1 if an FFT rounds in the one way that depends on none of the settings above, which takes more
-  /// instructions (fft/reproducible_butterflies.hpp). An NTT never rounds, and has 0.
+  /// instructions (fft/reproducible_butterflies.hpp). An NTT never rounds, and has 0. A classic
+  /// throughput kernel with this setting rounds as the latency kernel does.
   u32 reproducible = 0;
 
   bool operator==(const Settings&) const = default;

@@ -68,7 +68,7 @@ struct KeyForm {
 
 /// A view of GGSWs as spectra, which are scaled to cancel the factor that the inverse FFT leaves
 /// (Limbs::scale()). Unless interleaved, they lie as [ggsw][column][limb][row][position]. The host
-/// arranges the values within each GGSW differently, and reads them through fft::SquareGgsws.
+/// arranges the values within each step differently, and reads them through fft::SquareGgsws.
 struct FourierGgsws {
   Complex* values = nullptr;
   u32 rows = 0;

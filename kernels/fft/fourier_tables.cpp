@@ -47,7 +47,9 @@ std::vector<Complex> FourierTables::compute(u32 polynomial_size) {
   std::vector<Complex> array;
   array.reserve(sizes.root_count() + kCoarseRoots + kLargestRadix / 2 * sizes.node_count());
   for (u32 exponent = 0; exponent < sizes.root_count(); ++exponent) {
-    array.push_back(unit(2.0L * exponent / sizes.root_count()));
+    // The second half is exactly the negative of the first, so that SharedRoots has the same bits.
+    const u32 half = sizes.root_count() / 2;
+    array.push_back(exponent < half ? unit(1.0L * exponent / half) : array[exponent - half] * -1.0);
   }
   for (u32 index = 0; index < kCoarseRoots; ++index) {
     array.push_back(unit(2.0L * reverse_bits(index, kCoarseBits) / kCoarseRoots));

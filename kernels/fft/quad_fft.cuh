@@ -1,8 +1,8 @@
 #pragma once
 
-// The FFT of the latency and the throughput kernels, for N = 2048. However it is spread over
-// threads, it does the same operations in the same order, so all kernels that use it give the same
-// words. butterflies.hpp explains cells, nodes and slots.
+// The FFT of the latency kernel, and of all throughput kernels but the one with a Radix16Fft, for N
+// = 2048. However it is spread over threads, it does the same operations in the same order, so all
+// kernels that use it give the same words. butterflies.hpp explains cells, nodes and slots.
 //
 // A polynomial's 1024 cells are a 32 x 32 matrix, with cell 32 m + j in column j:
 //
@@ -102,8 +102,7 @@ class QuadFft {
  public:
   static constexpr int kPolynomials = Count;
   static constexpr int kRadix = 8;
-  /// Whether a warp may use its tile for something else from the first take() of inverse_columns()
-  /// to the last cell() of forward_columns().
+  /// Radix16Fft explains this. Here several warps may share a polynomial, and so its tile.
   static constexpr bool kLendsTile = false;
   using Pass = TensorPass<kRadix>;
   using Values = Complex[Count][kRadix];

@@ -26,6 +26,9 @@ class Radix16Fft {
  public:
   static constexpr int kPolynomials = 4;
   static constexpr int kRadix = 16;
+  /// A warp has a whole polynomial, and so a tile to itself while it works on columns. It may use
+  /// that memory for something else from the first take() of inverse_columns() to the last cell()
+  /// of forward_columns().
   static constexpr bool kLendsTile = true;
   static constexpr u32 kRows = tuned::kSlots / kRadix;
   using Values = Complex[2][kRadix];

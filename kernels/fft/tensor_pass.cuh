@@ -9,7 +9,7 @@
 //     across the quad    x[r] of lane p = sum over q of (x[r] of lane q) * z_p^(R q + r)
 //     within each lane   x = the DFT of x, in bit-reversed order
 //
-// z_p is the first root of node p at depth 2, so lane p ends with nodes R p to R p + R - 1. The
+// z_p is the root of slot R p, so lane p ends with the polynomial's slots R p to R p + R - 1. The
 // first line is a 4 x 4 matrix for each r. It holds two stages and all of the pass's twiddles, and
 // one mma applies it to two values of every lane in less time than multiply-adds would take. Most
 // butterflies of the plain DFT that is left are only additions.
@@ -122,8 +122,9 @@ class TensorPass {
   }
 
   /// Ends the last pass of an inverse FFT, as mix_cells() starts the first. It applies the inverse
-  /// matrices, and calls take(offset, value) for each cell while later mmas run. One mma later,
-  /// when a conversion that take() began has ended, it calls taken(offset).
+  /// matrices, and hands out each cell in two calls, both while later mmas run. take(offset, value)
+  /// starts converting the value to words. taken(offset) comes one mma later, when those can be
+  /// stored at once.
   template <int Count, class Matrix, class Take, class Taken>
   FHEGPU_DEVICE static void unmix_cells(Complex (&x)[Count][Radix], Matrix matrix, Take take,
                                         Taken taken) {
@@ -133,6 +134,8 @@ class TensorPass {
     const auto exists = [](int i) { return i >= 0 && i < Radix; };
     // The compiler moves no shared load above a shared store, so matrices are read ahead by hand.
     ptx::QuadMatrix next = matrix(output(0));
+    // Either call keeps the butterflies before the mmas. The long pass is faster in a basic block
+    // of its own.
     Radix > 8 ? ptx::scheduling_fence() : ptx::keep_order();
     FHEGPU_UNROLL
     for (int i = 0; i <= Radix + kLag; ++i) {

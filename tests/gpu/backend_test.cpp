@@ -93,7 +93,7 @@ TEST_CASE("batches that take several launches pass", "[gpu]") {
     check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4"), variant);
   }
   check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb4-levels"));
-  check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb3"), kInBlocks);
+  check_passes(*backend, {.op = "pbs", .batch = 301}, test::keys_of("tuned-mb2"), kInBlocks);
   for (const char* variant : {kInClusters, kInBlocks, "throughput:ciphertexts=2:reproducible=1"}) {
     check_passes(*backend, {.op = "pbs", .batch = 265}, test::keys_of("tuned"), variant);
   }

@@ -18,6 +18,7 @@
 #include "kernels/bootstrap/keybundle/keybundle.hpp"
 #include "kernels/bootstrap/keybundle/tensor_bundler.cuh"
 #include "kernels/core/warp.cuh"
+#include "kernels/fft/shared_roots.cuh"
 #include "kernels/ptx/synchronization.cuh"
 #include "kernels/runtime/launch.cuh"
 
@@ -45,6 +46,7 @@ constexpr u32 kPartsPerSpectrum = tuned::kSlots / kWarpSize;
 using Tile = Complex[kWarpSize][kWarpSize + 1];
 
 struct Shared {
+  fft::SharedRoots all_roots;
   CoarseRoots roots;
   Tile tiles[kPairs][2];  ///< Each pair uses two in turn, which saves a barrier.
 };
@@ -94,24 +96,24 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
     FHEGPU_UNROLL
     for (u32 s = 0; s < Bundler::kRunSlots; ++s) source.load(key[run][s], transposed(run) + s);
   }
-  Bundler bundler(degrees, work.tables, first_slot);
 
   const u32 pair = threadIdx.x / kPartThreads;
   for (u32 group = first_group; group < end_group; ++group) {
     Tile& tile = shared.tiles[pair][turn++ % 2];
+    const Bundler bundler(degrees, first_slot, [&](u32 slot, u32 degree) {
+      return shared.all_roots.monomial(slot, degree);
+    });
     degrees = degrees_of(group + 1);
-    Bundler::Monomials coarse = bundler.look_up(shared.roots, first_slot);
     FHEGPU_UNROLL
     for (u32 run = 0; run < kWarpRuns; ++run) {
+      const Bundler::Monomials coarse = bundler.look_up(shared.roots, first_slot + transposed(run));
       const Bundler::Sums bundles = bundler.bundle(bundler.monomials(coarse), key[run], [](int) {});
-      coarse = bundler.look_up(shared.roots, first_slot + transposed(run + 1));
       FHEGPU_UNROLL
       for (u32 s = 0; s < Bundler::kRunSlots; ++s) {
         const u32 spectrum = Bundler::ciphertext() * Bundler::kSpectra + Bundler::spectrum(s);
         tile[spectrum][first_run + run + transposed(s)] = bundles.at(s);
       }
     }
-    bundler = Bundler(degrees, work.tables, first_slot);
     ptx::sync_threads<kPartThreads>(kFirstPairBarrier + pair);
     const u32 first = group * tuned::kBundledCiphertexts;
     store(tile, work.bundles.spectrum(size_t{first} * work.steps + step, 0, 0) + first_position,
@@ -126,6 +128,7 @@ __global__ __launch_bounds__(kThreads,
                                                      const BundleProgress progress) {
   Shared& shared = *dynamic_shared<Shared>();
   ptx::launch_dependents();
+  shared.all_roots.load(work.tables);
   shared.roots.load(work.tables);
   __syncthreads();
   const u32 ranges = ranges_of(work);

@@ -126,16 +126,14 @@ class TensorBundler {
   };
 
   /// The bundler serves the 128 slots, from a multiple of 128 on, among which `slot` is. Their
-  /// monomials are those at the first of them times 128th roots of unity.
-  FHEGPU_DEVICE TensorBundler(const LaneDegrees& degrees, const fft::FourierTables& tables,
-                              u32 slot)
+  /// monomials are those at the first of them times 128th roots of unity. monomial(s, degree) must
+  /// give the value of X^degree at slot s exactly as FourierTables::root() has it.
+  template <class Monomial>
+  FHEGPU_DEVICE TensorBundler(const LaneDegrees& degrees, u32 slot, Monomial monomial)
       : degrees_(degrees) {
-    const u32 exponent =
-        4 * reverse_bits(slot / CoarseRoots::kCount, kLog2<tuned::kSlots / CoarseRoots::kCount>) +
-        1;
     FHEGPU_UNROLL
     for (u32 i = 0; i < kLaneTerms; ++i) {
-      first_.of_term[i] = ptx::load_once(&tables.root(exponent * degrees.of_term[i]));
+      first_.of_term[i] = monomial(slot - slot % CoarseRoots::kCount, degrees.of_term[i]);
     }
   }
 

@@ -105,7 +105,8 @@ class KeyRing {
 
 /// Passes eight values in each step to each transforming thread from its twin, the same thread of
 /// the cluster's other block. Steps alternate between two buffers, so a sender that is a step ahead
-/// overwrites nothing. Each warp waits only for its own twin.
+/// overwrites nothing. Each warp waits only for its own twin. As every write to a block is awaited
+/// there, a block may exit without a barrier of the cluster.
 class Mailbox {
  public:
   using Message = Complex[8];
@@ -182,20 +183,20 @@ FHEGPU_DEVICE void multiply_rows_in_cluster(const Fft<1>& fft, Fft<1>::Values& x
     ptx::keep_order();
   });
 
-  // All that needs only this block's values is done while the other's travel. Between them, the two
-  // loops compute slot_product().
+  // All that needs only this block's values is done while the other's travel.
   Fft<1>::Pass::dft(x);
+  SlotProduct products[kRadix];
   Complex off_diagonal[kRadix];
   FHEGPU_UNROLL
   for (int k = 0; k < kRadix; ++k) {
-    x[0][k] = x[0][k] * column[own * tuned::kSlots + transposed(k)];
+    products[k] = {x[0][k], column[own * tuned::kSlots + transposed(k)]};
     off_diagonal[k] = column[(1 - own) * tuned::kSlots + transposed(k)];
   }
   Mailbox::Message other;
   mailbox.receive(step, other);
   Fft<1>::Pass::dft(other);
   FHEGPU_UNROLL
-  for (int k = 0; k < kRadix; ++k) x[0][k] = multiply_add(other[k], off_diagonal[k], x[0][k]);
+  for (int k = 0; k < kRadix; ++k) x[0][k] = products[k].plus(other[k], off_diagonal[k]);
   fft.unmix_rows(x);
   fft.store_rows(x);
 }
@@ -205,12 +206,12 @@ FHEGPU_DEVICE void multiply_rows_in_cluster(const Fft<1>& fft, Fft<1>::Values& x
 template <int Columns, bool MultiBit>
 FHEGPU_DEVICE void rotate_polynomials(const Rotation& rotation, const BlockWork& work,
                                       Shared<Columns, MultiBit>& shared, u32 own) {
-  using Share = Accumulator<Columns>;
+  using Words = Accumulator<Columns>;
   const auto sync_group = [] { ptx::sync_threads<tuned::kGroupThreads>(kGroupBarrier); };
   const u32 ciphertext = work.subbatch();
-  const u32 in_block = Share::polynomial_of(threadIdx.x / kWarpSize);
-  const Fft<Columns> fft(shared.tiles, {}, rotation.fourier, in_block, Share::first_column());
-  Share accumulator(work.input(ciphertext, own + in_block), rotation.shape.pbs.base_log);
+  const u32 in_block = Words::polynomial_of(threadIdx.x / kWarpSize);
+  const Fft<Columns> fft(shared.tiles, {}, rotation.fourier, in_block, Words::first_column());
+  Words accumulator(work.input(ciphertext, own + in_block), rotation.shape.pbs.base_log);
   auto& window = shared.windows[in_block];
   if constexpr (!MultiBit) accumulator.write(window);
 
@@ -223,7 +224,7 @@ FHEGPU_DEVICE void rotate_polynomials(const Rotation& rotation, const BlockWork&
     if constexpr (MultiBit) {
       fft.forward_columns(x, [&](int offset) { return accumulator.digits(offset); });
     } else {
-      const typename Share::Sources sources(degree);
+      const typename Words::Sources sources(degree);
       sync_group();
       // In the last step this reads the body's degree, which is in bounds and unused.
       degree = *++degrees;

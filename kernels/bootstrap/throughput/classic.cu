@@ -41,10 +41,9 @@ class SharedGgsw {
     fetch(first);
   }
 
-  /// Says that this group has stored its columns. await() waits for both groups to get so far,
-  /// which keeps either from running more than about a sixth of a step ahead. Left alone they
-  /// settle twice as far apart, where one's mmas, which go first at the FP64 pipe, hold up the
-  /// other's multiply-adds.
+  /// Says that this group is about to transpose its columns. This orders no access, and only paces
+  /// the groups: await() waits for both to get so far, which keeps them within about a sixth of a
+  /// step of each other. Left alone they settle twice as far apart, where they are 5% slower.
   FHEGPU_DEVICE void approach() {
     if (is_leader()) ready_.arrive();
   }
@@ -113,7 +112,7 @@ template <class Fft>
 __global__ __launch_bounds__(kThreads,
                              1) void throughput_classic(const __grid_constant__ Rotation rotation,
                                                         const __grid_constant__ Wave wave) {
-  using Share = Accumulator<Fft::kPolynomials>;
+  using Words = Accumulator<Fft::kPolynomials>;
   auto& shared = *dynamic_shared<Shared<Fft>>();
   const BlockWork work(rotation, wave, blockIdx.x);
   const Complex* const key = rotation.key.spectrum(work.first_step(), 0, 0);
@@ -124,14 +123,14 @@ __global__ __launch_bounds__(kThreads,
   const u32 warp = uniform_warp_index();
   const u32 group = warp / (tuned::kGroupThreads / kWarpSize);
   const auto sync_group = [&] { ptx::sync_threads<tuned::kGroupThreads>(1 + group); };
-  const u32 in_group = Share::polynomial_of(warp) % Fft::kPolynomials;
-  const u32 in_batch = work.subbatch() * kGroups * Fft::kPolynomials + Share::polynomial_of(warp);
+  const u32 in_group = Words::polynomial_of(warp) % Fft::kPolynomials;
+  const u32 in_batch = work.subbatch() * kGroups * Fft::kPolynomials + Words::polynomial_of(warp);
   // Warps past the end of the batch repeat its last ciphertext, and store nothing.
   const u32 ciphertext = min(in_batch / tuned::kGlweSize, rotation.count - 1);
   const Fft fft(shared.groups[group].tiles, shared.twiddles, rotation.fourier, in_group,
-                Share::first_column());
+                Words::first_column());
   Window& window = shared.groups[group].window(in_group);
-  Share accumulator(work.input(ciphertext, in_batch % tuned::kGlweSize),
+  Words accumulator(work.input(ciphertext, in_batch % tuned::kGlweSize),
                     rotation.shape.pbs.base_log);
   accumulator.write(window);
 
@@ -140,7 +139,7 @@ __global__ __launch_bounds__(kThreads,
   const u32* const degrees = rotation.degrees.of_step(ciphertext, work.first_step());
   u32 degree = degrees[0];
   for (u32 step = 0; step < steps; ++step) {
-    const typename Share::Sources sources(degree);
+    const typename Words::Sources sources(degree);
     Fft::kLendsTile ? __syncwarp() : sync_group();
     // In the last step this reads the body's degree, which is in bounds and unused.
     degree = degrees[step + 1];
@@ -173,8 +172,11 @@ void launch_with(const Rotation& rotation, const Wave& wave, StreamView stream) 
 }  // namespace
 
 ThroughputLauncher classic_launcher(const Settings& settings) {
-  return settings.reproducible == 0 ? launch_with<fft::Radix16Fft>
-                                    : launch_with<fft::QuadFft<2, fft::RegisterTwiddles>>;
+  // The instance follows from the ciphertexts of a block, as the grid does.
+  using Quad = fft::QuadFft<2, fft::RegisterTwiddles>;
+  constexpr u32 kQuadCiphertexts = kGroups * Quad::kPolynomials / tuned::kGlweSize;
+  return settings.ciphertexts == kQuadCiphertexts ? launch_with<Quad>
+                                                  : launch_with<fft::Radix16Fft>;
 }
 
 }  // namespace fhegpu::kernels::bootstrap

@@ -41,9 +41,12 @@ struct Shared {
 FHEGPU_DEVICE void prefetch_share(const Complex* key, const StepRange& range, u32 step) {
   if (step >= range.steps) return;
   const Complex* const step_key = key + size_t{range.first_step + step} * Bundler::kStepSize;
-  const u32 begin = Bundler::kStepSize * blockIdx.x / gridDim.x;
-  const u32 end = Bundler::kStepSize * (blockIdx.x + 1) / gridDim.x;
-  if (end > begin) ptx::prefetch_bulk(step_key + begin, end - begin);
+  // About this many blocks run at once, however many waves the grid has.
+  constexpr u32 kShares = 128;
+  constexpr u32 kShare = Bundler::kStepSize / kShares;
+  for (u32 share = blockIdx.x % kShares; share < kShares; share += gridDim.x) {
+    ptx::prefetch_bulk(step_key + share * kShare, kShare);
+  }
 }
 
 /// One warp's part of a step's external products: those of all eight ciphertexts, at the warp's
@@ -104,8 +107,8 @@ class WarpProduct {
       for (u32 pair = 0; pair < kPairs; ++pair) {
         const Complex even = bundles.at(2 * pair);
         const Complex odd = bundles.at(2 * pair + 1);
-        products[pair] = slot_product(digits[pair][0], is_even ? even : odd, digits[pair][1],
-                                      from_neighbour(is_even ? odd : even));
+        products[pair] = SlotProduct(digits[pair][0], is_even ? even : odd)
+                             .plus(digits[pair][1], from_neighbour(is_even ? odd : even));
       }
       monomials = bundler.monomials(coarse);
       __syncwarp();  // Other lanes have read the digits that these products overwrite.
@@ -130,7 +133,7 @@ __global__ __launch_bounds__(SlotExchange<Blocks>::kThreads,
                                                           const __grid_constant__ Wave wave) {
   using Exchange = SlotExchange<Blocks>;
   using Fft = typename Exchange::Fft;
-  using Share = Accumulator<Fft::kPolynomials>;
+  using Words = Accumulator<Fft::kPolynomials>;
   auto& shared = *dynamic_shared<Shared<Exchange>>();
   shared.twiddles.load(rotation.fourier);
   shared.roots.load(rotation.fourier);
@@ -141,15 +144,15 @@ __global__ __launch_bounds__(SlotExchange<Blocks>::kThreads,
   const u32 warp = uniform_warp_index();
   const Exchange exchange(shared.exchange, warp);
   const auto sync_group = [&] { ptx::sync_threads<tuned::kGroupThreads>(1 + exchange.group()); };
-  const u32 in_block = Share::polynomial_of(warp);
+  const u32 in_block = Words::polynomial_of(warp);
   // Warps past the end of the batch repeat its last ciphertext, and store nothing.
   const u32 first = work.subbatch() * tuned::kBundledCiphertexts;
   const u32 wanted = first + in_block / tuned::kGlweSize * Blocks + Exchange::rank();
   const u32 ciphertext = min(wanted, rotation.count - 1);
   const u32 bundled = min(first + Bundler::ciphertext(), rotation.count - 1);
   const Fft fft(shared.exchange.groups[exchange.group()].tiles, shared.twiddles, rotation.fourier,
-                in_block % Fft::kPolynomials, Share::first_column());
-  Share accumulator(work.input(ciphertext, in_block % tuned::kGlweSize),
+                in_block % Fft::kPolynomials, Words::first_column());
+  Words accumulator(work.input(ciphertext, in_block % tuned::kGlweSize),
                     rotation.shape.pbs.base_log);
 
   const Complex* const key = rotation.key.values + size_t{work.first_step()} * Bundler::kStepSize;
@@ -159,7 +162,10 @@ __global__ __launch_bounds__(SlotExchange<Blocks>::kThreads,
   // The bundler loads roots from where the degrees say, so those are read well before.
   Bundler::LaneDegrees degrees = degrees_of(0);
   for (u32 step = 0; step < work.steps(); ++step) {
-    const Bundler bundler(degrees, rotation.fourier, exchange.first_slot());
+    const Bundler bundler(degrees, exchange.first_slot(), [&](u32 slot, u32 degree) {
+      const fft::FourierTables& tables = rotation.fourier;
+      return ptx::load_once(&tables.root(tables.exponent(slot, kLog2<tuned::kSlots>) * degree));
+    });
     typename Fft::Values x;
     fft.forward_columns(x, [&](int offset) { return accumulator.digits(offset); });
     sync_group();

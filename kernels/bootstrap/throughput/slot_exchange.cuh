@@ -26,7 +26,8 @@ namespace fhegpu::kernels::bootstrap {
 /// runs of the first half of the threads.
 ///
 /// Each step calls release_memory(), send_digits(), await_digits() and, after a barrier of the
-/// block, swap_products().
+/// block, swap_products(). No barrier can get a phase ahead of a thread that has yet to wait at it,
+/// since its next phase needs something that this thread does after that wait.
 template <u32 Blocks>
 class SlotExchange {
  public:
@@ -207,7 +208,9 @@ class SlotExchange {
       visit(i % Fft::kPolynomials, i / Fft::kPolynomials);
   }
 
-  /// Returns where the share for `block` has one of this thread's values.
+  /// Returns where the share for `block` has one of this thread's values. The position is the sum
+  /// of a part that depends on the thread, which has only two values, and a constant. Sender splits
+  /// it likewise.
   [[nodiscard]] FHEGPU_DEVICE Complex& cell(u32 block, u32 p, u32 s) const {
     return (own_.shares[block].values + position(0, s % 2, threadIdx.x))[position(p, s - s % 2, 0)];
   }
