@@ -4,8 +4,6 @@
 // alike. They own no memory; api/key.hpp and api/array_checks.hpp make them from a caller's
 // arguments.
 
-#include <algorithm>
-
 #include "kernels/core/ggsws.hpp"
 #include "kernels/core/modulus_switch.hpp"
 #include "kernels/core/torus.hpp"
@@ -16,7 +14,7 @@
 namespace fhegpu::kernels {
 
 /// A keyswitch key or a packing key in the form of its context: in the order of KeyswitchLayout on
-/// a GPU, and as TFHE-rs's words on the host.
+/// a GPU, and in that of HostKeyLayout on the host.
 struct KeyswitchKey {
   std::byte* bytes;
 };
@@ -61,12 +59,5 @@ struct BootstrapOutputs {
   GlweOutputs rows;  ///< The array, which in spite of its type holds LWEs if `extract` is set.
   bool extract;
 };
-
-/// Copies a part of a keyswitch key or a packing key to its place in the host's form of that key,
-/// which is TFHE-rs's words, `words_per_input` for each input word.
-inline void copy_rows(const KeyswitchRows& rows, size_t words_per_input, KeyswitchKey key) {
-  std::copy_n(rows.words, rows.inputs * words_per_input,
-              reinterpret_cast<u64*>(key.bytes) + rows.first_input * words_per_input);
-}
 
 }  // namespace fhegpu::kernels
