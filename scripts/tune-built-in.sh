@@ -31,6 +31,7 @@ large="3_3 3_3-mb4 3_3-mb2 3_3-mb3"
   echo "# scripts/tune-built-in.sh wrote this file, and tuning.hpp describes its rows."
   echo "# k, N, levels, grouping factor, word bytes, digit bytes, key parts, batch, ns a step, configuration"
   tune "$small" --batch 1,132,2112
+  tune 2_2 --batch 264
   tune "$large" --batch 1,1024
   tune 4_4-mb4 --batch 1,132
   tune "$multi_bit $large" --batch 32

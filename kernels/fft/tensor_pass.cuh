@@ -109,8 +109,9 @@ class TensorPass {
   /// the cell that far from the thread's first, and matrix(r) the lane's share of a matrix.
   template <int Count, class Cell, class Matrix>
   FHEGPU_DEVICE static void mix_cells(Complex (&x)[Count][Radix], Cell cell, Matrix matrix) {
-    // A value is made ready this many mmas ahead, or fewer if a thread is short of registers.
-    constexpr int kFillLead = Count * Radix < 32 ? 2 : 1;
+    // A value is made ready this many mmas ahead, or fewer in the long pass, which is short of
+    // registers.
+    constexpr int kFillLead = Radix > 8 ? 1 : 2;
     FHEGPU_UNROLL
     for (int i = -kFillLead; i < Radix; ++i) {
       FHEGPU_UNROLL

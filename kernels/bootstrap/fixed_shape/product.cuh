@@ -343,8 +343,11 @@ class Product {
         const Cell key = take_key(slice, term * kEntries + entry);
         FHEGPU_UNROLL
         for (u32 c = 0; c < kItemCiphertexts; ++c) {
-          // The order of the factors decides the rounding, and is that of Monomials::bundle().
-          bundles[c][entry] = Arithmetic::add_product(bundles[c][entry], key, monomials[c]);
+          // The order of the factors decides the rounding. A reproducible instance needs that of
+          // Monomials::bundle(), and the other order is up to 7% faster.
+          bundles[c][entry] = L::kReproducible
+                                  ? Arithmetic::add_product(bundles[c][entry], key, monomials[c])
+                                  : Arithmetic::add_product(bundles[c][entry], monomials[c], key);
         }
       }
     }

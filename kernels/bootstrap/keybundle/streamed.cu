@@ -103,17 +103,20 @@ FHEGPU_DEVICE void bundle_part(const FourierBundling& work, Shared& shared, u32&
     const Bundler bundler(degrees, first_slot, [&](u32 slot, u32 degree) {
       return shared.all_roots.monomial(slot, degree);
     });
-    degrees = degrees_of(group + 1);
+    Bundler::Monomials coarse = bundler.look_up(shared.roots, first_slot);
     FHEGPU_UNROLL
     for (u32 run = 0; run < kWarpRuns; ++run) {
-      const Bundler::Monomials coarse = bundler.look_up(shared.roots, first_slot + transposed(run));
       const Bundler::Sums bundles = bundler.bundle(bundler.monomials(coarse), key[run], [](int) {});
+      ptx::keep_order();
+      // The compiler moves no shared load above a shared store, so the next roots are read first.
+      coarse = bundler.look_up(shared.roots, first_slot + transposed(run + 1));
       FHEGPU_UNROLL
       for (u32 s = 0; s < Bundler::kRunSlots; ++s) {
         const u32 spectrum = Bundler::ciphertext() * Bundler::kSpectra + Bundler::spectrum(s);
         tile[spectrum][first_run + run + transposed(s)] = bundles.at(s);
       }
     }
+    degrees = degrees_of(group + 1);
     ptx::sync_threads<kPartThreads>(kFirstPairBarrier + pair);
     const u32 first = group * tuned::kBundledCiphertexts;
     store(tile, work.bundles.spectrum(size_t{first} * work.steps + step, 0, 0) + first_position,

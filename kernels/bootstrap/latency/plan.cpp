@@ -11,15 +11,15 @@ namespace {
 /// The tensor cores form the keybundles of this many ciphertexts at a time.
 constexpr u32 kCiphertextsPerMma = tuned::kBundledCiphertexts;
 
-/// A writer is a thread block that writes keybundles. Ten writers just keep up with eight
+/// A writer is a thread block that writes keybundles. Twelve writers just keep up with eight
 /// ciphertexts in single blocks. More would run ahead of the rotation, and their keybundles would
 /// be evicted from L2 before the rotation reads them.
-constexpr u32 kWritersPerMma = 10;
+constexpr u32 kWritersPerMma = 12;
 /// These make the number of writers odd, if the GPU has room for all of them. Writers take the
 /// parts of a step in turn (keybundle/streamed.cu), and parts differ in size. An odd number keeps a
 /// writer from always getting large ones.
 constexpr u32 kExtraWriters = 3;
-/// Clusters take a step faster than any number of writers, up to this one, can follow.
+/// This many writers just keep up with the most ciphertexts that rotate in clusters at once.
 constexpr u32 kWritersForClusters = 57;
 
 /// Splits the batch into the fewest launches of nearly equal size, each a multiple of 8

@@ -93,27 +93,31 @@ class WarpProduct {
       };
       Complex digits[kPairs][2];
       Bundler::Monomials coarse;
-      const Bundler::Sums bundles = bundler.bundle(monomials, key_, [&](int n) {
+      const Bundler::Sums sums = bundler.bundle(monomials, key_, [&](int n) {
         if (n > 0) reload(n - 1);
-        if (n == 1) coarse = bundler.look_up(roots, first_slot + next_run);
         if (n != 2) return;
+        coarse = bundler.look_up(roots, first_slot + next_run);
         FHEGPU_UNROLL
         for (u32 i = 0; i < 2 * kPairs; ++i) digits[i / 2][i % 2] = value(i % 2, i / 2);
       });
       reload(Bundler::kRunSlots - 1);
+      Complex bundles[Bundler::kRunSlots];
+      FHEGPU_UNROLL
+      for (u32 s = 0; s < Bundler::kRunSlots; ++s) bundles[s] = sums.at(s);
+      monomials = bundler.monomials(coarse);
 
       Complex products[kPairs];
       FHEGPU_UNROLL
       for (u32 pair = 0; pair < kPairs; ++pair) {
-        const Complex even = bundles.at(2 * pair);
-        const Complex odd = bundles.at(2 * pair + 1);
+        const Complex even = bundles[2 * pair];
+        const Complex odd = bundles[2 * pair + 1];
         products[pair] = SlotProduct(digits[pair][0], is_even ? even : odd)
                              .plus(digits[pair][1], from_neighbour(is_even ? odd : even));
       }
-      monomials = bundler.monomials(coarse);
       __syncwarp();  // Other lanes have read the digits that these products overwrite.
       FHEGPU_UNROLL
       for (u32 pair = 0; pair < kPairs; ++pair) value(0, pair) = products[pair];
+      ptx::keep_order();
     }
   }
 

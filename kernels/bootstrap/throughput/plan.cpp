@@ -18,7 +18,7 @@ struct Instance {
 
 constexpr Instance kInstances[] = {
     {false, {.ciphertexts = 4}, 11700},
-    {false, {.ciphertexts = 2, .reproducible = 1}, 6700},
+    {false, {.ciphertexts = 2, .reproducible = 1}, 6500},
     {true, {.cluster_blocks = 2, .ciphertexts = tuned::kBundledCiphertexts}, 34600},
     {true, {.cluster_blocks = 4, .ciphertexts = tuned::kBundledCiphertexts}, 20700},
 };
