@@ -27,15 +27,15 @@ struct Combination {
 /// circuits. The reference uses this too, so in host memory it shares no code with the library.
 Launch plan_combination(const Combination& stage, JobArrays& arrays);
 
-/// Where one wire's ciphertexts lie: that of instance i starts at `first + i * stride`.
+/// Where one wire's ciphertexts lie: that of instance i starts `i * stride` words after `first`.
 struct WireRows {
-  const Word* first;
+  const std::byte* first;
   size_t stride;  ///< In words, from one instance to the next.
 };
 
 /// Returns the work that plan_combination() queues if the device is a GPU. `sums` are the stage's,
 /// with each term's wire as an index into `wires`.
 Device::Enqueue sums_on_gpu(const Combination& stage, const std::vector<circuit::Sum>& sums,
-                            std::span<const WireRows> wires, Word* outputs, const Device& gpu);
+                            std::span<const WireRows> wires, std::byte* outputs, const Device& gpu);
 
 }  // namespace fhegpu::backends

@@ -57,14 +57,11 @@ kernels::ParameterSet kernel_set(const Parameters& set) {
 
 namespace {
 
-/// `Source` is what circuit::build() makes a circuit of.
-template <class Source>
-circuit::Circuit circuit_of(const Parameters& set, const Source& source, BackendTraits backend) {
+/// Returns build(), and turns a refusal of the library into Unsupported.
+template <class Build>
+circuit::Circuit built_or_unsupported(const Build& build) {
   try {
-    const fhegpu_parameter_set values = library_set(set);
-    circuit::Limits limits = circuit::limits_of(&values);
-    limits.many_lut = backend.has_many_lut;
-    return circuit::build(source, limits);
+    return build();
   } catch (const kernels::Failure& error) {
     throw Unsupported(error.what());
   }
@@ -74,12 +71,20 @@ circuit::Circuit circuit_of(const Parameters& set, const Source& source, Backend
 
 circuit::Circuit build_circuit(const Parameters& set, const fhegpu_circuit& request,
                                BackendTraits backend) {
-  return circuit_of(set, request, backend);
+  return built_or_unsupported([&, values = library_set(set)] {
+    circuit::Limits limits = circuit::limits_of(&values);
+    limits.many_lut &= backend.has_many_lut;
+    return circuit::build(request, limits);
+  });
 }
 
 circuit::Circuit build_circuit(const Parameters& set, const circuit::Netlist& netlist,
                                BackendTraits backend) {
-  return circuit_of(set, netlist, backend);
+  return built_or_unsupported([&, values = library_set(set)] {
+    auto [limits, encoding] = circuit::builder_limits_of(&values);
+    limits.many_lut &= backend.has_many_lut;
+    return circuit::build(netlist, limits, encoding);
+  });
 }
 
 circuit::Netlist read_netlist(const std::string& file) {

@@ -44,25 +44,30 @@ ClearRun::ClearRun(const circuit::Circuit& circuit, Word plaintext_modulus,
   for (const circuit::Sum& sum : circuit.outputs) outputs.push_back(value_of(sum));
 }
 
-std::vector<Word> outputs_of(const circuit::Netlist& netlist, std::span<const Word> input_bits) {
+std::vector<Word> outputs_of(const circuit::Netlist& netlist, std::span<const Word> inputs,
+                             Word false_value) {
   std::vector<bool> signals{false};
-  for (const Word bit : input_bits) signals.push_back(bit != 0);
+  for (const Word input : inputs) signals.push_back(input == 1);
   const auto value_of = [&](circuit::Literal literal) {
     return signals[literal.signal()] != literal.is_negated();
   };
   for (const auto& [a, b, line, is_xor] : netlist.gates)
     signals.push_back(is_xor ? value_of(a) != value_of(b) : value_of(a) && value_of(b));
   std::vector<Word> outputs;
-  std::ranges::transform(netlist.outputs, std::back_inserter(outputs), value_of);
+  outputs.reserve(netlist.outputs.size());
+  for (const circuit::Literal output : netlist.outputs)
+    outputs.push_back(value_of(output) ? 1 : false_value);
   return outputs;
 }
 
-CircuitOperands::CircuitOperands(const circuit::Netlist& netlist, size_t instance, Inputs& inputs)
+CircuitOperands::CircuitOperands(const circuit::Netlist& netlist, Word false_value, size_t instance,
+                                 Inputs& inputs)
     : name(instance == 1   ? "all bits clear"
            : instance == 2 ? "all bits set"
                            : "random values"),
       blocks(netlist.input_bits) {
-  for (Word& bit : blocks) bit = instance == 1 || instance == 2 ? instance - 1 : inputs.below(2);
+  for (Word& bit : blocks)
+    bit = instance == 2 || (instance != 1 && inputs.below(2) == 1) ? 1 : false_value;
 }
 
 namespace {
@@ -148,12 +153,20 @@ size_t lookups_of(const backends::CircuitTask& task) {
   return std::max<size_t>(1, task.circuit.bootstraps() * task.instances);
 }
 
-/// Copies the job's array of this name to the host, as ciphertexts of `width` words.
+/// Copies the job's array of this name to the host, as ciphertexts of `width` words. Every array of
+/// a circuit has words of the same size as its output's.
 LweList ciphertexts_in(const std::string& array, const backends::Job& job, size_t width) {
   const std::span<const std::byte> memory = job.arrays().memory_named(array);
-  LweList lwes(memory.size() / sizeof(Word) / width, width);
-  job.arrays().device().copy_now(std::as_writable_bytes(lwes.values()).data(), memory.data(),
+  LweList lwes(memory.size() / job.arrays().output_word_bytes() / width, width);
+  if (job.word_bits() == kWordBits) {
+    job.arrays().device().copy_now(std::as_writable_bytes(lwes.values()).data(), memory.data(),
+                                   memory.size());
+    return lwes;
+  }
+  std::vector<HalfWord> halves(lwes.values().size());
+  job.arrays().device().copy_now(std::as_writable_bytes(std::span(halves)).data(), memory.data(),
                                  memory.size());
+  std::ranges::copy(widened(halves), lwes.values().begin());
   return lwes;
 }
 

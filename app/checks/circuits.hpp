@@ -27,8 +27,14 @@ struct ClearRun {
   std::vector<Word> outputs;
 };
 
-/// Returns a netlist's output bits, by evaluating its gates one at a time without encryption.
-std::vector<Word> outputs_of(const circuit::Netlist& netlist, std::span<const Word> input_bits);
+/// Returns the value that stands for false in a netlist's circuit, where true is 1. It is 0, but -1
+/// modulo 8 with the gates of a boolean set, which are the only circuits on the 32-bit torus.
+inline Word false_value(const Parameters& set) { return set.torus_bits == kWordBits ? 0 : 7; }
+
+/// Returns a netlist's outputs, by evaluating its gates one at a time without encryption. Its
+/// inputs and its outputs are 1 or `false_value`.
+std::vector<Word> outputs_of(const circuit::Netlist& netlist, std::span<const Word> inputs,
+                             Word false_value = 0);
 
 /// The operands of one instance of a circuit, other than rand-range.
 struct CircuitOperands {
@@ -38,7 +44,8 @@ struct CircuitOperands {
   CircuitOperands(const reference::IntegerOperation& operation, size_t instance, Seed seed,
                   Inputs& inputs);
   /// Gives a netlist zeros in instance 1, ones in instance 2, and random bits in all others.
-  CircuitOperands(const circuit::Netlist& netlist, size_t instance, Inputs& inputs);
+  CircuitOperands(const circuit::Netlist& netlist, Word false_value, size_t instance,
+                  Inputs& inputs);
 
   std::string_view name;     ///< What is special about the operands, for messages.
   std::vector<Word> blocks;  ///< The value of each input block.

@@ -85,6 +85,10 @@ std::vector<backends::CircuitTask::RoundTables> tables_of(const circuit::Circuit
         std::ranges::copy(reference::lookup_table(set, [&](Word m) { return round.tables[i][m]; }),
                           (*tables)[i].begin());
       }
+      // The one table of a boolean set's gates is not shifted by half a plaintext, as the others
+      // are.
+      if (set.torus_bits < kWordBits)
+        std::ranges::fill((*tables)[0].last(set.polynomial_size), set.delta());
     }
     rounds.push_back({tables, {round.tables_of_items(instances)}});
   }
@@ -194,8 +198,9 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
     harness::Comparison comparison("output", {{"instance"}, {"block", blocks}}, tolerance);
     std::vector<size_t> wrong;
     for (size_t instance = 0; instance < task.instances; ++instance) {
-      std::vector<Word> expected = operation_ ? operation_->apply(values_[instance])
-                                              : checks::outputs_of(netlist_, values_[instance]);
+      std::vector<Word> expected =
+          operation_ ? operation_->apply(values_[instance])
+                     : checks::outputs_of(netlist_, values_[instance], checks::false_value(set_));
       for (Word& block : expected) block *= set_.delta();
       const auto found = std::span(phases).subspan(instance * blocks, blocks);
       comparison.add(instance * blocks, expected, found);
@@ -234,8 +239,9 @@ class CircuitCase final : public harness::CaseOf<backends::CircuitTask> {
     if (!has_random_inputs_) {
       for (size_t instance = 0; instance < task.instances; ++instance) {
         checks::CircuitOperands operands =
-            operation_ ? checks::CircuitOperands(*operation_, instance, seed, inputs)
-                       : checks::CircuitOperands(netlist_, instance, inputs);
+            operation_
+                ? checks::CircuitOperands(*operation_, instance, seed, inputs)
+                : checks::CircuitOperands(netlist_, checks::false_value(set_), instance, inputs);
         names_.push_back(operands.name);
         values_.push_back(std::move(operands.blocks));
       }
@@ -347,6 +353,7 @@ std::vector<harness::CaseId> cases(const harness::Selection& selection, const Pa
 
 std::vector<harness::CaseId> circuits_asked_for(const harness::Selection& selection) {
   std::vector<harness::CaseId> ids;
+  ids.reserve(selection.netlists.size());
   for (const std::string& file : selection.netlists)
     ids.push_back({.op = std::string(kCircuit.name), .netlist = file});
   const bool names_integers =

@@ -35,6 +35,7 @@ Offer higher(fhegpu::Builder& builder, const Offer& a, const Offer& b) {
 fhegpu::Builder auction(const fhegpu_parameter_set& set) {
   fhegpu::Builder builder(set);
   std::vector<Offer> offers;
+  offers.reserve(2 * kBidders - 1);
   for (size_t bidder = 0; bidder < kBidders; ++bidder) {
     offers.push_back({builder.input_integer("bid " + std::to_string(bidder), kBidBits),
                       builder.constant_integer(bidder, kBidderBits)});

@@ -10,6 +10,9 @@
  * of a bootstrap. A sum adds up the levels of its terms, each times its coefficient's magnitude.
  * What the set has no room for is FHEGPU_UNSUPPORTED, with a message that names the wire.
  *
+ * A boolean set's inputs and outputs are bits, whose LWEs hold -1/8 for 0 and 1/8 for 1. Its
+ * lookups are gates: their results repeat 0, 1 or 0, 0, 1, 1, from any place in that cycle on.
+ *
  * The rules of fhegpu.h on errors hold here too. One thread at a time may change a builder. */
 
 #ifndef FHEGPU_CIRCUIT_H
@@ -30,7 +33,7 @@ typedef struct fhegpu_builder fhegpu_builder;
 /* A wire of one builder. It is never 0, and any other builder refuses it. */
 typedef uint64_t fhegpu_wire;
 
-/* The set must be on the 64-bit torus. */
+/* The set must be boolean, or on the 64-bit torus. */
 fhegpu_status fhegpu_builder_create(const fhegpu_parameter_set* set, fhegpu_builder** builder);
 /* Its plans stay valid. */
 void fhegpu_builder_destroy(fhegpu_builder* builder);

@@ -3,6 +3,7 @@
 #include "kernels/circuit/builder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <ranges>
 #include <unordered_map>
@@ -25,7 +26,30 @@ bool rise_by(const std::vector<i64>& numbers, i64 step) {
          numbers.end();
 }
 
+/// Returns the sum of a boolean set's wires that has the phase first_phase + 2 * factor * value, in
+/// eighths. A wire is twice its bit, less 1.
+Sum in_eighths(const Value& value, GatePhases phases) {
+  Sum sum = phases.factor * value;
+  sum.constant = phases.first_phase + 2 * sum.constant;
+  for (const Term& term : sum.terms) sum.constant += term.coefficient;
+  return sum;
+}
+
 }  // namespace
+
+std::optional<GatePhases> as_gate(std::span<const i64> results) {
+  // These keep every phase as far as it can be from 0 and 1/2, where the table changes its sign.
+  constexpr std::array<GatePhases, 6> kCandidates{{{1, 1}, {1, 3}, {1, 5}, {1, 7}, {2, 2}, {2, 6}}};
+  for (const GatePhases phases : kCandidates) {
+    const auto result_at = [&](i64 x) -> i64 {
+      return (phases.first_phase + 2 * phases.factor * x) % 8 < 4 ? 1 : 0;
+    };
+    if (std::ranges::equal(results, std::views::iota(i64{0}, std::ssize(results)), {}, {},
+                           result_at))
+      return phases;
+  }
+  return {};
+}
 
 Value& Value::operator+=(const Value& other) {
   for (const Term& term : other.terms) {
@@ -105,16 +129,33 @@ bool Builder::fit_a_table(const std::vector<i64>& results) const {
   return true;
 }
 
+Value Builder::shared_node(Node node) {
+  nodes_.push_back(std::move(node));
+  const auto [index, is_new] = lookups_.insert(static_cast<u32>(nodes_.size() - 1));
+  if (!is_new) nodes_.pop_back();
+  return value_of(*index);
+}
+
 Value Builder::lookup_node(Sum input, std::vector<i64> results, u32 line) {
   const auto [least, most] = std::ranges::minmax(results);
   if (least == most) return least;
-  nodes_.push_back({.range = {least, most},
-                    .input = std::move(input),
-                    .results = &*results_.insert(std::move(results)).first,
-                    .line = line});
-  const auto [node, is_new] = lookups_.insert(static_cast<u32>(nodes_.size() - 1));
-  if (!is_new) nodes_.pop_back();
-  return value_of(*node);
+  return shared_node({.range = {least, most},
+                      .input = std::move(input),
+                      .results = &*results_.insert(std::move(results)).first,
+                      .line = line});
+}
+
+Value Builder::gate_node(const Value& input, const std::vector<i64>& results, u32 line) {
+  const std::optional<GatePhases> phases = as_gate(results);
+  if (!phases) {
+    throw NoKernel(
+        "the circuit looks up a function that is no gate of a boolean set, whose results must "
+        "repeat 0, 1 or 0, 0, 1, 1");
+  }
+  return shared_node({.range = {0, 1},
+                      .input = in_eighths(input, *phases),
+                      .results = &*results_.emplace(limits_.plaintext_modulus, 1).first,
+                      .line = line});
 }
 
 Value Builder::lookup(const Value& value, const std::function<i64(i64)>& function, u32 line) {
@@ -135,7 +176,7 @@ Value Builder::lookup(const Value& value, const std::function<i64(i64)>& functio
     if (noise_level(value) <= 1 && rise_by(results, slope)) return slope * shifted + results[0];
   }
   if (const Node& inner = nodes_[value.terms[0].wire];
-      value.terms.size() == 1 && !inner.is_input()) {
+      value.terms.size() == 1 && !inner.is_input() && !has_gates()) {
     std::vector<i64> composed;
     for (const i64 result : *inner.results) {
       // A result that would put the value outside of its bounds cannot occur.
@@ -145,11 +186,12 @@ Value Builder::lookup(const Value& value, const std::function<i64(i64)>& functio
     if (fit_a_table(composed)) return lookup_node(inner.input, std::move(composed), line);
   }
 
-  if (!fit_a_table(results)) throw too_wide();
+  if (!has_gates() && !fit_a_table(results)) throw too_wide();
   if (noise_level(value) > limits_.noise_level) {
     throw NoKernel("the circuit has a sum of noise level ", noise_level(value),
                    ", but max_noise_level is ", limits_.noise_level);
   }
+  if (has_gates()) return gate_node(shifted, results, line);
   return lookup_node({std::move(shifted.terms), shifted.constant}, std::move(results), line);
 }
 
@@ -281,7 +323,10 @@ Circuit Builder::finish(std::span<const Value> outputs) const {
   circuit.input_blocks = scheduler.wires();
   for (const std::vector<u32>& lookups : nodes_by_round(nodes_, outputs))
     circuit.rounds.push_back(scheduler.add_round(lookups));
-  for (const Sum& output : outputs) circuit.outputs.push_back(scheduler.in_wires(output));
+  for (const Value& output : outputs) {
+    const Sum sum = has_gates() ? in_eighths(output, {1, -1}) : static_cast<const Sum&>(output);
+    circuit.outputs.push_back(scheduler.in_wires(sum));
+  }
   return circuit;
 }
 

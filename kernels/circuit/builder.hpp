@@ -13,9 +13,11 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <set>
 #include <span>
 #include <unordered_set>
+#include <utility>
 
 #include "kernels/circuit/circuit.hpp"
 
@@ -88,14 +90,40 @@ struct ByInput {
   }
 };
 
+/// How a set's ciphertexts hold numbers.
+enum class Encoding : u8 {
+  kIntegers,  ///< The number x is the phase x / 2p.
+  /// A boolean set holds bits, as the phases -1/8 and 1/8, and has one table, which gives the sign
+  /// of a phase. The builder's values are still sums of bits of 0 and 1. Only its nodes' inputs and
+  /// the finished circuit are in eighths, where a wire is -1 or 1 and the table is all ones.
+  kGates
+};
+
+/// Returns the encoding of a caller's set, and the limits of a Builder for it. Throws as
+/// limits_of() does, but takes a boolean set too.
+std::pair<Limits, Encoding> builder_limits_of(const fhegpu_parameter_set* set);
+
+/// How the table of a boolean set gives a list of results: the phase for result x is
+/// first_phase + 2 * factor * x eighths. A factor of 2 doubles both the noise and the margin.
+struct GatePhases {
+  i64 factor;
+  i64 first_phase;
+};
+
+/// Returns the phases for the results of AND, OR, XOR, the majority and the like, or nothing if no
+/// gate gives them.
+std::optional<GatePhases> as_gate(std::span<const i64> results);
+
 /// Collects the nodes of one circuit, and checks each against the limits of a parameter set.
 class Builder {
  public:
-  explicit Builder(const Limits& limits) : limits_(limits) {}
+  explicit Builder(const Limits& limits, Encoding encoding = Encoding::kIntegers)
+      : limits_(limits), encoding_(encoding) {}
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] bool has_gates() const { return encoding_ == Encoding::kGates; }
   /// Returns the narrower of a value's own bounds, and those that the ranges of its nodes give.
   [[nodiscard]] Range range(const Value& value) const;
   /// Returns the sum of the coefficients' magnitudes, each times its node's noise level. That
@@ -116,7 +144,8 @@ class Builder {
   ///
   /// The value may span p numbers, or up to 2p if the function is negacyclic there:
   /// f(x + p) = -f(x) modulo 2p, which is what a bootstrap computes when the padding bit is set.
-  /// Throws NoKernel if the value spans too much or is too noisy.
+  /// With gates, as_gate() must accept the function instead. Throws NoKernel if the value spans too
+  /// much or is too noisy.
   Value lookup(const Value& value, const std::function<i64(i64)>& function, u32 line = 0);
 
   /// Returns the same number with a noise level of at most `level`, which is at least 1. A noisier
@@ -141,9 +170,14 @@ class Builder {
   [[nodiscard]] bool fit_a_table(const std::vector<i64>& results) const;
   /// Returns the value of the node that gives results[input], and adds that node if it is new.
   Value lookup_node(Sum input, std::vector<i64> results, u32 line);
+  /// Returns the value of the gate that gives results[input].
+  Value gate_node(const Value& input, const std::vector<i64>& results, u32 line);
+  /// Adds a lookup unless it has an equal one, and returns its value.
+  Value shared_node(Node node);
   [[nodiscard]] Value value_of(u32 node) const;
 
   Limits limits_;
+  Encoding encoding_;
   std::deque<Node> nodes_;
   std::set<std::vector<i64>> results_;
   std::unordered_set<u32, ByLookup, ByLookup> lookups_{0, {&nodes_}, {&nodes_}};

@@ -153,7 +153,7 @@ class CircuitCall final : public KeyedPlan {
     constants_ = std::make_shared<Constants>(
         Constants{Implementation::on(*context)->plan(
                       {std::move(layout.sums), u64{1} << (64 - set.plaintext_bits)}),
-                  upload_to(context, glwes_of(layout.index_of_table), purpose),
+                  upload_to(context, glwes_of(layout.index_of_table, given_set), purpose),
                   upload_to(context, layout.table_of_lookup, purpose),
                   upload_to(context, layout.slot_of_wire, purpose)});
   }
@@ -259,8 +259,15 @@ class CircuitCall final : public KeyedPlan {
   }
 
   /// Returns the tables as the GLWEs that bootstraps rotate, in the order of their indices.
-  [[nodiscard]] std::vector<u64> glwes_of(const std::map<std::vector<u64>, u32>& tables) const {
+  [[nodiscard]] std::vector<u64> glwes_of(const std::map<std::vector<u64>, u32>& tables,
+                                          const fhegpu_parameter_set* given_set) const {
     const BootstrapShape& shape = set.bootstrap;
+    if (set.word_width() == WordWidth::k32) {
+      // Only a boolean set's circuits are on this torus, and they have one table.
+      std::vector<u64> pairs(shape.glwe_words() / 2);
+      throw_if_failed(fhegpu_gate_table(given_set, pairs.data(), pairs.size() * sizeof(u64)));
+      return pairs;
+    }
     std::vector<u64> words(tables.size() * shape.glwe_words());
     for (const auto& [values, index] : tables) {
       write_lookup_table(shape, set.plaintext_bits, values.data(),
@@ -315,7 +322,7 @@ class CircuitCall final : public KeyedPlan {
   void run_rounds(const bootstrap::Lookup::Keys& keys, LweInputs blocks, size_t instances,
                   const Arrays& arrays, Scratch scratch, void* stream) const {
     const GlweInputs tables{constants_->tables.get(), set.bootstrap.glwe_words(),
-                            arrays.table_indices};
+                            arrays.table_indices, set.word_width()};
     LweOutputs wires = arrays.slots;
     wires.indices = arrays.output_rows;
     size_t first_lookup = 0;
@@ -369,6 +376,18 @@ Limits limits_of(const fhegpu_parameter_set* set) {
           .plaintext_modulus = plaintexts,
           .noise_level = level,
           .many_lut = true};
+}
+
+std::pair<Limits, Encoding> builder_limits_of(const fhegpu_parameter_set* set) {
+  const ParameterSet checked = checked_set(set);
+  const bool is_boolean = checked.word_width() == WordWidth::k32 && checked.message_bits == 1 &&
+                          checked.plaintext_bits == 3;
+  if (!is_boolean) return {limits_of(set), Encoding::kIntegers};
+  // A gate has twice the margin that the set's failure probability assumes, so three inputs are
+  // safe.
+  const auto level = static_cast<i64>(std::min<u64>(checked.max_noise_level, 3));
+  return {{.message_modulus = 2, .plaintext_modulus = 4, .noise_level = level, .many_lut = false},
+          Encoding::kGates};
 }
 
 fhegpu_plan* new_plan(Circuit circuit, const fhegpu_context* context,

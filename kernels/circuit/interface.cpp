@@ -4,6 +4,7 @@
 #include <atomic>
 #include <ranges>
 #include <sstream>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -54,7 +55,7 @@ struct fhegpu_netlist {
 
 struct fhegpu_builder {
   explicit fhegpu_builder(const fhegpu_parameter_set* given)
-      : builder(limits_of(given)), set(read_set(given)) {
+      : builder(std::make_from_tuple<Builder>(builder_limits_of(given))), set(read_set(given)) {
     set.struct_size = sizeof(set);
   }
 
@@ -130,8 +131,19 @@ struct fhegpu_builder {
     }
   }
 
-  /// Returns the most numbers that a ciphertext can tell apart, 2p.
-  [[nodiscard]] i64 most_numbers() const { return 2 * builder.limits().plaintext_modulus; }
+  /// Returns whether a ciphertext of the set can tell the numbers of a range apart.
+  [[nodiscard]] bool can_hold(Range range) const {
+    if (range.size() < 1) return false;
+    return builder.has_gates() ? range.lies_within({0, 1})
+                               : range.size() <= 2 * builder.limits().plaintext_modulus;
+  }
+
+  /// Says which ranges can_hold() accepts.
+  [[nodiscard]] std::string what_it_holds() const {
+    if (builder.has_gates()) return "a ciphertext of a boolean set holds 0 or 1";
+    return "a ciphertext of the set holds 1 to " +
+           std::to_string(2 * builder.limits().plaintext_modulus) + " numbers";
+  }
 
   void require_noise_level(u32 level) const {
     require_range("noise_level", level, 1, checked_set(&set).max_noise_level,
@@ -190,10 +202,9 @@ fhegpu_status fhegpu_builder_input(fhegpu_builder* builder, const char* name, in
     require_number("least", least);
     require_number("most", most);
     builder->require_noise_level(noise_level);
-    if (most < least || most - least >= builder->most_numbers()) {
+    if (!builder->can_hold({least, most})) {
       throw InvalidArgument("input \"", name == nullptr ? "" : name, "\": is from ", least, " to ",
-                            most, "; expected 1 to ", builder->most_numbers(),
-                            " numbers, which is what a ciphertext of the set holds");
+                            most, ", but ", builder->what_it_holds());
     }
     return builder->builder.input({least, most}, std::min<u32>(noise_level, kLargestNumber));
   });
@@ -262,8 +273,8 @@ fhegpu_status fhegpu_builder_output(fhegpu_builder* builder, fhegpu_wire wire,
     const Value& value = builder->value_of("wire", wire);
     builder->require_noise_level(noise_level);
     builder->outputs.push_back(builder->naming(wire, [&] {
-      if (value.bounds.size() > builder->most_numbers())
-        throw NoKernel("an output can tell only ", builder->most_numbers(), " numbers apart");
+      if (!builder->can_hold(value.bounds))
+        throw NoKernel("it cannot be an output, since ", builder->what_it_holds());
       return builder->builder.refreshed(value, noise_level);
     }));
   });

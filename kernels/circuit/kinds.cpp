@@ -212,6 +212,7 @@ std::vector<Range> operand_ranges(const fhegpu_circuit& request, const Limits& l
 }
 
 Blocks apply(Builder& builder, const fhegpu_circuit& request, Blocks operands) {
+  if (builder.has_gates()) throw NoKernel("only the 64-bit torus has operations on integers");
   const Width width = width_of(request, builder.limits());
   for (Value& block : operands)
     block = builder.refreshed(block, most_operand_noise(request.kind, builder.limits()));

@@ -58,7 +58,7 @@ using Weights = std::array<int, kMostLeaves>;
 
 /// A function of a weighted sum. Element kMostWeight + s is its value for the sum s, or -1 if the
 /// leaves cannot have that sum.
-using ValueOfSum = std::array<int, 2 * kMostWeight + 1>;
+using ValueOfSum = std::array<i64, 2 * kMostWeight + 1>;
 
 /// Returns the table as a function of the weighted sum of its variables, if it is one.
 std::optional<ValueOfSum> as_function_of_sum(TruthTable table, const Weights& weights) {
@@ -67,7 +67,7 @@ std::optional<ValueOfSum> as_function_of_sum(TruthTable table, const Weights& we
   for (u32 bits = 0; bits < 1U << kMostLeaves; ++bits) {
     int sum = kMostWeight;
     for (size_t i = 0; i < kMostLeaves; ++i) sum += (bits >> i) % 2 == 1 ? weights[i] : 0;
-    const auto value = static_cast<int>((table >> bits) % 2);
+    const i64 value = (table >> bits) % 2;
     if (values[sum] == 1 - value) return {};
     values[sum] = value;
   }
@@ -77,7 +77,7 @@ std::optional<ValueOfSum> as_function_of_sum(TruthTable table, const Weights& we
 /// Finds the smallest weights for a function, and remembers them.
 class WeightSearch {
  public:
-  explicit WeightSearch(int most_weight) {
+  WeightSearch(int most_weight, bool only_gates) : only_gates_(only_gates) {
     // Negating all weights changes nothing, so the first one is positive.
     candidates_[0] = {Weights{}};
     for (size_t leaf = 0; leaf < kMostLeaves; ++leaf) {
@@ -87,7 +87,10 @@ class WeightSearch {
           if (weights[leaf] != 0) candidates_[leaf + 1].push_back(weights);
         }
       }
-      std::ranges::stable_sort(candidates_[leaf + 1], {}, total_of);
+      // Among weights of one total, the positive ones come first.
+      std::ranges::sort(candidates_[leaf + 1], std::greater{}, [](const Weights& weights) {
+        return std::pair(-total_of(weights), weights);
+      });
     }
   }
 
@@ -97,7 +100,8 @@ class WeightSearch {
     const auto [entry, is_new] = found_.try_emplace(table);
     if (is_new) {
       const auto weights = std::ranges::find_if(candidates_[leaves], [&](const Weights& candidate) {
-        return as_function_of_sum(table, candidate).has_value();
+        const std::optional<ValueOfSum> values = as_function_of_sum(table, candidate);
+        return values && (!only_gates_ || is_a_gate(*values));
       });
       if (weights != candidates_[leaves].end()) entry->second = &*weights;
     }
@@ -105,11 +109,18 @@ class WeightSearch {
   }
 
  private:
+  static bool is_a_gate(const ValueOfSum& values) {
+    const auto can_occur = [](i64 value) { return value >= 0; };
+    const auto end = std::find_if(values.rbegin(), values.rend(), can_occur).base();
+    return as_gate({std::ranges::find_if(values, can_occur), end}).has_value();
+  }
+
   static int total_of(const Weights& weights) {
     return std::accumulate(weights.begin(), weights.end(), 0,
                            [](int total, int weight) { return total + std::abs(weight); });
   }
 
+  bool only_gates_;  ///< Whether the set is boolean, and so has only the tables of gates.
   std::array<std::vector<Weights>, kMostLeaves + 1> candidates_;  ///< By the number of leaves.
   std::unordered_map<TruthTable, const Weights*> found_;
 };
@@ -168,8 +179,8 @@ std::optional<Cut> merged(const Netlist::Gate& gate, const Cut& a, const Cut& b)
 /// Chooses the cuts of one netlist, and adds their lookups to a builder.
 class Mapper {
  public:
-  Mapper(const Netlist& netlist, const Blocks& inputs, int most_weight)
-      : netlist_(netlist), weights_(most_weight), signals_(netlist.signals()) {
+  Mapper(const Netlist& netlist, const Blocks& inputs, WeightSearch weights)
+      : netlist_(netlist), weights_(std::move(weights)), signals_(netlist.signals()) {
     for (const Netlist::Gate& gate : netlist.gates) {
       ++signals_[gate.a.signal()].expected_readers;
       ++signals_[gate.b.signal()].expected_readers;
@@ -204,7 +215,8 @@ class Mapper {
       if (signals_[gate].readers == 0) continue;
       const Cut& cut = chosen_cut(gate);
       const Weights* const weights = weights_.find(cut.table, cut.size);
-      if (std::ranges::min(*weights) < 0) signed_weights.emplace(cut.signals, weights);
+      if (builder.limits().many_lut && std::ranges::min(*weights) < 0)
+        signed_weights.emplace(cut.signals, weights);
     }
 
     Blocks values{0};
@@ -223,7 +235,7 @@ class Mapper {
       for (size_t i = 0; i < cut.size; ++i) sum += weights[i] * values[cut.signals[i]];
       const ValueOfSum bits = as_function_of_sum(cut.table, weights).value_or(ValueOfSum{});
       values[gate] = builder.lookup(
-          sum, [&](i64 x) { return std::max(0, bits[kMostWeight + x]); }, gate_of(gate).line);
+          sum, [&](i64 x) { return std::max<i64>(0, bits[kMostWeight + x]); }, gate_of(gate).line);
     }
 
     Blocks outputs;
@@ -412,11 +424,12 @@ Blocks apply(Builder& builder, const Netlist& netlist, const Blocks& inputs) {
         "the set has ",
         limits.plaintext_modulus, " and ", limits.noise_level);
   }
-  return Mapper(netlist, inputs, static_cast<int>(room)).add_lookups(builder, inputs);
+  return Mapper(netlist, inputs, {static_cast<int>(room), builder.has_gates()})
+      .add_lookups(builder, inputs);
 }
 
-Circuit build(const Netlist& netlist, const Limits& limits) {
-  Builder builder(limits);
+Circuit build(const Netlist& netlist, const Limits& limits, Encoding encoding) {
+  Builder builder(limits, encoding);
   Blocks inputs(netlist.input_bits);
   for (Value& input : inputs) input = builder.input({0, 1});
   return builder.finish(apply(builder, netlist, inputs));

@@ -13,6 +13,7 @@ namespace fhegpu::kernels::circuit {
 Blocks apply(Builder& builder, const Netlist& netlist, const Blocks& inputs);
 
 /// Returns the circuit whose inputs and outputs are those of the netlist.
-Circuit build(const Netlist& netlist, const Limits& limits);
+Circuit build(const Netlist& netlist, const Limits& limits,
+              Encoding encoding = Encoding::kIntegers);
 
 }  // namespace fhegpu::kernels::circuit

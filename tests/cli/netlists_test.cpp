@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/harness/case_id.hpp"
+#include "tests/plugin/conventional/arithmetic.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/temporary_directory.hpp"
@@ -52,6 +53,19 @@ TEST_CASE("a failure names the first wrong gate, and its replay the file", "[cli
                               mentions("--circuit tests/data/netlists/adder.txt"));
 }
 
+TEST_CASE("a boolean set runs netlists as gates, also in a plugin", "[cli][netlist]") {
+  const std::string command = fmt::format("verify --params toy-bool{} --backend ", kBothFormats);
+  for (const char* backend : {"cpu", "reference"})
+    CHECK_THAT(test::fhegpu(command + backend).out, mentions("2 passed, 0 failed, 0 skipped"));
+  const auto in_a_plugin = [&](const std::string& habit) {
+    return test::fhegpu(command + harness::shell_word(test::built("libconventional.so")),
+                        fmt::format("{}={}", test::conventional::kHabitsVariable, habit))
+        .out;
+  };
+  CHECK_THAT(in_a_plugin("only-32"), mentions("2 passed, 0 failed, 0 skipped"));
+  CHECK_THAT(in_a_plugin("skips-the-last-steps"), mentions("round 1 of 4, at the gate on line 6"));
+}
+
 TEST_CASE("bench keeps a netlist's file and size in its results", "[cli][netlist]") {
   const test::TemporaryDirectory directory;
   const std::string file = directory.path() / "bench.json";
@@ -68,7 +82,7 @@ TEST_CASE("a netlist that cannot run is an error that gives the reason", "[cli][
   const auto [options, reason] = GENERATE_COPY(table<std::string, std::string>({
       {"--params toy --circuit " + latch, "latch.blif, line 2: a latch"},
       {"--params toy --circuit missing.txt", "missing.txt"},
-      {std::string("--params bool") + kBothFormats, "64-bit torus"},
+
       {std::string("--params toy --op pbs") + kBothFormats, "applies to no case"},
   }));
   const test::Outcome outcome = test::fhegpu("verify --list " + options);

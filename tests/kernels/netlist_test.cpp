@@ -104,8 +104,11 @@ TEST_CASE("a mistake in a netlist is an error with its line", "[netlist]") {
 }
 
 TEST_CASE("merged gates compute what random covers do, within any set's limits", "[netlist]") {
-  const circuit::Limits limits =
-      GENERATE(circuit::Limits{2, 4, 3, true}, kLimits, circuit::Limits{8, 64, 9, false});
+  const bool has_gates = GENERATE(false, true);
+  const circuit::Limits limits = has_gates ? circuit::Limits{2, 4, 3, false}
+                                           : GENERATE(circuit::Limits{2, 4, 3, true}, kLimits,
+                                                      circuit::Limits{8, 64, 9, false});
+  const Word false_value = has_gates ? 7 : 0;
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): tests must repeat.
   constexpr size_t kInputs = 6;
   for (int trial = 0; trial < 40; ++trial) {
@@ -138,11 +141,15 @@ TEST_CASE("merged gates compute what random covers do, within any set's limits",
       gates.insert(0, text);
     }
     const circuit::Circuit circuit =
-        circuit::build(parsed(".inputs 0 1 2 3 4 5\n.outputs 56 57 58 59\n" + gates), limits);
+        circuit::build(parsed(".inputs 0 1 2 3 4 5\n.outputs 56 57 58 59\n" + gates), limits,
+                       has_gates ? circuit::Encoding::kGates : circuit::Encoding::kIntegers);
     std::vector<Word> found(4);
     for (Word all = 0; all < kWordBits; ++all) {
-      const checks::ClearRun run(circuit, limits.plaintext_modulus, bits_of(all, kInputs));
-      for (size_t i = 0; i < found.size(); ++i) found[i] += run.outputs[i] << all;
+      Bits inputs = bits_of(all, kInputs);
+      std::ranges::replace(inputs, 0, false_value);
+      const checks::ClearRun run(circuit, limits.plaintext_modulus, inputs);
+      for (size_t i = 0; i < found.size(); ++i)
+        found[i] += (run.outputs[i] == false_value ? 0 : run.outputs[i]) << all;
     }
     CHECK(found == std::vector(wires.end() - 4, wires.end()));
   }

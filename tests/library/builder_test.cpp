@@ -102,7 +102,9 @@ TEST_CASE("a refusal names the user's wire, and changes nothing", "[builder]") {
   CHECK_THROWS_WITH(a + Builder(builtin_set("2_2")).input("other", 0, 1),
                     mentions("not of this builder"));
   CHECK_THROWS_WITH(size_of(builder), mentions("has no outputs"));
-  CHECK_THROWS_WITH(Builder(builtin_set("bool")), mentions("64-bit torus"));
+  fhegpu_parameter_set short_words = builtin_set("bool");
+  short_words.carry_modulus = 4;
+  CHECK_THROWS_WITH(Builder(short_words), mentions("64-bit torus"));
 
   fhegpu_wire wire = 0;
   const std::array<std::int64_t, 3> table{1, 0, 1};
@@ -114,6 +116,32 @@ TEST_CASE("a refusal names the user's wire, and changes nothing", "[builder]") {
   builder.output(a);
   CHECK(size_of(builder).input_blocks == 3);
   CHECK(size_of(builder).output_blocks == 1);
+}
+
+TEST_CASE("a boolean set has gates, and refuses all else", "[builder]") {
+  const test::CircuitRunner runner(Context::host(), "toy-bool");
+  Builder builder = runner.builder();
+  const Wires x = builder.input_integer("x", 3);
+  const Wire sum = (x[0] + x[1] + x[2]).named("sum");
+  const Wire majority = sum.lookup([](std::int64_t ones) { return ones >= 2; });
+  builder.output({sum.lookup([](std::int64_t ones) { return ones % 2; }), majority,
+                  (majority - x[0]).lookup([](std::int64_t d) { return d > 0; }), 1 - x[1],
+                  builder.constant(0)});
+  const auto eighths = [](Values bits) {
+    for (std::int64_t& bit : bits) bit = bit == 1 ? 1 : 7;
+    return bits;
+  };
+  for (std::int64_t all = 0; all < 8; ++all) {
+    const Values bits{all % 2, all / 2 % 2, all / 4};
+    const std::int64_t ones = bits[0] + bits[1] + bits[2];
+    CHECK(runner.outputs_of(builder, eighths(bits)) ==
+          eighths({ones % 2, ones / 2, all == 6 ? 1 : 0, 1 - bits[1], 0}));
+  }
+  CHECK_THROWS_WITH(sum.lookup([](std::int64_t ones) { return ones == 3; }),
+                    mentions("wire \"sum\"") && mentions("no gate"));
+  CHECK_THROWS_WITH(builder.output(sum, 3), mentions("holds 0 or 1"));
+  CHECK_THROWS_WITH(builder.input("sign", -1, 0), mentions("holds 0 or 1"));
+  CHECK_THROWS_WITH(builder.apply(FHEGPU_ADD, 3, {x, x}), mentions("64-bit torus"));
 }
 
 TEST_CASE("a plan bounds the failure probability of its whole circuit", "[builder]") {

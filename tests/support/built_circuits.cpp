@@ -56,6 +56,11 @@ std::vector<std::int64_t> CircuitRunner::outputs_of(const Builder& builder,
                                                     const std::vector<std::int64_t>& inputs,
                                                     size_t instances) const {
   const BuiltCircuitPlan plan(context_, builder, instances);
+  if (keys_->parameters().torus_bits < kWordBits) {
+    Buffer<HalfWord> outputs(context_, instances * plan.size().output_blocks * row_words());
+    run(plan, Buffer<HalfWord>(context_, top_halves(encrypt(inputs))), outputs);
+    return decrypt(widened(outputs.download()));
+  }
   Buffer<Word> outputs(context_, instances * plan.size().output_blocks * row_words());
   run(plan, Buffer<Word>(context_, encrypt(inputs)), outputs);
   return decrypt(outputs.download());

@@ -204,11 +204,14 @@ std::shared_ptr<void> CudaDevice::range(const std::string& name) const {
 }
 
 Device::Enqueue sums_on_gpu(const Combination& stage, const std::vector<circuit::Sum>& sums,
-                            std::span<const WireRows> wires, Word* outputs, const Device& gpu) {
+                            std::span<const WireRows> wires, std::byte* outputs,
+                            const Device& gpu) {
   const kernels::StreamView stream = dynamic_cast<const CudaDevice&>(gpu).stream();
   const size_t width = stage.outputs.width;
+  const auto word_width = static_cast<kernels::WordWidth>(stage.outputs.word_bytes);
   std::vector<kernels::LweInputs> views;
-  for (const WireRows& wire : wires) views.push_back({wire.first, wire.stride});
+  for (const WireRows& wire : wires)
+    views.push_back({wire.first, wire.stride, nullptr, word_width});
 
   return with_backend_errors([&]() -> Device::Enqueue {
     const auto on_gpu = std::make_shared<kernels::DeviceBuffer<kernels::LweInputs>>(views, stream);
@@ -221,8 +224,9 @@ Device::Enqueue sums_on_gpu(const Combination& stage, const std::vector<circuit:
                                           .input_blocks = 0,
                                           .lwe_words = width};
     return [=] {
-      with_backend_errors(
-          [&] { device_sums->combine(shape, on_gpu->data(), {outputs, width}, stream); });
+      with_backend_errors([&] {
+        device_sums->combine(shape, on_gpu->data(), {outputs, width, nullptr, word_width}, stream);
+      });
     };
   });
 }
