@@ -122,6 +122,10 @@ class Backend {
   /// Returns whether the backend can run sets whose torus has words of that many bits.
   [[nodiscard]] virtual bool takes_torus(int /*bits*/) const { return true; }
 
+  /// Returns why the backend declines a set that has its conventions applied, or an empty string.
+  /// This is known before any key is made.
+  [[nodiscard]] virtual std::string why_declined(const Parameters& /*set*/) const { return {}; }
+
   /// An index array tells each item of a batch which row of an array to read or write. This returns
   /// whether the backend takes more than permutations: indices that repeat an input, or that pick
   /// from an array with more rows than the batch has items.
@@ -200,6 +204,9 @@ std::unique_ptr<Backend> make_cuda_backend(const GpuDescription& gpu);
 std::unique_ptr<Backend> make_cpu_backend();
 std::unique_ptr<Backend> make_reference_backend();
 std::unique_ptr<Backend> make_plugin_backend(const std::string& path, std::optional<int> device);
+/// Returns a plugin's backend that only describes itself, as `--list` needs. It opens no state and
+/// no GPU, and cannot prepare a task.
+std::unique_ptr<Backend> describe_plugin(const std::string& path, std::optional<int> device);
 
 /// Whether a `--backend` value is a plugin's path.
 bool names_a_plugin(std::string_view name);

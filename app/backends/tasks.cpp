@@ -20,6 +20,18 @@ namespace {
 
 using plugin::KeyToLoad;
 
+/// Throws Unsupported if the plugin declares constant tables, and the batch has others, as a
+/// circuit does.
+void require_declared_tables(const Batch& batch) {
+  const Parameters& set = batch.set();
+  for (size_t row = 0; row < batch.tables.rows && set.declared.constant_tables; ++row) {
+    const auto body = batch.tables.contents.subspan(row * set.glwe_words() + set.large_dimension(),
+                                                    set.polynomial_size);
+    if (std::ranges::count(body, body[0]) != std::ssize(body))
+      throw Unsupported("this needs lookup tables, and the plugin declares constant_tables");
+  }
+}
+
 void add_keyswitch_stage(const JobBuilder& job, const Batch& batch) {
   const auto on_library = [&](const LibraryCall& library) {
     return library.launch_with<KeyswitchPlan>(library.backend.keyswitch_key(batch.keys), batch,
@@ -86,6 +98,7 @@ void add_bootstrap_stage(const JobBuilder& job, const Batch& batch, bool with_ke
     return library.launch(plan, key, inputs, tables, outputs);
   };
   const auto on_plugin = [&](const PluginCall& plugin) {
+    require_declared_tables(batch);
     const auto call = plugin.operation(plugin.functions.bootstrap, "bootstrap", batch.keys,
                                        KeyToLoad::for_bootstrap(batch.keys));
     return Launch{plugin.variant, call(plugin.request_for(batch))};
@@ -115,6 +128,7 @@ void add_many_lut_stage(const JobBuilder& job, const Batch& batch, size_t functi
     return library.launch(plan, key, inputs, tables, outputs);
   };
   const auto on_plugin = [&](const PluginCall& plugin) {
+    require_declared_tables(batch);
     const auto call = plugin.operation(plugin.functions.many_lut, "many_lut", batch.keys,
                                        KeyToLoad::for_bootstrap(batch.keys));
     fhegpu_batch request = plugin.request_for(batch);

@@ -27,6 +27,9 @@
 //
 //     V_integer = V_sum / Q^2
 //
+// A plugin that declares a precision of P bits has u = 2^-P. That covers reals of P bits, and also
+// a key that is rounded to P bits, which adds only V_sum u^2.
+//
 // These are errors of the ciphertext's words. Its phase is the body less the mask times the secret
 // key, which thus amplifies the mask's errors. app/noise/steps.hpp derives the phase's error.
 
@@ -102,7 +105,14 @@ Word step_tolerance(const Parameters& set, noise::Product product, size_t count)
            tolerance_for(product_variance(set) / std::pow(noise::integer_modulus(primes), 2),
                          count);
   }
-  return 2 * unit + tolerance_for(fft_step_variance(set), count);
+  // X^a - 1 after the product adds two of its errors, and doubles one of them at a = N.
+  const Word errors = set.rotates_after_product() ? 2 : 1;
+  // The digits of a constant table have nearly all of their energy at the lowest frequency. The
+  // error then grows with one complex value of the key, which may be far above its average.
+  const double by_key = set.declared.constant_tables ? 1 + noise::largest_excess(2) : 1;
+  return (1 + errors) * unit +
+         tolerance_for(static_cast<double>(errors * errors) * by_key * fft_step_variance(set),
+                       count);
 }
 
 double step_tolerance_128(const Parameters& set, noise::Product product, size_t count) {

@@ -79,7 +79,7 @@ void make_trivial(SpecificTask& task, size_t spacing, Inputs& inputs) {
     const auto lwe = task.inputs[row];
     const Word message = inputs.below(set.plaintext_modulus());
     std::ranges::fill(lwe, 0);
-    lwe.back() = (message + (padding_bit ? set.plaintext_modulus() : 0)) * set.delta();
+    lwe.back() = input_plaintext(*task.keys, message + (padding_bit ? set.plaintext_modulus() : 0));
     lwe.back() <<= 8 * (sizeof(lwe.back()) - sizeof(Word));  // To the top of a 128-bit word.
   }
 }

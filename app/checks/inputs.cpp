@@ -8,6 +8,7 @@
 #include "app/reference/decomposition.hpp"
 #include "app/reference/glwe_key.hpp"
 #include "app/reference/lwe.hpp"
+#include "app/reference/modulus_switch.hpp"
 #include "app/reference/packing.hpp"
 
 namespace fhegpu::checks {
@@ -59,6 +60,12 @@ std::vector<AnyWord> packing_edges(Decomposition decomposition, Word factor) {
 
 }  // namespace
 
+Word input_plaintext(const KeyMaterial& keys, Word message) {
+  const Parameters& set = keys.parameters();
+  const bool is_moved = set.declared.constant_tables && keys.backend().black_box;
+  return message * set.delta() + (is_moved ? set.delta() / 2 : 0);
+}
+
 Word modulus_mask(const Parameters& set, KeyChoice key) {
   return ~Word{0} << (kWordBits - set.modulus_bits(key));
 }
@@ -106,8 +113,24 @@ LweList Inputs::ciphertexts(const KeyMaterial& keys, KeyChoice key, size_t count
     words[i] = edges[below(edges.size())] & in_modulus;
   }
   const Word first_message = word();
-  for (size_t c = 0; c < count; ++c) encrypt(keys, key, (first_message + c) * set.delta(), list[c]);
+  for (size_t c = 0; c < count; ++c)
+    encrypt(keys, key, input_plaintext(keys, first_message + c), list[c]);
+  if (!large && set.declared.constant_tables && !keys.backend().black_box) {
+    for (size_t c = 0; c < count; c += 2) move_to_change_of_sign(keys, list[c]);
+  }
   return list;
+}
+
+/// Changes the body by whole degrees, so that the switched phase is one of -1, 0, N - 1 and N. A
+/// rotation that is off by one, in either direction, then negates half of such outputs.
+void Inputs::move_to_change_of_sign(const KeyMaterial& keys, std::span<Word> lwe) {
+  const Parameters& set = keys.parameters();
+  const DegreeList degrees =
+      reference::switch_modulus(set, LweList({lwe.begin(), lwe.end()}, lwe.size()));
+  const Word to_zero = reference::total_rotation(set, degrees[0], keys.secrets().small);
+  const Word corner = below(4);
+  lwe.back() += (to_zero + corner / 2 * set.polynomial_size - corner % 2)
+                << (kWordBits - set.degree_bits());
 }
 
 void Inputs::encrypt(const KeyMaterial& keys, KeyChoice key, Word plaintext, std::span<Word> lwe) {
@@ -162,11 +185,19 @@ LweList Inputs::noise_samples(const KeyMaterial& keys, KeyChoice key, size_t cou
   const Parameters& set = keys.parameters();
   LweList list = uniform_ciphertexts(set, key, count);
   if (!keys.backend().black_box) return list;
-  for (size_t c = 0; c < count; ++c) encrypt(keys, key, word() * set.delta(), list[c]);
+  for (size_t c = 0; c < count; ++c) encrypt(keys, key, input_plaintext(keys, word()), list[c]);
   return list;
 }
 
 std::vector<Word> Inputs::table_of_random_function(const Parameters& set) {
+  if (set.declared.constant_tables) {
+    // Zero and half a turn are left out, since they are their own negatives.
+    const Word magnitude =
+        (1 + below(std::max<Word>(1, set.plaintext_modulus() - 1))) * set.delta();
+    std::vector<Word> table(set.large_dimension());
+    table.resize(set.glwe_words(), below(2) == 0 ? magnitude : -magnitude);
+    return table;
+  }
   std::vector<Word> values(set.plaintext_modulus());
   for (Word& value : values) value = below(values.size());
   return reference::lookup_table(set, [&](Word m) { return values[m]; });
@@ -176,9 +207,11 @@ GlweList Inputs::random_tables(const KeyMaterial& keys, size_t count) {
   const Parameters& set = keys.parameters();
   GlweList tables(count, set.glwe_words());
   stream_.fill(tables.values(), set.torus_bits);
-  if (!keys.backend().black_box) return tables;
+  for (size_t t = 0; t < count && set.declared.plain_tables; ++t)
+    std::ranges::fill(tables[t].first(set.large_dimension()), 0);
+  if (!keys.backend().black_box && !set.declared.constant_tables) return tables;
 
-  // A black box gets encryptions of lookup tables, under the masks that were just drawn.
+  // The others get encryptions of lookup tables under these masks, which may be zero.
   const reference::GlweKey secret(set, keys.secrets().large);
   for (size_t t = 0; t < count; ++t) {
     const std::vector<Word> plain = table_of_random_function(set);
@@ -191,7 +224,10 @@ GlweList Inputs::random_tables(const KeyMaterial& keys, size_t count) {
 
 GlweList Inputs::lookup_tables(const Parameters& set) {
   GlweList tables(2, set.glwe_words());
-  std::ranges::copy(reference::lookup_table(set, [](Word m) { return m; }), tables[0].begin());
+  std::ranges::copy(set.declared.constant_tables
+                        ? table_of_random_function(set)
+                        : reference::lookup_table(set, [](Word m) { return m; }),
+                    tables[0].begin());
   std::ranges::copy(table_of_random_function(set), tables[1].begin());
   return tables;
 }

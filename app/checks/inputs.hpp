@@ -28,7 +28,8 @@ class Inputs {
 
   /// Returns encryptions of every message in turn, padding bit included. About one mask word in 16
   /// is an edge case of the operation that takes ciphertexts under `key`: the keyswitch for the
-  /// large key, and the modulus switch for the small one.
+  /// large key, and the modulus switch for the small one. A constant table shows only the sign of a
+  /// phase, so for such tables every second small ciphertext is moved to where that sign changes.
   LweList ciphertexts(const KeyMaterial& keys, KeyChoice key, size_t count);
 
   /// Makes `lwe`, whose mask is already drawn, an encryption of `plaintext` with fresh noise.
@@ -56,11 +57,12 @@ class Inputs {
   LweList noise_samples(const KeyMaterial& keys, KeyChoice key, size_t count);
   /// Returns uniformly random GLWEs as tables. Their neighbouring coefficients differ, unlike those
   /// of a lookup table, so they show a rotation that is off by one. Their outputs' variance also
-  /// has the sharpest limit.
+  /// has the sharpest limit. A plugin that declares plain tables gets them without a mask, and one
+  /// that declares constant tables gets random constants.
   GlweList random_tables(const KeyMaterial& keys, size_t count);
 
   /// Returns two tables as programs use them: the lookup tables of the identity and of a random
-  /// function.
+  /// function, or two constants for a plugin that takes nothing else.
   GlweList lookup_tables(const Parameters& set);
   /// Returns five tables: a random one, the two lookup tables, and two more random ones.
   GlweList tables(const KeyMaterial& keys);
@@ -81,9 +83,15 @@ class Inputs {
 
  private:
   std::vector<Word> table_of_random_function(const Parameters& set);
+  void move_to_change_of_sign(const KeyMaterial& keys, std::span<Word> lwe);
 
   reference::RandomStream stream_;
 };
+
+/// Returns the plaintext of a message for an input under `keys`. The output of a constant table
+/// changes its sign at the messages 0 and p, where a black box may round either way. So its
+/// plaintexts are moved by half of their distance.
+Word input_plaintext(const KeyMaterial& keys, Word message);
 
 /// Returns the bits that a word of a ciphertext under `key` may have set.
 Word modulus_mask(const Parameters& set, KeyChoice key);

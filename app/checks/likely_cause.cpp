@@ -9,71 +9,69 @@
 #include <fmt/ranges.h>
 
 #include "app/checks/phase_check.hpp"
+#include "app/checks/step_check.hpp"
+#include "app/model/seed.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/lwe.hpp"
 
 namespace fhegpu::checks {
 namespace {
 
-/// Returns the first items of the batch. Sixteen are enough to tell one cause from another.
-template <class SpecificTask>
-std::vector<size_t> first_items(const SpecificTask& task) {
-  std::vector<size_t> items(std::min<size_t>(task.count(), 16));
-  std::iota(items.begin(), items.end(), 0);
-  return items;
-}
-
-/// Returns whether `matches(expected, got)` holds for each of the first items, where the arguments
-/// are the words of the reference's ciphertext and of the job's.
+/// Returns whether `matches(expected, got)` holds for every item, where the arguments are the words
+/// of the reference's ciphertext and of the job's.
 template <class Matches>
-bool first_outputs_match(const backends::KeyswitchTask& task, const backends::Job& job,
-                         Matches matches) {
-  const std::vector<size_t> items = first_items(task);
-  const LweList expected =
-      reference::keyswitch(*task.keys, task.inputs.select(task.input_indices.at(items)));
-  const size_t width = expected.width();
-  return std::ranges::all_of(items, [&](size_t item) {
-    return matches(expected[item], job.read(task.output_indices[item] * width, width));
+bool outputs_match(const backends::KeyswitchTask& task, const backends::Job& job, Matches matches) {
+  return holds_for_all(task.count(), [&](const std::vector<size_t>& items) {
+    const LweList expected =
+        reference::keyswitch(*task.keys, task.inputs.select(task.input_indices.at(items)));
+    const size_t width = expected.width();
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (!matches(expected[i], job.read(task.output_indices[items[i]] * width, width)))
+        return false;
+    }
+    return true;
   });
 }
 
-/// Returns whether the job's first outputs have the right phases once `change(sample)` has edited
-/// the degrees of the reference's BootstrapSample.
-template <class Change>
-bool first_phases_match(const backends::BootstrapTask& task, const backends::Job& job,
-                        Change change) {
-  BootstrapSample sample(task, first_items(task));
-  const auto tolerance =
-      phase_tolerance(*task.keys, sample.output_key(), job.product(), sample.items.size());
-  if (!tolerance) return false;
-  change(sample);
-  const std::vector<Word>& secret = task.keys->secrets().of(sample.output_key());
+/// A guess at what a bootstrap computes: the keys under some conventions, and an edit of the
+/// degrees that the reference's modulus switch gives under them.
+struct Guess {
+  SharedKeys keys;
+  std::string advice{};
+  std::function<void(DegreeList&)> edit = [](DegreeList& /*unchanged*/) {};
+};
+
+/// Returns whether all of the job's outputs have the phases that the guess gives.
+bool phases_match(backends::BootstrapTask task, const backends::Job& job, const Guess& guess) {
+  task.keys = guess.keys;
+  const KeyChoice key = task.keyswitches_last() ? KeyChoice::kSmall : KeyChoice::kLarge;
+  const auto tolerance = phase_tolerance(*task.keys, key, job.product(), task.count());
   const size_t width = task.output_words();
-  return std::ranges::all_of(sample.phases(), [&](const ExpectedPhase& expected) {
-    const Word phase = reference::phase(job.read(expected.ciphertext * width, width), secret);
-    return harness::distance(phase, expected.phase) <= *tolerance;
-  });
+  return tolerance && holds_for_all(task.count(), [&](const std::vector<size_t>& items) {
+           BootstrapSample sample(task, items);
+           guess.edit(sample.degrees);
+           return std::ranges::all_of(sample.phases(), [&](const ExpectedPhase& expected) {
+             const Word phase = reference::phase(job.read(expected.ciphertext * width, width),
+                                                 task.keys->secrets().of(key));
+             return harness::distance(phase, expected.phase) <= *tolerance;
+           });
+         });
 }
 
-// explains() returns whether the job's first outputs are right for the task.
+// explains() returns whether all of the job's outputs are right for the task.
 
 bool explains(const backends::KeyswitchTask& task, const backends::Job& job) {
-  return first_outputs_match(task, job, std::ranges::equal);
+  return outputs_match(task, job, std::ranges::equal);
 }
 
 bool explains(const backends::BootstrapTask& task, const backends::Job& job) {
-  return first_phases_match(task, job, [](BootstrapSample& /*unchanged*/) {});
+  return phases_match(task, job, {task.keys});
 }
 
-/// Returns the advice to declare another rule for `convention`, if one explains the outputs.
-template <class SpecificTask>
-std::string matching_convention(const SpecificTask& task, const backends::Job& job,
-                                Convention convention) {
-  return matching_alternative(*task.keys, convention, [&](const SharedKeys& keys) {
-    SpecificTask other = task;
-    other.keys = keys;
-    return explains(other, job);
-  });
+/// Returns whether the task has so few possible outputs that those of other inputs could fit by
+/// chance. A constant table has two, so 20 of its outputs fit once in 2^20 times.
+bool fits_by_chance(const backends::BootstrapTask& task) {
+  return task.keys->parameters().declared.constant_tables && task.count() < 20;
 }
 
 /// Tries the task without each combination of its index arrays. Bits 0, 1 and 2 of `ignored` stand
@@ -136,10 +134,10 @@ std::string find_stale_part(const SpecificTask& task, const backends::Job& job,
   return {};
 }
 
-/// Tries a keyswitch with the wrong sign, and with other digits.
+/// Tries a keyswitch with the wrong sign, and with other digits or levels.
 std::string find_wrong_arithmetic(const backends::KeyswitchTask& task, const backends::Job& job) {
   const bool masks_are_negated =
-      first_outputs_match(task, job, [](std::span<const Word> expected, std::span<const Word> got) {
+      outputs_match(task, job, [](std::span<const Word> expected, std::span<const Word> got) {
         return std::equal(expected.begin(), expected.end() - 1, got.begin(),
                           [](Word a, Word b) { return a == -b; });
       });
@@ -147,67 +145,126 @@ std::string find_wrong_arithmetic(const backends::KeyswitchTask& task, const bac
   return other_convention(task, job);
 }
 
-/// Tries mistakes that amount to other degrees. The rotation is negacyclic, with period 2N, so
+/// Lists the mistakes that amount to other degrees. The rotation is negacyclic, with period 2N, so
 /// adding N to the body's degree negates the output, and adding 1 reads the table's next
 /// coefficient.
-std::string find_wrong_arithmetic(const backends::BootstrapTask& task, const backends::Job& job) {
-  const auto period = static_cast<Degree>(2 * task.keys->parameters().polynomial_size);
+std::vector<Guess> guesses_at_degrees(const SharedKeys& keys) {
+  const auto period = static_cast<Degree>(2 * keys->parameters().polynomial_size);
   const auto add_to_bodies = [period](Degree offset) {
-    return [=](BootstrapSample& sample) {
-      DegreeList& degrees = sample.degrees;
+    return [=](DegreeList& degrees) {
       for (size_t c = 0; c < degrees.count(); ++c) {
         degrees[c].back() = (degrees[c].back() + offset) % period;
       }
     };
   };
-  const auto negate_all = [period](BootstrapSample& sample) {
-    for (Degree& degree : sample.degrees.values()) degree = (period - degree) % period;
+  const auto negate_all = [period](DegreeList& degrees) {
+    for (Degree& degree : degrees.values()) degree = (period - degree) % period;
   };
-  if (first_phases_match(task, job, add_to_bodies(period / 2)))
-    return "a wrong sign: the outputs are negated";
-  if (first_phases_match(task, job, negate_all))
-    return "a wrong sign: the table is rotated the other way";
-  // With a short key, another modulus switch can move a few outputs by just one coefficient, so it
-  // is tried before an error of one.
-  std::string convention = matching_convention(task, job, Convention::kModulusSwitch);
-  if (!convention.empty()) return convention;
-  if (first_phases_match(task, job, add_to_bodies(1))) {
-    return "off by one: each output is the table's next coefficient";
-  }
-  if (first_phases_match(task, job, add_to_bodies(period - 1))) {
-    return "off by one: each output is the table's previous coefficient";
-  }
-  return {};
+  std::vector<Guess> guesses{
+      {keys, "a wrong sign: the outputs are negated", add_to_bodies(period / 2)},
+      {keys, "a wrong sign: the table is rotated the other way", negate_all}};
+  for (const Alternative& other : alternatives_to(*keys, {Convention::kModulusSwitch}))
+    guesses.push_back({other.keys, other.advice});
+  guesses.push_back(
+      {keys, "off by one: each output is the table's next coefficient", add_to_bodies(1)});
+  guesses.push_back({keys, "off by one: each output is the table's previous coefficient",
+                     add_to_bodies(period - 1)});
+  return guesses;
 }
 
+/// Returns the advice of the first guess at the degrees that fits both the job and a probe.
+std::string find_wrong_degrees(const backends::BootstrapTask& task, const backends::Job& job,
+                               harness::Inspection& inspection) {
+  std::vector<Guess> guesses = guesses_at_degrees(task.keys);
+  std::erase_if(guesses, [&](const Guess& guess) { return !phases_match(task, job, guess); });
+  if (guesses.empty()) return {};
+
+  // These inputs are encryptions, whose noise must be as secret as that of the task's own.
+  Inputs inputs(private_seed(task.keys->secrets(), kProbeStage), {});
+  const backends::BootstrapTask more{
+      .keys = task.keys,
+      .inputs = inputs.ciphertexts(*task.keys, KeyChoice::kSmall, kProbeBatch),
+      .tables = inputs.random_tables(*task.keys, 1),
+      .input_indices = {},
+      .table_indices = inputs.random_indices(kProbeBatch, 1),
+      .output_indices = {}};
+  const backends::Task probe = more;
+  const auto probed = inspection.run_stage(kProbeStage, probe);
+  const auto found = std::ranges::find_if(
+      guesses, [&](const Guess& guess) { return probed && phases_match(more, *probed, guess); });
+  return found == guesses.end() ? "" : found->advice;
+}
+
+/// Tries data of the call before, and ignored index arrays.
 template <class SpecificTask>
-std::string find_cause(const SpecificTask& task, const backends::Job& job,
-                       const backends::Task* previous) {
-  // If the first outputs are right, any guess that leaves them alone would seem to fit.
-  if (explains(task, job)) return {};
-  std::string cause = find_stale_part(task, job, previous);
-  if (cause.empty()) cause = find_ignored_indices(task, job);
-  return cause.empty() ? find_wrong_arithmetic(task, job) : cause;
+std::string find_wrong_data(const SpecificTask& task, const backends::Job& job,
+                            const backends::Task* previous) {
+  const std::string cause = find_stale_part(task, job, previous);
+  return cause.empty() ? find_ignored_indices(task, job) : cause;
 }
 
 }  // namespace
 
+std::string cause_or_nothing(const std::function<std::string()>& search) {
+  try {
+    return search();
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+bool holds_for_all(size_t count, const std::function<bool(const std::vector<size_t>&)>& holds) {
+  constexpr size_t kLargestPiece = 256;
+  for (size_t first = 0; first < count;) {
+    std::vector<size_t> items(std::min({count - first, 16 * first + 1, kLargestPiece}));
+    std::iota(items.begin(), items.end(), first);
+    if (!holds(items)) return false;
+    first += items.size();
+  }
+  return true;
+}
+
 std::string likely_cause(const backends::KeyswitchTask& task, const backends::Job& job,
                          const backends::Task* previous) {
-  return task.keys->backend().black_box ? std::string() : find_cause(task, job, previous);
+  // If the outputs are right, any guess that leaves them alone would seem to fit.
+  if (task.keys->backend().black_box || explains(task, job)) return {};
+  const std::string cause = find_wrong_data(task, job, previous);
+  return cause.empty() ? find_wrong_arithmetic(task, job) : cause;
 }
 
 std::string likely_cause(const backends::BootstrapTask& task, const backends::Job& job,
-                         const backends::Task* previous) {
-  return find_cause(task, job, previous);
+                         const backends::Task* previous, harness::Inspection& inspection) {
+  std::string cause;
+  if (!explains(task, job)) {
+    if (!fits_by_chance(task)) cause = find_wrong_data(task, job, previous);
+    if (cause.empty())
+      cause = cause_or_nothing([&] { return find_wrong_degrees(task, job, inspection); });
+  }
+  // A backend that can run a step alone has it examined by the search for the first wrong stage.
+  const BackendTraits backend = task.keys->backend();
+  if (!cause.empty() || backend.has_blind_rotate || backend.black_box) return cause;
+  // With rows in another order a whole bootstrap's outputs are noise, which no guess predicts.
+  const auto is_plausible = [&](const Alternative& other) {
+    return other.reorders_rows || phases_match(task, job, {other.keys});
+  };
+  return cause_or_nothing([&] {
+    return cause_in_steps_of_bootstrap(task.keys, job.product(), is_plausible, inspection);
+  });
 }
 
 std::string other_convention(const backends::KeyswitchTask& task, const backends::Job& job) {
-  return matching_convention(task, job, Convention::kKeyswitchDigits);
+  backends::KeyswitchTask guess = task;
+  for (const Alternative& other : alternatives_to(
+           *task.keys, {Convention::kKeyswitchDigits, Convention::kKeyswitchLevelOrder})) {
+    guess.keys = other.keys;
+    if (explains(guess, job)) return other.advice;
+  }
+  return {};
 }
 
 std::string ignored_indices(const backends::BootstrapTask& task, const backends::Job& job) {
-  return explains(task, job) ? std::string() : find_ignored_indices(task, job);
+  return fits_by_chance(task) || explains(task, job) ? std::string()
+                                                     : find_ignored_indices(task, job);
 }
 
 }  // namespace fhegpu::checks

@@ -191,9 +191,7 @@ Estimate estimate(const std::function<double(Pick)>& log2_failure, double log2_p
 /// in a short key. A set's failure probability is that of an average key, so this returns the
 /// factor that takes a variance from the key at hand to such a key.
 double to_average_key(const Parameters& set, const harness::NoiseResult& of_switch) {
-  const bool follows_weight =
-      !set.companions.drift && (set.modulus_switch == ModulusSwitch::kStandard ||
-                                set.modulus_switch == ModulusSwitch::kTruncated);
+  const bool follows_weight = !set.companions.drift && !set.switch_corrects_body();
   return follows_weight ? noise::modulus_switch_variance(set) / of_switch.predicted : 1;
 }
 

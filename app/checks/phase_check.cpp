@@ -210,23 +210,29 @@ BootstrapSample::BootstrapSample(const backends::BootstrapTask& of, std::vector<
 
 std::vector<ExpectedPhase> BootstrapSample::phases(
     const backends::IndexArray& table_indices, const backends::IndexArray& output_indices) const {
+  // The values of a lookup table are multiples of half the distance between plaintexts.
+  const auto is_no_plaintext = [grain = task.keys->parameters().delta() / 2](Word word) {
+    return word % grain != 0;
+  };
   std::vector<ExpectedPhase> expected(items.size());
   parallel_for(items.size(), [&](size_t i) {
     const auto table = task.tables[table_indices[items[i]]];
-    const auto mask = table.first(task.keys->parameters().large_dimension());
     expected[i] = {.ciphertext = output_indices[items[i]],
                    .phase = reference::noiseless_phase(*task.keys, degrees[i], table),
-                   .random_table = std::ranges::any_of(mask, [](Word word) { return word != 0; })};
+                   .random_table = std::ranges::any_of(table, is_no_plaintext)};
   });
   return expected;
 }
 
 void require_decryptable(const KeyMaterial& keys, bool with_keyswitch, size_t count) {
-  // This assumes the standard switch, which is the noisiest unbiased one.
+  // This assumes the standard switch, which is the noisiest unbiased one unless the key is ternary
+  // or sparse.
   Parameters standard = keys.parameters();
   standard.modulus_switch = ModulusSwitch::kStandard;
   double variance =
-      noise::kBlackBoxSlack * noise::modulus_switch_moments(standard, keys.secrets()).variance;
+      noise::kBlackBoxSlack *
+      std::max(noise::modulus_switch_moments(standard, keys.secrets()).variance,
+               noise::modulus_switch_moments(keys.parameters(), keys.secrets()).variance);
   if (with_keyswitch) {
     variance += noise::keyswitch_noise_model(keys).tail_variance +
                 output_noise(keys, KeyChoice::kLarge, noise::Product::kFft).limit;

@@ -20,7 +20,7 @@ namespace fhegpu::checks {
 struct ExpectedPhase {
   size_t ciphertext;
   Word phase;
-  bool random_table = false;  ///< Whether its table was a random GLWE, and not a lookup table.
+  bool random_table = false;  ///< Whether its table had random words, and was not a lookup table.
 };
 
 /// Returns the noise model of one bootstrap output under `key`. If that is the small key, a
@@ -69,6 +69,12 @@ struct BootstrapErrors {
   /// conditions of the random tables are derived from them.
   BootstrapErrors(const KeyMaterial& keys, noise::BootstrapConditions conditions,
                   std::span<const ExpectedPhase> expected, std::span<const Word> phases);
+
+  /// Returns the sample that `noise` studies. That is the one of random tables, unless the backend
+  /// takes none.
+  [[nodiscard]] const ErrorSample& to_study() const {
+    return random_tables.errors.empty() ? lookup_tables : random_tables;
+  }
 
   ErrorSample random_tables{.subject = "outputs of random tables"};
   ErrorSample lookup_tables{.subject = "outputs of lookup tables"};

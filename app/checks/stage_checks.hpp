@@ -5,8 +5,8 @@
 // Each throws WrongResult on a mismatch, and checks nothing if the backend cannot run its stage.
 //
 // The stages before the blind rotation are integer arithmetic, so they are compared word for word
-// with the reference and cannot raise a false alarm. A step of the rotation may use an FFT, so it
-// is compared within a bound from bounds.hpp.
+// with the reference and cannot raise a false alarm. step_check.hpp has the check of the
+// rotation's steps.
 
 #include "app/checks/inputs.hpp"
 #include "app/checks/phase_check.hpp"
@@ -49,26 +49,5 @@ class Comparison128 {
   double tolerance_;
   double largest_error_ = 0;
 };
-
-/// Says which step of a blind rotation to run by itself, and how to judge it.
-struct StepCheck {
-  SharedKeys keys;
-  size_t step;             ///< The step's index, which selects its part of the bootstrap key.
-  size_t batch;            ///< The ciphertexts that the backend runs.
-  noise::Product product;  ///< The backend's kind of product, which decides the tolerance.
-  size_t compared;         ///< The most ciphertexts that are compared.
-};
-
-/// Runs one step (CMUX) of the blind rotation on random accumulators, and compares every
-/// coefficient with the exact external product: within a derived bound, or word for word if the
-/// backend's product is exact. Returns false if the backend cannot run a step alone.
-///
-/// This catches a wrong gadget decomposition or rotation, and an FFT that has lost precision but
-/// still decrypts. A whole inexact bootstrap cannot be compared like this, because one rounding
-/// error changes a digit of the next step. A correct kernel passes because the bound is set at the
-/// false-alarm rate, and the accumulators avoid the ties that it may round either way.
-bool check_step(const StepCheck& check, Inputs& inputs, harness::Inspection& inspection);
-/// Does what check_step() does for a squash, whose key and accumulators have 128-bit words.
-bool check_step_128(const StepCheck& check, Inputs& inputs, harness::Inspection& inspection);
 
 }  // namespace fhegpu::checks

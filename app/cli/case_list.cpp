@@ -29,12 +29,18 @@ constexpr std::array<std::string_view, 6> kShapeSets{"toy-small-key", "toy-ks32"
 /// This set is so small that even the host can run each operation on a batch past 16 bits.
 constexpr std::string_view kSetForLargeBatches = "toy-tiny";
 
-/// Returns whether the backend supports the set's torus, and its conventions can apply to the set.
-bool suits(const backends::Backend& backend, const Parameters& set) {
+/// Returns why the set does not suit the backend's torus or its conventions, or an empty string.
+std::string why_unsuited(const backends::Backend& backend, const Parameters& set) {
+  if (!backend.takes_torus(set.torus_bits)) {
+    return fmt::format(
+        "{} is on the {}-bit torus, which the plugin does not ask for in its member torus",
+        set.name, set.torus_bits);
+  }
   try {
-    return backend.takes_torus(backend.conventions().applied_to(set).torus_bits);
-  } catch (const Unsupported&) {
-    return false;
+    static_cast<void>(backend.conventions().applied_to(set));
+    return {};
+  } catch (const Unsupported& error) {
+    return error.what();
   }
 }
 
@@ -43,14 +49,19 @@ bool suits(const backends::Backend& backend, const Parameters& set) {
 std::vector<std::string> default_sets(const RunOptions& options, const backends::Backend& backend) {
   std::vector<std::string> sets{"2_2", "2_2-mb4"};
   if (!backend.takes_torus(kWordBits)) sets = {"tfhelib-128", "bool"};
-  if (options.selection.purpose != harness::Purpose::kVerify) return sets;
-
-  if (backend.takes_torus(kWordBits)) sets.insert(sets.end(), {"toy", "valid-128", "tfhelib-128"});
-  sets.insert(sets.end(), kShapeSets.begin(), kShapeSets.end());
-  if (options.selection.thorough) sets.emplace_back(kSetForLargeBatches);
+  if (options.selection.purpose == harness::Purpose::kVerify) {
+    if (backend.takes_torus(kWordBits))
+      sets.insert(sets.end(), {"toy", "valid-128", "tfhelib-128"});
+    sets.insert(sets.end(), kShapeSets.begin(), kShapeSets.end());
+    if (options.selection.thorough) sets.emplace_back(kSetForLargeBatches);
+  }
+  std::string cause;
   std::erase_if(sets, [&](const std::string& name) {
-    return !suits(backend, params::find_builtin(name)->parameters);
+    cause = why_unsuited(backend, params::find_builtin(name)->parameters);
+    return !cause.empty();
   });
+  if (sets.empty())
+    throw Unsupported("no default set suits the plugin, so name one with --params: " + cause);
   return sets;
 }
 
@@ -62,12 +73,10 @@ bool is_added_for_its_shape(const RunOptions& options, const std::string& set) {
 void keep_sets_for(const backends::Backend& backend, const std::string& only_set,
                    params::LoadedSets& sets) {
   std::erase_if(sets.sets, [&](const Parameters& set) {
-    if (backend.takes_torus(set.torus_bits)) return false;
-    if (only_set.empty() ? sets.named.contains(set.name) : set.name == only_set) {
-      throw Unsupported(fmt::format(
-          "{} is on the {}-bit torus, which the plugin does not ask for in its member torus",
-          set.name, set.torus_bits));
-    }
+    const std::string cause = why_unsuited(backend, set);
+    if (cause.empty()) return false;
+    if (only_set.empty() ? sets.named.contains(set.name) : set.name == only_set)
+      throw Unsupported(cause);
     return true;
   });
 }
@@ -107,6 +116,9 @@ class CaseLister {
   /// says whether `--params` names the set itself.
   void add(const SharedKeys& keys, const std::string& set_options, bool is_named) {
     const Parameters* const set = keys ? &keys->parameters() : nullptr;
+    // A plugin may decline any set that the user did not name without failing the run.
+    const std::string declined = keys ? backend_.why_declined(*set) : "";
+    const bool is_excused = !declined.empty() && !is_named && options_.only_set.empty();
     for (const harness::Operation* operation : ops::operations_for(selection_.purpose)) {
       if (!is_selected(*operation) ||
           (operation->uses == harness::Uses::kNoKeys) != (set == nullptr)) {
@@ -115,9 +127,11 @@ class CaseLister {
       for (const std::string& variant : variants_of(*operation, keys)) {
         for (const harness::CaseId& id : on_streams(operation->cases(selection_, set))) {
           if (!seen_.emplace(id, variant).second) continue;
-          cases_.push_back({operation, id, keys, variant, is_asked_for(id),
+          cases_.push_back({operation, id, keys, variant, is_asked_for(id) && !is_excused,
                             replay(id, set_options, variant),
-                            set == nullptr ? "" : why_too_costly(*operation, *set, is_named)});
+                            set == nullptr || !declined.empty()
+                                ? declined
+                                : why_too_costly(*operation, *set, is_named)});
         }
       }
     }
@@ -142,7 +156,6 @@ class CaseLister {
   /// Returns whether the run includes the operation. Without `--op`, it includes the operations
   /// that the other options apply to.
   [[nodiscard]] bool is_selected(const harness::Operation& operation) const {
-    if (operation.only_verified && selection_.purpose != harness::Purpose::kVerify) return false;
     if (!selection_.streams.empty() && !takes_streams(operation)) return false;
     if (selection_.scope == harness::Scope::kAll) return true;
     if (!options_.ops.empty()) return std::ranges::count(options_.ops, operation.name) > 0;

@@ -19,8 +19,8 @@ std::vector<std::string> default_sets(const RunOptions& options, const backends:
 /// `--op` names.
 bool is_added_for_its_shape(const RunOptions& options, const std::string& set);
 
-/// Removes the sets whose torus (32 or 64 bits) the backend does not support, as `--params all`
-/// needs. Throws Unsupported if the user named such a set.
+/// Removes the sets that do not suit the backend's torus (32 or 64 bits) or its conventions, as
+/// `--params all` needs. Throws Unsupported if the user named such a set.
 void keep_sets_for(const backends::Backend& backend, const std::string& only_set,
                    params::LoadedSets& sets);
 

@@ -135,9 +135,7 @@ std::optional<GateCommand> command_for(harness::Purpose purpose, const GateOptio
   if (operations) {
     std::erase_if(*operations, [&](const std::string& name) {
       if (name == kAllOperations) return false;
-      const harness::Operation* const operation = ops::find_operation(purpose, name);
-      return operation == nullptr ||
-             (operation->only_verified && purpose != harness::Purpose::kVerify);
+      return ops::find_operation(purpose, name) == nullptr;
     });
     if (operations->empty()) return {};
     const auto has_variants = [&](const std::string& name) {

@@ -83,8 +83,7 @@ class Sweep {
     }
     prepare_outputs(std::move(inputs));
 
-    backend_ = backends::open_backend(options_.backend.name, options_.backend.device,
-                                      options_.backend.plan_for);
+    open_backend();
     timer_.stop();
     if (options_.backend.reproducible) backend_->require_reproducible();
     if (options_.params.empty()) sets = load_sets(default_sets(options_, *backend_));
@@ -92,6 +91,8 @@ class Sweep {
     std::ranges::for_each(sets.sets,
                           purpose_ == harness::Purpose::kNoise ? warn_about : warn_about_failures);
     if (own_set) {
+      if (backend_->conventions().declared.small_key_block > 1)
+        throw Unsupported("--keys has binary keys, and the plugin declares small_secret_block");
       own_ = vectors::load_own_keys(options_.keys, backend_->conventions().applied_to(*own_set),
                                     backend_->traits());
     }
@@ -138,6 +139,16 @@ class Sweep {
   }
 
  private:
+  /// A plugin's cases follow from what it declares, so `--list` needs neither its state nor a GPU.
+  /// `--resume` does need the device, to compare it with the earlier run's.
+  void open_backend() {
+    const auto& chosen = options_.backend;
+    const bool only_lists = options_.list && !options_.resume && chosen.plan_for.empty();
+    backend_ = only_lists && backends::names_a_plugin(chosen.name)
+                   ? backends::describe_plugin(chosen.name, chosen.device)
+                   : backends::open_backend(chosen.name, chosen.device, chosen.plan_for);
+  }
+
   /// Refuses outputs that are inputs, and fixes every path before a plugin can change directory.
   void prepare_outputs(std::vector<std::string> inputs) {
     if (backends::names_a_plugin(options_.backend.name)) inputs.push_back(options_.backend.name);

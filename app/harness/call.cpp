@@ -31,8 +31,8 @@ ArrayCopies arrays_of(const Diff& diff, const Call& call, const Inspection& insp
   if (inspection.options().on_failure) inspection.options().on_failure(diff);
   std::string cause;
   try {
-    cause = call.subject->likely_cause(*call.job,
-                                       previous == nullptr ? nullptr : &previous->subject->task());
+    cause = call.subject->likely_cause(
+        *call.job, previous == nullptr ? nullptr : &previous->subject->task(), inspection);
     if (previous == nullptr) call.subject->find_first_wrong_stage(*call.job, inspection);
   } catch (const WrongResult& earlier) {
     diff = earlier.diff();

@@ -36,9 +36,11 @@ class Case {
   virtual void check(const backends::Job& job, Inspection& inspection) = 0;
 
   /// Is called after a wrong output, and describes a known mistake that would give that output, or
-  /// returns an empty string. `previous` is the task of the call before, or null.
+  /// returns an empty string. `previous` is the task of the call before, or null. The backend may
+  /// be run again, to confirm a guess.
   [[nodiscard]] virtual std::string likely_cause(const backends::Job& /*job*/,
-                                                 const backends::Task* /*previous*/) const {
+                                                 const backends::Task* /*previous*/,
+                                                 Inspection& /*inspection*/) const {
     return {};
   }
   /// Is called after a wrong output of a first call. It runs the operation's stages one at a time,
@@ -148,8 +150,6 @@ struct Operation {
                                             bool on_gpu) = nullptr;
   /// Whether `bench` or `noise` runs it when no option names an operation. `verify` always does.
   bool measured_by_default = true;
-  /// Whether only `verify` has the operation, since it checks something with no time of its own.
-  bool only_verified = false;
   /// Returns the bytes of the companion key that the operation uses. Null if it uses none.
   size_t (*companion_key_bytes)(const Parameters& set) = nullptr;
   /// The explanation for a user who names the operation and gets no case of it.

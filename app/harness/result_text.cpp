@@ -33,7 +33,9 @@ std::string tally_text(std::span<const CaseResult> cases) {
 
 std::string tally_text(const RunResults& run) {
   const size_t unfinished = run.context.unfinished;
-  return tally_text(run.cases) + (unfinished > 0 ? fmt::format(", {} not run", unfinished) : "");
+  const std::string terms = run.context.judged_under();
+  return tally_text(run.cases) + (unfinished > 0 ? fmt::format(", {} not run", unfinished) : "") +
+         (terms.empty() ? "" : "; judged under " + terms);
 }
 
 std::string unfinished_text(const RunContext& context) {

@@ -10,11 +10,30 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "app/io/text.hpp"
 #include "app/model/host.hpp"
 #include "app/model/seed.hpp"
 
 namespace fhegpu::harness {
+namespace {
+
+/// Lists the conventions under which a plugin may have more noise than under TFHE-rs's.
+std::optional<std::vector<std::string>> widening_conventions(const backends::Backend& backend) {
+  if (backend.plugin_digest().empty()) return {};
+  std::vector<std::string> names;
+  const auto add = [&](std::string_view member, Digits digits) {
+    if (digits == Digits::kTruncated || digits == Digits::kUnsigned)
+      names.push_back(fmt::format("{}={}", member, kDigitsNames.at(static_cast<size_t>(digits))));
+  };
+  add("bootstrap_digits", backend.conventions().bootstrap_digits);
+  add("keyswitch_digits", backend.conventions().keyswitch_digits);
+  if (backend.traits().black_box) names.emplace_back("generate_keys");
+  return names;
+}
+
+}  // namespace
 
 RunContext RunContext::now(std::string command, const backends::Backend& backend, Seed seed,
                            std::vector<Parameters> sets) {
@@ -29,7 +48,15 @@ RunContext RunContext::now(std::string command, const backends::Backend& backend
           .sets = std::move(sets),
           .plugin_digest = backend.plugin_digest(),
           .plugin_version = backend.plugin_version(),
-          .reproducible = backend.requires_reproducible()};
+          .reproducible = backend.requires_reproducible(),
+          .declarations = by_name(backend.conventions().declared),
+          .conventions = widening_conventions(backend)};
+}
+
+std::string RunContext::judged_under() const {
+  std::vector<std::string> parts = conventions.value_or(std::vector<std::string>{});
+  for (const auto& [name, value] : declarations) parts.push_back(fmt::format("{}={}", name, value));
+  return io::printable(fmt::to_string(fmt::join(parts, ", ")));
 }
 
 std::string RunContext::device() const {
@@ -45,6 +72,7 @@ std::string RunContext::identity() const {
   if (!plugin_digest.empty())
     text += fmt::format(" (SHA-256 {})", plugin_digest.substr(0, kDigestDigitsShown));
   if (reproducible) text += " with --reproducible";
+  if (const std::string terms = judged_under(); !terms.empty()) text += " under " + terms;
   text += " on " + device();
   if (!build.commit.empty()) text += ", fhegpu's commit " + build.commit;
   return text;
@@ -145,6 +173,13 @@ std::optional<std::string> why_not_comparable(const RunContext& a, const RunCont
   if (auto cause = why_another_device(a, b)) return cause;
   if (a.method != b.method) {
     return differ("ways of timing", method_text(a.method), method_text(b.method));
+  }
+  // Different plugins have their own conventions, as their comparison's reader knows.
+  const bool changes_conventions =
+      a.backend == b.backend && a.conventions && b.conventions && a.conventions != b.conventions;
+  if (a.declarations != b.declarations || changes_conventions) {
+    const auto text = [](const std::string& terms) { return terms.empty() ? "none" : terms; };
+    return differ("declarations", text(a.judged_under()), text(b.judged_under()));
   }
   const std::set<std::string> names = differing_sets(a, b);
   if (!names.empty()) return sets_differ(*names.begin());

@@ -7,6 +7,7 @@
 // A set's "companions" are the parameters for compression, squashing or the drift technique that go
 // with it.
 
+#include <map>
 #include <set>
 #include <string_view>
 
@@ -72,6 +73,11 @@ struct RunContext {
   std::string shard{};         ///< Such as "2/4", if the run is a part of a sweep.
   std::string sweep_digest{};  ///< A digest of the cases of all parts of that sweep.
   size_t unfinished = 0;       ///< Cases that were still to run.
+  /// A plugin's declarations that are not the default, by their names in fhegpu/plugin.h.
+  std::map<std::string, double> declarations{};
+  /// A plugin's conventions that widen a tolerance, such as "bootstrap_digits=truncated". There is
+  /// no list for another backend, or if a result file does not record it.
+  std::optional<std::vector<std::string>> conventions{};
 
   /// Returns the context of a run that starts now on this machine.
   static RunContext now(std::string command, const backends::Backend& backend, Seed seed,
@@ -79,6 +85,8 @@ struct RunContext {
 
   /// Names the model of the GPU or else of the CPU, in as much detail as decides a speed.
   [[nodiscard]] std::string device() const;
+  /// Lists the declarations and the conventions for people. It is empty if there are none.
+  [[nodiscard]] std::string judged_under() const;
   /// Says what was measured, for people: the label, the backend with its version, the device and
   /// the commit of fhegpu.
   [[nodiscard]] std::string identity() const;
@@ -90,8 +98,9 @@ struct RunResults {
   std::vector<CaseResult> cases{};
 };
 
-/// Two runs' times are comparable only if their devices, their ways of timing, and their sets of
-/// equal names agree.
+/// Two runs' times are comparable only if their devices, their ways of timing, their
+/// declarations and their sets of equal names agree. Two runs of one plugin must also agree in its
+/// conventions.
 std::optional<std::string> why_not_comparable(const RunContext& a, const RunContext& b);
 
 /// Whole runs must also agree in the companions that their common cases use.

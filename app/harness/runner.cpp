@@ -39,6 +39,10 @@ double HostSpeedMeter::measure_speed(const PlannedCase& planned, Seed seed) cons
 std::optional<CpuBaseline> HostSpeedMeter::speed_of(const PlannedCase& planned, Seed seed,
                                                     Inspection& inspection) {
   if (backend_ == nullptr || planned.key_bytes() > kLargestKeyBytes) return {};
+  // The cpu backend takes neither ternary keys nor a plugin's own modulus for small LWEs.
+  const Declarations declared = planned.keys ? planned.keys->parameters().declared : Declarations{};
+  if (declared.ternary_small_key || declared.ternary_large_key || declared.small_lwe_bits != 0)
+    return {};
   PlannedCase smaller = planned;
   CaseId& id = smaller.id;
   id.batch = std::min(id.batch, 8 * host_threads());

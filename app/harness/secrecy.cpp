@@ -87,6 +87,9 @@ std::optional<std::string> why_ciphertexts_are_unsafe(const KeyMaterial& keys) {
   // A black box gets tables that are encrypted without noise, and draws the noise of its keys from
   // a seed of 64 bits with a generator of its own.
   if (keys.backend().black_box) return "those of a black box could be solved for the secret keys";
+  // Such a plugin gets inputs whose phases after the modulus switch are known almost exactly.
+  if (set.declared.constant_tables)
+    return "the inputs for constant tables could be solved for the secret keys";
   const auto is_noiseless = [](const NoiseDistribution& noise, int modulus_bits) {
     return noise::noise_variance(noise, modulus_bits) <= std::ldexp(1.0, -2 * modulus_bits);
   };

@@ -18,7 +18,8 @@
 namespace fhegpu {
 
 /// A set's two secret keys, with one word for each bit. The large key has k N bits, and is also the
-/// k polynomials of the GLWE key. The small key has n bits.
+/// k polynomials of the GLWE key. The small key has n bits. A black box may ask for
+/// ternary keys, which have -1 in two's complement.
 struct SecretKeys {
   std::vector<Word> large;
   std::vector<Word> small;
@@ -43,6 +44,7 @@ struct BackendTraits {
   // A circuit uses these two operations if the backend has them, and otherwise does without.
   bool has_many_lut = true;
   bool has_rand = true;
+  bool has_blind_rotate = true;  ///< Whether a step of a rotation can be run by itself.
 };
 
 struct CompanionKeys;

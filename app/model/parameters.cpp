@@ -14,8 +14,8 @@ Parameters decompression_set(const Parameters& set) {
   derived.lwe_noise = set.companions.packing.noise;
   derived.pbs = {pbs.base_log, pbs.levels, set.pbs.digits};
   derived.grouping_factor = grouping_factor;
-  if (set.modulus_switch != ModulusSwitch::kTruncated)
-    derived.modulus_switch = ModulusSwitch::kStandard;
+  if (set.switch_corrects_body()) derived.modulus_switch = ModulusSwitch::kStandard;
+  derived.declared.small_lwe_bits = 0;
   derived.keyswitch32_bits.reset();
   derived.companions = {};
   return derived;
@@ -32,6 +32,7 @@ Parameters squashing_set(const Parameters& set) {
   derived.grouping_factor = squashing.grouping_factor;
   derived.modulus_switch = squashing.modulus_switch;
   derived.companions = {.drift = squashing.drift};
+  derived.declared = {.small_lwe_bits = set.declared.small_lwe_bits};
   return derived;
 }
 

@@ -65,10 +65,11 @@ enum class KeyChoice : std::uint8_t { kLarge, kSmall };
 /// The rule by which the modulus switch rounds a ciphertext's words to multiples of 1 / 2N. A
 /// parameter file has one of the first two, and the others are conventions.
 enum class ModulusSwitch : std::uint8_t {
-  kStandard,     ///< Rounding to the nearest.
-  kCentered,     ///< Rounding after the body gains half of the mask's roundings, less 1 / 4N.
-  kTruncated,    ///< Rounding down.
-  kCompensated,  ///< Rounding after the body gains half of the mask's roundings.
+  kStandard,       ///< Rounding to the nearest.
+  kCentered,       ///< Rounding after the body gains half of the mask's roundings, less 1 / 4N.
+  kTruncated,      ///< Rounding down.
+  kCompensated,    ///< Rounding after the body gains half of the mask's roundings.
+  kBodyTruncated,  ///< Rounding of the mask to the nearest, and of the body down.
 };
 
 /// The order in which a multi-bit blind rotation takes its groups of key bits. Every order decrypts
@@ -175,6 +176,24 @@ struct Companions {
   }
 };
 
+/// What a plugin declares about its inputs, its keys and its arithmetic. These decide what it is
+/// given and how strictly it is judged. Each is a member of fhegpu_plugin, which
+/// docs/reference/plugins.md explains, and the defaults describe TFHE-rs.
+struct Declarations {
+  bool plain_tables = false;     ///< Whether the mask of every table must be zero.
+  bool constant_tables = false;  ///< Whether, besides, its body must repeat one value.
+  /// Whether a classic step multiplies by X^a - 1 after its external product, and not before.
+  bool monomial_after_product = false;
+  int precision_bits = 0;  ///< The significant bits of the key or the arithmetic; 0 for a double's.
+  double noise_factor = 1;  ///< The variance of the outputs over the model's.
+  int small_lwe_bits = 0;   ///< The width of a small LWE's integers; 0 if the set decides it.
+  bool ternary_small_key = false;
+  bool ternary_large_key = false;
+  size_t small_key_block = 1;  ///< Each block of this many bits of the small key has at most one 1.
+
+  bool operator==(const Declarations&) const = default;
+};
+
 /// A TFHE parameter set, under the conventions of the implementation at hand.
 struct Parameters {
   std::string name;
@@ -200,10 +219,16 @@ struct Parameters {
   /// false are the plaintexts 1 and -1.
   bool boolean = false;
   Companions companions{};
+  Declarations declared{};  ///< No parameter file states these; see Conventions::applied_to().
 
   bool operator==(const Parameters&) const = default;
 
   [[nodiscard]] bool multi_bit() const { return grouping_factor > 1; }
+  /// Returns whether a step multiplies its external product by X^a - 1. A multi-bit step has no
+  /// such factor, whatever is declared.
+  [[nodiscard]] bool rotates_after_product() const {
+    return declared.monomial_after_product && !multi_bit();
+  }
   [[nodiscard]] size_t large_dimension() const { return glwe_dimension * polynomial_size; }
   [[nodiscard]] size_t glwe_size() const { return glwe_dimension + 1; }
   [[nodiscard]] size_t glwe_words() const { return glwe_size() * polynomial_size; }
@@ -213,6 +238,16 @@ struct Parameters {
   /// Returns log2 of the modulus of ciphertexts under the small key.
   [[nodiscard]] int small_modulus_bits() const {
     return keyswitch32_bits.value_or(std::min(torus_bits, kWordBits));
+  }
+  /// Returns the bits of the integers in which an implementation holds a small LWE.
+  [[nodiscard]] int small_word_bits() const {
+    if (declared.small_lwe_bits != 0) return declared.small_lwe_bits;
+    return small_modulus_bits() <= 32 ? 32 : kWordBits;
+  }
+  /// Returns whether the modulus switch adds half of the mask's roundings to the body.
+  [[nodiscard]] bool switch_corrects_body() const {
+    return modulus_switch == ModulusSwitch::kCentered ||
+           modulus_switch == ModulusSwitch::kCompensated;
   }
   [[nodiscard]] int modulus_bits(KeyChoice key) const {
     return key == KeyChoice::kLarge ? torus_bits : small_modulus_bits();

@@ -77,10 +77,17 @@ double switch_rounding_mean(const Parameters& set) {
   return (unit_of(set.small_modulus_bits()) - (truncates ? unit_of(set.degree_bits()) : 0)) / 2;
 }
 
-/// Returns whether the modulus switch adds half of the mask's roundings to the body.
-bool corrects_body(const Parameters& set) {
-  return set.modulus_switch == ModulusSwitch::kCentered ||
-         set.modulus_switch == ModulusSwitch::kCompensated;
+/// Returns the mean error of a switch that does not correct the body: the body's rounding, less
+/// `roundings` of the mask's. A body that alone is truncated is lower by half of 1 / 2N.
+double plain_switch_mean(const Parameters& set, double roundings) {
+  const bool lowers_body = set.modulus_switch == ModulusSwitch::kBodyTruncated;
+  return (1 - roundings) * switch_rounding_mean(set) -
+         (lowers_body ? unit_of(set.degree_bits()) / 2 : 0);
+}
+
+/// Returns the share of a secret key's coefficients that are not zero, on average.
+double density_of(bool is_ternary, size_t block) {
+  return is_ternary ? 2.0 / 3 : 1 / static_cast<double>(block + 1);
 }
 
 /// Returns the moments of a centered or compensated switch's error. With the rounding e_i of mask
@@ -90,18 +97,22 @@ bool corrects_body(const Parameters& set) {
 ///
 /// Every factor is 1/2 or -1/2, so the variance is 1 + n / 4 times `word_variance`, that of one
 /// rounding. The mean is 1 + n / 2 - ones times that of one rounding, where `ones` is the small
-/// key's weight. Centering also subtracts half of 1 / 2N.
-Moments corrected_switch_moments(const Parameters& set, double ones, double word_variance) {
+/// key's sum. Centering also subtracts half of 1 / 2N. Each -1 of a ternary key has the factor 3/2,
+/// which adds the variance of two more roundings.
+Moments corrected_switch_moments(const Parameters& set, const SecretKeys& keys,
+                                 double word_variance) {
+  const double ones = sum_of_key(keys.small);
+  const auto negatives = static_cast<double>(std::ranges::count(keys.small, ~Word{0}));
   const auto words = static_cast<double>(set.lwe_dimension);
   const double mean = switch_rounding_mean(set);
   const bool centered = set.modulus_switch == ModulusSwitch::kCentered;
   Moments moments{(words / 2 - ones + 1) * mean - (centered ? unit_of(set.degree_bits()) / 2 : 0),
-                  (1 + words / 4) * word_variance};
-  if (set.small_modulus_bits() >= 32) return moments;
+                  (1 + words / 4 + 2 * negatives) * word_variance};
+  if (set.small_modulus_bits() == set.small_word_bits()) return moments;
 
-  // A modulus below 2^32 leaves room in its 32-bit words for the halves that were added. The body
-  // is then a multiple of half a unit, so its rounding has half the mean. With U as the square of a
-  // unit, its variance grows from (W - U) / 12 to (W - U / 4) / 12, which is by U / 16.
+  // A modulus that is narrower than its words leaves room in them for the halves that were added.
+  // The body is then a multiple of half a unit, so its rounding has half the mean. With U as the
+  // square of a unit, its variance grows from (W - U) / 12 to (W - U / 4) / 12, which is by U / 16.
   const double unit = unit_squared(set.small_modulus_bits());
   moments.mean -= mean / 2;
   moments.variance += unit / 16;
@@ -145,7 +156,7 @@ double log2_failure(const Parameters& set, const Parameters& next, const StageVa
   const double keyswitch_shift = weights.large * rounding_mean(set.keyswitch, set.torus_bits);
   const double shift =
       std::sqrt(keyswitch_gain) * std::abs(keyswitch_shift) +
-      (corrects_body(next) ? 0 : std::abs((1 - weights.small) * switch_rounding_mean(next)));
+      (next.switch_corrects_body() ? 0 : std::abs(plain_switch_mean(next, weights.small)));
   const auto log2_beyond_margin = [&](double of_switch) {
     return log2_sum(log2_tail(margin - shift, before_switch + of_switch),
                     log2_tail(margin + shift, before_switch + of_switch));
@@ -206,15 +217,21 @@ double bounding_noise_variance(const NoiseDistribution& noise, int modulus_bits,
 }
 
 KeyWeights KeyWeights::average(const Parameters& set) {
-  return {static_cast<double>(set.large_dimension()) / 2,
-          static_cast<double>(set.lwe_dimension) / 2};
+  const Declarations& keys = set.declared;
+  return {static_cast<double>(set.large_dimension()) * density_of(keys.ternary_large_key, 1),
+          static_cast<double>(set.lwe_dimension) *
+              density_of(keys.ternary_small_key, keys.small_key_block)};
 }
 
 KeyWeights KeyWeights::of(const SecretKeys& keys) {
-  const auto weight = [](const std::vector<Word>& bits) {
-    return static_cast<double>(std::accumulate(bits.begin(), bits.end(), Word{0}));
+  const auto weight = [](const std::vector<Word>& key) {
+    return static_cast<double>(std::ssize(key) - std::ranges::count(key, 0));
   };
   return {weight(keys.large), weight(keys.small)};
+}
+
+double sum_of_key(std::span<const Word> key) {
+  return static_cast<double>(static_cast<std::int64_t>(std::reduce(key.begin(), key.end())));
 }
 
 double bootstrap_variance(const Parameters& set, KeyWeights weights, Product product) {
@@ -259,14 +276,13 @@ Moments modulus_switch_moments(const Parameters& set, const SecretKeys& keys) {
   for (size_t step = 0; step < set.steps(); ++step) {
     const auto bits =
         std::span(keys.small).subspan(step * set.grouping_factor, set.grouping_factor);
-    rotating_steps += std::ranges::count(bits, 1) > 0 ? 1 : 0;
+    rotating_steps += std::ranges::count(bits, 0) < std::ssize(bits) ? 1 : 0;
   }
   const double variance =
       (unit_squared(set.degree_bits()) - unit_squared(set.small_modulus_bits())) / 12;
-  if (corrects_body(set)) {
-    return corrected_switch_moments(set, rotating_steps, variance);
-  }
-  return {(1 - rotating_steps) * switch_rounding_mean(set), (1 + rotating_steps) * variance};
+  if (set.switch_corrects_body()) return corrected_switch_moments(set, keys, variance);
+  return {plain_switch_mean(set, set.multi_bit() ? rotating_steps : sum_of_key(keys.small)),
+          (1 + rotating_steps) * variance};
 }
 
 double modulus_switch_variance(const Parameters& set) {
@@ -278,13 +294,16 @@ double modulus_switch_variance(const Parameters& set) {
     const double one_term = 1 / static_cast<double>(set.ggsws_per_step());
     return steps * (1 - one_term) * ((w - q) / 12 + one_term * q / 4) + (w - q) / 12;
   }
-  if (corrects_body(set)) {
+  if (set.switch_corrects_body()) {
     // TFHE-rs's formula, which its declared figures follow, leaves out the rounding of the body.
     // That is under 2% of the variance with a key of real length, but 40% with one of 10 bits.
     constexpr size_t kShortestRealKey = 256;
-    return steps * (w / 48 + q / 24) + (set.lwe_dimension < kShortestRealKey ? (w - q) / 12 : 0);
+    // A third of a ternary key is -1; see corrected_switch_moments().
+    const double negatives = set.declared.ternary_small_key ? steps / 3 : 0;
+    return steps * (w / 48 + q / 24) + negatives * (w - q) / 6 +
+           (set.lwe_dimension < kShortestRealKey ? (w - q) / 12 : 0);
   }
-  const double standard = steps * (w / 24 + q / 48) + (w - q) / 12;
+  const double standard = KeyWeights::average(set).small * (w / 12 + q / 24) + (w - q) / 12;
   if (!set.companions.drift) return standard;
   // The drift technique leaves an accepted candidate's drift and its key-dependent rest, and adds
   // the noise of an encryption of zero. TFHE-rs counts half of the standard variance for the first
@@ -303,12 +322,20 @@ StageVariances StageVariances::predicted(const Parameters& set) {
   const Parameters stated = as_stated(set);
   // A failure probability must also hold for the rare key that has drawn more noise than its share.
   const double rare = static_cast<double>(set.steps()) * rare_key_noise(set);
-  return {bootstrap_variance(stated, weights, Product::kFft) + rare,
+  return {set.declared.noise_factor * (bootstrap_variance(stated, weights, Product::kFft) + rare),
           keyswitch_variance(stated, weights), modulus_switch_variance(set)};
 }
 
 double log2_failure_probability(const Parameters& set, const StageVariances& variances) {
   return log2_failure(set, set, variances, set.largest_norm(), margin_of(set));
+}
+
+double log2_failure_probability_at(Parameters set, double precision_bits) {
+  set.declared.precision_bits = 0;
+  StageVariances variances = StageVariances::predicted(set);
+  variances.bootstrap += static_cast<double>(set.steps()) * step_gain(set) *
+                         key_rounding(set, KeyWeights::average(set), std::exp2(precision_bits));
+  return log2_failure_probability(set, variances);
 }
 
 double log2_squash_failure_probability(const Parameters& set, const StageVariances& variances) {

@@ -43,15 +43,20 @@
 
 namespace fhegpu::noise {
 
-/// The Hamming weights of the two secret keys, w and w_s: how many of their bits are set.
+/// The Hamming weights of the two secret keys, w and w_s: how many of their coefficients are not
+/// zero.
 struct KeyWeights {
   double large;
   double small;
 
-  /// Returns the weights of average keys, which have half of their bits set.
+  /// Returns the weights of average keys, which have half of their bits set if they are binary.
   static KeyWeights average(const Parameters& set);
   static KeyWeights of(const SecretKeys& keys);
 };
+
+/// Returns the sum of a secret key's coefficients, which multiplies an error that all words of a
+/// mask share. It is the weight of a binary key, and near zero for a ternary one.
+double sum_of_key(std::span<const Word> key);
 
 /// The factor by which a correct kernel's variance may exceed a formula. The formulas are partly
 /// fits, and real kernels measure up to 10% over them.
@@ -155,6 +160,10 @@ double log2_failure_probability(const Parameters& set, const StageVariances& var
 inline double log2_failure_probability(const Parameters& set) {
   return log2_failure_probability(set, StageVariances::predicted(set));
 }
+
+/// Returns log2_failure_probability() for a bootstrap key that is rounded to `precision_bits` bits,
+/// whatever precision the set declares. An infinite precision gives the figure for doubles.
+double log2_failure_probability_at(Parameters set, double precision_bits);
 
 /// Returns log2 of the chance that a squash of the noisiest allowed sum fails. A squash switches
 /// the modulus by its own rule and to its own polynomial size, and `variances` must have the

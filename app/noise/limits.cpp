@@ -39,19 +39,21 @@ NoiseModel around(Moments moments) {
 /// Digits with the mean d add d times the sum of all rows' noise to every output. That offset is
 /// fixed for a key, and over all keys it has the variance k N l d^2 v, where v is that of a row.
 /// The model allows the offset of unsigned digits, whose mean is the largest.
-NoiseModel black_box_keyswitch(const Parameters& set, KeyWeights weights) {
+NoiseModel black_box_keyswitch(const Parameters& set, const SecretKeys& secrets) {
+  const double factor = set.declared.noise_factor;
   const size_t digits = set.large_dimension() * set.keyswitch.levels;
   const double unsigned_mean =
       digit_mean({set.keyswitch.base_log, set.keyswitch.levels, Digits::kUnsigned});
   const double row_variance =
       bounding_noise_variance(set.lwe_noise, set.small_modulus_bits(), digits);
-  const double offset_variance = static_cast<double>(digits) * square(unsigned_mean) * row_variance;
-  const double predicted = keyswitch_variance(set, weights);
+  const double offset_variance =
+      factor * static_cast<double>(digits) * square(unsigned_mean) * row_variance;
+  const double predicted = factor * keyswitch_variance(set, KeyWeights::of(secrets));
   const double rare_noise =
-      static_cast<double>(digits) * digit_mean_square(set.keyswitch) *
+      factor * static_cast<double>(digits) * digit_mean_square(set.keyswitch) *
       (row_variance - noise_variance(set.lwe_noise, set.small_modulus_bits()));
   const double limit = kBlackBoxSlack * (predicted + rare_noise);
-  return {.mean = -weights.large * rounding_mean(set.keyswitch, set.torus_bits),
+  return {.mean = -sum_of_key(secrets.large) * rounding_mean(set.keyswitch, set.torus_bits),
           .mean_tolerance = largest_z_score(1) * std::sqrt(offset_variance),
           .mean_is_free = true,
           .predicted = predicted,
@@ -114,6 +116,8 @@ class BootstrapModel {
     if (conditions.product != Product::kExact) add_inexact_product();
     add_shared_first_step(step_.key_noise + (rounded_steps(set, weights) > 0 ? step_.rounding : 0));
     if (conditions.largest_table_value) add_lookup_table(*conditions.largest_table_value);
+    if (set.rotates_after_product()) add_monomials();
+    scale_variances(set.declared.noise_factor);
     if (conditions.keyswitch) add_keyswitch(*conditions.keyswitch);
   }
 
@@ -143,6 +147,21 @@ class BootstrapModel {
     tail_excess_ += variance * largest_excess(count);
   }
 
+  /// Multiplies every variance so far by the factor that a plugin declares.
+  void scale_variances(double factor) {
+    for (double* variance : {&predicted_, &variance_, &excess_, &tail_excess_}) *variance *= factor;
+    key_bias_ *= std::sqrt(factor);
+  }
+
+  /// Allows for the degrees of one input, if each step's error is multiplied by X^a - 1. That
+  /// scales a step's variance by 0 to 4, depending on a, and by 2 on average. By Hoeffding's
+  /// inequality, the sum over S steps passes its mean by more than the fraction sqrt(2 L / S) with
+  /// a chance of at most exp(-L). Only w_s steps round, so that is the S to count on.
+  void add_monomials() {
+    const double steps = std::max(1.0, rounded_steps(set_, weights_));
+    tail_excess_ += variance_ * std::min(1.0, std::sqrt(-2 * std::log(kFalseAlarmRate) / steps));
+  }
+
   /// Adds a shift that every output may have.
   void add_shift(double shift) {
     shift_ += shift;
@@ -159,7 +178,7 @@ class BootstrapModel {
     const double shift = tie_shift(weights_, set_.pbs, unit_);
     const double steps = rounded_steps(set_, weights_);
     if (steps > 0) predicted_ += (1 + (steps - 1) / 3) * square(shift);
-    shift_ += std::sqrt(squared_runs) * shift;
+    shift_ += (set_.rotates_after_product() ? 2 : std::sqrt(squared_runs)) * shift;
     // Chosen inputs can line all shifts up. And a classic step of degree N decomposes
     // X^N a - a = -2a, which doubles the grain.
     largest_shift_ += (1 + steps) * tie_shift(weights_, set_.pbs, 2 * unit_);
@@ -169,8 +188,16 @@ class BootstrapModel {
   /// that its limit must be sharp. StepVariances already counts the steps' shifts as independent,
   /// so this adds only one whole shift, and what runs of multi-bit steps add beyond independent
   /// ones.
+  ///
+  /// With the monomial after the product, a step that rounds adds the shift times X^a - 1, which
+  /// later steps rotate. That sum telescopes to the shift times X^r - 1, where r is the whole
+  /// rotation, so it is at most twice one shift. The same holds for the shift of ties.
   void add_truncation(double squared_runs) {
     const double shift = truncation_shift(set_, weights_);
+    if (set_.rotates_after_product()) {
+      predicted_ += (1 + 1.0 / 3) * square(shift);
+      return add_shift(2 * shift);
+    }
     add_shift(shift);
     if (!set_.multi_bit()) return;
     const double steps = rounded_steps(set_, weights_);
@@ -256,7 +283,7 @@ class BootstrapModel {
     variance_ += product;
     add_product_excess(product, 2);
 
-    add_shift(tie_shift(weights_, set_.pbs, grain_after_lookup_table()));
+    add_shift(monomial_gain(set_) * tie_shift(weights_, set_.pbs, grain_after_lookup_table()));
   }
 
   /// Returns the grain of the accumulator's words after a first step on a lookup table.
@@ -278,8 +305,8 @@ class BootstrapModel {
     const size_t products = set_.ggsws_per_step() * set_.ggsw_rows() * set_.polynomial_size;
     const double product_deviation =
         std::sqrt(static_cast<double>(products) * digit_mean_square(set_.pbs) / 12);
-    return std::max(
-        {exact, 0x1p-52 * product_deviation, half_words_are_enough(set_) ? 0x1p-32 : 0});
+    return std::max({exact, unit_of(mantissa_bits(set_) - 1) * product_deviation,
+                     half_words_are_enough(set_) ? 0x1p-32 : 0});
   }
 
   /// Adds the error of a keyswitch that follows the bootstrap. `keyswitch` is its model for
@@ -314,8 +341,10 @@ class BootstrapModel {
                              std::get<Gaussian>(set_.glwe_noise).deviation < unit_;
     const double key_noise = StepVariances::formula(set_, weights_, Product::kExact).key_noise *
                              mean_square_correction(set_.pbs);
-    const double rounding = (1 + weights_.large) * rounding_variance(set_.pbs, set_.torus_bits);
-    return ((rounds_away ? 0 : static_cast<double>(set_.steps() - 1) * key_noise) +
+    const double rounding =
+        monomial_gain(set_) * (1 + weights_.large) * rounding_variance(set_.pbs, set_.torus_bits);
+    return std::min(1.0, set_.declared.noise_factor) *
+           ((rounds_away ? 0 : static_cast<double>(set_.steps() - 1) * key_noise) +
             std::max(0.0, rounded_steps(set_, weights_) - 1) * rounding) /
            kFormulaSlack;
   }
@@ -339,7 +368,7 @@ class BootstrapModel {
 
 NoiseModel keyswitch_noise_model(const KeyMaterial& keys) {
   if (!keys.backend().black_box) return around(keyswitch_moments(keys));
-  return black_box_keyswitch(keys.parameters(), KeyWeights::of(keys.secrets()));
+  return black_box_keyswitch(keys.parameters(), keys.secrets());
 }
 
 NoiseModel modulus_switch_noise_model(const KeyMaterial& keys) {

@@ -95,7 +95,7 @@ double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) 
   const double digits = 12 * digit_mean_square(set.pbs) * unit_squared(mantissa_bits(set));
   const double fitted = fit.factor * digits * std::pow(rows, fit.rows_exponent) *
                         std::pow(set.large_dimension(), fit.dimension_exponent) * size /
-                        KeyWeights::average(set).large;
+                        (static_cast<double>(set.large_dimension()) / 2);
 
   // The fit was made for GGSWs of a few rows. Adding each further row's product rounds twice, and
   // the partial sum has half the result's variance on average. So each further row adds one
@@ -108,39 +108,11 @@ double fft_variance(const Parameters& set, KeyWeights weights, size_t grouping) 
   return (fitted + summing) * weights.large;
 }
 
-/// Returns the variances of a multi-bit FFT step, with the FFT's error taken as 2T times a classic
-/// step's. A keybundle has T times the variance of one GGSW, and forming it rounds at most as often
-/// as the rest of the step, which gives the 2. TFHE-rs's own multi-bit fit is so generous that a
-/// limit from it would hide a biased rounding.
-StepVariances from_classic_fit(const Parameters& set, KeyWeights weights) {
-  StepVariances step = StepVariances::formula(set, weights, Product::kExact);
-  step.product = 2 * static_cast<double>(set.ggsws_per_step()) * fft_variance(set, weights, 1);
-  return step;
-}
-
-/// Returns the variance that one step gains if every key word is rounded to a multiple of 1 / Q,
-/// where Q is the product of `primes` primes. Each of the P products has a rounding of variance
-/// 1 / (12 Q^2). Masks are rounded as well as bodies, so the secret key amplifies that:
-///
-///     P E[digit^2] (1 + w) / (12 Q^2)
-double key_rounding(const Parameters& set, KeyWeights weights, size_t primes) {
-  const double modulus = integer_modulus(primes);
-  const size_t products = set.ggsws_per_step() * set.ggsw_rows() * set.polynomial_size;
-  return static_cast<double>(products) * digit_mean_square(set.pbs) * (1 + weights.large) /
-         (12 * modulus * modulus);
-}
-
 /// Returns the most that rounding the key to two primes may add to one step: that step's share of a
 /// sixteenth of an exact bootstrap's output variance.
 double allowed_key_rounding(const Parameters& set, KeyWeights weights) {
   return StepVariances::formula(set, weights, Product::kExact).total(set, weights) /
          static_cast<double>(16 * set.steps());
-}
-
-/// Returns the variance that an inexact polynomial product adds to the phase in one step.
-double product_variance(const Parameters& set, KeyWeights weights, Product product) {
-  if (product == Product::kInteger) return key_rounding(set, weights, integer_primes(set));
-  return product == Product::kFft ? fft_variance(set, weights, set.grouping_factor) : 0;
 }
 
 /// Returns P, the number of the key's noise samples that enter one coefficient in one step.
@@ -150,7 +122,36 @@ size_t noise_samples(const Parameters& set) {
 
 /// Returns the variance that the key's noise adds in one step, if one sample has `sample_variance`.
 double key_noise_of_step(const Parameters& set, double sample_variance) {
-  return static_cast<double>(noise_samples(set)) * sample_variance * digit_mean_square(set.pbs);
+  return step_gain(set) * static_cast<double>(noise_samples(set)) * sample_variance *
+         digit_mean_square(set.pbs);
+}
+
+/// Returns the variance that ties add to one step if the key is rounded to a declared precision.
+/// They round upward, which shifts each key word by half a unit of the torus. The secret key turns
+/// that into a shift of the key's phases, as truncation_shift() explains, which acts as key noise.
+double key_ties(const Parameters& set, KeyWeights weights) {
+  const int precision = set.declared.precision_bits;
+  if (precision == 0 || precision >= set.torus_bits) return 0;
+  return key_noise_of_step(set, std::pow((1 + weights.large) * unit_of(set.torus_bits) / 2, 2) / 3);
+}
+
+/// Returns the variance that an inexact polynomial product adds to the phase in one step.
+double product_variance(const Parameters& set, KeyWeights weights, Product product) {
+  if (product == Product::kExact) return 0;
+  if (product == Product::kInteger)
+    return step_gain(set) * key_rounding(set, weights, integer_modulus(integer_primes(set)));
+  return step_gain(set) * fft_variance(set, weights, set.grouping_factor) + key_ties(set, weights);
+}
+
+/// Returns the variances of a multi-bit FFT step, with the FFT's error taken as 2T times a classic
+/// step's. A keybundle has T times the variance of one GGSW, and forming it rounds at most as often
+/// as the rest of the step, which gives the 2. TFHE-rs's own multi-bit fit is so generous that a
+/// limit from it would hide a biased rounding.
+StepVariances from_classic_fit(const Parameters& set, KeyWeights weights) {
+  StepVariances step = StepVariances::formula(set, weights, Product::kExact);
+  step.product = 2 * static_cast<double>(set.ggsws_per_step()) * fft_variance(set, weights, 1) +
+                 key_ties(set, weights);
+  return step;
 }
 
 /// Returns the step's variances times `slack`, with the most noise that its key may have drawn.
@@ -163,11 +164,12 @@ StepVariances with_slack(double slack, const Parameters& set, const StepVariance
 
 StepVariances StepVariances::formula(const Parameters& set, KeyWeights weights, Product product) {
   // The rounding's three terms are the mask's, the body's, and the mean square of truncation's
-  // shift.
+  // shift. With the monomial after the product, the steps' shifts cancel, as limits.cpp explains.
+  const double shift = set.rotates_after_product() ? 0 : truncation_shift(set, weights);
   return {.key_noise = key_noise_of_step(set, noise_variance(set.glwe_noise, set.torus_bits)),
-          .rounding = mask_rounding(set, set.pbs, weights) +
-                      rounding_variance(set.pbs, set.torus_bits) +
-                      std::pow(truncation_shift(set, weights), 2) / 3,
+          .rounding = monomial_gain(set) * (mask_rounding(set, set.pbs, weights) +
+                                            rounding_variance(set.pbs, set.torus_bits)) +
+                      shift * shift / 3,
           .product = product_variance(set, weights, product)};
 }
 
@@ -200,6 +202,11 @@ double rare_key_noise(const Parameters& set) {
                                     noise_variance(set.glwe_noise, set.torus_bits));
 }
 
+double key_rounding(const Parameters& set, KeyWeights weights, double modulus) {
+  return static_cast<double>(noise_samples(set)) * digit_mean_square(set.pbs) *
+         (1 + weights.large) / (12 * modulus * modulus);
+}
+
 double integer_modulus(size_t primes) {
   // Each prime is within 0.2% of 2^27.
   return std::pow(0.998 * 0x1p27, primes);
@@ -207,7 +214,8 @@ double integer_modulus(size_t primes) {
 
 size_t integer_primes(const Parameters& set) {
   const KeyWeights weights = KeyWeights::average(set);
-  return key_rounding(set, weights, 2) <= allowed_key_rounding(set, weights) ? 2 : 3;
+  return key_rounding(set, weights, integer_modulus(2)) <= allowed_key_rounding(set, weights) ? 2
+                                                                                              : 3;
 }
 
 double truncation_shift(const Parameters& set, KeyWeights weights) {
@@ -221,7 +229,8 @@ double rounded_steps(const Parameters& set, KeyWeights weights) {
 
 double half_word_variance(const Parameters& set, KeyWeights weights) {
   // The table is rounded once, and then each step's product.
-  return static_cast<double>(set.steps() + 1) * (1 + weights.large) * unit_squared(32) / 12;
+  return step_gain(set) * static_cast<double>(set.steps() + 1) * (1 + weights.large) *
+         unit_squared(32) / 12;
 }
 
 }  // namespace fhegpu::noise

@@ -96,11 +96,31 @@ struct StepVariances {
   [[nodiscard]] double total(const Parameters& set, KeyWeights weights) const;
 };
 
-/// Returns the precision of an FFT's reals. They are doubles, except on the 128-bit torus, where
-/// TFHE-rs's are sums of two doubles.
+/// Returns the precision of an FFT's reals. They are doubles, unless a plugin declares fewer bits.
+/// On the 128-bit torus, TFHE-rs's are sums of two doubles.
 inline int mantissa_bits(const Parameters& set) {
-  return set.torus_bits == kTorus128Bits ? 104 : 53;
+  const int full = set.torus_bits == kTorus128Bits ? 104 : 53;
+  return set.declared.precision_bits == 0 ? full : std::min(full, set.declared.precision_bits);
 }
+
+/// Returns the factor on the variance of a step's error if that error is multiplied by X^a - 1. The
+/// product is the difference of two independent coefficients, so the factor is 2. It is 0 at a = 0
+/// and 4 at a = N, which also average 2.
+inline double monomial_gain(const Parameters& set) { return set.rotates_after_product() ? 2 : 1; }
+
+/// Returns the factor on the errors that come with a step's GGSWs, which are their noise and the
+/// product's error. It is monomial_gain(), times 2 for a ternary small key, each of whose
+/// coefficients takes one GGSW for 1 and one for -1.
+inline double step_gain(const Parameters& set) {
+  return monomial_gain(set) * (set.declared.ternary_small_key ? 2 : 1);
+}
+
+/// Returns the variance that one external product gains if every key word is rounded to a multiple
+/// of 1 / Q, where Q is `modulus`. Each of the P products has a rounding of variance 1 / (12 Q^2).
+/// Masks are rounded as well as bodies, so the secret key amplifies that:
+///
+///     P E[digit^2] (1 + w) / (12 Q^2)
+double key_rounding(const Parameters& set, KeyWeights weights, double modulus);
 
 /// Returns the number of 27-bit primes to whose product Q an integer bootstrap rounds the key. It
 /// is two, unless that adds more than a sixteenth to the output's variance, and then three.

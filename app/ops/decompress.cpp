@@ -14,6 +14,7 @@
 #include "app/checks/phase_check.hpp"
 #include "app/checks/reproducibility.hpp"
 #include "app/checks/stage_checks.hpp"
+#include "app/checks/step_check.hpp"
 #include "app/harness/timing.hpp"
 #include "app/ops/default_cases.hpp"
 #include "app/ops/diagnosis.hpp"

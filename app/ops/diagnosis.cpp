@@ -7,6 +7,7 @@
 #include "app/checks/bounds.hpp"
 #include "app/checks/likely_cause.hpp"
 #include "app/checks/stage_checks.hpp"
+#include "app/checks/step_check.hpp"
 #include "app/ops/operations.hpp"
 #include "app/reference/bootstrap.hpp"
 #include "app/reference/keyswitch.hpp"

@@ -5,6 +5,8 @@
 // Every output's phase must be near 1/8 for true or -1/8 for false. This catches a bootstrap with a
 // wrong sign, and outputs that are too noisy to be the inputs of further gates. The tolerance is
 // set at the false-alarm rate, and a set is skipped if noise could flip a correct gate.
+//
+// `bench` times the kind `nand`: a batch of independent NAND gates, as papers report them.
 
 #include <fmt/format.h>
 
@@ -12,6 +14,7 @@
 #include "app/checks/inputs.hpp"
 #include "app/checks/phase_check.hpp"
 #include "app/checks/reproducibility.hpp"
+#include "app/harness/timing.hpp"
 #include "app/ops/default_cases.hpp"
 #include "app/ops/operations.hpp"
 
@@ -39,6 +42,9 @@ constexpr std::array<BinaryGate, 6> kBinaryGates{
      {"NOR", -1, -1, [](bool a, bool b) { return !(a || b); }},
      {"XNOR", -2, -2, [](bool a, bool b) { return a == b; }}}};
 constexpr const BinaryGate& kAnd = kBinaryGates[0];
+constexpr std::string_view kNandKind = "nand";
+constexpr std::array kKinds{kNandKind};
+constexpr size_t kNand = 3;  ///< NAND's place in kBinaryGates.
 constexpr size_t kMuxRows = 8;
 constexpr size_t kRowsOfTruthTables = 4 * kBinaryGates.size() + kMuxRows;
 
@@ -78,11 +84,17 @@ Bits with_outputs(Bits bits, const backends::Job& job) {
 }
 
 /// The case's own task is the first round's binary gates. check() runs all other gates as stages.
+/// The kind `nand` has no other gates, and its batch counts single gates.
 class GatesCase final : public harness::CaseOf<backends::BootstrapTask> {
  public:
   GatesCase(const harness::CaseId& id, const SharedKeys& keys, Seed seed)
-      : keys_(keys), set_(keys->parameters()), copies_(id.batch), inputs_(seed, id) {
-    const LweList masks = inputs_.uniform_ciphertexts(set_, set_.key_choice, kRowsOfTruthTables);
+      : keys_(keys),
+        set_(keys->parameters()),
+        batch_(id.batch),
+        only_nands_(id.kind == kNandKind),
+        inputs_(seed, id) {
+    const LweList masks = inputs_.uniform_ciphertexts(
+        set_, set_.key_choice, only_nands_ ? 2 * batch_ : kRowsOfTruthTables);
     for (size_t c = 0; c < masks.count(); ++c) {
       Bit& bit = fresh_.emplace_back(Bit{{masks[c].begin(), masks[c].end()}, c % 2 == 1});
       inputs_.encrypt(*keys, set_.key_choice, bit.value ? kEighth : -kEighth, bit.lwe);
@@ -91,8 +103,10 @@ class GatesCase final : public harness::CaseOf<backends::BootstrapTask> {
     specific_task() = bootstrap_of(first_sums_, /*with_keyswitch=*/true);
   }
 
-  [[nodiscard]] harness::Work work(const backends::Job& /*job*/) const override {
-    return {"gates", static_cast<double>(first_sums_.size())};
+  [[nodiscard]] harness::Work work(const backends::Job& job) const override {
+    return {.unit = "gates",
+            .items = static_cast<double>(first_sums_.size()),
+            .demands = harness::bootstrap_demands(set_, first_sums_.size(), job.product())};
   }
 
   void check_reproducibility(const backends::Job& job, harness::Inspection& inspection) final {
@@ -101,6 +115,12 @@ class GatesCase final : public harness::CaseOf<backends::BootstrapTask> {
 
   void check(const backends::Job& job, harness::Inspection& inspection) override {
     const Word tolerance = output_tolerance(job.product());
+    if (only_nands_) {
+      for (const Bit& output : with_outputs(first_sums_, job))
+        check_output(job, output, 1, tolerance);
+      const std::vector<checks::ExpectedPhase> eighths(batch_, {.ciphertext = 0, .phase = kEighth});
+      return inspection.add_checked_bits(checks::checked_bits(eighths, tolerance));
+    }
     Bits bits = fresh_;
     for (size_t round = 1; round <= kGateDepth; ++round) {
       Bits outputs = round == 1
@@ -122,11 +142,14 @@ class GatesCase final : public harness::CaseOf<backends::BootstrapTask> {
     return bit.value == value ? bit : negated(bit);
   }
 
-  /// Returns the bootstraps' inputs for every row of each binary gate's truth table.
+  /// Returns the bootstraps' inputs for every row of each binary gate's truth table, or for the
+  /// batch of NANDs. That starts at a random row, so that a batch of one meets every row.
   Bits binary_sums(const Bits& bits) {
+    const size_t first = only_nands_ ? inputs_.below(4) : 0;
+    const size_t rows = only_nands_ ? batch_ : 4 * kBinaryGates.size() * batch_;
     Bits sums;
-    for (size_t row = 0; row < 4 * kBinaryGates.size() * copies_; ++row) {
-      const BinaryGate& gate = kBinaryGates[row / 4 % kBinaryGates.size()];
+    for (size_t row = first; row < first + rows; ++row) {
+      const BinaryGate& gate = kBinaryGates[only_nands_ ? kNand : row / 4 % kBinaryGates.size()];
       const Bit a = pick(bits, (row & 2) != 0);
       const Bit b = pick(bits, (row & 1) != 0);
       sums.push_back({combined(a, b, gate.factor, gate.eighths), gate.value(a.value, b.value),
@@ -141,7 +164,7 @@ class GatesCase final : public harness::CaseOf<backends::BootstrapTask> {
   Bits multiplexed(const Bits& bits, harness::Inspection& inspection) {
     Bits halves;
     Bits outputs;
-    for (size_t row = 0; row < kMuxRows * copies_; ++row) {
+    for (size_t row = 0; row < kMuxRows * batch_; ++row) {
       const Bit c = pick(bits, (row & 4) != 0);
       const Bit a = pick(bits, (row & 2) != 0);
       const Bit b = pick(bits, (row & 1) != 0);
@@ -185,7 +208,7 @@ class GatesCase final : public harness::CaseOf<backends::BootstrapTask> {
   /// Returns how far an output's phase may be from 1/8 or -1/8. Throws Unsupported if a correct
   /// gate on two such outputs could give the wrong value.
   [[nodiscard]] Word output_tolerance(noise::Product product) const {
-    const size_t count = kGateDepth * kRowsOfTruthTables * copies_;
+    const size_t count = only_nands_ ? batch_ : kGateDepth * kRowsOfTruthTables * batch_;
     // MUX has the noisiest output, from two bootstraps.
     const double output = checks::output_noise(*keys_, set_.key_choice, product).limit +
                           checks::output_noise(*keys_, KeyChoice::kLarge, product).limit;
@@ -211,28 +234,35 @@ class GatesCase final : public harness::CaseOf<backends::BootstrapTask> {
 
   SharedKeys keys_;
   const Parameters& set_;
-  size_t copies_;  ///< The copies of the truth tables in each round.
+  size_t batch_;  ///< The copies of the truth tables in each round, or the number of NANDs.
+  bool only_nands_;
   checks::Inputs inputs_;
   size_t picked_ = 0;
   Bits fresh_;
   Bits first_sums_;
 };
 
-/// Lists no cases for `bench`: a gate takes as long as `ks-pbs`, so there is nothing more to time.
+/// Lists the truth tables for `verify`, and the NANDs for `bench` or if `--kind` names them.
 std::vector<harness::CaseId> cases(const harness::Selection& selection, const Parameters* set) {
   if (!set->boolean) return {};
-  return batch_cases(
-      {"gates"}, selection, *set,
-      {.verify_on_gpu = {1}, .bench_on_gpu = {}, .verify_on_host = {1}, .bench_on_host = {}});
+  harness::CaseId id{"gates"};
+  if (selection.purpose == harness::Purpose::kBench ||
+      std::ranges::count(selection.kinds, kNandKind) > 0)
+    id.kind = kNandKind;
+  return batch_cases(id, selection, *set,
+                     {.verify_on_gpu = {1},
+                      .bench_on_gpu = {1, 4096},
+                      .verify_on_host = {1},
+                      .bench_on_host = {1, 16}});
 }
 
 }  // namespace
 
 constexpr harness::Operation kGates{.name = "gates",
                                     .uses = harness::Uses::kBootstrap,
+                                    .kinds = kKinds,
                                     .cases = cases,
                                     .make = make_case<GatesCase>,
-                                    .only_verified = true,
-                                    .needs = "gates needs a boolean set, and verify"};
+                                    .needs = "gates needs a boolean set"};
 
 }  // namespace fhegpu::ops

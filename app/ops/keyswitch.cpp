@@ -55,8 +55,8 @@ class KeyswitchCase final : public harness::CaseOf<backends::KeyswitchTask> {
     checks::check_unnamed_rows(job, task.output_indices, task.output_words());
   }
 
-  [[nodiscard]] std::string likely_cause(const backends::Job& job,
-                                         const backends::Task* previous) const override {
+  [[nodiscard]] std::string likely_cause(const backends::Job& job, const backends::Task* previous,
+                                         harness::Inspection& /*inspection*/) const override {
     return checks::likely_cause(specific_task(), job, previous);
   }
 

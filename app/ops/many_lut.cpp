@@ -115,7 +115,7 @@ class ManyLutNoise final : public ManyLutCase {
     const checks::BootstrapErrors errors(*task.keys, {job.product()},
                                          phases_of(task.functions - 1, all),
                                          checks::read_phases(job, task.keys->secrets().large));
-    checks::check_noise(errors.random_tables, inspection);
+    checks::check_noise(errors.to_study(), inspection);
   }
 };
 

@@ -91,7 +91,7 @@ class BootstrapNoise final : public NoiseCase<backends::BootstrapTask> {
   void check(const backends::Job& job, harness::Inspection& inspection) override {
     if (keys_.backend().black_box)
       checks::require_decryptable(keys_, /*with_keyswitch=*/false, count());
-    study(errors_of(specific_task(), job).random_tables, inspection);
+    study(errors_of(specific_task(), job).to_study(), inspection);
     check_lookup_tables(inspection);
   }
 

@@ -15,6 +15,7 @@
 #include "app/checks/phase_check.hpp"
 #include "app/checks/reproducibility.hpp"
 #include "app/checks/stage_checks.hpp"
+#include "app/checks/step_check.hpp"
 #include "app/checks/stress.hpp"
 #include "app/harness/timing.hpp"
 #include "app/ops/default_cases.hpp"
@@ -88,15 +89,16 @@ class BootstrapCase final : public harness::CaseOf<backends::BootstrapTask> {
                           .step = inputs_.below(set_.steps()),
                           .batch = task.count(),
                           .product = job.product(),
-                          .compared = std::max<size_t>(3, kComparedGgswWords / set_.ggsw_words())},
+                          .compared = std::max<size_t>(3, kComparedGgswWords / set_.ggsw_words()),
+                          .reports_precision = true},
                          inputs_, inspection);
     }
     if (!compared && !phases_checked) throw Unsupported(checks::kTooNoisyToCheck);
   }
 
-  [[nodiscard]] std::string likely_cause(const backends::Job& job,
-                                         const backends::Task* previous) const override {
-    return checks::likely_cause(specific_task(), job, previous);
+  [[nodiscard]] std::string likely_cause(const backends::Job& job, const backends::Task* previous,
+                                         harness::Inspection& inspection) const override {
+    return checks::likely_cause(specific_task(), job, previous, inspection);
   }
 
   void find_first_wrong_stage(const backends::Job& job, harness::Inspection& inspection) override {

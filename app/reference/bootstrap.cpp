@@ -65,10 +65,19 @@ void add_external_product(const PolynomialRing& ring, const Parameters& set, con
 /// its message as it is if the GGSW encrypts 0. With x for the external product:
 ///
 ///     accumulator += ggsw x (accumulator * X^degree - accumulator)
+///
+/// An implementation may declare that it multiplies by the monomial afterwards:
+///
+///     accumulator += (ggsw x accumulator) * (X^degree - 1)
 template <class AnyWord>
 void classic_step(const PolynomialRing& ring, const Parameters& set, const Spectra& ggsw,
                   Degree degree, std::span<AnyWord> accumulator) {
   std::vector<AnyWord> change(accumulator.size());
+  if (set.rotates_after_product()) {
+    add_external_product<AnyWord>(ring, set, ggsw, accumulator, change);
+    std::ranges::transform(accumulator, change, accumulator.begin(), std::minus{});
+    return add_rotated<AnyWord>(accumulator, change, set.polynomial_size, degree);
+  }
   std::ranges::transform(accumulator, change.begin(), std::negate{});
   add_rotated<AnyWord>(change, accumulator, set.polynomial_size, degree);
   add_external_product<AnyWord>(ring, set, ggsw, change, accumulator);

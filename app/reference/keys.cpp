@@ -11,8 +11,21 @@ SecretKeys draw_secrets(const Parameters& set, Seed seed) {
   RandomStream stream(seed);
   SecretKeys secrets{std::vector<Word>(set.large_dimension()),
                      std::vector<Word>(set.lwe_dimension)};
-  for (Word& bit : secrets.large) bit = stream.bits(1);
-  for (Word& bit : secrets.small) bit = stream.bits(1);
+  // 32 bits make a remainder's bias too small to matter.
+  const auto below = [&](Word bound) { return Word{stream.bits(32)} % bound; };
+  const auto draw = [&](std::vector<Word>& key, bool is_ternary) {
+    for (Word& value : key) value = is_ternary ? below(3) - 1 : stream.bits(1);
+  };
+  draw(secrets.large, set.declared.ternary_large_key);
+  const size_t block = set.declared.small_key_block;
+  if (block == 1) {
+    draw(secrets.small, set.declared.ternary_small_key);
+    return secrets;
+  }
+  // A block has its 1 at any of its places, or none, with equal chances.
+  for (size_t first = 0; first < set.lwe_dimension; first += block) {
+    if (const size_t place = below(block + 1); place < block) secrets.small[first + place] = 1;
+  }
   return secrets;
 }
 

@@ -8,9 +8,9 @@ namespace fhegpu::reference {
 namespace {
 
 /// Returns the Word that stands for 1 in the integers in which an implementation holds a small
-/// ciphertext. Those have 32 bits if its modulus fits, and otherwise 64.
+/// ciphertext.
 std::int64_t unit_of_words(const Parameters& set) {
-  return set.small_modulus_bits() <= 32 ? std::int64_t{1} << 32 : 1;
+  return std::int64_t{1} << (kWordBits - set.small_word_bits());
 }
 
 /// Returns what rounding to a degree adds to a word, as a signed number.
@@ -51,8 +51,8 @@ Word body_correction(const Parameters& set, std::span<const Word> mask) {
   return set.modulus_switch == ModulusSwitch::kCompensated ? compensation(set, mask) : 0;
 }
 
-Degree degree_of(const Parameters& set, Word word) {
-  if (set.modulus_switch != ModulusSwitch::kTruncated) return switch_word(set, word);
+Degree degree_of(const Parameters& set, Word word, bool truncates) {
+  if (!truncates) return switch_word(set, word);
   return static_cast<Degree>(word >> (kWordBits - set.degree_bits()));
 }
 
@@ -98,14 +98,18 @@ DegreeList switch_modulus(const Parameters& set, const LweList& inputs) {
   const size_t terms = set.ggsws_per_step();
   const size_t steps = (inputs.width() - 1) / set.grouping_factor;
   DegreeList degrees(inputs.count(), steps * terms + 1);
+  const bool truncates_mask = set.modulus_switch == ModulusSwitch::kTruncated;
+  const bool truncates_body = truncates_mask || set.modulus_switch == ModulusSwitch::kBodyTruncated;
 #pragma omp parallel for
   for (size_t c = 0; c < inputs.count(); ++c) {
     const auto mask = inputs[c].first(inputs.width() - 1);
     for (size_t i = 0; i < steps * terms; ++i) {
       const auto group = mask.subspan(i / terms * set.grouping_factor, set.grouping_factor);
-      degrees[c][i] = degree_of(set, set.multi_bit() ? selected_sum(group, i % terms) : group[0]);
+      degrees[c][i] = degree_of(set, set.multi_bit() ? selected_sum(group, i % terms) : group[0],
+                                truncates_mask);
     }
-    degrees[c].back() = degree_of(set, inputs[c].back() + body_correction(set, mask));
+    degrees[c].back() =
+        degree_of(set, inputs[c].back() + body_correction(set, mask), truncates_body);
   }
   return degrees;
 }

@@ -72,6 +72,8 @@ Json json_of(const harness::RunContext& context) {
   if (!context.label.empty()) json["label"] = context.label;
   if (!context.plugin_version.empty()) json["plugin_version"] = context.plugin_version;
   if (!context.plugin_digest.empty()) json["plugin_sha256"] = context.plugin_digest;
+  if (!context.declarations.empty()) json["declarations"] = context.declarations;
+  if (context.conventions) json["conventions"] = *context.conventions;
   if (!context.keys_digest.empty()) json["keys_sha256"] = context.keys_digest;
   if (!context.sweep_digest.empty()) json["sweep_sha256"] = context.sweep_digest;
   if (!context.shard.empty()) json["shard"] = context.shard;

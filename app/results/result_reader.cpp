@@ -139,6 +139,12 @@ harness::RunContext read_context(const io::Field& object) {
   read(object, "label", context.label);
   read(object, "plugin_version", context.plugin_version);
   read(object, "plugin_sha256", context.plugin_digest);
+  if (const auto declarations = object.find("declarations")) {
+    if (!declarations->is_object()) declarations->expected("an object");
+    for (const io::Field& member : declarations->children())
+      context.declarations[member.key()] = member.number();
+  }
+  if (object.find("conventions")) read(object, "conventions", context.conventions.emplace());
   read(object, "keys_sha256", context.keys_digest);
   read(object, "sweep_sha256", context.sweep_digest);
   read(object, "shard", context.shard);

@@ -31,7 +31,7 @@
 extern "C" {
 #endif
 
-#define FHEGPU_PLUGIN_VERSION 5
+#define FHEGPU_PLUGIN_VERSION 6
 
 typedef enum fhegpu_code {
   FHEGPU_OK = 0,
@@ -91,8 +91,15 @@ typedef enum fhegpu_switch_rule {
   FHEGPU_SWITCH_CENTERED = 2,
   FHEGPU_SWITCH_TRUNCATED = 3,
   /* Rounded, after adding half of the mask's roundings to the body. */
-  FHEGPU_SWITCH_COMPENSATED = 4
+  FHEGPU_SWITCH_COMPENSATED = 4,
+  FHEGPU_SWITCH_BODY_TRUNCATED = 5 /* The mask is rounded, and the body is rounded down. */
 } fhegpu_switch_rule;
+
+/* The values of a secret key's coefficients. */
+typedef enum fhegpu_secret {
+  FHEGPU_SECRET_BINARY = 0,
+  FHEGPU_SECRET_TERNARY = 1 /* -1, 0 and 1, equally likely. */
+} fhegpu_secret;
 
 /* TFHE-rs's drift technique. */
 typedef struct fhegpu_drift {
@@ -135,7 +142,7 @@ typedef struct fhegpu_parameters {
   fhegpu_packing packing;
 } fhegpu_parameters;
 
-/* For a plugin that makes its own evaluation keys. */
+/* For a plugin that makes its own evaluation keys. A ternary key has the byte 255 for -1. */
 typedef struct fhegpu_secret_keys {
   const uint8_t* small_key; /* n bits, one in each byte. */
   const uint8_t* large_key; /* k * N bits: the k polynomials of the GLWE key. */
@@ -234,7 +241,7 @@ typedef struct fhegpu_plugin {
   fhegpu_status (*keybundle)(void* state, const fhegpu_batch* batch);
   /* Small LWEs to GLWEs: a bootstrap without the extraction. */
   fhegpu_status (*blind_rotate)(void* state, const fhegpu_batch* batch);
-  /* Small LWEs to large ones. A table is any GLWE; its mask need not be zero. */
+  /* Small LWEs to large ones. A table is any GLWE, unless the plugin sets `plain_tables`. */
   fhegpu_status (*bootstrap)(void* state, const fhegpu_batch* batch);
   fhegpu_status (*rand)(void* state, const fhegpu_rand* request);
   fhegpu_status (*bit_reverse)(void* state, const fhegpu_bit_reversal* request);
@@ -303,6 +310,34 @@ typedef struct fhegpu_plugin {
   /* How many states may be in use at once, if that is more than two. `bench --streams` takes a
    * state, with keys of its own, for each stream. */
   uint32_t most_states;
+
+  /* Since version 6. These describe an implementation as it is, and the checks derive their inputs
+   * and tolerances from them. Results record each one that is not zero. The first five do not apply
+   * to a squash. */
+  /* If 1, the mask of every table is zero, so only its last polynomial needs to be read. */
+  uint32_t plain_tables;
+  /* If 1, every table is plain, and all coefficients of its body are equal, as a gate's are. */
+  uint32_t constant_tables;
+  /* If 1, a classic step is acc + (X^a - 1) (GGSW x acc), and not acc + GGSW x ((X^a - 1) acc). */
+  uint32_t monomial_after_product;
+  /* The significant bits of the bootstrap key or of the arithmetic, if fewer than a double's 53. */
+  uint32_t precision_bits;
+  /* The variance of a bootstrap's outputs over the model's. For a black box, it covers the
+   * keyswitch too. Zero means 1. */
+  double noise_factor;
+  /* The bits, from 8 to 32, of the integers that hold a small LWE, if they are narrower than the
+   * torus. The modulus of small LWEs and of the keyswitch key is then at most that wide. Arrays
+   * keep their word size, and have each value in the top bits. */
+  uint32_t small_lwe_bits;
+  /* These three are for a black box, and choose the keys that `generate_keys` is given. */
+  fhegpu_secret small_secret;
+  fhegpu_secret large_secret;
+  /* If above 1, the small key is block-binary: each block of this many bits has at most one 1. */
+  uint32_t small_secret_block;
+
+  /* Returns FHEGPU_UNSUPPORTED, with the reason, for a set that the plugin does not handle. It is
+   * asked before any key of the set is made, and must work without a state or a GPU. */
+  fhegpu_status (*accepts)(const fhegpu_parameters* parameters);
 } fhegpu_plugin;
 
 /* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The

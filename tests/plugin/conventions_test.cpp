@@ -2,43 +2,13 @@
 // judged as black boxes. It runs the executable on libconventional.so, whose habits choose among
 // those.
 
-#include <fmt/format.h>
-
-#include "app/harness/case_id.hpp"
-#include "tests/plugin/conventional/arithmetic.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/command.hpp"
-#include "tests/support/sets.hpp"
+#include "tests/plugin/conventional/running.hpp"
 
 namespace fhegpu {
-namespace {
-
-test::Outcome run(const std::string& habits, const std::string& arguments) {
-  return test::fhegpu(fmt::format("{} --backend {}", arguments,
-                                  harness::shell_word(test::built("libconventional.so"))),
-                      fmt::format("{}='{}'", test::conventional::kHabitsVariable, habits));
-}
-
-test::Outcome run_on(const std::string& set, const std::string& habits,
-                     const std::string& arguments) {
-  return run(habits, fmt::format("{} --params {} --only {} --json -", arguments,
-                                 test::kConventionSets, set));
-}
-
-void check_all_pass(const test::Outcome& outcome) {
-  INFO(outcome.err);
-  REQUIRE(outcome.exit_code == 0);
-  const nlohmann::json results = outcome.json();
-  for (const auto& result : results["cases"]) CHECK(result["status"] == "pass");
-}
-
-nlohmann::json first_diff(const test::Outcome& outcome) {
-  INFO(outcome.err);
-  REQUIRE(outcome.exit_code == 1);
-  return outcome.json()["cases"][0]["diff"];
-}
-
-}  // namespace
+using test::conventional::check_all_pass;
+using test::conventional::first_diff;
+using test::conventional::run;
+using test::conventional::run_on;
 
 TEST_CASE("a plugin passes under each convention that it declares", "[plugin]") {
   const std::string habits =
@@ -103,7 +73,7 @@ TEST_CASE("a black box fails on wrong results and on twice the noise", "[plugin]
   const auto [habit, arguments, stage] = GENERATE(table<std::string, std::string, std::string>({
       {"keyswitch-flips-a-bit", "verify --op keyswitch", "output phase"},
       {"skips-the-last-steps", "verify --op pbs --batch 9", "output phase"},
-      {"doubled-variance", "noise --op pbs --batch 4000", "output noise"},
+      {"variance=2", "noise --op pbs --batch 4000", "output noise"},
   }));
   CAPTURE(habit);
   CHECK(first_diff(run_on("gates-small", habit + " black-box", arguments))["stage"] == stage);

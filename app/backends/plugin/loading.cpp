@@ -5,6 +5,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstring>
 #include <filesystem>
@@ -24,8 +25,26 @@ namespace {
 /// The size of fhegpu_plugin in each version of the interface, from 1 on.
 constexpr std::array<size_t, FHEGPU_PLUGIN_VERSION> kPluginBytes{
     offsetof(fhegpu_plugin, general_indices), offsetof(fhegpu_plugin, torus),
-    offsetof(fhegpu_plugin, version_string), offsetof(fhegpu_plugin, reproducible),
-    sizeof(fhegpu_plugin)};
+    offsetof(fhegpu_plugin, version_string),  offsetof(fhegpu_plugin, reproducible),
+    offsetof(fhegpu_plugin, plain_tables),    sizeof(fhegpu_plugin)};
+
+/// Returns what is wrong with the plugin's declarations, or null if nothing is.
+const char* fault_in_declarations(const fhegpu_plugin& plugin) {
+  const bool black_box = plugin.generate_keys != nullptr;
+  if (plugin.precision_bits > kWordBits) return "its precision_bits is above 64";
+  if (plugin.precision_bits != 0 && plugin.product == FHEGPU_EXACT_PRODUCT && !black_box)
+    return "it declares precision_bits, so its product must be FHEGPU_FFT_PRODUCT";
+  if (!std::isfinite(plugin.noise_factor) || plugin.noise_factor < 0)
+    return "its noise_factor is negative or not finite";
+  if (plugin.small_lwe_bits != 0 && (plugin.small_lwe_bits < 8 || plugin.small_lwe_bits > 32))
+    return "its small_lwe_bits is not from 8 to 32";
+  const bool has_blocks = plugin.small_secret_block > 1;
+  const bool is_ternary = plugin.small_secret == FHEGPU_SECRET_TERNARY;
+  if (has_blocks && is_ternary) return "its small_secret_block is for a binary small_secret";
+  if ((has_blocks || is_ternary || plugin.large_secret == FHEGPU_SECRET_TERNARY) && !black_box)
+    return "its secret keys are ternary or block-binary, so it must set generate_keys";
+  return nullptr;
+}
 
 }  // namespace
 
@@ -67,22 +86,37 @@ fhegpu_plugin load(const std::string& path) {
   require_at_most("torus", plugin.torus, FHEGPU_TORUS_32_AND_64);
   require_at_most("bootstrap_digits", plugin.bootstrap_digits, FHEGPU_DIGITS_UNSIGNED);
   require_at_most("keyswitch_digits", plugin.keyswitch_digits, FHEGPU_DIGITS_UNSIGNED);
-  require_at_most("modulus_switch_rule", plugin.modulus_switch_rule, FHEGPU_SWITCH_COMPENSATED);
+  require_at_most("modulus_switch_rule", plugin.modulus_switch_rule, FHEGPU_SWITCH_BODY_TRUNCATED);
   require_at_most("row_per_digit", plugin.row_per_digit, 1);
   require_at_most("packing_keeps_ties", plugin.packing_keeps_ties, 1);
   require_at_most("reproducible", plugin.reproducible, 1);
+  require_at_most("plain_tables", plugin.plain_tables, 1);
+  require_at_most("constant_tables", plugin.constant_tables, 1);
+  require_at_most("monomial_after_product", plugin.monomial_after_product, 1);
+  require_at_most("small_secret", plugin.small_secret, FHEGPU_SECRET_TERNARY);
+  require_at_most("large_secret", plugin.large_secret, FHEGPU_SECRET_TERNARY);
+  if (const char* const fault = fault_in_declarations(plugin)) throw refusal(fault);
   return plugin;
 }
 
 Conventions conventions_of(const fhegpu_plugin& plugin) {
   // The enumerators of fhegpu/plugin.h have the order of the executable's, so casts convert them.
   static_assert(static_cast<Digits>(FHEGPU_DIGITS_UNSIGNED) == Digits::kUnsigned);
-  static_assert(static_cast<ModulusSwitch>(FHEGPU_SWITCH_COMPENSATED - FHEGPU_SWITCH_ROUNDED) ==
-                ModulusSwitch::kCompensated);
+  static_assert(static_cast<ModulusSwitch>(FHEGPU_SWITCH_BODY_TRUNCATED - FHEGPU_SWITCH_ROUNDED) ==
+                ModulusSwitch::kBodyTruncated);
   Conventions conventions{.bootstrap_digits = static_cast<Digits>(plugin.bootstrap_digits),
                           .keyswitch_digits = static_cast<Digits>(plugin.keyswitch_digits),
                           .row_per_digit = plugin.row_per_digit != 0,
                           .packing_keeps_ties = plugin.packing_keeps_ties != 0};
+  conventions.declared = {.plain_tables = plugin.plain_tables != 0 || plugin.constant_tables != 0,
+                          .constant_tables = plugin.constant_tables != 0,
+                          .monomial_after_product = plugin.monomial_after_product != 0,
+                          .precision_bits = static_cast<int>(plugin.precision_bits),
+                          .noise_factor = plugin.noise_factor == 0 ? 1 : plugin.noise_factor,
+                          .small_lwe_bits = static_cast<int>(plugin.small_lwe_bits),
+                          .ternary_small_key = plugin.small_secret == FHEGPU_SECRET_TERNARY,
+                          .ternary_large_key = plugin.large_secret == FHEGPU_SECRET_TERNARY,
+                          .small_key_block = std::max(1U, plugin.small_secret_block)};
   if (plugin.modulus_switch_rule != FHEGPU_SWITCH_AS_IN_SET) {
     conventions.modulus_switch =
         static_cast<ModulusSwitch>(plugin.modulus_switch_rule - FHEGPU_SWITCH_ROUNDED);
@@ -97,6 +131,18 @@ void check(fhegpu_status status, std::string_view function) {
   if (status.message != nullptr) text += fmt::format(": {}", status.message);
   if (declined) throw Unsupported(text);
   throw BackendError(text);
+}
+
+std::string why_declined(const fhegpu_plugin& plugin, const Parameters& set) {
+  if (plugin.accepts == nullptr) return {};
+  const fhegpu_parameters parameters = parameters_of(set);
+  const fhegpu_status status = plugin.accepts(&parameters);
+  if (status.code == FHEGPU_UNSUPPORTED) {
+    return "the plugin declined the set" +
+           (status.message != nullptr ? fmt::format(": {}", status.message) : "");
+  }
+  check(status, "accepts");
+  return {};
 }
 
 fhegpu_parameters parameters_of(const Parameters& set) {
@@ -176,6 +222,7 @@ double State::use(const KeyToLoad& key, const SharedKeys& keys, const Device& de
   LoadedKey& loaded = loaded_keys_[key.load_name];
   const KeyToLoad::Load load = plugin_.*key.load;
   if (loaded.source == key.source || load == nullptr) return loaded.load_ms;
+  require_accepted(keys->parameters());
   const std::vector<Word> words = key.words();
   loaded = {.source = nullptr, .parameters = key.parameters};
   loaded.load_ms = milliseconds_of([&] {
@@ -187,9 +234,16 @@ double State::use(const KeyToLoad& key, const SharedKeys& keys, const Device& de
   return loaded.load_ms;
 }
 
+/// The sets of a run have been asked about already, but a check may derive another from them.
+void State::require_accepted(const Parameters& set) const {
+  if (const std::string cause = why_declined(plugin_, set); !cause.empty())
+    throw Unsupported(cause);
+}
+
 double State::generate(const SharedKeys& source, const Device& device) {
   LoadedKey& key = generated_keys_;
   if (key.source == source) return key.load_ms;
+  require_accepted(source->parameters());
   const auto& [large, small] = source->secrets();
   const std::vector<std::uint8_t> small_bits(small.begin(), small.end());
   const std::vector<std::uint8_t> large_bits(large.begin(), large.end());

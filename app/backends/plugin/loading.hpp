@@ -24,6 +24,10 @@ void check(fhegpu_status status, std::string_view function);
 /// Returns the conventions that the plugin declares, such as how it rounds digits.
 Conventions conventions_of(const fhegpu_plugin& plugin);
 
+/// Asks the plugin's `accepts` about the set. Returns the reason if it declines, and otherwise an
+/// empty string. Throws BackendError if the call fails.
+std::string why_declined(const fhegpu_plugin& plugin, const Parameters& set);
+
 /// Returns the set as plugins take it. `drift` and `packing` are left empty, for the keys that need
 /// them to fill in.
 fhegpu_parameters parameters_of(const Parameters& set);
@@ -71,6 +75,7 @@ class State {
     double load_ms = 0;
   };
 
+  void require_accepted(const Parameters& set) const;
   double generate(const SharedKeys& source, const Device& device);
 
   const fhegpu_plugin& plugin_;

@@ -30,9 +30,16 @@ void point_to(const Operand& operand, JobArrays& arrays, Wide*& wide, Narrow*& n
 class PluginBackend final : public Backend {
  public:
   PluginBackend(const fhegpu_plugin& plugin, std::string digest, std::optional<GpuDescription> gpu)
-      : plugin_(plugin), digest_(std::move(digest)), gpu_(std::move(gpu)) {
-    void* const stream = open_stream();
-    if (gpu_) gpu_device_ = make_cuda_device(*gpu_, stream);
+      : plugin_(plugin), digest_(std::move(digest)), gpu_(std::move(gpu)) {}
+
+  /// Returns a backend that has opened its first state, and so can run tasks.
+  static std::unique_ptr<Backend> opened(const fhegpu_plugin& plugin, std::string digest,
+                                         const std::optional<GpuDescription>& gpu) {
+    if (gpu) use_gpu(*gpu);
+    auto backend = std::make_unique<PluginBackend>(plugin, std::move(digest), gpu);
+    void* const stream = backend->open_stream();
+    if (gpu) backend->gpu_device_ = make_cuda_device(*gpu, stream);
+    return backend;
   }
 
   [[nodiscard]] std::string name() const override { return plugin_.name; }
@@ -65,11 +72,16 @@ class PluginBackend final : public Backend {
     const bool black_box = plugin_.generate_keys != nullptr;
     return {.black_box = black_box,
             .has_many_lut = plugin_.many_lut != nullptr && !black_box,
-            .has_rand = plugin_.rand != nullptr};
+            .has_rand = plugin_.rand != nullptr,
+            .has_blind_rotate = plugin_.blind_rotate != nullptr};
   }
 
   [[nodiscard]] bool takes_torus(int bits) const override {
     return plugin_.torus != (bits == kWordBits ? FHEGPU_TORUS_32 : FHEGPU_TORUS_64);
+  }
+
+  [[nodiscard]] std::string why_declined(const Parameters& set) const override {
+    return plugin::why_declined(plugin_, set);
   }
 
   [[nodiscard]] bool takes_general_indices() const override { return plugin_.general_indices != 0; }
@@ -78,8 +90,7 @@ class PluginBackend final : public Backend {
 
  private:
   [[nodiscard]] std::unique_ptr<Backend> open_sibling() const override {
-    if (gpu_) use_gpu(*gpu_);
-    return std::make_unique<PluginBackend>(plugin_, digest_, gpu_);
+    return opened(plugin_, digest_, gpu_);
   }
 
   void* open_stream() override {
@@ -104,6 +115,14 @@ class PluginBackend final : public Backend {
   std::deque<plugin::State> states_;  ///< One for each stream.
   std::unique_ptr<Device> gpu_device_;
 };
+
+/// Loads a plugin, and throws InputError if `--device` names a GPU that it would not use.
+fhegpu_plugin load_for(const std::string& path, std::optional<int> device) {
+  const fhegpu_plugin loaded = plugin::load(path);
+  if (device && loaded.memory != FHEGPU_CUDA_MEMORY)
+    throw InputError(fmt::format("--device names a GPU, but {} works in host memory", path));
+  return loaded;
+}
 
 }  // namespace
 
@@ -131,14 +150,16 @@ fhegpu_batch PluginCall::request_for(const Batch& batch) const {
 }
 
 std::unique_ptr<Backend> make_plugin_backend(const std::string& path, std::optional<int> device) {
-  const fhegpu_plugin loaded = plugin::load(path);
+  const fhegpu_plugin loaded = load_for(path, device);
   std::optional<GpuDescription> gpu;
-  if (loaded.memory == FHEGPU_CUDA_MEMORY) {
-    gpu = usable_gpu(device.value_or(0));
-    use_gpu(*gpu);
-  } else if (device) {
-    throw InputError(fmt::format("--device names a GPU, but {} works in host memory", path));
-  }
+  if (loaded.memory == FHEGPU_CUDA_MEMORY) gpu = usable_gpu(device.value_or(0));
+  return PluginBackend::opened(loaded, sha256_of(path), gpu);
+}
+
+std::unique_ptr<Backend> describe_plugin(const std::string& path, std::optional<int> device) {
+  const fhegpu_plugin loaded = load_for(path, device);
+  std::optional<GpuDescription> gpu;
+  if (loaded.memory == FHEGPU_CUDA_MEMORY) gpu = GpuDescription();
   return std::make_unique<PluginBackend>(loaded, sha256_of(path), gpu);
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <numbers>
 #include <random>
 #include <string>
 
@@ -92,14 +91,14 @@ void add_external_product(const fhegpu_parameters& set, const Word* ggsw, const 
   for (Word& word : sum) word = (word + unit / 2) & -unit;
 }
 
-/// Draws uniform masks and Gaussian noise on the set's torus.
+/// Draws uniform masks and Gaussian noise under a modulus of `modulus_bits` bits.
 class Sampler {
  public:
-  Sampler(const fhegpu_parameters& set, Word seed, double deviation)
-      : shift_(64 - set.torus_bits),
+  Sampler(std::uint32_t modulus_bits, Word seed, double deviation)
+      : shift_(64 - modulus_bits),
         engine_(seed),
-        noise_(0, std::ldexp(deviation, static_cast<int>(set.torus_bits)) *
-                      (has("doubled-variance") ? std::numbers::sqrt2 : 1)) {}
+        noise_(0, std::ldexp(deviation, static_cast<int>(modulus_bits)) *
+                      std::sqrt(std::max(1.0, value_of("variance")))) {}
 
   Word mask() { return engine_() << shift_; }
   Word noise() { return static_cast<Word>(std::llround(noise_(engine_))) << shift_; }
@@ -110,6 +109,13 @@ class Sampler {
   std::normal_distribution<double> noise_;
 };
 
+/// Returns a secret key's coefficient, which may be -1, as a word.
+Word coefficient(std::uint8_t byte) { return byte == 255 ? ~Word{0} : byte; }
+
+/// Returns the number of GGSWs for one coefficient of the small key. A ternary one has a GGSW that
+/// says whether it is 1, and another that says whether it is -1.
+size_t ggsws_per_coefficient() { return has("ternary-small") ? 2 : 1; }
+
 }  // namespace
 
 bool has(std::string_view habit) {
@@ -117,6 +123,13 @@ bool has(std::string_view habit) {
   return habits != nullptr &&
          (' ' + std::string(habits) + ' ').find(' ' + std::string(habit) + ' ') !=
              std::string::npos;
+}
+
+double value_of(std::string_view name) {
+  const char* const habits = std::getenv(kHabitsVariable);
+  const std::string text = ' ' + std::string(habits == nullptr ? "" : habits);
+  const size_t place = text.find(' ' + std::string(name) + '=');
+  return place == std::string::npos ? 0 : std::stod(text.substr(place + name.size() + 2));
 }
 
 fhegpu_digits digits_of(std::string_view operation) {
@@ -127,6 +140,7 @@ fhegpu_digits digits_of(std::string_view operation) {
 
 fhegpu_switch_rule switch_rule() {
   if (has("switch-truncated")) return FHEGPU_SWITCH_TRUNCATED;
+  if (has("switch-body-truncated")) return FHEGPU_SWITCH_BODY_TRUNCATED;
   return has("switch-compensated") ? FHEGPU_SWITCH_COMPENSATED : FHEGPU_SWITCH_ROUNDED;
 }
 
@@ -134,11 +148,14 @@ Words keyswitch(const fhegpu_parameters& set, const Words& key, const Words& inp
   const Decomposer digit_of = keyswitch_digits(set);
   const size_t rows = rows_per_digit(set);
   const bool random_indices = has("row-per-digit");
+  const bool reversed = has("keyswitch-levels-reversed");
   Words output(set.lwe_dimension + 1);
   const Word unit = Word{1} << (64 - set.small_modulus_bits);
   output.back() = (input.back() + unit / 2) & -unit;
   for (size_t i = 0; i < (input.size() - 1) * set.keyswitch_levels; ++i) {
-    const std::int64_t digit = digit_of(input[i / set.keyswitch_levels], i % set.keyswitch_levels);
+    const size_t level = i % set.keyswitch_levels;
+    const std::int64_t digit = digit_of(input[i / set.keyswitch_levels],
+                                        reversed ? set.keyswitch_levels - 1 - level : level);
     if (digit == 0) continue;
     const std::int64_t magnitude = random_indices ? std::abs(digit) : 1;
     const Word* const row = &key.at((i * rows + magnitude - 1) * output.size());
@@ -148,10 +165,30 @@ Words keyswitch(const fhegpu_parameters& set, const Words& key, const Words& inp
   return output;
 }
 
+void convert_bootstrap_key(const fhegpu_parameters& set, Words& key) {
+  if (const auto bits = static_cast<int>(value_of("key-bits")); bits > 0) {
+    const Word unit = Word{1} << (64 - bits);
+    for (Word& word : key) word = (word + unit / 2) & -unit;
+  }
+  if (!has("rows-as-in-tfhe")) return;
+  // The original TFHE library's order is [row][level, most significant first]. This moves the row
+  // that such a library would read to where add_external_product() looks for it.
+  const size_t polynomials = set.glwe_dimension + 1;
+  const size_t rows = polynomials * set.pbs_levels;
+  const size_t width = polynomials * set.polynomial_size;
+  const Words given = key;
+  for (size_t row = 0; row < key.size() / width; ++row) {
+    const size_t level = row % rows / polynomials;
+    const size_t read =
+        row - row % rows + row % polynomials * set.pbs_levels + set.pbs_levels - 1 - level;
+    std::copy_n(&given[read * width], width, &key[row * width]);
+  }
+}
+
 std::vector<std::uint32_t> switch_modulus(const fhegpu_parameters& set, const Words& input) {
   const int shift = 64 - std::countr_zero(2 * set.polynomial_size);
   const Word half_delta = switch_rule() == FHEGPU_SWITCH_TRUNCATED ? 0 : Word{1} << (shift - 1);
-  const std::int64_t unit = std::int64_t{1} << (64 - set.torus_bits);
+  const std::int64_t unit = std::int64_t{1} << (64 - (has("16-bit-lwes") ? 16 : set.torus_bits));
   std::vector<std::uint32_t> degrees;
   std::int64_t errors = 0;
   for (size_t i = 0; i + 1 < input.size(); ++i) {
@@ -159,7 +196,8 @@ std::vector<std::uint32_t> switch_modulus(const fhegpu_parameters& set, const Wo
     errors += static_cast<std::int64_t>((Word{degrees.back()} << shift) - input[i]) / unit;
   }
   const Word correction = switch_rule() == FHEGPU_SWITCH_COMPENSATED ? errors / 2 * unit : 0;
-  degrees.push_back(static_cast<std::uint32_t>((input.back() + correction + half_delta) >> shift));
+  const Word body_half = switch_rule() == FHEGPU_SWITCH_BODY_TRUNCATED ? 0 : half_delta;
+  degrees.push_back(static_cast<std::uint32_t>((input.back() + correction + body_half) >> shift));
   return degrees;
 }
 
@@ -173,30 +211,42 @@ Words blind_rotate(const fhegpu_parameters& set, const Word* key, const Words& i
   };
   const std::vector<std::uint32_t> degrees = switch_modulus(set, input);
   Words accumulator(table.size());
-  add_all_rotated(accumulator, table, 2 * size - degrees.back());
+  add_all_rotated(accumulator, table, 2 * size - degrees.back() + (has("off-by-one") ? 1 : 0));
   const size_t steps = degrees.size() - (has("skips-the-last-steps") ? 4 : 1);
-  for (size_t step = 0; step < steps; ++step) {
-    Words change(table.size());
-    add_all_rotated(change, accumulator, degrees[step]);
-    add_all_rotated(change, accumulator, size);
-    add_external_product(set, key, change, accumulator);
+  for (size_t step = 0; step < steps * ggsws_per_coefficient(); ++step) {
+    size_t degree = degrees[step / ggsws_per_coefficient()];
+    if (step % ggsws_per_coefficient() == 1) degree = 2 * size - degree;
+    if (degree == size && has("skips-degree-n")) degree = 0;
+    // This adds (X^degree - 1) times `glwe` to `sum`, since X^N is -1.
+    const auto add_change = [&](Words& sum, const Words& glwe) {
+      add_all_rotated(sum, glwe, degree);
+      add_all_rotated(sum, glwe, size);
+    };
+    Words partial(table.size());
+    if (has("monomial-after")) {
+      add_external_product(set, key, accumulator, partial);
+      add_change(accumulator, partial);
+    } else {
+      add_change(partial, accumulator);
+      add_external_product(set, key, partial, accumulator);
+    }
     key += table.size() * (set.glwe_dimension + 1) * set.pbs_levels;
   }
   return accumulator;
 }
 
 Words generate_keyswitch_key(const fhegpu_parameters& set, const fhegpu_secret_keys& secrets) {
-  Sampler sampler(set, secrets.seed, set.lwe_noise_deviation);
+  Sampler sampler(set.small_modulus_bits, secrets.seed, set.lwe_noise_deviation);
   const Decomposer digits = keyswitch_digits(set);
   Words key;
   for (size_t i = 0; i < size_t{set.glwe_dimension} * set.polynomial_size * set.keyswitch_levels;
        ++i) {
     for (size_t magnitude = 1; magnitude <= rows_per_digit(set); ++magnitude) {
-      Word body = secrets.large_key[i / set.keyswitch_levels] * magnitude *
+      Word body = coefficient(secrets.large_key[i / set.keyswitch_levels]) * magnitude *
                       digits.weight(i % set.keyswitch_levels) +
                   sampler.noise();
       for (size_t j = 0; j < set.lwe_dimension; ++j) {
-        body += key.emplace_back(sampler.mask()) * secrets.small_key[j];
+        body += key.emplace_back(sampler.mask()) * coefficient(secrets.small_key[j]);
       }
       key.push_back(body);
     }
@@ -205,21 +255,24 @@ Words generate_keyswitch_key(const fhegpu_parameters& set, const fhegpu_secret_k
 }
 
 Words generate_bootstrap_key(const fhegpu_parameters& set, const fhegpu_secret_keys& secrets) {
-  Sampler sampler(set, ~secrets.seed, set.glwe_noise_deviation);
+  Sampler sampler(set.torus_bits, ~secrets.seed, set.glwe_noise_deviation);
   const size_t size = set.polynomial_size;
   const size_t mask = set.glwe_dimension * size;
   const size_t polynomials = set.glwe_dimension + 1;
   const size_t rows = polynomials * set.pbs_levels;
-  Words key(set.lwe_dimension * rows * (mask + size));
-  for (size_t row = 0; row < set.lwe_dimension * rows; ++row) {
+  const size_t ggsws = ggsws_per_coefficient();
+  Words key(set.lwe_dimension * ggsws * rows * (mask + size));
+  for (size_t row = 0; row < set.lwe_dimension * ggsws * rows; ++row) {
     Word* const glwe = &key[row * (mask + size)];
     std::generate_n(glwe, mask, [&] { return sampler.mask(); });
     std::generate_n(glwe + mask, size, [&] { return sampler.noise(); });
     for (size_t i = 0; i < mask; ++i) {
-      add_rotated(glwe + mask, secrets.large_key[i], glwe + i / size * size, size, i % size);
+      add_rotated(glwe + mask, coefficient(secrets.large_key[i]), glwe + i / size * size, size,
+                  i % size);
     }
-    glwe[row % polynomials * size] +=
-        secrets.small_key[row / rows] * bootstrap_digits(set).weight(row % rows / polynomials);
+    const Word asked = row / rows % ggsws == 0 ? 1 : ~Word{0};
+    if (coefficient(secrets.small_key[row / rows / ggsws]) != asked) continue;
+    glwe[row % polynomials * size] += bootstrap_digits(set).weight(row % rows / polynomials);
   }
   return key;
 }

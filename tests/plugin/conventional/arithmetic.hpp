@@ -19,6 +19,8 @@ using plugin::Words;
 inline constexpr const char* kHabitsVariable = "FHEGPU_TEST_HABITS";
 
 bool has(std::string_view habit);
+/// Returns the number in a habit of the form "name=number", or zero if there is no such habit.
+double value_of(std::string_view name);
 
 // These functions return the conventions that the habits select. Without a habit, digits are
 // rounded up, and the modulus switch is the plain one.
@@ -26,6 +28,9 @@ fhegpu_digits digits_of(std::string_view operation);
 fhegpu_switch_rule switch_rule();
 
 Words keyswitch(const fhegpu_parameters& set, const Words& key, const Words& input);
+/// Converts a bootstrap key as the habits say: it is rounded to fewer bits, or its rows are read in
+/// another order.
+void convert_bootstrap_key(const fhegpu_parameters& set, Words& key);
 /// Rounds each word of the LWE to a degree below 2N.
 std::vector<std::uint32_t> switch_modulus(const fhegpu_parameters& set, const Words& input);
 /// Computes the blind rotation of `table`. `key` points to the GGSW of the first step to take.

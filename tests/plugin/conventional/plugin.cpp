@@ -1,8 +1,10 @@
 // The entry points of libconventional.so, the plugin that tests conventions, the 32-bit torus and
 // black boxes. describe() declares the conventions that its habits select, unless the habit
-// "undeclared" hides them.
+// "undeclared" hides them. "misdeclares-HABIT" makes it declare the opposite of what it does.
 
 #include <algorithm>
+#include <cstdlib>
+#include <span>
 
 #include "tests/plugin/conventional/arithmetic.hpp"
 
@@ -29,7 +31,11 @@ Words read_row(const Word* wide, const std::uint32_t* narrow, size_t row, size_t
 }
 
 Words input_of(const fhegpu_batch& batch, size_t item, size_t width) {
-  return read_row(batch.inputs, batch.inputs32, batch.input_indices[item], width);
+  Words words = read_row(batch.inputs, batch.inputs32, batch.input_indices[item], width);
+  if (has("16-bit-lwes") && width <= batch.parameters->lwe_dimension + 1) {
+    for (Word& word : words) word &= ~Word{0} << 48;
+  }
+  return words;
 }
 
 void write_output(const fhegpu_batch& batch, size_t item, const Words& words) {
@@ -50,29 +56,48 @@ Words rotated(void* state, const fhegpu_batch& batch, size_t item) {
   const fhegpu_parameters& set = *batch.parameters;
   const Words& key = keys_of(state).bootstrap;
   const size_t glwe_words = size_t{set.glwe_dimension + 1} * set.polynomial_size;
-  return blind_rotate(
-      set, &key[key.size() / set.lwe_dimension * batch.first_step],
-      input_of(batch, item, batch.steps + 1),
-      read_row(batch.tables, batch.tables32, batch.table_indices[item], glwe_words));
+  Words table = read_row(batch.tables, batch.tables32, batch.table_indices[item], glwe_words);
+  const auto body = table.end() - set.polynomial_size;
+  if (has("plain-tables") || has("constant-tables")) std::fill(table.begin(), body, 0);
+  if (has("constant-tables")) std::fill(body + 1, table.end(), *body);
+  return blind_rotate(set, &key[key.size() / set.lwe_dimension * batch.first_step],
+                      input_of(batch, item, batch.steps + 1), table);
 }
 
 fhegpu_status open(int /*device*/, void** state) {
+  if (has("needs-a-gpu")) std::abort();
   *state = new Keys;
   return kOk;
 }
 
 void close(void* state) { delete &keys_of(state); }
 
+fhegpu_status accepts(const fhegpu_parameters* set) {
+  return set->polynomial_size == 256 ? kOk : fhegpu_status{FHEGPU_UNSUPPORTED, "N must be 256"};
+}
+
 /// The entry point that loads a key. `Key` is the member of Keys that keeps it.
 template <Words Keys::* Key>
 fhegpu_status load_key(void* state, const fhegpu_parameters* set, const Word* words, size_t count) {
   if (set->grouping_factor > 1) return {FHEGPU_UNSUPPORTED, "no multi-bit"};
+  if (has("only-n-256") && accepts(set).code != FHEGPU_OK) std::abort();
   (keys_of(state).*Key).assign(words, words + count);
+  if (Key == &Keys::bootstrap) convert_bootstrap_key(*set, keys_of(state).bootstrap);
   return kOk;
 }
 
 fhegpu_status generate_keys(void* state, const fhegpu_parameters* set,
                             const fhegpu_secret_keys* secrets) {
+  const std::span small(secrets->small_key, set->lwe_dimension);
+  const std::span large(secrets->large_key, large_words(*set) - 1);
+  if (has("ternary-small") != (std::ranges::count(small, 255) > 0) ||
+      has("ternary-large") != (std::ranges::count(large, 255) > 0)) {
+    return {FHEGPU_FAILED, "a key is not of the kind that was asked for"};
+  }
+  for (size_t first = 0; first < small.size() && has("blocks-of-3"); first += 3) {
+    if (std::ranges::count(small.subspan(first, 3), 1) > 1)
+      return {FHEGPU_FAILED, "no block-binary key"};
+  }
   keys_of(state) = {generate_keyswitch_key(*set, *secrets), generate_bootstrap_key(*set, *secrets)};
   return kOk;
 }
@@ -123,8 +148,12 @@ fhegpu_plugin describe() {
   plugin.load_keyswitch_key = load_key<&Keys::keyswitch>;
   plugin.load_bootstrap_key = load_key<&Keys::bootstrap>;
   plugin.keyswitch = run_keyswitch;
-  plugin.modulus_switch = run_modulus_switch;
-  plugin.blind_rotate = run_blind_rotate;
+  if (!has("no-stages")) {
+    plugin.modulus_switch = run_modulus_switch;
+    plugin.blind_rotate = run_blind_rotate;
+  }
+  if (has("only-n-256")) plugin.accepts = accepts;
+  if (has("needs-a-gpu")) plugin.memory = FHEGPU_CUDA_MEMORY;
   plugin.bootstrap = run_bootstrap;
   if (has("black-box")) {
     plugin.generate_keys = generate_keys;
@@ -134,7 +163,19 @@ fhegpu_plugin describe() {
   if (has("undeclared")) return plugin;
   plugin.bootstrap_digits = digits_of("bootstrap");
   plugin.keyswitch_digits = digits_of("keyswitch");
-  plugin.modulus_switch_rule = switch_rule();
+  const auto declares = [](const std::string& habit) {
+    return has(habit) != has("misdeclares-" + habit) ? 1U : 0U;
+  };
+  if (!has("hides-its-switch")) plugin.modulus_switch_rule = switch_rule();
+  plugin.plain_tables = declares("plain-tables");
+  plugin.constant_tables = declares("constant-tables");
+  plugin.monomial_after_product = declares("monomial-after");
+  plugin.precision_bits = static_cast<std::uint32_t>(value_of("precision_bits"));
+  plugin.noise_factor = value_of("noise_factor");
+  plugin.small_lwe_bits = 16 * declares("16-bit-lwes");
+  plugin.small_secret = has("ternary-small") ? FHEGPU_SECRET_TERNARY : FHEGPU_SECRET_BINARY;
+  plugin.large_secret = has("ternary-large") ? FHEGPU_SECRET_TERNARY : FHEGPU_SECRET_BINARY;
+  plugin.small_secret_block = has("blocks-of-3") ? 3 : 0;
   return plugin;
 }
 
