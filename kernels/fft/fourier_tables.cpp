@@ -51,8 +51,10 @@ std::vector<Complex> FourierTables::compute(u32 polynomial_size) {
     const u32 half = sizes.root_count() / 2;
     array.push_back(exponent < half ? unit(1.0L * exponent / half) : array[exponent - half] * -1.0);
   }
+  // The coarse roots are copies, since the fixed-shape kernel takes its own from root(), and its
+  // keybundles must have the same bits as those that monomial() gives.
   for (u32 index = 0; index < kCoarseRoots; ++index) {
-    array.push_back(unit(2.0L * reverse_bits(index, kCoarseBits) / kCoarseRoots));
+    array.push_back(array[reverse_bits(index, kCoarseBits) * (sizes.root_count() / kCoarseRoots)]);
   }
   for (u32 index = 0; index < kLargestRadix / 2; ++index) {
     for (u32 node = 0; node < sizes.node_count(); ++node) {

@@ -1,12 +1,14 @@
 // The library's side of the plan options `reproducible` and `streams`, as far as it needs no GPU:
 // the butterflies, the planner and the interface.
 
+#include <bit>
 #include <cstring>
 #include <random>
 #include <set>
 
 #include "app/backends/library_terms.hpp"
 #include "kernels/bootstrap/planner.hpp"
+#include "kernels/fft/fourier_tables.hpp"
 #include "kernels/fft/reproducible_butterflies.hpp"
 #include "kernels/keyswitch/plan.hpp"
 #include "tests/support/catch.hpp"
@@ -112,6 +114,23 @@ TEST_CASE("reproducible butterflies give the same bits in any passes", "[reprodu
   CHECK_FALSE(have_equal_bits(transformed({3, 4}, way, false), plain));
   for (size_t i = 0; i < plain.size(); ++i) {
     REQUIRE(std::hypot(plain[i].re - expected[i].re, plain[i].im - expected[i].im) < 1e-12);
+  }
+}
+
+// Stored keybundles take a monomial from monomial(), and the fixed-shape kernel forms the same
+// product from root(). One plan may use either, by its batch.
+TEST_CASE("a monomial has the bits of the product of its coarse and fine roots", "[reproducible]") {
+  const u32 size = GENERATE(256, 2048, 16384);
+  const std::vector<Complex> array = fft::FourierTables::compute(size);
+  const fft::FourierTables tables(array.data(), size);
+  const u32 fine_roots = 2 * size / 32;
+  for (u32 degree = 0; degree < 2 * size; ++degree) {
+    const u32 slot = degree % (size / 2) / 3;
+    const u32 exponent = tables.exponent(slot, tables.log_slots()) * degree;
+    const u32 fine = exponent % fine_roots;
+    using Bits = std::array<u64, 2>;
+    REQUIRE(std::bit_cast<Bits>(tables.monomial(slot, degree)) ==
+            std::bit_cast<Bits>(tables.root(exponent - fine) * tables.root(fine)));
   }
 }
 
