@@ -343,9 +343,10 @@ class Product {
         const Cell key = take_key(slice, term * kEntries + entry);
         FHEGPU_UNROLL
         for (u32 c = 0; c < kItemCiphertexts; ++c) {
-          // The order of the factors decides the rounding. A reproducible instance needs that of
-          // Monomials::bundle(), and the other order is up to 7% faster.
-          bundles[c][entry] = L::kReproducible
+          // The order of the factors decides an FFT's rounding, and a reproducible instance needs
+          // that of Monomials::bundle(). That order is also the faster one for an NTT, while the
+          // other makes an FFT up to 7% faster.
+          bundles[c][entry] = L::kReproducible || !L::kIsFft
                                   ? Arithmetic::add_product(bundles[c][entry], key, monomials[c])
                                   : Arithmetic::add_product(bundles[c][entry], monomials[c], key);
         }
