@@ -284,7 +284,6 @@ void add_run_commands(CLI::App& app, Action& action) {
   set_examples(
       add_run_command(app, harness::Purpose::kBench, "Check kernels, then time them", action),
       {"bench --params 2_2 --params 2_2-mb4 --batch 1,32,4096 --json out.json",
-       "bench --params 2_2 --op pbs --batch 32 --streams 16",
        "bench --backend ./libmine.so --op pbs --host-to-host",
        "bench --op circuit --kind add,transfer --bits 64"});
   set_examples(

@@ -279,7 +279,7 @@ TEST_CASE("the example adds integers under a release's default keys", "[tfhe-rs]
         builtin_set("2_2").glwe_noise_deviation);
 }
 
-TEST_CASE("--keys takes a folder of TFHE-rs's keys, with or without a set", "[tfhe-rs][node]") {
+TEST_CASE("a folder of TFHE-rs's keys serves --keys, with or without a set", "[tfhe-rs][node]") {
   const Client client = toy_client("toy-drift", GENERATE(0, 7));
   const std::string verify = "verify --op ks-pbs --batch 3 --keys " + shell_word(client.path());
   for (const std::string& set : {std::string(), std::string(" --params toy-drift"),
@@ -291,7 +291,7 @@ TEST_CASE("--keys takes a folder of TFHE-rs's keys, with or without a set", "[tf
   }
 }
 
-TEST_CASE("--keys refuses TFHE-rs's keys if they do not go together", "[tfhe-rs][node]") {
+TEST_CASE("TFHE-rs's keys are refused if they do not go together", "[tfhe-rs][node]") {
   const Client client = toy_client("toy-tiny", 7);
   const auto refusal = [&](const std::string& options = {}) {
     const test::Outcome outcome =
