@@ -450,11 +450,11 @@ typedef struct fhegpu_circuit_size {
 } fhegpu_circuit_size;
 
 /* `count` independent instances of a circuit. Both arrays are [instance][integer][block, least
- * significant first], an index array picks single blocks, and the outputs may overlap the inputs.
- * A block is an LWE under the key of the set's key choice. It has no carry and at most the noise of
- * one bootstrap, which is true of the outputs too. A set that is too small for the circuit is
- * FHEGPU_UNSUPPORTED. For one with the drift technique, the bootstrap key must carry the drift key.
- */
+ * significant first], an index array picks single blocks, and the outputs may overlap the inputs as
+ * circuit.h says. A block is an LWE under the key of the set's key choice. It has no carry and at
+ * most the noise of one bootstrap, which is true of the outputs too. A set that is too small for
+ * the circuit is FHEGPU_UNSUPPORTED. For one with the drift technique, the bootstrap key must carry
+ * the drift key. */
 fhegpu_status fhegpu_plan_circuit(const fhegpu_context* context, const fhegpu_parameter_set* set,
                                   size_t count, const fhegpu_circuit* circuit,
                                   const fhegpu_plan_options* options, fhegpu_plan** plan);
