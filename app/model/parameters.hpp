@@ -182,6 +182,7 @@ struct Companions {
 struct Declarations {
   bool plain_tables = false;     ///< Whether the mask of every table must be zero.
   bool constant_tables = false;  ///< Whether, besides, its body must repeat one value.
+  bool gate_tables = false;      ///< Whether, besides, that value must be 1/8.
   /// Whether a classic step multiplies by X^a - 1 after its external product, and not before.
   bool monomial_after_product = false;
   int precision_bits = 0;  ///< The significant bits of the key or the arithmetic; 0 for a double's.
@@ -190,6 +191,7 @@ struct Declarations {
   bool ternary_small_key = false;
   bool ternary_large_key = false;
   size_t small_key_block = 1;  ///< Each block of this many bits of the small key has at most one 1.
+  bool shared_secret = false;  ///< Whether the large key begins with the small key.
 
   bool operator==(const Declarations&) const = default;
 };
