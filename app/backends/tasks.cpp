@@ -24,11 +24,14 @@ using plugin::KeyToLoad;
 /// circuit does.
 void require_declared_tables(const Batch& batch) {
   const Parameters& set = batch.set();
+  const bool for_gates = set.declared.gate_tables;
   for (size_t row = 0; row < batch.tables.rows && set.declared.constant_tables; ++row) {
     const auto body = batch.tables.contents.subspan(row * set.glwe_words() + set.large_dimension(),
                                                     set.polynomial_size);
-    if (std::ranges::count(body, body[0]) != std::ssize(body))
-      throw Unsupported("this needs lookup tables, and the plugin declares constant_tables");
+    if (std::ranges::count(body, for_gates ? reference::kEighth : body[0]) == std::ssize(body))
+      continue;
+    throw Unsupported(std::string("this needs lookup tables, and the plugin declares ") +
+                      (for_gates ? "gate_tables" : "constant_tables"));
   }
 }
 

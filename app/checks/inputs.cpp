@@ -194,8 +194,9 @@ std::vector<Word> Inputs::table_of_random_function(const Parameters& set) {
     // Zero and half a turn are left out, since they are their own negatives.
     const Word magnitude =
         (1 + below(std::max<Word>(1, set.plaintext_modulus() - 1))) * set.delta();
+    const Word constant = below(2) == 0 ? magnitude : -magnitude;
     std::vector<Word> table(set.large_dimension());
-    table.resize(set.glwe_words(), below(2) == 0 ? magnitude : -magnitude);
+    table.resize(set.glwe_words(), set.declared.gate_tables ? reference::kEighth : constant);
     return table;
   }
   std::vector<Word> values(set.plaintext_modulus());

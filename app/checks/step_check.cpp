@@ -87,7 +87,8 @@ GlweList make_accumulators(const Parameters& set, noise::Product product, Inputs
     // Most edge cases have no digits but zeros, so the constant is the largest of a few words.
     const auto body = accumulators[i].last(set.polynomial_size);
     const auto magnitude = [](Word word) { return harness::distance<Word>(word, 0); };
-    std::ranges::fill(body, std::ranges::max(body.first(8), {}, magnitude));
+    const Word constant = std::ranges::max(body.first(8), {}, magnitude);
+    std::ranges::fill(body, set.declared.gate_tables ? reference::kEighth : constant);
   }
   return accumulators;
 }

@@ -91,8 +91,11 @@ class Sweep {
     std::ranges::for_each(sets.sets,
                           purpose_ == harness::Purpose::kNoise ? warn_about : warn_about_failures);
     if (own_set) {
-      if (backend_->conventions().declared.small_key_block > 1)
+      const Declarations declared = backend_->conventions().declared;
+      if (declared.small_key_block > 1)
         throw Unsupported("--keys has binary keys, and the plugin declares small_secret_block");
+      if (declared.shared_secret)
+        throw Unsupported("--keys has independent keys, and the plugin declares shared_secret");
       own_ = vectors::load_own_keys(options_.keys, backend_->conventions().applied_to(*own_set),
                                     backend_->traits());
     }

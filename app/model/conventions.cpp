@@ -41,6 +41,12 @@ void narrow_small_modulus(Parameters& set, int bits, std::string_view name) {
   set.keyswitch32_bits = bits;
 }
 
+/// Returns the name of the narrowest kind of table that is declared, which implies the wider ones.
+const char* tables_declaration(const Declarations& declared) {
+  if (declared.gate_tables) return "gate_tables";
+  return declared.constant_tables ? "constant_tables" : "plain_tables";
+}
+
 /// How an implementation reads the rows of its keys, if a wrapper has not reordered them.
 struct RowOrder {
   std::vector<size_t> ggsw_rows{};  ///< The row that is read in place of each; empty if in order.
@@ -193,6 +199,10 @@ Parameters Conventions::applied_to(Parameters set) const {
     throw Unsupported(fmt::format("small_secret_block is {}, but the small key of {} has {} bits",
                                   declared.small_key_block, name, set.lwe_dimension));
   }
+  if (declared.shared_secret && set.lwe_dimension >= set.large_dimension()) {
+    throw Unsupported(fmt::format(
+        "shared_secret is 1, but the small key of {} is no shorter than its large key", name));
+  }
   if (declared.small_lwe_bits != 0) narrow_small_modulus(set, declared.small_lwe_bits, name);
   set.declared = declared;
   set.pbs.digits = bootstrap_digits;
@@ -211,7 +221,7 @@ std::map<std::string, double> by_name(const Declarations& declared) {
     if (declared.*member != Declarations{}.*member)
       values[name] = static_cast<double>(declared.*member);
   };
-  add(declared.constant_tables ? "constant_tables" : "plain_tables", &Declarations::plain_tables);
+  add(tables_declaration(declared), &Declarations::plain_tables);
   add("monomial_after_product", &Declarations::monomial_after_product);
   add("precision_bits", &Declarations::precision_bits);
   add("noise_factor", &Declarations::noise_factor);
@@ -219,6 +229,7 @@ std::map<std::string, double> by_name(const Declarations& declared) {
   add("small_secret", &Declarations::ternary_small_key);
   add("large_secret", &Declarations::ternary_large_key);
   add("small_secret_block", &Declarations::small_key_block);
+  add("shared_secret", &Declarations::shared_secret);
   return values;
 }
 

@@ -90,6 +90,17 @@ double density_of(bool is_ternary, size_t block) {
   return is_ternary ? 2.0 / 3 : 1 / static_cast<double>(block + 1);
 }
 
+/// Returns the root mean square, over all keys, of the sum of a key that has this weight. The signs
+/// of a ternary key cancel.
+double typical_sum(double weight, bool is_ternary) {
+  return is_ternary ? std::sqrt(weight) : weight;
+}
+
+/// Returns the weight of the part of the large key whose mask words a keyswitch copies.
+double copied_weight(const Parameters& set, KeyWeights weights) {
+  return set.declared.shared_secret ? weights.small : 0;
+}
+
 /// Returns the moments of a centered or compensated switch's error. With the rounding e_i of mask
 /// word i, its key bit s_i, and the rounding e of the body,
 ///
@@ -153,10 +164,13 @@ double log2_failure(const Parameters& set, const Parameters& next, const StageVa
   // The error's mean, `shift`, brings it nearer to one margin and further from the other. It
   // matters where roundings truncate, and for ties under a small KeySwitch32 modulus.
   const KeyWeights weights = KeyWeights::average(set);
-  const double keyswitch_shift = weights.large * rounding_mean(set.keyswitch, set.torus_bits);
+  const double large_sum =
+      typical_sum(weights.large - copied_weight(set, weights), set.declared.ternary_large_key);
+  const double small_sum = typical_sum(weights.small, set.declared.ternary_small_key);
+  const double keyswitch_shift = large_sum * rounding_mean(set.keyswitch, set.torus_bits);
   const double shift =
       std::sqrt(keyswitch_gain) * std::abs(keyswitch_shift) +
-      (next.switch_corrects_body() ? 0 : std::abs(plain_switch_mean(next, weights.small)));
+      (next.switch_corrects_body() ? 0 : std::abs(plain_switch_mean(next, small_sum)));
   const auto log2_beyond_margin = [&](double of_switch) {
     return log2_sum(log2_tail(margin - shift, before_switch + of_switch),
                     log2_tail(margin + shift, before_switch + of_switch));
@@ -218,9 +232,12 @@ double bounding_noise_variance(const NoiseDistribution& noise, int modulus_bits,
 
 KeyWeights KeyWeights::average(const Parameters& set) {
   const Declarations& keys = set.declared;
-  return {static_cast<double>(set.large_dimension()) * density_of(keys.ternary_large_key, 1),
-          static_cast<double>(set.lwe_dimension) *
-              density_of(keys.ternary_small_key, keys.small_key_block)};
+  KeyWeights weights{
+      static_cast<double>(switched_words(set)) * density_of(keys.ternary_large_key, 1),
+      static_cast<double>(set.lwe_dimension) *
+          density_of(keys.ternary_small_key, keys.small_key_block)};
+  weights.large += copied_weight(set, weights);
+  return weights;
 }
 
 KeyWeights KeyWeights::of(const SecretKeys& keys) {
@@ -245,8 +262,11 @@ double keyswitch_variance(const Parameters& set, KeyWeights weights) {
   const double gain = set.keyswitch.row_per_digit
                           ? 1 - digit_chance(set.keyswitch, /*tie_chance=*/0, 0)
                           : digit_mean_square(set.keyswitch);
-  return static_cast<double>(set.large_dimension() * set.keyswitch.levels) * row_variance * gain +
-         mask_rounding(set, set.keyswitch, weights) + body_rounding(set);
+  // A mask word that is copied is rounded only to the small modulus, as the body is.
+  const double copied = copied_weight(set, weights);
+  return static_cast<double>(switched_words(set) * set.keyswitch.levels) * row_variance * gain +
+         mask_rounding(set, set.keyswitch, {weights.large - copied, weights.small}) +
+         (1 + copied) * body_rounding(set);
 }
 
 Moments keyswitch_moments(const KeyMaterial& keys) {

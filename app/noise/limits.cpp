@@ -41,7 +41,7 @@ NoiseModel around(Moments moments) {
 /// The model allows the offset of unsigned digits, whose mean is the largest.
 NoiseModel black_box_keyswitch(const Parameters& set, const SecretKeys& secrets) {
   const double factor = set.declared.noise_factor;
-  const size_t digits = set.large_dimension() * set.keyswitch.levels;
+  const size_t digits = switched_words(set) * set.keyswitch.levels;
   const double unsigned_mean =
       digit_mean({set.keyswitch.base_log, set.keyswitch.levels, Digits::kUnsigned});
   const double row_variance =
@@ -53,7 +53,8 @@ NoiseModel black_box_keyswitch(const Parameters& set, const SecretKeys& secrets)
       factor * static_cast<double>(digits) * digit_mean_square(set.keyswitch) *
       (row_variance - noise_variance(set.lwe_noise, set.small_modulus_bits()));
   const double limit = kBlackBoxSlack * (predicted + rare_noise);
-  return {.mean = -sum_of_key(secrets.large) * rounding_mean(set.keyswitch, set.torus_bits),
+  return {.mean = -sum_of_key(std::span(secrets.large).last(switched_words(set))) *
+                  rounding_mean(set.keyswitch, set.torus_bits),
           .mean_tolerance = largest_z_score(1) * std::sqrt(offset_variance),
           .mean_is_free = true,
           .predicted = predicted,
@@ -64,9 +65,12 @@ NoiseModel black_box_keyswitch(const Parameters& set, const SecretKeys& secrets)
 
 /// Returns the most that rounding ties upward moves a phase under the large key, if the words that
 /// are rounded are multiples of `grain`. Each rounding is then too high by half of the grain on
-/// average, but never by more than half of b^-l, and 1 + w of them reach the phase.
-double tie_shift(KeyWeights weights, Decomposition decomposition, double grain) {
-  return (1 + weights.large) * std::min(grain, std::ldexp(1.0, -decomposition.bits())) / 2;
+/// average, but never by more than half of b^-l, and those of the body and the mask reach the
+/// phase.
+double tie_shift(const Parameters& set, KeyWeights weights, Decomposition decomposition,
+                 double grain) {
+  return (1 + shift_gain(set, weights)) * std::min(grain, std::ldexp(1.0, -decomposition.bits())) /
+         2;
 }
 
 /// Returns the factor by which all steps together multiply the square of one step's shift.
@@ -175,13 +179,13 @@ class BootstrapModel {
   /// third of the largest square. No rotation follows the last step, so its shift stays at its
   /// largest.
   void add_ties(double squared_runs) {
-    const double shift = tie_shift(weights_, set_.pbs, unit_);
+    const double shift = tie_shift(set_, weights_, set_.pbs, unit_);
     const double steps = rounded_steps(set_, weights_);
     if (steps > 0) predicted_ += (1 + (steps - 1) / 3) * square(shift);
     shift_ += (set_.rotates_after_product() ? 2 : std::sqrt(squared_runs)) * shift;
     // Chosen inputs can line all shifts up. And a classic step of degree N decomposes
     // X^N a - a = -2a, which doubles the grain.
-    largest_shift_ += (1 + steps) * tie_shift(weights_, set_.pbs, 2 * unit_);
+    largest_shift_ += (1 + steps) * tie_shift(set_, weights_, set_.pbs, 2 * unit_);
   }
 
   /// Adds the shift from truncated digits. Truncation shifts a phase as ties do, but by so much
@@ -283,7 +287,8 @@ class BootstrapModel {
     variance_ += product;
     add_product_excess(product, 2);
 
-    add_shift(monomial_gain(set_) * tie_shift(weights_, set_.pbs, grain_after_lookup_table()));
+    add_shift(monomial_gain(set_) *
+              tie_shift(set_, weights_, set_.pbs, grain_after_lookup_table()));
   }
 
   /// Returns the grain of the accumulator's words after a first step on a lookup table.
@@ -322,7 +327,7 @@ class BootstrapModel {
     excess_ = std::hypot(excess_, keyswitch.limit * keyswitch.key_excess);
 
     const double grain = output_grain();
-    add_shift(tie_shift(weights_, set_.keyswitch, grain));
+    add_shift(tie_shift(set_, weights_, set_.keyswitch, grain));
     // Coarse words can leave one level only the digits 0 and half the base, with 1.5 times the
     // variance of uniform ones.
     const bool coarse = grain > std::ldexp(1.0, -set_.keyswitch.bits());

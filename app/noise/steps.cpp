@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "app/noise/false_alarms.hpp"
+
 namespace fhegpu::noise {
 namespace {
 
@@ -132,7 +134,8 @@ double key_noise_of_step(const Parameters& set, double sample_variance) {
 double key_ties(const Parameters& set, KeyWeights weights) {
   const int precision = set.declared.precision_bits;
   if (precision == 0 || precision >= set.torus_bits) return 0;
-  return key_noise_of_step(set, std::pow((1 + weights.large) * unit_of(set.torus_bits) / 2, 2) / 3);
+  return key_noise_of_step(
+      set, std::pow((1 + shift_gain(set, weights)) * unit_of(set.torus_bits) / 2, 2) / 3);
 }
 
 /// Returns the variance that an inexact polynomial product adds to the phase in one step.
@@ -218,9 +221,17 @@ size_t integer_primes(const Parameters& set) {
                                                                                               : 3;
 }
 
+double shift_gain(const Parameters& set, KeyWeights weights) {
+  const Declarations& keys = set.declared;
+  if (!keys.ternary_large_key) return weights.large;
+  const double binary_part = keys.shared_secret && !keys.ternary_small_key ? weights.small : 0;
+  const double walk = largest_z_score(set.polynomial_size) * std::sqrt(weights.large - binary_part);
+  return std::min(weights.large, binary_part + walk);
+}
+
 double truncation_shift(const Parameters& set, KeyWeights weights) {
   if (set.pbs.digits != Digits::kTruncated) return 0;
-  return (1 + weights.large) * -rounding_mean(set.pbs, set.torus_bits);
+  return (1 + shift_gain(set, weights)) * -rounding_mean(set.pbs, set.torus_bits);
 }
 
 double rounded_steps(const Parameters& set, KeyWeights weights) {

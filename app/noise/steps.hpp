@@ -146,6 +146,18 @@ inline double mask_rounding(const Parameters& set, Decomposition decomposition,
          static_cast<double>(set.large_dimension()) / 16 * unit_squared(set.torus_bits);
 }
 
+/// Returns the most that the large key multiplies an error by, in any coefficient of a phase, if
+/// all words of the mask share that error. A binary key adds it up w times. The signs of a ternary
+/// key cancel as the steps of a random walk do, which leaves z sqrt(w), where z is the largest
+/// z-score of N values.
+double shift_gain(const Parameters& set, KeyWeights weights);
+
+/// Returns the number of mask words that a keyswitch decomposes. That is all k N of them, unless
+/// the large key begins with the small key, whose words are copied.
+inline size_t switched_words(const Parameters& set) {
+  return set.large_dimension() - (set.declared.shared_secret ? set.lwe_dimension : 0);
+}
+
 /// Returns the most that truncated digits move the phase in one step, and zero under other rules.
 ///
 /// Truncation lowers every word by the same amount on average. A negacyclic product of such a

@@ -17,12 +17,13 @@
 #include "app/harness/timing.hpp"
 #include "app/ops/default_cases.hpp"
 #include "app/ops/operations.hpp"
+#include "app/reference/bootstrap.hpp"
 
 namespace fhegpu::ops {
 namespace {
 
-/// An eighth of a turn, which encodes true. Its negative encodes false.
-constexpr Word kEighth = Word{1} << 61;
+using reference::kEighth;
+
 /// The depth of the check: each round's gates take the outputs of the round before.
 constexpr size_t kGateDepth = 3;
 

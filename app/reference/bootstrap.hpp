@@ -22,6 +22,10 @@
 
 namespace fhegpu::reference {
 
+/// An eighth of a turn, which encodes true in a gate and fills its table. Its negative encodes
+/// false.
+inline constexpr Word kEighth = Word{1} << 61;
+
 /// Returns the table that makes a bootstrap apply `function` to messages below the plaintext
 /// modulus. It is a trivial GLWE, whose mask is zero.
 std::vector<Word> lookup_table(const Parameters& set, const std::function<Word(Word)>& function);

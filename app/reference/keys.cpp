@@ -1,5 +1,7 @@
 #include "app/reference/keys.hpp"
 
+#include <algorithm>
+
 #include "app/reference/companion_keys.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/reference/random_stream.hpp"
@@ -20,12 +22,13 @@ SecretKeys draw_secrets(const Parameters& set, Seed seed) {
   const size_t block = set.declared.small_key_block;
   if (block == 1) {
     draw(secrets.small, set.declared.ternary_small_key);
-    return secrets;
+  } else {
+    // A block has its 1 at any of its places, or none, with equal chances.
+    for (size_t first = 0; first < set.lwe_dimension; first += block) {
+      if (const size_t place = below(block + 1); place < block) secrets.small[first + place] = 1;
+    }
   }
-  // A block has its 1 at any of its places, or none, with equal chances.
-  for (size_t first = 0; first < set.lwe_dimension; first += block) {
-    if (const size_t place = below(block + 1); place < block) secrets.small[first + place] = 1;
-  }
+  if (set.declared.shared_secret) std::ranges::copy(secrets.small, secrets.large.begin());
   return secrets;
 }
 

@@ -31,7 +31,7 @@
 extern "C" {
 #endif
 
-#define FHEGPU_PLUGIN_VERSION 6
+#define FHEGPU_PLUGIN_VERSION 7
 
 typedef enum fhegpu_code {
   FHEGPU_OK = 0,
@@ -146,7 +146,7 @@ typedef struct fhegpu_parameters {
 typedef struct fhegpu_secret_keys {
   const uint8_t* small_key; /* n bits, one in each byte. */
   const uint8_t* large_key; /* k * N bits: the k polynomials of the GLWE key. */
-  uint64_t seed;            /* Draw all masks and noise from this, so that a failure replays. */
+  uint64_t seed;            /* A failure replays exactly if all masks and noise come from this. */
 } fhegpu_secret_keys;
 
 /* Item i reads LWE input_indices[i] and GLWE table_indices[i], and writes output_indices[i]. No
@@ -338,6 +338,13 @@ typedef struct fhegpu_plugin {
   /* Returns FHEGPU_UNSUPPORTED, with the reason, for a set that the plugin does not handle. It is
    * asked before any key of the set is made, and must work without a state or a GPU. */
   fhegpu_status (*accepts)(const fhegpu_parameters* parameters);
+
+  /* Since version 7, two more declarations. */
+  /* If 1, every table is the constant 1/8 of a gate, so none needs to be read. */
+  uint32_t gate_tables;
+  /* If 1, a black box's large key begins with its small key. Its keyswitch copies the first n mask
+   * words, and decomposes only the others. */
+  uint32_t shared_secret;
 } fhegpu_plugin;
 
 /* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The

@@ -80,6 +80,29 @@ TEST_CASE("the ties of a narrow modulus count in the failure probability", "[mod
   CHECK(noise::log2_failure_probability(set) > -4);
 }
 
+TEST_CASE("the signs of a ternary key cancel the shifts that a binary key adds up", "[model]") {
+  Parameters set = set_named("2_2-ks32");
+  set.declared.ternary_small_key = set.declared.ternary_large_key = true;
+  set.lwe_noise = Gaussian{0};
+  set.keyswitch = {2, 7};
+  set.keyswitch32_bits = 14;
+  set.modulus_switch = ModulusSwitch::kStandard;
+  CHECK(noise::log2_failure_probability(set) < -15);
+
+  // A product of the key with a constant polynomial has, at coefficient j, the key's sum up to j
+  // less the sum of the rest.
+  const reference::Keys keys(set, GENERATE(1, 2, 3));
+  const noise::KeyWeights weights = noise::KeyWeights::of(keys.secrets());
+  double coefficient = -noise::sum_of_key(keys.secrets().large);
+  double largest = 0;
+  for (const Word value : keys.secrets().large) {
+    coefficient += 2 * static_cast<double>(static_cast<std::int64_t>(value));
+    largest = std::max(largest, std::abs(coefficient));
+  }
+  CHECK(largest < noise::shift_gain(set, weights));
+  CHECK(noise::shift_gain(set, weights) < weights.large / 4);
+}
+
 TEST_CASE("the modulus switch has the moments of every input counted", "[model]") {
   Parameters set = set_named("toy");
   set.lwe_dimension = GENERATE(1, 2, 3);

@@ -30,8 +30,9 @@ double number_in(const std::string& text, const std::string& pattern) {
 
 TEST_CASE("a plugin passes under each declaration", "[plugin][declarations]") {
   const std::string habits = GENERATE(
-      "plain-tables", "constant-tables", "monomial-after", "exact monomial-after plain-tables",
-      "monomial-after bootstrap-truncated", "switch-body-truncated", "16-bit-lwes",
+      "plain-tables", "constant-tables", "gate-tables", "monomial-after",
+      "exact monomial-after plain-tables", "monomial-after bootstrap-truncated",
+      "switch-body-truncated", "16-bit-lwes",
       "16-bit-lwes switch-compensated row-per-digit plain-tables", "key-bits=30 precision_bits=30",
       "key-bits=30 precision_bits=30 constant-tables monomial-after");
   const std::string set = GENERATE("gates-small", "gates-big", "plain-64");
@@ -42,9 +43,11 @@ TEST_CASE("a plugin passes under each declaration", "[plugin][declarations]") {
 }
 
 TEST_CASE("a black box passes with its own keys, tables and noise", "[plugin][declarations]") {
-  const std::string habits = GENERATE(
-      "plain-tables", "constant-tables", "ternary-large switch-compensated 16-bit-lwes",
-      "ternary-small ternary-large monomial-after", "blocks-of-3", "variance=4 noise_factor=4");
+  const std::string habits =
+      GENERATE("plain-tables", "constant-tables", "ternary-large switch-compensated 16-bit-lwes",
+               "ternary-small ternary-large monomial-after", "blocks-of-3",
+               "variance=4 noise_factor=4", "gate-tables", "shared-secret blocks-of-3",
+               "shared-secret ternary-large bootstrap-truncated 16-bit-lwes");
   const std::string set = GENERATE("gates-small", "plain-64");
   CAPTURE(habits, set);
   const std::string black_box = habits + " black-box";
@@ -57,6 +60,8 @@ TEST_CASE("a plugin fails without the declaration that it needs", "[plugin][decl
   const auto [habits, arguments] = GENERATE(table<std::string, std::string>({
       {"plain-tables misdeclares-plain-tables", "verify --op pbs"},
       {"constant-tables misdeclares-constant-tables plain-tables", "verify --op pbs"},
+      {"gate-tables misdeclares-gate-tables constant-tables", "verify --op pbs"},
+      {"shared-secret misdeclares-shared-secret black-box", "verify --op keyswitch"},
       {"16-bit-lwes misdeclares-16-bit-lwes switch-compensated", "verify --op pbs --batch 99"},
       {"monomial-after misdeclares-monomial-after no-stages", "noise --op pbs --batch 2000"},
       {"variance=4 black-box", "noise --op pbs --batch 600"},
@@ -73,6 +78,8 @@ TEST_CASE("a declaration hides no fault", "[plugin][declarations]") {
       {"constant-tables off-by-one no-stages", "verify --op pbs --batch 33", "output phase"},
       {"constant-tables skips-the-last-steps black-box", "verify --op pbs --batch 33",
        "output phase"},
+      {"gate-tables off-by-one no-stages", "verify --op pbs --batch 33", "output phase"},
+      {"gate-tables skips-the-last-steps black-box", "verify --op pbs --batch 33", "output phase"},
       {"16-bit-lwes keyswitch-flips-a-bit", "verify --op keyswitch", "keyswitch"},
       {"key-bits=26 precision_bits=31", "verify --op pbs --batch 9", "of the rotation"},
       {"key-bits=22 precision_bits=28 no-stages", "noise --op pbs --batch 300", "output noise"},
@@ -87,11 +94,28 @@ TEST_CASE("a declaration hides no fault", "[plugin][declarations]") {
   CHECK_THAT(first_diff(run_on("gates-small", habits, arguments))["stage"], mentions(stage));
 }
 
+TEST_CASE("a shared secret lowers the limit of a keyswitch by the words that it copies",
+          "[plugin][declarations]") {
+  // The small key is three quarters of the large one, so a whole keyswitch has four times the
+  // variance.
+  const auto noise_with = [](const std::string& habits) {
+    return run(
+        habits + " black-box",
+        "noise --op keyswitch --batch 2000 --json - --params tests/data/long-small-key.json");
+  };
+  const test::Outcome shared = noise_with("shared-secret blocks-of-3");
+  check_all_pass(shared);
+  CHECK(std::abs(number_in(shared.err, R"(variance 2\^(-[\d.]+))") -
+                 number_in(shared.err, R"(the model has 2\^(-[\d.]+))")) < 0.6);
+  CHECK(first_diff(noise_with("misdeclares-shared-secret blocks-of-3"))["stage"] == "output noise");
+}
+
 TEST_CASE("a plugin with constant tables is given no circuit", "[plugin][declarations]") {
   const std::string arguments = "verify --op circuit --kind equal --bits 2 --batch 1";
   const test::Outcome outcome = run_on("plain-64", "constant-tables", arguments);
   CHECK(outcome.exit_code == 4);
   CHECK_THAT(outcome.err, mentions("the plugin declares constant_tables"));
+  CHECK_THAT(run_on("plain-64", "gate-tables", arguments).err, mentions("declares gate_tables"));
   check_all_pass(run_on("plain-64", "plain-tables", arguments));
 }
 
@@ -173,6 +197,8 @@ TEST_CASE("declarations are printed and recorded, and compare refuses a change",
                                       {"precision_bits=40", "precision_bits=40"},
                                       {"noise_factor=1.5", "noise_factor=1.5"},
                                       {"constant-tables", "constant_tables=1"},
+                                      {"gate-tables", "gate_tables=1"},
+                                      {"shared-secret black-box", "generate_keys, shared_secret=1"},
                                       {"bootstrap-unsigned", "bootstrap_digits=unsigned"}}) {
     CAPTURE(habits);
     CHECK_THAT(run_on("plain-64", habits, "verify --op pbs --batch 2").err,
@@ -203,6 +229,7 @@ TEST_CASE("declarations that cannot hold are refused", "[plugin][declarations]")
       {"precision_bits=65", "precision_bits is above 64"},
       {"precision_bits=30 exact", "must be FHEGPU_FFT_PRODUCT"},
       {"ternary-large", "must set generate_keys"},
+      {"shared-secret", "shared_secret, so it must set generate_keys"},
       {"ternary-small blocks-of-3 black-box", "is for a binary small_secret"},
       {"blocks-of-3 black-box", "the small key of toy has 10 bits"},
       {"16-bit-lwes", "toy has 37 bits of keyswitch digits"},

@@ -24,9 +24,13 @@ namespace {
 
 /// The size of fhegpu_plugin in each version of the interface, from 1 on.
 constexpr std::array<size_t, FHEGPU_PLUGIN_VERSION> kPluginBytes{
-    offsetof(fhegpu_plugin, general_indices), offsetof(fhegpu_plugin, torus),
-    offsetof(fhegpu_plugin, version_string),  offsetof(fhegpu_plugin, reproducible),
-    offsetof(fhegpu_plugin, plain_tables),    sizeof(fhegpu_plugin)};
+    offsetof(fhegpu_plugin, general_indices),
+    offsetof(fhegpu_plugin, torus),
+    offsetof(fhegpu_plugin, version_string),
+    offsetof(fhegpu_plugin, reproducible),
+    offsetof(fhegpu_plugin, plain_tables),
+    offsetof(fhegpu_plugin, gate_tables),
+    sizeof(fhegpu_plugin)};
 
 /// Returns what is wrong with the plugin's declarations, or null if nothing is.
 const char* fault_in_declarations(const fhegpu_plugin& plugin) {
@@ -43,6 +47,8 @@ const char* fault_in_declarations(const fhegpu_plugin& plugin) {
   if (has_blocks && is_ternary) return "its small_secret_block is for a binary small_secret";
   if ((has_blocks || is_ternary || plugin.large_secret == FHEGPU_SECRET_TERNARY) && !black_box)
     return "its secret keys are ternary or block-binary, so it must set generate_keys";
+  if (plugin.shared_secret != 0 && !black_box)
+    return "it declares shared_secret, so it must set generate_keys";
   return nullptr;
 }
 
@@ -92,6 +98,8 @@ fhegpu_plugin load(const std::string& path) {
   require_at_most("reproducible", plugin.reproducible, 1);
   require_at_most("plain_tables", plugin.plain_tables, 1);
   require_at_most("constant_tables", plugin.constant_tables, 1);
+  require_at_most("gate_tables", plugin.gate_tables, 1);
+  require_at_most("shared_secret", plugin.shared_secret, 1);
   require_at_most("monomial_after_product", plugin.monomial_after_product, 1);
   require_at_most("small_secret", plugin.small_secret, FHEGPU_SECRET_TERNARY);
   require_at_most("large_secret", plugin.large_secret, FHEGPU_SECRET_TERNARY);
@@ -108,15 +116,19 @@ Conventions conventions_of(const fhegpu_plugin& plugin) {
                           .keyswitch_digits = static_cast<Digits>(plugin.keyswitch_digits),
                           .row_per_digit = plugin.row_per_digit != 0,
                           .packing_keeps_ties = plugin.packing_keeps_ties != 0};
-  conventions.declared = {.plain_tables = plugin.plain_tables != 0 || plugin.constant_tables != 0,
-                          .constant_tables = plugin.constant_tables != 0,
+  // Each narrower kind of table is also one of the wider kinds.
+  const bool constant_tables = plugin.constant_tables != 0 || plugin.gate_tables != 0;
+  conventions.declared = {.plain_tables = plugin.plain_tables != 0 || constant_tables,
+                          .constant_tables = constant_tables,
+                          .gate_tables = plugin.gate_tables != 0,
                           .monomial_after_product = plugin.monomial_after_product != 0,
                           .precision_bits = static_cast<int>(plugin.precision_bits),
                           .noise_factor = plugin.noise_factor == 0 ? 1 : plugin.noise_factor,
                           .small_lwe_bits = static_cast<int>(plugin.small_lwe_bits),
                           .ternary_small_key = plugin.small_secret == FHEGPU_SECRET_TERNARY,
                           .ternary_large_key = plugin.large_secret == FHEGPU_SECRET_TERNARY,
-                          .small_key_block = std::max(1U, plugin.small_secret_block)};
+                          .small_key_block = std::max(1U, plugin.small_secret_block),
+                          .shared_secret = plugin.shared_secret != 0};
   if (plugin.modulus_switch_rule != FHEGPU_SWITCH_AS_IN_SET) {
     conventions.modulus_switch =
         static_cast<ModulusSwitch>(plugin.modulus_switch_rule - FHEGPU_SWITCH_ROUNDED);

@@ -151,8 +151,12 @@ Words keyswitch(const fhegpu_parameters& set, const Words& key, const Words& inp
   const bool reversed = has("keyswitch-levels-reversed");
   Words output(set.lwe_dimension + 1);
   const Word unit = Word{1} << (64 - set.small_modulus_bits);
-  output.back() = (input.back() + unit / 2) & -unit;
-  for (size_t i = 0; i < (input.size() - 1) * set.keyswitch_levels; ++i) {
+  const auto rounded = [unit](Word word) { return (word + unit / 2) & -unit; };
+  output.back() = rounded(input.back());
+  const size_t copied = has("shared-secret") ? set.lwe_dimension : 0;
+  std::ranges::transform(std::span(input).first(copied), output.begin(), rounded);
+  for (size_t i = copied * set.keyswitch_levels; i < (input.size() - 1) * set.keyswitch_levels;
+       ++i) {
     const size_t level = i % set.keyswitch_levels;
     const std::int64_t digit = digit_of(input[i / set.keyswitch_levels],
                                         reversed ? set.keyswitch_levels - 1 - level : level);

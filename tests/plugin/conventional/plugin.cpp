@@ -58,8 +58,10 @@ Words rotated(void* state, const fhegpu_batch& batch, size_t item) {
   const size_t glwe_words = size_t{set.glwe_dimension + 1} * set.polynomial_size;
   Words table = read_row(batch.tables, batch.tables32, batch.table_indices[item], glwe_words);
   const auto body = table.end() - set.polynomial_size;
-  if (has("plain-tables") || has("constant-tables")) std::fill(table.begin(), body, 0);
-  if (has("constant-tables")) std::fill(body + 1, table.end(), *body);
+  const bool is_constant = has("constant-tables") || has("gate-tables");
+  if (has("plain-tables") || is_constant) std::fill(table.begin(), body, 0);
+  if (has("gate-tables")) *body = Word{1} << 61;
+  if (is_constant) std::fill(body + 1, table.end(), *body);
   return blind_rotate(set, &key[key.size() / set.lwe_dimension * batch.first_step],
                       input_of(batch, item, batch.steps + 1), table);
 }
@@ -169,6 +171,8 @@ fhegpu_plugin describe() {
   if (!has("hides-its-switch")) plugin.modulus_switch_rule = switch_rule();
   plugin.plain_tables = declares("plain-tables");
   plugin.constant_tables = declares("constant-tables");
+  plugin.gate_tables = declares("gate-tables");
+  plugin.shared_secret = declares("shared-secret");
   plugin.monomial_after_product = declares("monomial-after");
   plugin.precision_bits = static_cast<std::uint32_t>(value_of("precision_bits"));
   plugin.noise_factor = value_of("noise_factor");
