@@ -57,22 +57,25 @@ double digit_squares_per_step(const BootstrapShape& shape) {
 /// their key bits, so it takes the error of the body and those of half of the mask words.
 double key_gain(const BootstrapShape& shape) { return 1 + shape.large_dimension() / 2.0; }
 
+/// c 2^(-2Bl) / 12: the variance that the gadget decomposition adds to one word in one step, by
+/// rounding it to a multiple of 2^(-Bl). The error is multiplied by what the GGSW encrypts. In a
+/// classic step that is a key bit, which is 0 half of the time, so c = 1/2. A keybundle encrypts a
+/// monomial, so c = 1.
+double rounding_variance(const BootstrapShape& shape) {
+  return (shape.multi_bit() ? 1 : 0.5) * std::ldexp(1.0, -2 * shape.pbs.bits()) / 12;
+}
+
 /// V_own: the variance of the error in an output's phase if every product is exact. This is the
 /// noise that the parameter set itself causes, and the yardstick for what the arithmetic may add.
 ///
 ///     V_own = S (D sigma^2 + c G 2^(-2Bl) / 12)
 ///
 /// The first term is the noise of the key's rows, of deviation sigma, times the digits. It is an
-/// error of the phase already, so G does not apply. The second is the gadget decomposition, which
-/// rounds every word of the accumulator to a multiple of 2^(-Bl).
+/// error of the phase already, so G does not apply. The second is the gadget decomposition's.
 double own_variance(const ParameterSet& set) {
   const BootstrapShape& shape = set.bootstrap;
-  // The rounding error is multiplied by what the GGSW encrypts. In a classic step that is a key
-  // bit, which is 0 half of the time, so c = 1/2. A keybundle encrypts a monomial, so c = 1.
-  const double rounding =
-      (shape.multi_bit() ? 1 : 0.5) * key_gain(shape) * std::ldexp(1.0, -2 * shape.pbs.bits()) / 12;
-  return shape.steps() *
-         (digit_squares_per_step(shape) * std::pow(set.glwe_noise_deviation, 2) + rounding);
+  return shape.steps() * (digit_squares_per_step(shape) * std::pow(set.glwe_noise_deviation, 2) +
+                          key_gain(shape) * rounding_variance(shape));
 }
 
 /// V_fft: the variance that an FFT in doubles adds to an output's phase. With e for
@@ -130,6 +133,15 @@ double typical_product_error(const BootstrapShape& shape) {
   constexpr double kMeanShareOfBound = 2 * 0.18;
   return std::sqrt(kMeanShareOfBound * relative_fft_variance(shape) *
                    digit_squares_per_step(shape) / 12);
+}
+
+// The mean has the share (1/4) / (2^(2B) / 12) of the digits' energy. It is a polynomial whose
+// coefficients are all equal, so the key amplifies its share of the FFT's error N / 6 times more
+// than the rest; see fft_variance().
+bool tolerates_digit_mean(const BootstrapShape& shape) {
+  const double error = std::pow(typical_product_error(shape), 2);
+  const double share = std::ldexp(3.0, -2 * shape.pbs.base_log);
+  return error * share * shape.polynomial_size / 6 <= (error + rounding_variance(shape)) / 16;
 }
 
 Limbs key_limbs(const BootstrapShape& shape, bool exact) {

@@ -79,6 +79,11 @@ double limb_product_error(const BootstrapShape& shape, Limbs limbs);
 /// key words this is the error in turns. For an integer limb of b bits, multiply it by 2^b.
 double typical_product_error(const BootstrapShape& shape);
 
+/// Whether an inexact FFT may take digits from -2^(B-1) to 2^(B-1) - 1, as PackedDigits gives them.
+/// Their mean of -1/2 makes the FFT's error larger than with SymmetricDigits. It may add at most a
+/// sixteenth to the variance of an output, even under a key without noise.
+bool tolerates_digit_mean(const BootstrapShape& shape);
+
 /// Chooses how a bootstrap key's words become doubles. Unless `exact`, a word is one limb. If
 /// `exact`, the product with each limb must round to the right integer, so its error must stay
 /// below 1/2: the result is the fewest limbs, among the counts tried, for which 1/2 is at least 16

@@ -71,6 +71,18 @@ TEST_CASE("cards with little FP64 get the integer bootstrap up to N = 4096", "[p
   CHECK_THROWS_AS(Planner(shape_of("3_3"), card("h100"), Variant::parse("integer")), NoKernel);
 }
 
+TEST_CASE("narrow digits get a kernel with symmetric ones if the FFT's error counts", "[planner]") {
+  const auto kernel_for = [](Decomposition pbs) {
+    Parameters set = test::set_named("2_2");
+    set.pbs = pbs;
+    return Planner(shape_of(set), card("h100")).plan(2112).chosen.configuration.kernel;
+  };
+  CHECK(kernel_for({4, 12}) != Kernel::kFixedShape);
+  // The decomposition's rounding hides the FFT's error, or the digits' mean is small beside them.
+  CHECK(kernel_for({4, 6}) == Kernel::kFixedShape);
+  CHECK(kernel_for({8, 6}) == Kernel::kFixedShape);
+}
+
 TEST_CASE("the library and the noise model count the same primes", "[planner]") {
   std::set<u32> counts;
   for (size_t index = 0; index < 60; ++index) {

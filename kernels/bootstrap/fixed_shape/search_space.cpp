@@ -7,6 +7,7 @@
 
 #include "kernels/bootstrap/fixed_shape/plan.hpp"
 #include "kernels/bootstrap/fixed_shape/step_cost.hpp"
+#include "kernels/fft/precision.hpp"
 
 namespace fhegpu::kernels::bootstrap {
 namespace {
@@ -39,7 +40,11 @@ BrokenRule check_arithmetic(const RotationProblem& problem) {
   if (shape.rows() > 32 || shape.rows() * shape.glwe_size > 256) {
     return "a GGSW may have at most 32 rows and 256 polynomials";
   }
-  if (problem.key.primes == 0) return nullptr;
+  if (problem.key.primes == 0) {
+    return fft::tolerates_digit_mean(shape)
+               ? nullptr
+               : "so many narrow digits would gather the FFT's error at low frequencies";
+  }
   if (shape.polynomial_size > ntt::kLargestSize) return "an NTT takes N up to 4096";
   // A digit must be less than the primes in magnitude.
   return shape.pbs.base_log > ntt::kPrimeBits ? "an NTT takes digits of up to 27 bits" : nullptr;
