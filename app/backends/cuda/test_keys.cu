@@ -153,7 +153,8 @@ __global__ void multiply_by_secret(BootstrapShape shape, const Complex* masks,
   for (u32 i = 0; i < dimension; ++i) {
     sum = multiply_add(masks[i * polynomial_values], secret[i * polynomial_values], sum);
   }
-  products[item] = sum * static_cast<double>(shape.slots());  // Both factors were scaled for the one inverse transform.
+  // Both factors were scaled for the one inverse transform.
+  products[item] = sum * static_cast<double>(shape.slots());
 }
 
 /// Returns the bit that a GGSW of the key encrypts. In a classic key that is one bit of the small
