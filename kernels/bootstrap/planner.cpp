@@ -376,7 +376,7 @@ std::vector<Candidate> Planner::ranked(size_t count) const {
     const Measurement* const own = nearest_measurement(total, &configuration);
     candidate.evidence = own != nullptr ? own->evidence : Evidence::kNone;
     candidate.microseconds = corrected(configuration, count, streams_);
-    if (winner == nullptr || own == winner) continue;
+    if (winner == nullptr || configuration == winner->row.configuration) continue;
     candidate.microseconds *=
         std::max(1.0, least_of_others / corrected(configuration, winner->row.batch));
   }
