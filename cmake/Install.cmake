@@ -12,7 +12,8 @@ if(FHEGPU_EXECUTABLE)
   # The manual links to the examples, the headers, the integrations and the measured results, so
   # they lie beside it as they do in the checkout. tests/cli/manual_test.cpp follows every link in
   # both places.
-  install(DIRECTORY docs examples include integrations results TYPE DOC PATTERN .clang-tidy EXCLUDE)
+  install(DIRECTORY docs examples include integrations results TYPE DOC
+    PATTERN .clang-tidy EXCLUDE PATTERN __pycache__ EXCLUDE)
   install(DIRECTORY examples params DESTINATION ${data_folder} PATTERN .clang-tidy EXCLUDE)
   install(PROGRAMS scripts/regression.sh DESTINATION ${data_folder}/scripts)
   install(FILES scripts/common.sh DESTINATION ${data_folder}/scripts)

@@ -42,8 +42,8 @@ require_order() {
 code='c|cpp|hpp|cu|cuh|h'
 { sources "$code" && sources "$code" integrations; } | xargs clang-format-22 --dry-run --Werror
 shellcheck .ci/run scripts/*.sh integrations/*/*.sh
-ruff check scripts
-ruff format --check scripts
+ruff check scripts integrations/python
+ruff format --check scripts integrations/python
 mypy --strict scripts
 if command -v actionlint >/dev/null; then
   actionlint .github/workflows/*.yml

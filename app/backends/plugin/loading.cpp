@@ -14,6 +14,7 @@
 #include <fmt/format.h>
 
 #include "app/backends/library_terms.hpp"
+#include "app/backends/plugin/python.hpp"
 #include "app/model/error.hpp"
 #include "app/model/seed.hpp"
 #include "app/noise/formulas.hpp"
@@ -52,27 +53,33 @@ const char* fault_in_declarations(const fhegpu_plugin& plugin) {
   return nullptr;
 }
 
-}  // namespace
+BackendError refusal_of(const std::string& path, std::string_view cause) {
+  return BackendError(fmt::format("plugin {}: {}", path, cause));
+}
 
-fhegpu_plugin load(const std::string& path) {
-  const auto refusal = [&](std::string_view cause) {
-    return BackendError(fmt::format("plugin {}: {}", path, cause));
-  };
+const fhegpu_plugin* load_shared_library(const std::string& path) {
   // The path is made absolute, since dlopen would search the system's folders for a bare name. The
   // library is never closed, since the plugin's threads and exit handlers may outlive its state.
   void* const library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw refusal(fmt::format("cannot be loaded: {}", dlerror()));
+  if (library == nullptr) throw refusal_of(path, fmt::format("cannot be loaded: {}", dlerror()));
   const auto get =
       reinterpret_cast<decltype(&fhegpu_get_plugin)>(dlsym(library, "fhegpu_get_plugin"));
-  if (get == nullptr) throw refusal("it defines no fhegpu_get_plugin(); see fhegpu/plugin.h");
+  if (get == nullptr)
+    throw refusal_of(path, "it defines no fhegpu_get_plugin(); see fhegpu/plugin.h");
 
   // A plugin may answer only to the version that it was built with.
-  const fhegpu_plugin* described = nullptr;
-  for (std::uint32_t version = FHEGPU_PLUGIN_VERSION; version > 0 && described == nullptr;
-       --version) {
-    described = get(version);
+  for (std::uint32_t version = FHEGPU_PLUGIN_VERSION; version > 0; --version) {
+    if (const fhegpu_plugin* const described = get(version)) return described;
   }
-  if (described == nullptr) throw refusal("fhegpu_get_plugin() returned null");
+  throw refusal_of(path, "fhegpu_get_plugin() returned null");
+}
+
+}  // namespace
+
+fhegpu_plugin load(const std::string& path) {
+  const auto refusal = [&](std::string_view cause) { return refusal_of(path, cause); };
+  const fhegpu_plugin* const described =
+      path.ends_with(".py") ? load_python_file(path) : load_shared_library(path);
   if (described->version == 0 || described->version > FHEGPU_PLUGIN_VERSION) {
     throw refusal(fmt::format("it is for version {} of the interface; this fhegpu has 1 to {}",
                               described->version, FHEGPU_PLUGIN_VERSION));

@@ -1,7 +1,7 @@
 #pragma once
 
-// Loads a plugin, which is a user's shared library with the C interface of fhegpu/plugin.h, and
-// hands it its keys. plugin_backend.cpp builds a Backend on this.
+// Loads a plugin, which is a user's shared library with the C interface of fhegpu/plugin.h or a
+// Python file, and hands it its keys. plugin_backend.cpp builds a Backend on this.
 
 #include <map>
 #include <string>
