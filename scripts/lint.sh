@@ -46,7 +46,7 @@ ruff check scripts integrations/python
 ruff format --check scripts integrations/python
 mypy --strict scripts
 if command -v actionlint >/dev/null; then
-  actionlint .github/workflows/*.yml
+  actionlint .github/workflows/*.yml examples/plugin/workflow.yml
 else
   echo "lint: skipped the workflow, since actionlint is not installed" >&2
 fi
