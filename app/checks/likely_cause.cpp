@@ -13,6 +13,7 @@
 #include "app/model/seed.hpp"
 #include "app/reference/keyswitch.hpp"
 #include "app/reference/lwe.hpp"
+#include "app/reference/modulus_switch.hpp"
 
 namespace fhegpu::checks {
 namespace {
@@ -38,7 +39,7 @@ bool outputs_match(const backends::KeyswitchTask& task, const backends::Job& job
 struct Guess {
   SharedKeys keys;
   std::string advice{};
-  std::function<void(DegreeList&)> edit = [](DegreeList& /*unchanged*/) {};
+  std::function<void(BootstrapSample&)> edit = [](BootstrapSample& /*unchanged*/) {};
 };
 
 /// Returns whether all of the job's outputs have the phases that the guess gives.
@@ -49,7 +50,7 @@ bool phases_match(backends::BootstrapTask task, const backends::Job& job, const 
   const size_t width = task.output_words();
   return tolerance && holds_for_all(task.count(), [&](const std::vector<size_t>& items) {
            BootstrapSample sample(task, items);
-           guess.edit(sample.degrees);
+           guess.edit(sample);
            return std::ranges::all_of(sample.phases(), [&](const ExpectedPhase& expected) {
              const Word phase = reference::phase(job.read(expected.ciphertext * width, width),
                                                  task.keys->secrets().of(key));
@@ -134,6 +135,22 @@ std::string find_stale_part(const SpecificTask& task, const backends::Job& job,
   return {};
 }
 
+/// Returns whether the outputs are the negatives of those for negated inputs, under any rule for
+/// digits. That is what a wrapper computes if it negates the masks for a library whose phase adds
+/// the mask's product with the key. Most rules do not cut -a into the negatives of a's digits.
+bool decomposes_negated_masks(backends::KeyswitchTask task, const backends::Job& job) {
+  for (Word& word : task.inputs.values()) word = -word;
+  const SharedKeys declared = task.keys;
+  const auto fits = [&](const SharedKeys& keys) {
+    task.keys = keys;
+    return outputs_match(task, job, [](std::span<const Word> expected, std::span<const Word> got) {
+      return std::ranges::equal(expected, got, {}, std::negate{});
+    });
+  };
+  return fits(declared) ||
+         !matching_alternative(*declared, Convention::kKeyswitchDigits, fits).empty();
+}
+
 /// Tries a keyswitch with the wrong sign, and with other digits or levels.
 std::string find_wrong_arithmetic(const backends::KeyswitchTask& task, const backends::Job& job) {
   const bool masks_are_negated =
@@ -142,7 +159,21 @@ std::string find_wrong_arithmetic(const backends::KeyswitchTask& task, const bac
                           [](Word a, Word b) { return a == -b; });
       });
   if (masks_are_negated) return "a wrong sign: the key's rows are added, and not subtracted";
-  return other_convention(task, job);
+  std::string advice = other_convention(task, job);
+  if (!advice.empty() || !decomposes_negated_masks(task, job)) return advice;
+  return "the digits are those of the negated mask; for a library with the opposite sign, negate "
+         "the body of the input and of the output, and not their masks";
+}
+
+/// Replaces the degrees by those of masks that are lower by one unit, which changes only the ties.
+void round_ties_of_masks_downward(BootstrapSample& sample) {
+  const Parameters& set = sample.task.keys->parameters();
+  const Word unit = Word{1} << (kWordBits - set.small_modulus_bits());
+  LweList lowered = sample.before_switch();
+  for (size_t c = 0; c < lowered.count(); ++c) {
+    for (Word& word : lowered[c].first(set.lwe_dimension)) word -= unit;
+  }
+  sample.degrees = reference::switch_modulus(set, lowered);
 }
 
 /// Lists the mistakes that amount to other degrees. The rotation is negacyclic, with period 2N, so
@@ -151,20 +182,25 @@ std::string find_wrong_arithmetic(const backends::KeyswitchTask& task, const bac
 std::vector<Guess> guesses_at_degrees(const SharedKeys& keys) {
   const auto period = static_cast<Degree>(2 * keys->parameters().polynomial_size);
   const auto add_to_bodies = [period](Degree offset) {
-    return [=](DegreeList& degrees) {
+    return [=](BootstrapSample& sample) {
+      DegreeList& degrees = sample.degrees;
       for (size_t c = 0; c < degrees.count(); ++c) {
         degrees[c].back() = (degrees[c].back() + offset) % period;
       }
     };
   };
-  const auto negate_all = [period](DegreeList& degrees) {
-    for (Degree& degree : degrees.values()) degree = (period - degree) % period;
+  const auto negate_all = [period](BootstrapSample& sample) {
+    for (Degree& degree : sample.degrees.values()) degree = (period - degree) % period;
   };
   std::vector<Guess> guesses{
       {keys, "a wrong sign: the outputs are negated", add_to_bodies(period / 2)},
       {keys, "a wrong sign: the table is rotated the other way", negate_all}};
   for (const Alternative& other : alternatives_to(*keys, {Convention::kModulusSwitch}))
     guesses.push_back({other.keys, other.advice});
+  guesses.push_back({keys,
+                     "the mask's ties round downward, as they do if it is negated; pass a "
+                     "library with the opposite sign each word's complement, ~a, and not -a",
+                     round_ties_of_masks_downward});
   guesses.push_back(
       {keys, "off by one: each output is the table's next coefficient", add_to_bodies(1)});
   guesses.push_back({keys, "off by one: each output is the table's previous coefficient",

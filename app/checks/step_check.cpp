@@ -289,8 +289,8 @@ class StepRun {
 std::string precision_text(const Parameters& set, double bits) {
   if (std::isinf(bits)) return "no error at all";
   return fmt::format(
-      "a precision of {:.1f} bits, which by the formulas takes the failure probability from "
-      "2^{:.1f} to 2^{:.1f}",
+      "a precision of {:.1f} bits, which takes the failure probability from 2^{:.1f} to 2^{:.1f} "
+      "if its roundings have no bias",
       bits, noise::log2_failure_probability_at(set, INFINITY),
       noise::log2_failure_probability_at(set, bits));
 }

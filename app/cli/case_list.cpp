@@ -62,6 +62,12 @@ std::vector<std::string> default_sets(const RunOptions& options, const backends:
   });
   if (sets.empty())
     throw Unsupported("no default set suits the plugin, so name one with --params: " + cause);
+  const auto is_declined = [&](const std::string& name) {
+    const Parameters& set = params::find_builtin(name)->parameters;
+    return !backend.why_declined(backend.conventions().applied_to(set)).empty();
+  };
+  if (std::ranges::all_of(sets, is_declined))
+    spdlog::warn("the plugin declines every default set, so name its own with --params");
   return sets;
 }
 

@@ -88,8 +88,12 @@ class Sweep {
     if (options_.backend.reproducible) backend_->require_reproducible();
     if (options_.params.empty()) sets = load_sets(default_sets(options_, *backend_));
     keep_sets_for(*backend_, options_.only_set, sets);
-    std::ranges::for_each(sets.sets,
-                          purpose_ == harness::Purpose::kNoise ? warn_about : warn_about_failures);
+    for (const Parameters& set : sets.sets) {
+      // A plugin's conventions can make a set usable that would fail under TFHE-rs's. A set that
+      // declares its failure probability does so for its own conventions.
+      const Parameters judged = set.log2_p_fail ? set : backend_->conventions().applied_to(set);
+      (purpose_ == harness::Purpose::kNoise ? warn_about : warn_about_failures)(judged);
+    }
     if (own_set) {
       const Declarations declared = backend_->conventions().declared;
       if (declared.small_key_block > 1)

@@ -33,21 +33,27 @@ NoiseModel around(Moments moments) {
           .tail_variance = moments.variance * kFormulaSlack};
 }
 
-/// Returns the model of a keyswitch whose key the implementation made itself, so that the noise of
-/// its rows is unknown, as is its rule for digits.
+/// Returns the variance, over all keys, of the error that one digit of a black box's keyswitch adds
+/// on average, divided by the variance of a row's noise.
 ///
-/// Digits with the mean d add d times the sum of all rows' noise to every output. That offset is
-/// fixed for a key, and over all keys it has the variance k N l d^2 v, where v is that of a row.
-/// The model allows the offset of unsigned digits, whose mean is the largest.
+/// A digit with the mean d adds d times its row's noise, which gives d^2. Balanced digits are what
+/// a plugin has if it declares none, so they stand for unsigned ones, whose mean is the largest. A
+/// digit that picks one of b rows adds at most their average, which gives 1 / b.
+double offset_gain(Decomposition keyswitch) {
+  if (keyswitch.row_per_digit) return std::ldexp(1.0, -keyswitch.base_log);
+  if (keyswitch.digits == Digits::kBalanced) keyswitch.digits = Digits::kUnsigned;
+  return square(digit_mean(keyswitch));
+}
+
+/// Returns the model of a keyswitch whose key the implementation made itself, so that the noise of
+/// its rows is unknown. Each key adds an offset of its own to every output; see offset_gain().
 NoiseModel black_box_keyswitch(const Parameters& set, const SecretKeys& secrets) {
   const double factor = set.declared.noise_factor;
   const size_t digits = switched_words(set) * set.keyswitch.levels;
-  const double unsigned_mean =
-      digit_mean({set.keyswitch.base_log, set.keyswitch.levels, Digits::kUnsigned});
   const double row_variance =
       bounding_noise_variance(set.lwe_noise, set.small_modulus_bits(), digits);
   const double offset_variance =
-      factor * static_cast<double>(digits) * square(unsigned_mean) * row_variance;
+      factor * static_cast<double>(digits) * offset_gain(set.keyswitch) * row_variance;
   const double predicted = factor * keyswitch_variance(set, KeyWeights::of(secrets));
   const double rare_noise =
       factor * static_cast<double>(digits) * digit_mean_square(set.keyswitch) *

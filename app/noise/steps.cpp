@@ -128,22 +128,12 @@ double key_noise_of_step(const Parameters& set, double sample_variance) {
          digit_mean_square(set.pbs);
 }
 
-/// Returns the variance that ties add to one step if the key is rounded to a declared precision.
-/// They round upward, which shifts each key word by half a unit of the torus. The secret key turns
-/// that into a shift of the key's phases, as truncation_shift() explains, which acts as key noise.
-double key_ties(const Parameters& set, KeyWeights weights) {
-  const int precision = set.declared.precision_bits;
-  if (precision == 0 || precision >= set.torus_bits) return 0;
-  return key_noise_of_step(
-      set, std::pow((1 + shift_gain(set, weights)) * unit_of(set.torus_bits) / 2, 2) / 3);
-}
-
 /// Returns the variance that an inexact polynomial product adds to the phase in one step.
 double product_variance(const Parameters& set, KeyWeights weights, Product product) {
   if (product == Product::kExact) return 0;
   if (product == Product::kInteger)
     return step_gain(set) * key_rounding(set, weights, integer_modulus(integer_primes(set)));
-  return step_gain(set) * fft_variance(set, weights, set.grouping_factor) + key_ties(set, weights);
+  return step_gain(set) * fft_variance(set, weights, set.grouping_factor);
 }
 
 /// Returns the variances of a multi-bit FFT step, with the FFT's error taken as 2T times a classic
@@ -152,8 +142,7 @@ double product_variance(const Parameters& set, KeyWeights weights, Product produ
 /// limit from it would hide a biased rounding.
 StepVariances from_classic_fit(const Parameters& set, KeyWeights weights) {
   StepVariances step = StepVariances::formula(set, weights, Product::kExact);
-  step.product = 2 * static_cast<double>(set.ggsws_per_step()) * fft_variance(set, weights, 1) +
-                 key_ties(set, weights);
+  step.product = 2 * static_cast<double>(set.ggsws_per_step()) * fft_variance(set, weights, 1);
   return step;
 }
 

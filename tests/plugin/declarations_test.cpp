@@ -14,6 +14,8 @@ using test::conventional::first_diff;
 using test::conventional::run;
 using test::conventional::run_on;
 
+constexpr const char* kKeyswitchSets = "tests/data/keyswitches.json";
+
 std::string cause_of(const test::Outcome& outcome) {
   return first_diff(outcome).value("likely_cause", "");
 }
@@ -101,7 +103,8 @@ TEST_CASE("a shared secret lowers the limit of a keyswitch by the words that it 
   const auto noise_with = [](const std::string& habits) {
     return run(
         habits + " black-box",
-        "noise --op keyswitch --batch 2000 --json - --params tests/data/long-small-key.json");
+        fmt::format("noise --op keyswitch --batch 2000 --json - --params {} --only long-small-key",
+                    kKeyswitchSets));
   };
   const test::Outcome shared = noise_with("shared-secret blocks-of-3");
   check_all_pass(shared);
@@ -140,6 +143,35 @@ TEST_CASE("the precision that a step shows is reported, and can be declared",
   if (bits == 26) CHECK(after > before + 1);
 }
 
+TEST_CASE("a declared precision allows no bias in the key", "[plugin][declarations]") {
+  const std::string habits = "key-bits=30 precision_bits=30";
+  const std::string arguments = "noise --op pbs --batch 1000";
+  check_all_pass(run_on("gates-big", habits, arguments));
+  CHECK(run_on("gates-big", habits + " key-ties-upward", arguments).exit_code == 1);
+}
+
+TEST_CASE("a black box's declared digits narrow the offset that its keyswitch may have",
+          "[plugin][declarations]") {
+  // With digits of 6 bits, the offset of unsigned ones would make this set too noisy to judge.
+  const auto gates_with = [](const std::string& habits) {
+    return run(habits + " black-box",
+               fmt::format("verify --op ks-pbs,gates --json - --params {} --only wide-digits",
+                           kKeyswitchSets));
+  };
+  check_all_pass(gates_with("keyswitch-unsigned row-per-digit"));
+  check_all_pass(gates_with(""));
+  CHECK_THAT(gates_with("undeclared").err, mentions("too noisy"));
+}
+
+TEST_CASE("a set is warned about under the plugin's conventions", "[plugin][declarations]") {
+  const auto log_of = [](const std::string& habits) {
+    return run(habits, fmt::format("verify --list --params {} --only noisy-rows", kKeyswitchSets))
+        .err;
+  };
+  CHECK_THAT(log_of(""), mentions("noisy-rows fails often"));
+  CHECK_THAT(log_of("row-per-digit"), !mentions("fails often"));
+}
+
 TEST_CASE("at a batch of one, only the right convention is advised", "[plugin][declarations]") {
   const std::string rule = GENERATE("truncated", "compensated", "body-truncated");
   const std::string stages = GENERATE("", "no-stages");
@@ -176,6 +208,18 @@ TEST_CASE("a diff names the usual mistakes of a wrapper", "[plugin][declarations
   const std::string set = GENERATE("gates-small", "gates-big", "plain-64");
   CAPTURE(habits, set);
   CHECK_THAT(cause_of(run_on(set, habits, "verify --batch 1 --op " + op)), mentions(cause));
+}
+
+TEST_CASE("a diff names a wrapper that negates its masks", "[plugin][declarations]") {
+  const std::string set = GENERATE("gates-small", "plain-64");
+  for (const std::string habits : {"negates-masks", "negates-masks undeclared"}) {
+    CHECK_THAT(cause_of(run_on(set, habits, "verify --op keyswitch --batch 1")),
+               mentions("the digits are those of the negated mask"));
+  }
+  for (const std::string habits : {"negates-masks", "negates-masks no-stages"}) {
+    CHECK_THAT(cause_of(run_on(set, habits, "verify --op pbs --batch 65")),
+               mentions("the mask's ties round downward"));
+  }
 }
 
 TEST_CASE("a wrong step is reported with its degree, and no cause that fits only some",
@@ -247,6 +291,10 @@ TEST_CASE("a plugin declines a set before it is given a key", "[plugin][declarat
   const test::Outcome by_default = run("only-n-256", "verify --op keyswitch --batch 1");
   CHECK(by_default.exit_code == 0);
   CHECK_THAT(by_default.out, mentions("N must be 256") && mentions("pass "));
+  CHECK_THAT(by_default.err, !mentions("declines every default set"));
+  const test::Outcome none_left = run("only-n-256", "bench --op keyswitch");
+  CHECK(none_left.exit_code == 4);
+  CHECK_THAT(none_left.err, mentions("declines every default set, so name its own with --params"));
 }
 
 TEST_CASE("a plugin for a GPU lists its cases without one", "[plugin][declarations]") {

@@ -149,6 +149,7 @@ Words keyswitch(const fhegpu_parameters& set, const Words& key, const Words& inp
   const size_t rows = rows_per_digit(set);
   const bool random_indices = has("row-per-digit");
   const bool reversed = has("keyswitch-levels-reversed");
+  const std::int64_t sign = has("negates-masks") ? -1 : 1;
   Words output(set.lwe_dimension + 1);
   const Word unit = Word{1} << (64 - set.small_modulus_bits);
   const auto rounded = [unit](Word word) { return (word + unit / 2) & -unit; };
@@ -158,8 +159,8 @@ Words keyswitch(const fhegpu_parameters& set, const Words& key, const Words& inp
   for (size_t i = copied * set.keyswitch_levels; i < (input.size() - 1) * set.keyswitch_levels;
        ++i) {
     const size_t level = i % set.keyswitch_levels;
-    const std::int64_t digit = digit_of(input[i / set.keyswitch_levels],
-                                        reversed ? set.keyswitch_levels - 1 - level : level);
+    const std::int64_t digit = sign * digit_of(sign * input[i / set.keyswitch_levels],
+                                               reversed ? set.keyswitch_levels - 1 - level : level);
     if (digit == 0) continue;
     const std::int64_t magnitude = random_indices ? std::abs(digit) : 1;
     const Word* const row = &key.at((i * rows + magnitude - 1) * output.size());
@@ -172,7 +173,9 @@ Words keyswitch(const fhegpu_parameters& set, const Words& key, const Words& inp
 void convert_bootstrap_key(const fhegpu_parameters& set, Words& key) {
   if (const auto bits = static_cast<int>(value_of("key-bits")); bits > 0) {
     const Word unit = Word{1} << (64 - bits);
-    for (Word& word : key) word = (word + unit / 2) & -unit;
+    const bool ties_go_up = has("key-ties-upward");
+    for (Word& word : key)
+      word = (word + unit / 2 - (ties_go_up || (word & unit) != 0 ? 0 : 1)) & -unit;
   }
   if (!has("rows-as-in-tfhe")) return;
   // The original TFHE library's order is [row][level, most significant first]. This moves the row
@@ -195,8 +198,12 @@ std::vector<std::uint32_t> switch_modulus(const fhegpu_parameters& set, const Wo
   const std::int64_t unit = std::int64_t{1} << (64 - (has("16-bit-lwes") ? 16 : set.torus_bits));
   std::vector<std::uint32_t> degrees;
   std::int64_t errors = 0;
+  const bool negates = has("negates-masks");
   for (size_t i = 0; i + 1 < input.size(); ++i) {
-    degrees.push_back(static_cast<std::uint32_t>((input[i] + half_delta) >> shift));
+    const Word degree = negates
+                            ? -((half_delta - input[i]) >> shift) % (2 * Word{set.polynomial_size})
+                            : (input[i] + half_delta) >> shift;
+    degrees.push_back(static_cast<std::uint32_t>(degree));
     errors += static_cast<std::int64_t>((Word{degrees.back()} << shift) - input[i]) / unit;
   }
   const Word correction = switch_rule() == FHEGPU_SWITCH_COMPENSATED ? errors / 2 * unit : 0;

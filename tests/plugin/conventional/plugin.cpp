@@ -157,11 +157,9 @@ fhegpu_plugin describe() {
   if (has("only-n-256")) plugin.accepts = accepts;
   if (has("needs-a-gpu")) plugin.memory = FHEGPU_CUDA_MEMORY;
   plugin.bootstrap = run_bootstrap;
-  if (has("black-box")) {
-    plugin.generate_keys = generate_keys;
-  } else {
-    plugin.row_per_digit = has("row-per-digit") ? 1 : 0;
-  }
+  if (has("black-box")) plugin.generate_keys = generate_keys;
+  // The layout of the key that is loaded depends on this, so only a black box can hide it.
+  plugin.row_per_digit = has("row-per-digit") && !(has("black-box") && has("undeclared")) ? 1 : 0;
   if (has("undeclared")) return plugin;
   plugin.bootstrap_digits = digits_of("bootstrap");
   plugin.keyswitch_digits = digits_of("keyswitch");
