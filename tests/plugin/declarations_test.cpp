@@ -283,6 +283,22 @@ TEST_CASE("declarations that cannot hold are refused", "[plugin][declarations]")
   CHECK_THAT(outcome.err, mentions(cause));
 }
 
+TEST_CASE("a folder's keys are refused for a plugin that needs keys of another kind",
+          "[plugin][declarations]") {
+  const test::TemporaryDirectory directory;
+  const std::string folder = harness::shell_word(directory.path() / "keys");
+  REQUIRE(test::fhegpu("vectors write --params toy-bool " + folder).exit_code == 0);
+  const std::string arguments =
+      "verify --op keyswitch --batch 1 --params toy-bool --json - --keys " + folder;
+  check_all_pass(run("black-box", arguments));
+  for (const auto& [habit, member] :
+       {std::pair{"shared-secret", "shared_secret"}, {"blocks-of-3", "small_secret_block"}}) {
+    const test::Outcome outcome = run(fmt::format("black-box {}", habit), arguments);
+    CHECK(outcome.exit_code == 4);
+    CHECK_THAT(outcome.err, mentions(fmt::format("the plugin declares {}", member)));
+  }
+}
+
 TEST_CASE("a plugin declines a set before it is given a key", "[plugin][declarations]") {
   // The plugin aborts if it gets a key of a set that it declines.
   const test::Outcome named = run("only-n-256", "verify --params 4_4 --op pbs");
