@@ -55,7 +55,10 @@ std::byte* JobArrays::supplied(std::string_view name, std::span<const std::byte>
 
 std::span<std::byte> JobArrays::memory(const Operand& operand) {
   const size_t bytes = operand.rows * operand.width * operand.word_bytes;
-  if (operand.name == kOutputArray) output_word_bytes_ = operand.word_bytes;
+  if (operand.name == kOutputArray) {
+    output_word_bytes_ = operand.word_bytes;
+    output_width_ = operand.width;
+  }
   if (operand.contents.empty()) return {writable(operand.name, bytes), bytes};
   std::span<const std::byte> contents = std::as_bytes(operand.contents);
   if (operand.word_bytes == sizeof(HalfWord)) {

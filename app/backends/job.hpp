@@ -104,6 +104,8 @@ class JobArrays {
   [[nodiscard]] std::span<std::byte> memory_named(std::string_view name) const;
   [[nodiscard]] std::span<std::byte> output_memory() const { return memory_named(kOutputArray); }
   [[nodiscard]] size_t output_word_bytes() const { return output_word_bytes_; }
+  /// Returns the words in a row of the output, or 0 if that is no operand.
+  [[nodiscard]] size_t output_width() const { return output_width_; }
   [[nodiscard]] size_t scratch_bytes() const { return scratch_bytes_; }
 
   /// An input's memory, with its contents if the host holds them whole.
@@ -152,6 +154,7 @@ class JobArrays {
   std::map<std::string, std::vector<Word>> indices_64_;
   std::map<std::string, std::vector<HalfWord>> contents_32_;
   size_t output_word_bytes_ = sizeof(Word);
+  size_t output_width_ = 0;
   size_t scratch_arrays_ = 0;
   size_t scratch_bytes_ = 0;
 };

@@ -15,6 +15,7 @@ class ReferenceBackend final : public Backend {
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& /*set*/) const override {
     return variants();
   }
+  [[nodiscard]] BackendTraits traits() const override { return {.has_exact_product = true}; }
 
  private:
   [[nodiscard]] std::unique_ptr<Backend> open_sibling() const override {

@@ -121,6 +121,15 @@ double step_tolerance_128(const Parameters& set, noise::Product product, size_t 
              : noise::largest_z_score(count) * std::sqrt(fft_step_variance(set));
 }
 
+Word product_tolerance(const Parameters& set, noise::Product product, size_t rows,
+                       double digit_energy, size_t count) {
+  if (product == noise::Product::kExact) return 0;
+  // These are V_step with T = 1, and the two roundings that step_tolerance() allows for.
+  const Word unit = noise::half_words_are_enough(set) ? Word{1} << 32 : 1;
+  return 2 * unit +
+         tolerance_for(digit_energy * kWordVariance * relative_variance(set, 3, rows + 1), count);
+}
+
 Word fourier_keybundle_tolerance(const Parameters& set, size_t count) {
   // A coefficient is a sum of T key words, with the variance T / 12. It has passed through a
   // forward transform, T multiply-adds and an inverse transform.

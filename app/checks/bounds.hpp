@@ -39,6 +39,11 @@ Word step_tolerance(const Parameters& set, noise::Product product, size_t count)
 /// squashing_set(). The result is in turns, since a Word is too coarse to hold it.
 double step_tolerance_128(const Parameters& set, noise::Product product, size_t count);
 
+/// Returns the tolerance for `count` coefficients that are each a sum of `rows` products of digits
+/// with uniformly random words. `digit_energy` is the sum of the squares of one sum's digits.
+Word product_tolerance(const Parameters& set, noise::Product product, size_t rows,
+                       double digit_energy, size_t count);
+
 /// Returns how far each of `count` coefficients of a keybundle may lie from the reference's, if the
 /// kernel has summed the rotated GGSWs as spectra and the sum has then been transformed back.
 Word fourier_keybundle_tolerance(const Parameters& set, size_t count);

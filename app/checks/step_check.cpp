@@ -28,12 +28,12 @@ constexpr size_t kAccumulators = 4;
 /// An inexact bootstrap may round a tie either way, and one different digit adds a whole row of the
 /// key, which would be a false alarm. So the word is built from digits below half of the base, and
 /// a remainder of at most an eighth of the lowest digit's weight. A classic step decomposes the
-/// difference of two words, so its digits are halved once more, and the difference has no tie
-/// either.
+/// difference of two words. For that, `is_subtracted` halves the digits once more, and the
+/// difference has no tie either.
 template <class AnyWord>
-AnyWord word_clear_of_ties(const Parameters& set, Inputs& inputs) {
+AnyWord word_clear_of_ties(const Parameters& set, bool is_subtracted, Inputs& inputs) {
   const AnyWord below_half_base = (AnyWord{1} << (set.pbs.base_log - 1)) - 1;
-  const AnyWord largest_digit = set.multi_bit() ? below_half_base : below_half_base / 2;
+  const AnyWord largest_digit = is_subtracted ? below_half_base / 2 : below_half_base;
   const AnyWord unit = AnyWord{1} << (kBitsOf<AnyWord> - set.torus_bits);
   const AnyWord largest_remainder = reference::level_weight<AnyWord>(set.pbs, 0) / 8 / unit;
   const auto up_to = [&](AnyWord largest) {
@@ -61,10 +61,12 @@ Word kept_bits(const Parameters& set, noise::Product product) {
 /// Returns accumulators whose words are all random. They avoid ties where a correct kernel may
 /// round those either way. Otherwise a quarter of their words are edge cases of the decomposition,
 /// and a quarter are zero.
-GlweList make_any_accumulators(const Parameters& set, noise::Product product, Inputs& inputs) {
-  GlweList accumulators(kAccumulators, set.glwe_words());
+GlweList make_any_accumulators(const Parameters& set, noise::Product product, size_t count,
+                               bool is_subtracted, Inputs& inputs) {
+  GlweList accumulators(count, set.glwe_words());
   if (product != noise::Product::kExact && set.pbs.digits == Digits::kBalanced) {
-    for (Word& word : accumulators.values()) word = word_clear_of_ties<Word>(set, inputs);
+    for (Word& word : accumulators.values())
+      word = word_clear_of_ties<Word>(set, is_subtracted, inputs);
     return accumulators;
   }
   // Zeros let the edge cases survive the classic step's subtraction.
@@ -80,7 +82,8 @@ GlweList make_any_accumulators(const Parameters& set, noise::Product product, In
 
 /// Returns the accumulators of a step check, in the form that the backend declares for its tables.
 GlweList make_accumulators(const Parameters& set, noise::Product product, Inputs& inputs) {
-  GlweList accumulators = make_any_accumulators(set, product, inputs);
+  GlweList accumulators =
+      make_any_accumulators(set, product, kAccumulators, !set.multi_bit(), inputs);
   for (size_t i = 0; i < accumulators.count() && set.declared.plain_tables; ++i) {
     std::ranges::fill(accumulators[i].first(set.large_dimension()), 0);
     if (!set.declared.constant_tables) continue;
@@ -340,6 +343,11 @@ std::string find_cause(StepCheck check, Route route,
 
 }  // namespace
 
+GlweList glwes_to_decompose(const Parameters& set, noise::Product product, size_t count,
+                            Inputs& inputs) {
+  return make_any_accumulators(set, product, count, /*is_subtracted=*/false, inputs);
+}
+
 bool check_step(const StepCheck& check, Inputs& inputs, harness::Inspection& inspection) {
   const std::string stage = fmt::format("step {} of the rotation", check.step);
   const StepRun run(check, Route::kRotation, stage, inputs, inspection);
@@ -369,7 +377,8 @@ bool check_step_128(const StepCheck& check, Inputs& inputs, harness::Inspection&
   const SquashingKey& key = *check.keys->companions().squashing;
   const Parameters& set = key.parameters();
   GlweList128 accumulators(kAccumulators, set.glwe_words());
-  for (Torus128& word : accumulators.values()) word = word_clear_of_ties<Torus128>(set, inputs);
+  for (Torus128& word : accumulators.values())
+    word = word_clear_of_ties<Torus128>(set, !set.multi_bit(), inputs);
   const backends::Task task =
       backends::Rotation128Task{.keys = check.keys,
                                 .inputs = make_step_inputs(set, check.batch, inputs),

@@ -31,6 +31,11 @@ struct StepCheck {
 /// false-alarm rate, and the accumulators avoid the ties that it may round either way.
 bool check_step(const StepCheck& check, Inputs& inputs, harness::Inspection& inspection);
 
+/// Returns random GLWEs for an external product. They have the decomposition's ties and extremes,
+/// unless a correct kernel with that product may round those either way.
+GlweList glwes_to_decompose(const Parameters& set, noise::Product product, size_t count,
+                            Inputs& inputs);
+
 /// Does what check_step() does for a squash, whose key and accumulators have 128-bit words.
 bool check_step_128(const StepCheck& check, Inputs& inputs, harness::Inspection& inspection);
 

@@ -302,7 +302,7 @@ void refuse_unused_options(const RunOptions& options, std::span<const harness::P
   }
   require(
       !options.variant.empty(), "--variant",
-      "it is for pbs, ks-pbs, gates, rand, decompress and circuit",
+      "it is for blind-rotate, pbs, ks-pbs, gates, rand, decompress and circuit",
       [](const harness::PlannedCase& c) { return c.operation->uses == harness::Uses::kBootstrap; });
   require(selection.in_place, "--in-place", "it is for bit-reverse",
           [](const harness::PlannedCase& c) { return c.id.in_place.has_value(); });

@@ -35,12 +35,16 @@ void add_device_option(CLI::App& command, BackendOptions& options) {
       ->type_name("INDEX");
 }
 
-void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
-  command.add_option("--backend", options.name, backends)->type_name("NAME");
-  add_device_option(command, options);
+void add_seed_option(CLI::App& command, BackendOptions& options) {
   command.add_option("--seed", options.seed, "Up to 128 bits, decimal or 0x")
       ->type_name("SEED")
       ->capture_default_str();
+}
+
+void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends) {
+  command.add_option("--backend", options.name, backends)->type_name("NAME");
+  add_device_option(command, options);
+  add_seed_option(command, options);
 }
 
 void add_sets_options(CLI::App& command, std::vector<std::string>& params, std::string& only_set) {
@@ -228,12 +232,17 @@ void add_long_run_options(CLI::App& command, RunOptions& options) {
       "End the run when one case takes this long; no limit by default");
 }
 
+std::vector<std::string> operation_names(harness::Purpose purpose) {
+  std::vector<std::string> names;
+  for (const harness::Operation* operation : ops::operations_for(purpose)) {
+    names.emplace_back(operation->name);
+  }
+  return names;
+}
+
 void add_run_options(CLI::App& command, harness::Purpose purpose, RunOptions& options) {
   options.selection.purpose = purpose;
-  std::vector<std::string> operations;
-  for (const harness::Operation* operation : ops::operations_for(purpose)) {
-    operations.emplace_back(operation->name);
-  }
+  std::vector<std::string> operations = operation_names(purpose);
   operations.emplace_back(kAllOperations);
   add_sets_options(command, options.params, options.only_set);
   command
@@ -340,6 +349,42 @@ void add_vectors_commands(CLI::App& app, Action& action) {
                        "vectors check vectors/ --params my-set.json --junit vectors.xml"});
 }
 
+void add_batch_commands(CLI::App& app, Action& action) {
+  CLI::App& batch = *app.add_subcommand("batch", "Check a simulator or an FPGA through files")
+                         ->require_subcommand(1);
+  set_examples(batch, {"batch write run/ --op external-product --params 2_2", "batch check run/"});
+
+  const auto [write, written] = add_command(
+      batch, "write", "Write an operation's inputs and keys in hexadecimal", write_batch, action);
+  RunOptions& selection = written.selection;
+  write.add_option("dir", written.folder, "The folder")->required();
+  write.add_option("--op", selection.ops, "The operation")
+      ->required()
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(operation_names(harness::Purpose::kVerify)));
+  add_sets_options(write, selection.params, selection.only_set);
+  write.get_option("--params")->description("One parameter set; toy by default");
+  add_batch_option(write, selection.selection.batches, "The batch size; 16 by default");
+  add_shape_options(write, selection);
+  add_seed_option(write, selection.backend);
+  write
+      .add_option("--conventions", written.conventions,
+                  "A JSON file with the design's conventions, such as its precision_bits")
+      ->type_name("FILE");
+  write.add_flag("--force", written.force, "Replace a batch that the folder has");
+  set_examples(write, {"batch write run/ --op poly-product --params 2_2",
+                       "batch write run/ --op pbs --batch 256 --conventions design.json"});
+
+  const auto [check, checked] = add_command(
+      batch, "check", "Judge the outputs for such a folder as verify would", check_batch, action);
+  check.add_option("dir", checked.folder, "The folder")->required();
+  check
+      .add_option("--outputs", checked.outputs, "The outputs; by default the folder's outputs.hex")
+      ->type_name("FILE");
+  add_output_options(check, checked.files);
+  set_examples(check, {"batch check run/", "batch check run/ --outputs fpga.hex --junit run.xml"});
+}
+
 void add_devices_command(CLI::App& app, Action& action) {
   const auto [command, json] =
       add_command(app, "devices", "List the GPUs and their limits", show_devices, action);
@@ -378,6 +423,7 @@ std::variant<Action, ExitCode> parse_command_line(int argc, const char* const* a
   add_plan_command(app, action);
   add_tune_command(app, action);
   add_vectors_commands(app, action);
+  add_batch_commands(app, action);
   add_devices_command(app, action);
 
   try {

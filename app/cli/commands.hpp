@@ -105,6 +105,19 @@ struct CheckVectorsOptions {
   OutputFiles files;
 };
 
+struct WriteBatchOptions {
+  std::string folder;
+  RunOptions selection;     ///< Only the seed and the options that select a case are used.
+  std::string conventions;  ///< The file in which the design declares its arithmetic, or empty.
+  bool force = false;       ///< Whether to replace an earlier batch.
+};
+
+struct CheckBatchOptions {
+  std::string folder;
+  std::string outputs;  ///< The file of the outputs; empty for the one in the folder.
+  OutputFiles files;
+};
+
 // These functions run the commands, and throw InputError or BackendError. run_cases() serves
 // `verify`, `bench` and `noise`.
 ExitCode run_cases(const RunOptions& options);
@@ -112,6 +125,11 @@ ExitCode show_params(const ParamsOptions& options);
 ExitCode show_devices(const std::string& json);
 ExitCode write_vectors(const WriteVectorsOptions& options);
 ExitCode check_vectors(const CheckVectorsOptions& options);
+ExitCode write_batch(const WriteBatchOptions& options);
+ExitCode check_batch(const CheckBatchOptions& options);
+
+/// Parses the arguments that follow the name of `verify`, `bench` or `noise`. Throws InputError.
+RunOptions parse_run_options(harness::Purpose purpose, const std::vector<std::string>& arguments);
 
 /// Runs `command` and returns its exit code. If it throws, logs the error and returns kBadInput for
 /// an InputError or a failed write to standard output, and kBackendFailed for any other exception.

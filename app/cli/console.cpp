@@ -96,6 +96,12 @@ std::string details_text(const harness::CaseResult& result) {
   if (result.noise && result.noise->study && result.noise->study->log2_p_fail) {
     add(fmt::format("failure probability 2^{:.1f}", *result.noise->study->log2_p_fail));
   }
+  if (const auto& error = result.error_bits) {
+    add(error->largest == 0
+            ? "no error"
+            : fmt::format("error of {:.1f} bits rms and {:.1f} at most, fails above {:.1f}",
+                          error->rms, error->largest, error->bound));
+  }
   if (result.timing && result.timing->work.circuit) {
     const auto [bootstraps, rounds] = *result.timing->work.circuit;
     add(fmt::format("{} bootstraps in {} rounds for each instance", bootstraps, rounds));

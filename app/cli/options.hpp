@@ -64,6 +64,7 @@ inline void add_output_options(CLI::App& command, OutputFiles& files) {
 /// Ends the command's help with examples, each of which is the arguments of one call of `fhegpu`.
 void set_examples(CLI::App& command, std::initializer_list<std::string_view> examples);
 void add_device_option(CLI::App& command, BackendOptions& options);
+void add_seed_option(CLI::App& command, BackendOptions& options);
 /// Declares `--backend`, whose help text is `backends`, and `--device` and `--seed`.
 void add_backend_options(CLI::App& command, BackendOptions& options, const char* backends);
 /// Declares `--params` and `--only`.
@@ -75,9 +76,6 @@ void add_time_limit_option(CLI::App& command, const std::function<void(double)>&
                            const char* help);
 
 void add_rule_options(CLI::App& command, RuleOptions& options);
-
-/// Parses the arguments that follow the name of `verify`, `bench` or `noise`. Throws InputError.
-RunOptions parse_run_options(harness::Purpose purpose, const std::vector<std::string>& arguments);
 
 void add_compare_command(CLI::App& app, Action& action);
 /// Adds `gate`. `app` must already have `verify`, `noise` and `bench`, whose options the gate

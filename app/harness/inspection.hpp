@@ -48,6 +48,7 @@ class Inspection {
   /// Adds a remark to the case's result, unless it is there already or the inspection is brief.
   void note(std::string text);
   void report(const NoiseResult& noise) { result_.noise = noise; }
+  void report(const ErrorBits& error) { result_.error_bits = error; }
 
   /// Records that the output passed a check which a random output passes once in 2^bits times.
   void add_checked_bits(double bits) { checked_bits_ += bits; }

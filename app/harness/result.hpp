@@ -46,6 +46,14 @@ struct NoiseResult {
   std::optional<NoiseStudy> study{};
 };
 
+/// How far the outputs of a part of a bootstrap lie from the exact ones. Each figure is log2(1 + e)
+/// for an error of e units of the torus, so it is about the number of low bits that are wrong.
+struct ErrorBits {
+  double rms;
+  double largest;
+  double bound;  ///< The largest error that passes.
+};
+
 /// How much of each resource one run needs, in bytes or multiply-adds; see timing.hpp.
 using Demands = std::map<backends::Resource, double>;
 
@@ -62,6 +70,8 @@ struct Work {
   double bytes = 0;   ///< Bytes read plus written, if memory bounds the operation.
   Demands demands{};  ///< Set for an operation that arithmetic may bound.
   std::optional<CircuitSize> circuit{};
+  /// The part of the demand for memory that is no key, and that streams therefore cannot share.
+  double unshared_bytes = 0;
 };
 
 /// The measured peak rate of the resource that a case came nearest to exhausting.
@@ -146,6 +156,7 @@ struct CaseResult {
   std::string replay{};
   std::optional<NoiseResult> noise{};
   std::optional<Timing> timing{};
+  std::optional<ErrorBits> error_bits{};
 
   [[nodiscard]] CaseKey key() const { return {purpose, id, requested_variant}; }
 };

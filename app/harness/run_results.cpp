@@ -21,7 +21,6 @@ namespace {
 
 /// Lists the conventions under which a plugin may have more noise than under TFHE-rs's.
 std::optional<std::vector<std::string>> widening_conventions(const backends::Backend& backend) {
-  if (backend.plugin_digest().empty()) return {};
   std::vector<std::string> names;
   const auto add = [&](std::string_view member, Digits digits) {
     if (digits == Digits::kTruncated || digits == Digits::kUnsigned)
@@ -30,6 +29,7 @@ std::optional<std::vector<std::string>> widening_conventions(const backends::Bac
   add("bootstrap_digits", backend.conventions().bootstrap_digits);
   add("keyswitch_digits", backend.conventions().keyswitch_digits);
   if (backend.traits().black_box) names.emplace_back("generate_keys");
+  if (names.empty() && backend.plugin_digest().empty()) return {};
   return names;
 }
 

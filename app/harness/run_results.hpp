@@ -23,6 +23,7 @@ namespace fhegpu::harness {
 /// sets bring.
 inline Companions companions_used_by(std::string_view op, const Companions& all) {
   if (op == "keyswitch" || op == "keybundle" || op == "keygen") return {};
+  if (op == "poly-product" || op == "external-product" || op == "blind-rotate") return {};
   if (op == "compress") return {.packing = all.packing};
   if (op == "decompress") return {.packing = all.packing, .decompression = all.decompression};
   if (op == "squash") return {.squashing = all.squashing};

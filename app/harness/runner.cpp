@@ -118,7 +118,8 @@ Work work_of_streams(Work work, size_t streams) {
   work.items *= factor;
   work.bytes *= factor;
   for (auto& [resource, amount] : work.demands) {
-    if (resource != backends::Resource::kMemory) amount *= factor;
+    amount +=
+        (factor - 1) * (resource == backends::Resource::kMemory ? work.unshared_bytes : amount);
   }
   return work;
 }
@@ -213,6 +214,10 @@ void Runner::check_and_time(const PlannedCase& planned, CaseResult& result) {
     check_first_call(planned.id.op, first, inspection);
     first.subject->stress(first, inspection);
     if (settings_.purpose == Purpose::kNoise || settings_.profile) return;
+    if (settings_.only_first_call) {
+      if (inspection.checked_bits() >= kFewestCheckedBits) return;
+      throw Unsupported("wrong outputs could have passed, so the set needs a larger batch");
+    }
     // Work on a stream that the backend has not declared would also escape the timer.
     check_second_run(first, inspection);
     const bool verifies = settings_.purpose == Purpose::kVerify;

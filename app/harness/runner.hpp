@@ -60,6 +60,8 @@ struct RunSettings {
   bool keep_arrays = false;  ///< Whether a failure keeps its arrays, for `--dump`.
   /// Is given a failed result before the search for its cause, which a plugin may not survive.
   std::function<void(const CaseResult&)> on_failure{};
+  /// Whether the backend can answer only a case's first call, as a folder of outputs does.
+  bool only_first_call = false;
 };
 
 /// Checks cases on a backend and, for a benchmark, times those that are right.

@@ -13,18 +13,35 @@ namespace fhegpu::harness {
 
 namespace {
 
-/// Returns the FP64 multiply-adds of one step by FFTs, each of N / 2 complex values.
-size_t fp64_per_step(const Parameters& set) {
-  // Doubles carry a 128-bit key in four limbs, each with products and inverse FFTs of its own.
-  const size_t limbs = set.torus_bits == kTorus128Bits ? 4 : 1;
+/// Returns the FP64 multiply-adds of FFTs and of products of spectra, each of N / 2 complex values.
+size_t fp64_of(const Parameters& set, size_t transforms, size_t products) {
   constexpr size_t kPerButterfly = 6;
   constexpr size_t kPerComplexProduct = 4;
   const size_t frequencies = set.polynomial_size / 2;
-  const size_t butterflies =
-      (set.ggsw_rows() + limbs * set.glwe_size()) * frequencies / 2 * std::countr_zero(frequencies);
+  const size_t butterflies = transforms * frequencies / 2 * std::countr_zero(frequencies);
+  return kPerButterfly * butterflies + kPerComplexProduct * products * frequencies;
+}
+
+/// Returns the FP64 multiply-adds of an external product whose GGSW is a sum of `terms`.
+size_t fp64_per_step(const Parameters& set, size_t terms) {
+  // Doubles carry a 128-bit key in four limbs, each with products and inverse FFTs of its own.
+  const size_t limbs = set.torus_bits == kTorus128Bits ? 4 : 1;
   // A keybundle takes a product for every term but its first, and the external product takes one.
-  const size_t products = limbs * set.ggsws_per_step() * set.ggsw_words() / 2;
-  return kPerButterfly * butterflies + kPerComplexProduct * products;
+  return fp64_of(set, set.ggsw_rows() + limbs * set.glwe_size(),
+                 limbs * terms * set.ggsw_rows() * set.glwe_size());
+}
+
+/// Returns the work of `batch` products that each take `fp64` multiply-adds, and read or write
+/// `words` words of their own.
+Work product_work(const Parameters& set, size_t batch, size_t fp64, size_t words,
+                  size_t key_words) {
+  const auto own_bytes = static_cast<double>(batch * words * set.word_bytes());
+  const auto key_bytes = static_cast<double>(key_words * set.word_bytes());
+  return {.unit = "products",
+          .items = static_cast<double>(batch),
+          .demands = {{backends::Resource::kFp64, static_cast<double>(batch * fp64)},
+                      {backends::Resource::kMemory, own_bytes + key_bytes}},
+          .unshared_bytes = own_bytes};
 }
 
 /// Returns the 32-bit multiply-adds of one step by NTTs of N values, over all primes. A product's
@@ -59,8 +76,17 @@ Demands bootstrap_demands(const Parameters& set, size_t batch, noise::Product pr
     return {{backends::Resource::kInt32, static_cast<double>(int32_per_step(set)) * steps},
             {backends::Resource::kMemory, key_bytes}};
   }
-  return {{backends::Resource::kFp64, static_cast<double>(fp64_per_step(set)) * steps},
+  return {{backends::Resource::kFp64,
+           static_cast<double>(fp64_per_step(set, set.ggsws_per_step())) * steps},
           {backends::Resource::kMemory, key_bytes}};
+}
+
+Work poly_product_work(const Parameters& set, size_t batch) {
+  return product_work(set, batch, fp64_of(set, 3, 1), 3 * set.polynomial_size, 0);
+}
+
+Work external_product_work(const Parameters& set, size_t batch) {
+  return product_work(set, batch, fp64_per_step(set, 1), 2 * set.glwe_words(), set.ggsw_words());
 }
 
 Demands keyswitch_demands(const Parameters& set, size_t batch) {

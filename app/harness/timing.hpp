@@ -15,6 +15,11 @@ namespace fhegpu::harness {
 /// otherwise by FFTs, and one read of the key.
 Demands bootstrap_demands(const Parameters& set, size_t batch, noise::Product product);
 
+/// These two count the products by FFTs, and one pass over their inputs and outputs. A polynomial
+/// product transforms both of its factors, and an external product has its GGSW transformed.
+Work poly_product_work(const Parameters& set, size_t batch);
+Work external_product_work(const Parameters& set, size_t batch);
+
 /// These two count a keyswitch or a packing keyswitch as a matrix product in bytes: a multiply-add
 /// for each pair of a digit's byte and a key's byte, and one read of the key.
 Demands keyswitch_demands(const Parameters& set, size_t batch);

@@ -137,7 +137,7 @@ std::vector<Choices> other_ggsw_orders(const Choices& from) {
         fmt::format("[level, {} significant first]", descends ? "most" : "least");
     const std::string row_axis = body_first ? "[row, the body's first]" : "[row]";
     Choices& other = others.emplace_back(from.advising(fmt::format(
-        "GGSW rows in another order: they are read as {}, but load_bootstrap_key is given [level, "
+        "GGSW rows in another order: they are read as {}, but the plugin is given [level, "
         "least significant first][row, the body's last]",
         by_row ? row_axis + level_axis : level_axis + row_axis)));
     for (size_t index = 0; index < levels * rows; ++index) {

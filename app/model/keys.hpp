@@ -45,6 +45,12 @@ struct BackendTraits {
   bool has_many_lut = true;
   bool has_rand = true;
   bool has_blind_rotate = true;  ///< Whether a step of a rotation can be run by itself.
+  // A run that names no operation takes the parts of a bootstrap that these three call for.
+  bool has_bootstrap = true;
+  bool has_poly_product = false;
+  bool has_external_product = false;
+  /// Whether its external product is exact, and so must break the decomposition's ties as declared.
+  bool has_exact_product = false;
 };
 
 struct CompanionKeys;

@@ -40,7 +40,7 @@ class Diagnosis {
     }
     checks::check_modulus_switch(sample_, inspection_);
     if (set_.multi_bit()) check_keybundle();
-    check_every_step();
+    check_every_step(task_.keys, task_.inputs.count(), job_.product(), inputs_, inspection_);
     check_rotation_and_extraction();
     if (task_.keyswitches_last()) {
       // A keyswitch is exact on any words, so the bodies are random. The noise of true encryptions
@@ -63,18 +63,6 @@ class Diagnosis {
         kKeybundle.make({.op = "keybundle", .params = set_.name}, task_.keys, inputs_.word());
     if (const auto job = inspection_.run_stage("keybundle", bundles->task())) {
       bundles->check(*job, inspection_);
-    }
-  }
-
-  /// Checks each step alone, which catches a fault in one part of the key. If the key is too large
-  /// for the reference to make again, a sample of the steps is checked.
-  void check_every_step() {
-    const size_t step_bytes = set_.bootstrap_key_bytes() / set_.steps();
-    const auto steps =
-        inputs_.sample(set_.steps(), std::max<size_t>(2, checks::kReferenceKeyBytes / step_bytes));
-    for (const size_t step : steps) {
-      const checks::StepCheck check{task_.keys, step, task_.inputs.count(), job_.product(), 3};
-      if (!checks::check_step(check, inputs_, inspection_)) return;
     }
   }
 
@@ -134,6 +122,16 @@ class Diagnosis {
 };
 
 }  // namespace
+
+void check_every_step(const SharedKeys& keys, size_t batch, noise::Product product,
+                      checks::Inputs& inputs, harness::Inspection& inspection) {
+  const Parameters& set = keys->parameters();
+  const size_t step_bytes = set.bootstrap_key_bytes() / set.steps();
+  const size_t affordable = std::max<size_t>(2, checks::kReferenceKeyBytes / step_bytes);
+  for (const size_t step : inputs.sample(set.steps(), affordable)) {
+    if (!checks::check_step({keys, step, batch, product, 3}, inputs, inspection)) return;
+  }
+}
 
 void find_first_wrong_stage(const checks::BootstrapSample& sample, const backends::Job& job,
                             checks::Inputs& inputs, harness::Inspection& inspection) {

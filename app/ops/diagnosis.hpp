@@ -14,4 +14,9 @@ namespace fhegpu::ops {
 void find_first_wrong_stage(const checks::BootstrapSample& sample, const backends::Job& job,
                             checks::Inputs& inputs, harness::Inspection& inspection);
 
+/// Checks each step of the blind rotation alone, which catches a fault in one part of the key. If
+/// the key is too large for the reference to make again, a sample of the steps is checked.
+void check_every_step(const SharedKeys& keys, size_t batch, noise::Product product,
+                      checks::Inputs& inputs, harness::Inspection& inspection);
+
 }  // namespace fhegpu::ops

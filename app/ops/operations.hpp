@@ -14,6 +14,9 @@ namespace fhegpu::ops {
 extern const harness::Operation kKeygen;
 extern const harness::Operation kKeyswitch;
 extern const harness::Operation kKeybundle;
+extern const harness::Operation kPolyProduct;
+extern const harness::Operation kExternalProduct;
+extern const harness::Operation kBlindRotate;
 extern const harness::Operation kPbs;
 extern const harness::Operation kKsPbs;
 extern const harness::Operation kGates;
@@ -28,10 +31,10 @@ extern const harness::Operation kBitReverse;
 
 /// The operations of `verify` and `bench`, in the order in which they run: what others build on
 /// comes first.
-inline constexpr std::array kOperations{&kKeygen,     &kKeyswitch, &kKeybundle,      &kPbs,
-                                        &kKsPbs,      &kGates,     &kRand,           &kCompress,
-                                        &kDecompress, &kSquash,    &kSquashCompress, &kCircuit,
-                                        &kRng,        &kBitReverse};
+inline constexpr std::array kOperations{
+    &kKeygen, &kKeyswitch,      &kKeybundle, &kPolyProduct, &kExternalProduct, &kBlindRotate,
+    &kPbs,    &kKsPbs,          &kGates,     &kRand,        &kCompress,        &kDecompress,
+    &kSquash, &kSquashCompress, &kCircuit,   &kRng,         &kBitReverse};
 
 /// The kind of `pbs` that extracts several outputs from one blind rotation. many_lut.cpp has its
 /// case and its further calls, which pbs.cpp reaches through the two functions below.

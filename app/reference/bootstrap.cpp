@@ -6,60 +6,17 @@
 #include <algorithm>
 
 #include "app/model/host.hpp"
-#include "app/reference/decomposition.hpp"
 #include "app/reference/keybundle.hpp"
 #include "app/reference/lwe.hpp"
 #include "app/reference/modulus_switch.hpp"
-#include "app/reference/polynomial.hpp"
+#include "app/reference/products.hpp"
 
 namespace fhegpu::reference {
 namespace {
 
-using Spectra = std::vector<PolynomialRing::Spectrum>;
-
 /// The bytes of the bootstrap key that are made at a time. Each such part serves the whole batch
 /// before it is dropped, so the key is made once and never stored whole.
 constexpr size_t kWindowBytes = size_t{16} << 20;
-
-/// Returns the NTT of each of a GGSW's polynomials, as [row][column].
-template <class AnyWord>
-Spectra transform(const PolynomialRing& ring, const Parameters& set,
-                  const Rows<AnyWord, GgswKind>& ggsw) {
-  Spectra spectra;
-  for (size_t start = 0; start < set.ggsw_words(); start += set.polynomial_size) {
-    spectra.push_back(ring.transform(ggsw.values().subspan(start, set.polynomial_size)));
-  }
-  return spectra;
-}
-
-/// Adds the external product of a GGSW and a GLWE to `sum`. The gadget decomposition cuts the GLWE
-/// into one polynomial of digits for each row of the GGSW, and then
-///
-///     sum[column] += sum over rows r of digits[r] * ggsw[r][column]
-template <class AnyWord>
-void add_external_product(const PolynomialRing& ring, const Parameters& set, const Spectra& ggsw,
-                          std::span<const AnyWord> glwe, std::span<AnyWord> sum) {
-  const size_t size = set.polynomial_size;
-  std::vector<AnyWord> digits(set.pbs.levels);
-  std::vector<AnyWord> digit_polynomials(set.ggsw_rows() * size);
-  for (size_t i = 0; i < glwe.size(); ++i) {
-    decompose<AnyWord>(glwe[i], set.pbs, digits);
-    for (size_t level = 0; level < digits.size(); ++level) {
-      digit_polynomials[level * glwe.size() + i] = digits[level];
-    }
-  }
-
-  Spectra columns(set.glwe_size(), ring.zero());
-  for (size_t row = 0; row < set.ggsw_rows(); ++row) {
-    const auto spectrum = ring.transform(std::span(digit_polynomials).subspan(row * size, size));
-    for (size_t column = 0; column < columns.size(); ++column) {
-      ring.add_product(columns[column], spectrum, ggsw[row * columns.size() + column]);
-    }
-  }
-  for (size_t column = 0; column < columns.size(); ++column) {
-    ring.add_to(sum.subspan(column * size, size), std::move(columns[column]));
-  }
-}
 
 /// Runs one CMUX, which multiplies the accumulator by X^degree if the GGSW encrypts 1, and leaves
 /// its message as it is if the GGSW encrypts 0. With x for the external product:
@@ -101,8 +58,7 @@ Rows<AnyWord, GlweKind> rotate(const Key& keys, const DegreeList& degrees,
                                const Rows<AnyWord, GlweKind>& accumulators, size_t first_step,
                                GroupOrder order) {
   const Parameters& set = keys.parameters();
-  const int digit_bits = set.pbs.base_log - (set.pbs.digits == Digits::kUnsigned ? 0 : 1);
-  const PolynomialRing ring(set.polynomial_size, digit_bits, set.ggsw_rows(), kBitsOf<AnyWord>);
+  const PolynomialRing ring = ring_for_digits(set, set.ggsw_rows(), kBitsOf<AnyWord>);
   Rows<AnyWord, GlweKind> rotated(degrees.count(), set.glwe_words());
   for (size_t c = 0; c < degrees.count(); ++c) {
     add_rotated<AnyWord>(rotated[c], accumulators[c], set.polynomial_size,

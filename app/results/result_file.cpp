@@ -187,6 +187,10 @@ Json json_of(const harness::CaseResult& result) {
   if (result.diff) json["diff"] = json_of(*result.diff);
   if (!result.replay.empty()) json["replay"] = result.replay;
   if (result.noise) json.update(json_of(*result.noise));
+  if (const auto& error = result.error_bits) {
+    json["error_bits"] = {
+        {"rms", error->rms}, {"largest", error->largest}, {"bound", error->bound}};
+  }
   if (result.timing) json.update(json_of(*result.timing));
   return json;
 }
@@ -200,6 +204,8 @@ std::string results_json(const harness::RunResults& run) {
 }
 
 std::string case_json(const harness::CaseResult& result) { return io::json_text(json_of(result)); }
+
+Json case_id_json(const harness::CaseId& id) { return json_of(id); }
 
 std::string comparison_json(const harness::RunComparison& comparison) {
   Json json{{"format", kResultFormat},

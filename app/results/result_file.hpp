@@ -21,6 +21,8 @@ inline constexpr double kLeastVariance = 0x1p-256;
 std::string results_json(const harness::RunResults& run);
 /// Returns the text of one element of a result file's `cases`.
 std::string case_json(const harness::CaseResult& result);
+/// Returns the keys of that element which name the case.
+nlohmann::ordered_json case_id_json(const harness::CaseId& id);
 
 std::string comparison_json(const harness::RunComparison& comparison);
 
@@ -34,6 +36,7 @@ std::string parameters_json(std::span<const Parameters> sets);
 // Each reader throws an InputError that names the file, the field and the cause.
 harness::RunResults read_results(const std::filesystem::path& file);
 harness::RunResults read_results(const io::Field& document);
+Seed read_seed(const io::Field& field);
 /// Reads one element of `cases`. `context` supplies the backend and the command if the case lacks
 /// them.
 harness::CaseResult read_case(const io::Field& object, const harness::RunContext& context);

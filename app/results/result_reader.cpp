@@ -104,15 +104,6 @@ backends::GpuDescription read_gpu(const io::Field& object) {
   return gpu;
 }
 
-Seed read_seed(const io::Field& field) {
-  const std::string text = field.text();
-  try {
-    return parse_seed(text);
-  } catch (const InputError&) {
-    field.expected("up to 128 bits, decimal or 0x");
-  }
-}
-
 harness::RunContext read_context(const io::Field& object) {
   harness::RunContext context{};
   read(object, "command", context.command);
@@ -298,6 +289,15 @@ size_t size_limit(const std::filesystem::path& file) {
 
 }  // namespace
 
+Seed read_seed(const io::Field& field) {
+  const std::string text = field.text();
+  try {
+    return parse_seed(text);
+  } catch (const InputError&) {
+    field.expected("up to 128 bits, decimal or 0x");
+  }
+}
+
 harness::CaseResult read_case(const io::Field& object, const harness::RunContext& context) {
   harness::CaseResult result{.id = read_id(object),
                              .purpose = read_purpose(object, context),
@@ -314,6 +314,10 @@ harness::CaseResult read_case(const io::Field& object, const harness::RunContext
   read(object, "error", result.refused);
   if (const auto diff = object.find("diff")) result.diff = read_diff(*diff);
   if (object.find("log2_variance")) result.noise = read_noise(object, result.id.batch);
+  if (const auto error = object.find("error_bits")) {
+    result.error_bits = {(*error)["rms"].number(), (*error)["largest"].number(),
+                         (*error)["bound"].number()};
+  }
   if (object.find("median_ms")) result.timing = read_timing(object);
   return result;
 }

@@ -345,6 +345,19 @@ typedef struct fhegpu_plugin {
   /* If 1, a black box's large key begins with its small key. Its keyswitch copies the first n mask
    * words, and decomposes only the others. */
   uint32_t shared_secret;
+
+  /* These are parts of a bootstrap, like `blind_rotate`, and a plugin may have one and nothing
+   * else. All of their indices are in order, `steps` is 0, and no declaration about tables or the
+   * monomial applies. */
+  /* Output i is row i of `inputs` times row i of `tables`, modulo X^N + 1. Each row is a polynomial
+   * of N words. Those of `inputs` are small integers in two's complement, in the range of the
+   * bootstrap's digits. It takes no key. */
+  fhegpu_status (*poly_product)(void* state, const fhegpu_batch* batch);
+  /* One GGSW, which replaces the state's. Convert it here, as any other key. */
+  fhegpu_status (*load_ggsw)(void* state, const fhegpu_parameters* parameters,
+                             const uint64_t* words, size_t count);
+  /* GLWEs to their external products with that GGSW. */
+  fhegpu_status (*external_product)(void* state, const fhegpu_batch* batch);
 } fhegpu_plugin;
 
 /* `newest_version` is the caller's FHEGPU_PLUGIN_VERSION, for a plugin that serves several. The

@@ -39,7 +39,7 @@ class Sweep {
     const size_t verified = std::min<size_t>(affordable / 8, 402) / 2 * 2 + 1 + index % 2;
     for (const harness::Operation* operation : ops::kOperations) {
       if (operation->uses == harness::Uses::kNoKeys || !operation->measured_by_default ||
-          (operation == &ops::kKeygen && !backend_.gpu())) {
+          test::is_part(*operation) || (operation == &ops::kKeygen && !backend_.gpu())) {
         continue;
       }
       const size_t batch = operation->uses == harness::Uses::kBootstrap ? verified : 1 + index % 9;

@@ -96,6 +96,9 @@ fhegpu_status run_blind_rotate(void* state, const fhegpu_batch* batch) {
     std::ranges::copy(key.rotate(table, degrees_of(*batch, i), batch->first_step),
                       batch->outputs + i * key.glwe_words);
   }
+  // A sample extraction does not read this word, and a single step leaves it alone.
+  if (has("rotation-clears-its-last-word") && batch->steps > 1)
+    batch->outputs[key.glwe_words - 1] = 0;
   return kOk;
 }
 
@@ -248,6 +251,10 @@ fhegpu_plugin describe() {
   plugin.open = open;
   plugin.close = close;
   plugin.load_bootstrap_key = load_bootstrap_key;
+  if (has("blind-rotate-only")) {
+    plugin.blind_rotate = run_blind_rotate;
+    return plugin;
+  }
   plugin.bootstrap = run_bootstrap;
   if (has("bootstrap-only")) return plugin;
   plugin.load_keyswitch_key = load_keyswitch_key;

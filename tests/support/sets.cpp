@@ -52,6 +52,11 @@ harness::CaseResult measure_noise(backends::Backend& backend, const harness::Cas
       .run({operation, id, keys, variant, true, "replay"});
 }
 
+bool is_part(const harness::Operation& operation) {
+  return &operation == &ops::kPolyProduct || &operation == &ops::kExternalProduct ||
+         &operation == &ops::kBlindRotate;
+}
+
 std::string failures_of(backends::Backend& backend, const Parameters& set, size_t batch,
                         Seed seed) {
   const SharedKeys keys = std::make_shared<reference::Keys>(set, batch + seed - 1);
@@ -59,7 +64,7 @@ std::string failures_of(backends::Backend& backend, const Parameters& set, size_
   std::vector<std::string> failures;
   for (const harness::Operation* operation : ops::kOperations) {
     if (operation->uses == harness::Uses::kNoKeys || !operation->measured_by_default ||
-        (operation == &ops::kKeygen && backend.name() != "cuda")) {
+        is_part(*operation) || (operation == &ops::kKeygen && backend.name() != "cuda")) {
       continue;
     }
     std::vector<std::string> variants{""};

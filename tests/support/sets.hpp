@@ -6,7 +6,7 @@
 #include <map>
 
 #include "app/backends/backend.hpp"
-#include "app/harness/result.hpp"
+#include "app/harness/operation.hpp"
 
 namespace fhegpu::test {
 
@@ -32,6 +32,9 @@ harness::CaseResult verify(backends::Backend& backend, const harness::CaseId& id
 /// Measures one case of `fhegpu noise`.
 harness::CaseResult measure_noise(backends::Backend& backend, const harness::CaseId& id,
                                   const SharedKeys& keys, const std::string& variant = {});
+
+/// Returns whether the operation is a part of a bootstrap, which `pbs` covers in a sweep.
+bool is_part(const harness::Operation& operation);
 
 /// Verifies, on every variant, each operation that uses the set's keys and that `bench` times by
 /// default. Returns a line for each case that did not pass.

@@ -143,6 +143,11 @@ Conventions conventions_of(const fhegpu_plugin& plugin) {
   return conventions;
 }
 
+GroupOrder group_order_of(const fhegpu_plugin& plugin) {
+  if (plugin.group_order == FHEGPU_GROUPS_FORWARD) return GroupOrder::kForward;
+  return plugin.group_order == FHEGPU_GROUPS_BACKWARD ? GroupOrder::kBackward : GroupOrder::kOther;
+}
+
 void check(fhegpu_status status, std::string_view function) {
   if (status.code == FHEGPU_OK) return;
   const bool declined = status.code == FHEGPU_UNSUPPORTED;
@@ -195,6 +200,11 @@ KeyToLoad KeyToLoad::for_bootstrap(const SharedKeys& keys) {
   return {&fhegpu_plugin::load_bootstrap_key, "load_bootstrap_key", keys,
           parameters_of(keys->parameters()),
           [keys] { return bootstrap_key_words(*keys, 0, keys->parameters().ggsw_count()); }};
+}
+
+KeyToLoad KeyToLoad::for_ggsw(const SharedKeys& keys) {
+  return {&fhegpu_plugin::load_ggsw, "load_ggsw", keys, parameters_of(keys->parameters()),
+          [keys] { return bootstrap_key_words(*keys, 0, 1); }};
 }
 
 KeyToLoad KeyToLoad::for_drift(const std::shared_ptr<const DriftKey>& key) {

@@ -23,6 +23,7 @@ void check(fhegpu_status status, std::string_view function);
 
 /// Returns the conventions that the plugin declares, such as how it rounds digits.
 Conventions conventions_of(const fhegpu_plugin& plugin);
+GroupOrder group_order_of(const fhegpu_plugin& plugin);
 
 /// Asks the plugin's `accepts` about the set. Returns the reason if it declines, and otherwise an
 /// empty string. Throws BackendError if the call fails.
@@ -44,6 +45,8 @@ struct KeyToLoad {
 
   static KeyToLoad for_keyswitch(const SharedKeys& keys);
   static KeyToLoad for_bootstrap(const SharedKeys& keys);
+  /// Returns the first GGSW of the bootstrap key, for an external product by itself.
+  static KeyToLoad for_ggsw(const SharedKeys& keys);
   static KeyToLoad for_drift(const std::shared_ptr<const DriftKey>& key);
   /// `set` is the one whose large key the inputs are under. AnyWord is the type of the inputs'
   /// words: Word, or Torus128 for squashed LWEs.

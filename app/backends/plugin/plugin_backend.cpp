@@ -60,11 +60,7 @@ class PluginBackend final : public Backend {
     return variants();
   }
 
-  [[nodiscard]] GroupOrder group_order() const override {
-    if (plugin_.group_order == FHEGPU_GROUPS_FORWARD) return GroupOrder::kForward;
-    return plugin_.group_order == FHEGPU_GROUPS_BACKWARD ? GroupOrder::kBackward
-                                                         : GroupOrder::kOther;
-  }
+  [[nodiscard]] GroupOrder group_order() const override { return plugin::group_order_of(plugin_); }
 
   [[nodiscard]] Conventions conventions() const override { return plugin::conventions_of(plugin_); }
 
@@ -73,7 +69,11 @@ class PluginBackend final : public Backend {
     return {.black_box = black_box,
             .has_many_lut = plugin_.many_lut != nullptr && !black_box,
             .has_rand = plugin_.rand != nullptr,
-            .has_blind_rotate = plugin_.blind_rotate != nullptr};
+            .has_blind_rotate = plugin_.blind_rotate != nullptr,
+            .has_bootstrap = plugin_.bootstrap != nullptr,
+            .has_poly_product = plugin_.poly_product != nullptr,
+            .has_external_product = plugin_.external_product != nullptr,
+            .has_exact_product = plugin_.product == FHEGPU_EXACT_PRODUCT};
   }
 
   [[nodiscard]] bool takes_torus(int bits) const override {
