@@ -1,4 +1,4 @@
-"""A plugin to start from: a keyswitch, and a classic bootstrap, in numpy.
+"""A plugin to start from: a keyswitch, and a classic bootstrap with its parts, in numpy.
 
     python -m fhegpu verify --backend numpy_plugin.py --params toy
 
@@ -66,9 +66,22 @@ def from_fourier(values: Array) -> Array:
     return np.rint(reals).astype(np.int64).view(np.uint64)
 
 
+def poly_product(batch: Batch) -> None:
+    batch.outputs[:] = from_fourier(to_fourier(batch.inputs) * to_fourier(batch.tables))
+
+
+def load_ggsw(p: Parameters, words: Array) -> Array:
+    """What a loader returns is the `key` of the operations that need it."""
+    return to_fourier(words)
+
+
 def multiply(p: Parameters, ggsw: Array, glwes: Array) -> Array:
     digits = to_fourier(decompose(glwes, p.pbs_base_log, p.pbs_levels))
     return from_fourier(np.einsum("clrx,lrpx->cpx", digits, ggsw))
+
+
+def external_product(key: Array, batch: Batch) -> None:
+    batch.outputs[:] = multiply(batch.parameters, key, batch.inputs)
 
 
 def degrees_of(p: Parameters, lwes: Array) -> Array:

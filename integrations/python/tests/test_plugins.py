@@ -40,7 +40,9 @@ def test_every_function_of_the_header_can_be_written_in_python():
 
 def test_the_numpy_example_passes():
     outcome = verify(NUMPY_PLUGIN, *TWO_SETS)
-    assert passed_operations(outcome) >= {"keyswitch", "pbs"}
+    assert passed_operations(outcome) >= {"keyswitch", "pbs", "poly-product", "external-product"}
+    outcome = verify(NUMPY_PLUGIN, "--params", "toy", "--op", "blind-rotate", "--batch", "3")
+    assert passed_operations(outcome) == {"blind-rotate"}
 
 
 def test_the_keyswitch_in_the_manual_passes(tmp_path):

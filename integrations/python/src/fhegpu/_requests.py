@@ -81,6 +81,15 @@ def _squash(p: Parameters, c: CData) -> BatchShapes:
     return (c.input_rows, p.small_words), (c.output_rows, p.large_words, 2), ()
 
 
+def _poly_product(p: Parameters, c: CData) -> BatchShapes:
+    polynomials = c.count, p.polynomial_size
+    return polynomials, polynomials, polynomials
+
+
+def _external_product(p: Parameters, c: CData) -> BatchShapes:
+    return (c.count, *p.glwe_shape), (c.count, *p.glwe_shape), ()
+
+
 def _batch(shapes: Callable[[Parameters, CData], BatchShapes], viewer: Viewer, c: CData) -> Batch:
     parameters = from_c_struct(Parameters, c.parameters)
     inputs, outputs, tables = shapes(parameters, c)
@@ -167,6 +176,8 @@ OPERATIONS = {
     "decompress": _on_batches("load_bootstrap_key", _decompression),
     "squash": _on_batches("load_squashing_key", _squash),
     "squash_rotate": _on_batches("load_squashing_key", _rotation),
+    "poly_product": _on_batches(None, _poly_product),
+    "external_product": _on_batches("load_ggsw", _external_product),
 }
 
 
@@ -180,6 +191,8 @@ def key_shape(loader: str, p: Parameters, *, row_per_digit: bool) -> Shape:
     if loader == "load_packing_key":
         packing = p.packing
         return -1, packing.levels, packing.glwe_dimension + 1, packing.polynomial_size, *_halves(p)
+    if loader == "load_ggsw":
+        return p.ggsw_shape
     terms = (1 << p.grouping_factor,) if p.grouping_factor > 1 else ()
     return -1, *terms, *p.ggsw_shape, *_halves(p)
 
