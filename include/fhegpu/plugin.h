@@ -31,7 +31,7 @@
 extern "C" {
 #endif
 
-#define FHEGPU_PLUGIN_VERSION 7
+#define FHEGPU_PLUGIN_VERSION 4
 
 typedef enum fhegpu_code {
   FHEGPU_OK = 0,
@@ -299,25 +299,25 @@ typedef struct fhegpu_plugin {
   /* As `blind_rotate`, with tables and outputs of 128-bit words. */
   fhegpu_status (*squash_rotate)(void* state, const fhegpu_batch* batch);
 
-  /* Since version 4: the plugin's own version, such as a release number or a commit. Results record
-   * it, and comparisons and reports show it. It may be null. */
+  /* Since version 4, as are all that follow: the plugin's own version, such as a release number or
+   * a commit. Results record it, and comparisons and reports show it. It may be null. */
   const char* version_string;
 
-  /* Since version 5: 1 promises that the words of an output depend only on its key, its input and
-   * its table, and not on the batch size, the position in the batch or the state. `verify` checks
-   * that. */
+  /* 1 promises that the words of an output depend only on its key, its input and its table, and not
+   * on the batch size, the position in the batch or the state. `verify` checks that. */
   uint32_t reproducible;
   /* How many states may be in use at once, if that is more than two. `bench --streams` takes a
    * state, with keys of its own, for each stream. */
   uint32_t most_states;
 
-  /* Since version 6. These describe an implementation as it is, and the checks derive their inputs
-   * and tolerances from them. Results record each one that is not zero. The first five do not apply
-   * to a squash. */
+  /* These describe an implementation as it is, and the checks derive their inputs and tolerances
+   * from them. Results record each one that is not zero. The first six do not apply to a squash. */
   /* If 1, the mask of every table is zero, so only its last polynomial needs to be read. */
   uint32_t plain_tables;
   /* If 1, every table is plain, and all coefficients of its body are equal, as a gate's are. */
   uint32_t constant_tables;
+  /* If 1, every table is the constant 1/8 of a gate, so none needs to be read. */
+  uint32_t gate_tables;
   /* If 1, a classic step is acc + (X^a - 1) (GGSW x acc), and not acc + GGSW x ((X^a - 1) acc). */
   uint32_t monomial_after_product;
   /* The significant bits of the bootstrap key or of the arithmetic, if fewer than a double's 53. */
@@ -329,22 +329,18 @@ typedef struct fhegpu_plugin {
    * torus. The modulus of small LWEs and of the keyswitch key is then at most that wide. Arrays
    * keep their word size, and have each value in the top bits. */
   uint32_t small_lwe_bits;
-  /* These three are for a black box, and choose the keys that `generate_keys` is given. */
+  /* These four are for a black box, and choose the keys that `generate_keys` is given. */
   fhegpu_secret small_secret;
   fhegpu_secret large_secret;
   /* If above 1, the small key is block-binary: each block of this many bits has at most one 1. */
   uint32_t small_secret_block;
+  /* If 1, a black box's large key begins with its small key. Its keyswitch copies the first n mask
+   * words, and decomposes only the others. */
+  uint32_t shared_secret;
 
   /* Returns FHEGPU_UNSUPPORTED, with the reason, for a set that the plugin does not handle. It is
    * asked before any key of the set is made, and must work without a state or a GPU. */
   fhegpu_status (*accepts)(const fhegpu_parameters* parameters);
-
-  /* Since version 7, two more declarations. */
-  /* If 1, every table is the constant 1/8 of a gate, so none needs to be read. */
-  uint32_t gate_tables;
-  /* If 1, a black box's large key begins with its small key. Its keyswitch copies the first n mask
-   * words, and decomposes only the others. */
-  uint32_t shared_secret;
 
   /* These are parts of a bootstrap, like `blind_rotate`, and a plugin may have one and nothing
    * else. All of their indices are in order, `steps` is 0, and no declaration about tables or the

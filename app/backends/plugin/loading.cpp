@@ -25,13 +25,8 @@ namespace {
 
 /// The size of fhegpu_plugin in each version of the interface, from 1 on.
 constexpr std::array<size_t, FHEGPU_PLUGIN_VERSION> kPluginBytes{
-    offsetof(fhegpu_plugin, general_indices),
-    offsetof(fhegpu_plugin, torus),
-    offsetof(fhegpu_plugin, version_string),
-    offsetof(fhegpu_plugin, reproducible),
-    offsetof(fhegpu_plugin, plain_tables),
-    offsetof(fhegpu_plugin, gate_tables),
-    sizeof(fhegpu_plugin)};
+    offsetof(fhegpu_plugin, general_indices), offsetof(fhegpu_plugin, torus),
+    offsetof(fhegpu_plugin, version_string), sizeof(fhegpu_plugin)};
 
 /// Returns what is wrong with the plugin's declarations, or null if nothing is.
 const char* fault_in_declarations(const fhegpu_plugin& plugin) {
