@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the Python package's wheel from a finished build, installs it in a fresh environment, checks
-# its types and runs its tests. Without a GPU or CuPy, those that need them are reported as skipped.
+# its types and runs its tests. Those that need a GPU, CuPy, PyTorch or JAX are skipped without them.
 #
 # Usage: scripts/test-python.sh [BUILD_DIRECTORY]
 set -euo pipefail

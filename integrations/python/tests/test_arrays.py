@@ -129,3 +129,13 @@ def test_a_gpu_refuses_an_array_on_the_host(gpu):
     plan = fhegpu.KeyswitchPlan(gpu, TOY, 1)
     with pytest.raises(fhegpu.InvalidArgument, match="inputs: is in the host's memory"):
         plan.run(CLIENT.keys(gpu)[0], CLIENT.encrypt([1]), plan.empty_outputs())
+
+
+def test_a_plan_works_in_place_on_a_tensor_of_pytorch(gpu):
+    torch = pytest.importorskip("torch")
+    plan, stream = fhegpu.KeyswitchBootstrapPlan(gpu, TOY, 3), torch.cuda.Stream()
+    keys, table = CLIENT.keys(gpu), gpu.upload(fhegpu.lookup_table(TOY, lambda m: m + 1))
+    with torch.cuda.stream(stream):
+        lwes = torch.from_numpy(CLIENT.encrypt([1, 2, 3]).view(np.int64)).cuda()
+        plan.run(*keys, lwes, table, lwes, stream=stream)
+        assert CLIENT.decrypt(lwes.cpu().numpy().view(np.uint64)) == [2, 3, 4]

@@ -6,11 +6,12 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import EXAMPLES, TESTS, passed_operations, run_fhegpu, verify
 
-from fhegpu import _declarations, _native, _requests
+from fhegpu import _bridge, _declarations, _native, _requests
 
 NUMPY_PLUGIN = EXAMPLES / "numpy_plugin.py"
 TWO_SETS = "--params", "toy", "--params", "toy-ks32", "--batch", "3,4"
@@ -84,11 +85,42 @@ def check_library_plugin(context, operations, *arguments):
     assert passed_operations(outcome) == set(operations.split(","))
 
 
-@pytest.mark.parametrize("parameters", ["toy", "toy-ks32"])
-def test_the_cupy_example_passes(gpu, parameters):
-    pytest.importorskip("cupy")
-    outcome = verify(EXAMPLES / "cupy_plugin.py", "--params", parameters, "--op", "keyswitch")
+@pytest.mark.parametrize("package", ["cupy", "triton", "jax"])
+def test_a_keyswitch_on_the_gpu_passes(gpu, package):
+    pytest.importorskip(package)
+    environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    outcome = verify(TESTS / f"gpu_plugins/{package}_plugin.py", *KEYSWITCH, env=environment)
     assert passed_operations(outcome) == {"keyswitch"}
+
+
+def test_a_plugin_for_cuda_memory_gets_views_and_runs_inside_its_stream():
+    """The test plays the executable, with addresses that nothing reads."""
+    ffi, events = _native.ffi, []
+
+    class Stream:
+        ptr = 64
+
+        def __enter__(self):
+            events.append("enter")
+
+        def __exit__(self, *exception):
+            events.append("exit")
+
+    module = SimpleNamespace(
+        DECLARATIONS={"memory": "cuda"},
+        make_stream=Stream,
+        wrap_array=lambda array: (array.address, array.shape, array.device, array.writer),
+        bit_reverse=lambda request: events.append((request.inputs, request.outputs)),
+    )
+    plugin, state = _bridge._Plugin(module, "mine"), ffi.new("void**")
+    assert plugin.struct.open(3, state).code == 0
+    assert plugin.struct.stream(state[0]) == ffi.cast("void*", 64)
+    for output in 8192, 16384:
+        addresses = [ffi.cast("void*", address) for address in (4096, output)]
+        request = ffi.new("fhegpu_bit_reversal*", [5, 2, 8, *addresses])
+        assert plugin.struct.bit_reverse(state[0], request).code == 0
+        views = (4096, (5, 4, 2), 3, 64), (output, (5, 4, 2), 3, 64)
+        assert events[-3:] == ["enter", views, "exit"]
 
 
 @pytest.mark.parametrize("parameters", ["toy-tiny", "toy-mb2"])

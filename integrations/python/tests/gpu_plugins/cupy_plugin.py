@@ -1,8 +1,4 @@
-"""A keyswitch on the GPU, as one CUDA kernel that CuPy compiles.
-
-python -m fhegpu verify --backend cupy_plugin.py --op keyswitch
-python -m fhegpu bench --backend cupy_plugin.py --op keyswitch --params 2_2
-"""
+"""A keyswitch on the GPU, as one CUDA kernel that CuPy compiles."""
 
 import cupy
 import numpy as np
