@@ -48,6 +48,14 @@ def test_a_matrix_of_numpy_multiplies_wires(context):
     assert evaluate_built(context, builder, inputs) == np.maximum(inputs @ weights.T, 0).tolist()
 
 
+def test_a_wire_may_stand_left_of_an_array(context):
+    builder = fhegpu.Builder(TOY)
+    x, y = builder.input("x", 2, 3), builder.input("y", 0, 1)
+    wires = np.array([y, 2 * y])
+    builder.output([*(x + wires), *(x - wires), *(x * np.array([1, 2])), x + np.array(4)])
+    assert evaluate_built(context, builder, [[3, 1]]) == [[4, 5, 2, 1, 3, 6, 7]]
+
+
 def test_operations_on_integers_compose(context):
     builder = fhegpu.Builder(TOY)
     a, b = builder.input_integer("a", 7), builder.input_integer("b", 7)

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self, SupportsIndex, Unpack
 
+import numpy as np
+
 from fhegpu._native import (
     CData,
     InvalidArgument,
@@ -133,11 +135,23 @@ class Wire:
             return self.builder.sum([(own_sign, self), (other_sign, other)])
         return self.builder.sum([(own_sign, self)], other_sign * operator.index(other))
 
+    # Given an array, these three defer to numpy, which calls them again for each element.
     def __add__(self, other: "Wire | SupportsIndex") -> "Wire":
+        if isinstance(other, np.ndarray):
+            return NotImplemented
         return self._plus(1, other, 1)
 
     def __sub__(self, other: "Wire | SupportsIndex") -> "Wire":
+        if isinstance(other, np.ndarray):
+            return NotImplemented
         return self._plus(1, other, -1)
+
+    def __mul__(self, factor: SupportsIndex) -> "Wire":
+        if isinstance(factor, np.ndarray):
+            return NotImplemented
+        if isinstance(factor, Wire):
+            raise TypeError("a product of two wires takes a lookup, or CircuitKind.MUL")
+        return self.builder.sum([(factor, self)])
 
     def __rsub__(self, other: SupportsIndex) -> "Wire":
         return self._plus(-1, other, 1)
@@ -145,18 +159,14 @@ class Wire:
     def __neg__(self) -> "Wire":
         return self * -1
 
-    def __mul__(self, factor: SupportsIndex) -> "Wire":
-        if isinstance(factor, Wire):
-            raise TypeError("a product of two wires takes a lookup, or CircuitKind.MUL")
-        return self.builder.sum([(factor, self)])
-
     __radd__ = __add__
     __rmul__ = __mul__
 
     def __bool__(self) -> bool:
         raise TypeError("a wire is encrypted, so only a lookup can test it")
 
-    # Python would otherwise answer `wire == 3` with False, and build another circuit than meant.
+    # This raises through __bool__. Python would otherwise answer `wire == 3` with False, and build
+    # another circuit than meant.
     def __eq__(self, other: object) -> bool:
         return bool(self)
 

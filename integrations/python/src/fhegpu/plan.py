@@ -120,10 +120,15 @@ class Plan:
         outputs: Rows,
         options: RunOptions,
     ) -> None:
-        """Calls `function` with the plan, `leading`, each input, the outputs and the workspace."""
+        """Calls `function` with the plan, `leading`, each input, the outputs and the workspace.
+
+        `leading` is the C arguments before the arrays, such as keys. The keys of `inputs` are what
+        messages call those arrays.
+        """
         _refuse_other_keywords(options, RunOptions.__optional_keys__)
         stream = options.get("stream")
         handle = handle_of(stream)
+        # The C arguments are bare pointers, so this list keeps their arrays alive during the call.
         borrowed: list[Memory] = []
         arrays = [self._to_c(name, rows, handle, False, borrowed) for name, rows in inputs.items()]
         arrays.append(self._to_c("outputs", outputs, handle, True, borrowed))
