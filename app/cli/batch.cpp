@@ -43,12 +43,11 @@ struct FolderCase {
   FolderCase(const RunOptions& options, const params::LoadedSets& sets, Seed seed,
              vectors::OfflineBackend& backend)
       : planned(list_cases(options, sets, backend, seed, nullptr).cases.at(0).planned) {
-    const bool needs_more_calls = planned.operation == &ops::kGates
-                                      ? planned.id.kind.empty()
-                                      : planned.operation == &ops::kPbs &&
-                                            !planned.id.kind.empty() &&
-                                            planned.id.kind != ops::kManyLut;
-    if (needs_more_calls)
+    const std::string& kind = planned.id.kind;
+    const bool is_every_gate = planned.operation == &ops::kGates && kind.empty();
+    const bool is_stress_test =
+        planned.operation == &ops::kPbs && !kind.empty() && kind != ops::kManyLut;
+    if (is_every_gate || is_stress_test)
       throw InputError(planned.id.label() + " takes many calls, and a folder holds one");
     subject = planned.make(seed);
     inputs = vectors::inputs_of(subject->task(),
@@ -101,13 +100,15 @@ Json json_of(const BatchArray& array) {
 }
 
 /// Writes the files, all or none, and removes those of an earlier batch that this one lacks. The
-/// outputs are the user's, and stay. They cannot pass for other inputs than their own.
+/// outputs are the user's, and stay, as do the other files of a folder that held no batch.
 void save(const fs::path& folder, const std::map<std::string, std::string>& files, bool force) {
   std::vector<std::string> names{kIndexFile};
   for (const std::string_view array : vectors::kBatchArrayNames) names.push_back(file_of(array));
   std::vector<io::FileChange> changes;
+  std::error_code absent;
+  const bool holds_batch = fs::exists(folder / kIndexFile, absent);
   for (const std::string& name : names) {
-    std::error_code absent;
+    if (!holds_batch && !files.contains(name)) continue;
     const bool is_there = exists(fs::symlink_status(folder / name, absent));
     if (is_there && !force) {
       throw InputError(
@@ -240,7 +241,7 @@ ExitCode check_batch(const CheckBatchOptions& options) {
   const fs::path folder = options.folder;
   const fs::path outputs =
       options.outputs.empty() ? folder / kOutputFile : fs::path(options.outputs);
-  std::vector<std::string> inputs{folder / kIndexFile, outputs};
+  std::vector<std::string> inputs{folder / kIndexFile, folder / kOutputFile, outputs};
   for (const std::string_view array : vectors::kBatchArrayNames)
     inputs.push_back(folder / file_of(array));
   check_output_files(options.files, inputs);
@@ -252,7 +253,9 @@ ExitCode check_batch(const CheckBatchOptions& options) {
   const Seed seed = results::read_seed(index["seed"]);
   const params::LoadedSets sets = sets_of(index);
   vectors::OfflineBackend backend(vectors::read_declarations(index["conventions"]));
-  const FolderCase made(options_of(index["case"]), sets, seed, backend);
+  const RunOptions selection = options_of(index["case"]);
+  check_output_files(options.files, selection.selection.netlists);
+  const FolderCase made(selection, sets, seed, backend);
   if (made.digest() != index["inputs_sha256"].text()) {
     index["inputs_sha256"].fail(
         "this case now has other inputs, since the file was edited or is from another version of "

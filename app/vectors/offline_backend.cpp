@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "app/backends/circuit_task.hpp"
 #include "app/backends/plugin/plugin_backend.hpp"
 #include "app/model/host.hpp"
 #include "app/ops/bit_reverse.hpp"
@@ -169,10 +170,20 @@ BatchArray OfflineBackend::output_of(const backends::Task& task) {
 std::unique_ptr<backends::Job> OfflineBackend::prepare(const backends::Task& task,
                                                        const std::string& /*variant*/,
                                                        backends::JobArrays arrays) {
+  // The answer serves one job. After a failure the checks ask for single stages, which are refused.
   if (!answer_) throw Unsupported("the files hold only the whole operation");
   std::string answer = std::move(*answer_);
   answer_.reset();
-  std::unique_ptr<backends::Job> job = idle_job(task, std::move(arrays));
+  std::unique_ptr<backends::Job> job;
+  if (const auto* circuit = task.get_if<backends::CircuitTask>()) {
+    // The idle job has arrays for the circuit's wires, which no file fills and a check would read.
+    const Shape shape = output_of(task).shape;
+    arrays.memory(
+        backends::written(backends::kOutputArray, circuit->keys->parameters(), shape[0], shape[1]));
+    job = std::make_unique<backends::Job>(std::move(arrays), variants()[0]);
+  } else {
+    job = idle_job(task, std::move(arrays));
+  }
   job->append([bytes = std::move(answer), output = job->arrays().output_memory()] {
     std::memcpy(output.data(), bytes.data(), output.size());
   });

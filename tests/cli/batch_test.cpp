@@ -312,6 +312,29 @@ TEST_CASE("a batch is replaced only with force and keeps the user's outputs", "[
   CHECK(folder.check().exit_code == 1);
   CHECK(folder.write("--op poly-product --force").exit_code == 0);
   CHECK(folder.shell("test -e keyswitch_key.hex").exit_code == 1);
+
+  REQUIRE(folder.shell("rm batch.json").exit_code == 0);
+  folder.put("ggsw.hex", "mine");
+  CHECK(folder.write(kKeyswitch + " --force").exit_code == 0);
+  CHECK(folder.text("ggsw.hex") == "mine");
+  CHECK(folder.check("--outputs other.hex --json " + folder.word() + "/outputs.hex").exit_code ==
+        2);
+}
+
+TEST_CASE("a circuit's batch is judged by its outputs and keeps its netlist", "[batch]") {
+  const test::TemporaryDirectory directory;
+  const std::string netlist = "1 3\n2 1 1\n1 1\n2 1 0 1 2 XOR\n";
+  const auto file = directory.write("xor.txt", netlist);
+  const Folder folder("--op circuit --circuit " + harness::shell_word(file));
+  CHECK(folder.check("--json " + harness::shell_word(file)).exit_code == 2);
+  CHECK(test::read_text(file) == netlist);
+
+  std::string zeros;
+  const size_t words = folder.index()["files"]["outputs.hex"]["words"];
+  for (size_t word = 0; word < words; ++word) zeros += "0\n";
+  const test::Outcome outcome = folder.check_outputs(zeros);
+  CHECK(outcome.exit_code == 1);
+  CHECK_THAT(outcome.out, mentions("got 0x0000000000000000") && !mentions("round 1 of"));
 }
 
 }  // namespace fhegpu
