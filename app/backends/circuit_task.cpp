@@ -29,7 +29,7 @@ class CircuitStages final : public circuit::Executor {
           library.backend.bootstrap_key_with_drift(task_.keys, library.variant);
       const SharedKey switching = library.backend.keyswitch_key(task_.keys);
       const Input operands = library.input(wires_[0]);
-      const Output results = library.output(outputs());
+      const Output results = library.output(task_.outputs());
       const auto launch = [&](const auto& plan) {
         return library.launch(plan, switching, rotating, operands, results);
       };
@@ -45,21 +45,15 @@ class CircuitStages final : public circuit::Executor {
   }
 
  private:
-  [[nodiscard]] Operand blocks(std::string_view name, size_t per_instance) const {
-    return written(name, set_, per_instance * task_.instances, lwe_words(set_, set_.key_choice));
-  }
-  [[nodiscard]] Operand outputs() const {
-    return blocks(kOutputArray, task_.circuit.outputs.size());
-  }
   [[nodiscard]] Operand sums_of(size_t round) const {
-    return blocks(sums_array(round), task_.circuit.rounds[round].inputs.size());
+    return task_.blocks(sums_array(round), task_.circuit.rounds[round].inputs.size());
   }
 
   void combine(std::span<const circuit::Sum> sums, Target target) override {
     const Combination stage{
         sums,         task_.instances,
         set_.delta(), wires_,
-        first_wires_, target == Target::kOutputs ? outputs() : sums_of(wires_.size() - 1),
+        first_wires_, target == Target::kOutputs ? task_.outputs() : sums_of(wires_.size() - 1),
         target};
     // A LibraryCall and a PluginCall both have `arrays`, which is all that a sum needs.
     const auto on_device = [&](const auto& call) { return plan_combination(stage, call.arrays); };
@@ -77,7 +71,7 @@ class CircuitStages final : public circuit::Executor {
     const std::string suffix = " of round " + std::to_string(index);
     const Operand sums = sums_of(index);
     first_wires_.push_back(first_wires_.back() + wires_.back().rows / task_.instances);
-    wires_.push_back(blocks(wires_array(index), round.wires()));
+    wires_.push_back(task_.blocks(wires_array(index), round.wires()));
     Chain(job_, task_.keys, sums.rows, sums, suffix)
         .add_lookup(supplied("tables" + suffix, task_.keys, *tables, indices), round.functions,
                     /*with_keyswitch=*/true, wires_.back());
@@ -91,6 +85,11 @@ class CircuitStages final : public circuit::Executor {
 };
 
 }  // namespace
+
+Operand CircuitTask::blocks(std::string_view name, size_t per_instance) const {
+  const Parameters& set = keys->parameters();
+  return written(name, set, per_instance * instances, lwe_words(set, set.key_choice));
+}
 
 void CircuitTask::add_stages(const JobBuilder& job) const {
   CircuitStages stages(*this, job);

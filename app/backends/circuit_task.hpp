@@ -36,6 +36,10 @@ struct CircuitTask {
   /// be read. The library's single call for a whole circuit would hide them.
   bool round_by_round = false;
 
+  /// Returns the array of that name, with `per_instance` radix blocks for each instance.
+  [[nodiscard]] Operand blocks(std::string_view name, size_t per_instance) const;
+  [[nodiscard]] Operand outputs() const { return blocks(kOutputArray, circuit.outputs.size()); }
+
   void add_stages(const JobBuilder& job) const;
 };
 

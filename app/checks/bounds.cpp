@@ -77,6 +77,12 @@ double fft_step_variance(const Parameters& set) {
   return product_variance(set) * relative_variance(set, 3, set.ggsw_rows() + set.ggsws_per_step());
 }
 
+/// Returns the value of the lowest bit that the accumulator must keep. That is 2^32 where a kernel
+/// may keep only the top half of each word.
+Word accumulator_unit(const Parameters& set) {
+  return noise::half_words_are_enough(set) ? Word{1} << 32 : 1;
+}
+
 }  // namespace
 
 Word tolerance_for(double variance, size_t count) {
@@ -93,12 +99,11 @@ std::optional<Word> useful_tolerance(double variance, size_t count) {
 
 Word step_tolerance(const Parameters& set, noise::Product product, size_t count) {
   if (product == noise::Product::kExact) return 0;
-  // `unit` is the value of the lowest bit that the accumulator must keep. That is 2^32 where a
-  // kernel may keep only the top half of each word. Beside the error that the variance describes, a
-  // coefficient may be off by one unit because its initial value was rounded. It may be off by one
-  // more for each inverse transform whose result is rounded and added to it. An FFT has one such
-  // transform, and the integer bootstrap has one for each prime.
-  const Word unit = noise::half_words_are_enough(set) ? Word{1} << 32 : 1;
+  // Beside the error that the variance describes, a coefficient may be off by one unit because its
+  // initial value was rounded. It may be off by one more for each inverse transform whose result is
+  // rounded and added to it. An FFT has one such transform, and the integer bootstrap has one for
+  // each prime.
+  const Word unit = accumulator_unit(set);
   if (product == noise::Product::kInteger) {
     const size_t primes = noise::integer_primes(set);
     return (1 + primes) * unit +
@@ -125,8 +130,7 @@ Word product_tolerance(const Parameters& set, noise::Product product, size_t row
                        double digit_energy, size_t count) {
   if (product == noise::Product::kExact) return 0;
   // These are V_step with T = 1, and the two roundings that step_tolerance() allows for.
-  const Word unit = noise::half_words_are_enough(set) ? Word{1} << 32 : 1;
-  return 2 * unit +
+  return 2 * accumulator_unit(set) +
          tolerance_for(digit_energy * kWordVariance * relative_variance(set, 3, rows + 1), count);
 }
 

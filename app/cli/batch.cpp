@@ -114,8 +114,11 @@ void save(const fs::path& folder, const std::map<std::string, std::string>& file
       throw InputError(
           fmt::format("{} exists; --force replaces the batch", (folder / name).string()));
     }
-    if (files.contains(name)) changes.push_back({folder / name, files.at(name)});
-    if (is_there && !files.contains(name)) changes.push_back({folder / name, std::nullopt});
+    if (files.contains(name)) {
+      changes.push_back({folder / name, files.at(name)});
+    } else if (is_there) {
+      changes.push_back({folder / name, std::nullopt});
+    }
   }
   io::create_folder(folder);
   // Saving is short, and stopping it would leave some files old and others new.

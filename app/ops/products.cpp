@@ -68,9 +68,8 @@ struct PolyProductTask {
         backends::supplied("tables", keys, factors)};
     const auto on_plugin = [&](const backends::PluginCall& plugin) {
       const auto call = plugin.operation(plugin.functions.poly_product, "poly_product");
-      const bool is_exact = plugin.functions.product == FHEGPU_EXACT_PRODUCT;
       return backends::Launch{
-          std::string(is_exact ? backends::kExactVariant : backends::kFftVariant),
+          backends::plugin::variant_of_product(plugin.functions),
           [call, request = request_without_steps(plugin, batch),
            parameters = backends::plugin::parameters_of(batch.set())]() mutable {
             request.parameters = &parameters;

@@ -177,9 +177,7 @@ std::unique_ptr<backends::Job> OfflineBackend::prepare(const backends::Task& tas
   std::unique_ptr<backends::Job> job;
   if (const auto* circuit = task.get_if<backends::CircuitTask>()) {
     // The idle job has arrays for the circuit's wires, which no file fills and a check would read.
-    const Shape shape = output_of(task).shape;
-    arrays.memory(
-        backends::written(backends::kOutputArray, circuit->keys->parameters(), shape[0], shape[1]));
+    arrays.memory(circuit->outputs());
     job = std::make_unique<backends::Job>(std::move(arrays), variants()[0]);
   } else {
     job = idle_job(task, std::move(arrays));
@@ -212,8 +210,7 @@ backends::Launch OfflineBackend::plan(const backends::Stage& stage, const std::s
 }
 
 std::vector<std::string> OfflineBackend::variants() const {
-  return {
-      std::string(traits().has_exact_product ? backends::kExactVariant : backends::kFftVariant)};
+  return {backends::plugin::variant_of_product(plugin_)};
 }
 
 GroupOrder OfflineBackend::group_order() const { return backends::plugin::group_order_of(plugin_); }

@@ -13,6 +13,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include "app/backends/job.hpp"
 #include "app/backends/library_terms.hpp"
 #include "app/backends/plugin/python.hpp"
 #include "app/model/error.hpp"
@@ -141,6 +142,10 @@ Conventions conventions_of(const fhegpu_plugin& plugin) {
 GroupOrder group_order_of(const fhegpu_plugin& plugin) {
   if (plugin.group_order == FHEGPU_GROUPS_FORWARD) return GroupOrder::kForward;
   return plugin.group_order == FHEGPU_GROUPS_BACKWARD ? GroupOrder::kBackward : GroupOrder::kOther;
+}
+
+std::string variant_of_product(const fhegpu_plugin& plugin) {
+  return std::string(plugin.product == FHEGPU_EXACT_PRODUCT ? kExactVariant : kFftVariant);
 }
 
 void check(fhegpu_status status, std::string_view function) {

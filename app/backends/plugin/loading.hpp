@@ -24,6 +24,8 @@ void check(fhegpu_status status, std::string_view function);
 /// Returns the conventions that the plugin declares, such as how it rounds digits.
 Conventions conventions_of(const fhegpu_plugin& plugin);
 GroupOrder group_order_of(const fhegpu_plugin& plugin);
+/// Returns the variant that stands for the plugin's declared product: `exact` or `fft`.
+std::string variant_of_product(const fhegpu_plugin& plugin);
 
 /// Asks the plugin's `accepts` about the set. Returns the reason if it declines, and otherwise an
 /// empty string. Throws BackendError if the call fails.

@@ -54,7 +54,7 @@ class PluginBackend final : public Backend {
 
   [[nodiscard]] std::vector<std::string> variants() const override {
     if (traits().black_box) return {std::string(kBlackBoxVariant)};
-    return {std::string(plugin_.product == FHEGPU_EXACT_PRODUCT ? kExactVariant : kFftVariant)};
+    return {plugin::variant_of_product(plugin_)};
   }
   [[nodiscard]] std::vector<std::string> variants_for(const Parameters& /*set*/) const override {
     return variants();

@@ -113,8 +113,8 @@ class Wire:
 
     @property
     def bounds(self) -> WireBounds:
-        bounds = ffi.new("fhegpu_wire_bounds*")
-        check(lib.fhegpu_builder_bounds(self.builder._handle, self._handle, bounds))
+        arguments = self.builder._handle, self._handle
+        bounds = result_of("fhegpu_wire_bounds", lib.fhegpu_builder_bounds, *arguments)
         return from_c_struct(WireBounds, bounds)
 
     def named(self, name: str) -> Self:
