@@ -1,5 +1,5 @@
-# The library. Its objects are built once, for libfhegpu.so and for the executable, which links them
-# statically and so stays a single file.
+# The library. Its objects are built once, for libfhegpu.so and for fhegpu_static. The executable
+# and the drop-in for TFHE-rs link that, and so need no other file when they run.
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
@@ -106,10 +106,6 @@ target_include_directories(fhegpu_headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(fhegpu_library PUBLIC fhegpu_headers)
 
-if(NOT FHEGPU_EXECUTABLE)
-  return()
-endif()
-
-add_library(fhegpu_static STATIC ${object_files})
+add_library(fhegpu_static STATIC EXCLUDE_FROM_ALL ${object_files})
 set_target_properties(fhegpu_static PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(fhegpu_static PUBLIC ${dependencies})

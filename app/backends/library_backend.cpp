@@ -41,10 +41,11 @@ std::vector<std::string> LibraryBackend::variants_for(const Parameters& set) con
 }
 
 fhegpu_plan_options LibraryBackend::plan_options(const std::string& variant, size_t streams) const {
-  return {.struct_size = 0,
-          .variant = variant.empty() ? nullptr : variant.c_str(),
-          .reproducible = requires_reproducible() ? 1U : 0U,
-          .streams = to_u32(streams)};
+  fhegpu_plan_options options{};
+  options.variant = variant.empty() ? nullptr : variant.c_str();
+  options.reproducible = requires_reproducible() ? 1 : 0;
+  options.streams = to_u32(streams);
+  return options;
 }
 
 Launch LibraryBackend::plan(const Stage& stage, const std::string& variant, JobArrays& arrays) {

@@ -255,7 +255,25 @@ typedef struct fhegpu_plan_options {
    * run's share of the GPU and of about 1 GB of scratch: a run takes longer, and all of them
    * together less. Any number may in fact run. A host context ignores this. */
   uint32_t streams;
+  /* If not 0, the plan needs at most this much scratch, or else is FHEGPU_OUT_OF_MEMORY. It may be
+   * slower for that. The plans of fhegpu_plan_for_count() keep to it too. */
+  size_t scratch_limit;
+  /* 8 if the `indices` of the plan's runs point to uint64_t values, as TFHE-rs's do. The values are
+   * still below 2^32. With 0 or 4 they point to uint32_t values. */
+  uint32_t index_bytes;
+  /* For a many-LUT: function f is read from coefficient f * function_stride of the rotated table,
+   * which is TFHE-rs's `lut_stride`. Zero gives the layout of fhegpu_plan_many_lut(). */
+  uint32_t function_stride;
 } fhegpu_plan_options;
+
+/* Gives the plan for any `count` up to that of `plan`, with its operation, set and options. It is
+ * as fast as one made for that count, and gives the same words. The first call for a count plans
+ * it; later ones only look it up. The result belongs to `plan`, so do not destroy it. It may need
+ * more scratch than `plan`: to use one scratch for all counts, give its size as
+ * options.scratch_limit. The plans of a builder's circuit, of plain random numbers and of a bit
+ * reversal are FHEGPU_UNSUPPORTED. */
+fhegpu_status fhegpu_plan_for_count(const fhegpu_plan* plan, size_t count,
+                                    const fhegpu_plan** fitted);
 
 size_t fhegpu_plan_scratch_bytes(const fhegpu_plan* plan);
 /* The name of its main kernel. It lasts as long as the plan. */
@@ -409,6 +427,11 @@ fhegpu_status fhegpu_plan_squash(const fhegpu_context* context, const fhegpu_par
                                  fhegpu_plan** plan);
 fhegpu_status fhegpu_squash(const fhegpu_plan* plan, const fhegpu_key* squashing_key,
                             fhegpu_input inputs, fhegpu_output outputs, fhegpu_workspace workspace);
+/* Runs the same plan with any tables in place of the identity's. They are GLWEs of the squashing's
+ * shape in 128-bit words, and are picked as those of fhegpu_bootstrap() are. */
+fhegpu_status fhegpu_squash_with_tables(const fhegpu_plan* plan, const fhegpu_key* squashing_key,
+                                        fhegpu_input inputs, fhegpu_input tables,
+                                        fhegpu_output outputs, fhegpu_workspace workspace);
 
 /* Squashed LWEs to a packed list, whose GLWEs decrypt as they are. */
 fhegpu_status fhegpu_plan_squashed_compression(const fhegpu_context* context,

@@ -11,6 +11,7 @@
 #ifndef FHEGPU_FHEGPU_HPP
 #define FHEGPU_FHEGPU_HPP
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,6 +19,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -86,10 +88,18 @@ std::vector<Word> empty_table(const fhegpu_parameter_set& set) {
   return std::vector<Word>((size_t{set.glwe_dimension} + 1) * set.polynomial_size);
 }
 
-/// Null would mean "no indices", so that an empty array would pass for one of any length.
-inline const std::uint32_t* never_null(std::span<const std::uint32_t> indices) {
-  static constexpr std::uint32_t kUnread = 0;
-  return indices.empty() ? &kUnread : indices.data();
+template <class Range>
+concept WideIndices = std::convertible_to<const Range&, std::span<const std::uint64_t>>;
+
+/// Gives an Input or an Output its indices.
+template <class Index>
+void set_indices(auto& array, std::span<const Index> indices) {
+  // Null would mean "no indices", so that an empty array would pass for one of any length.
+  static constexpr Index kUnread = 0;
+  array.indices =
+      reinterpret_cast<const std::uint32_t*>(indices.empty() ? &kUnread : indices.data());
+  array.index_count = indices.size();
+  array.index_bytes = sizeof(Index);
 }
 
 }  // namespace detail
@@ -172,7 +182,8 @@ class Buffer {
   size_t size_;
 };
 
-// Each of these three is made from a Buffer, a span or any other contiguous range.
+// Each of these three is made from a Buffer, a span or any other contiguous range. Indices of 64
+// bits are for a plan whose options.index_bytes is 8.
 
 struct Input : fhegpu_input {
   template <std::ranges::contiguous_range Range>
@@ -181,11 +192,15 @@ struct Input : fhegpu_input {
         word_bytes(detail::word_bytes_of<Range>()) {}
   template <std::ranges::contiguous_range Range>
   Input(const Range& rows, std::span<const std::uint32_t> row_of_item) : Input(rows) {
-    indices = detail::never_null(row_of_item);
-    index_count = row_of_item.size();
+    detail::set_indices(*this, row_of_item);
+  }
+  template <std::ranges::contiguous_range Range>
+  Input(const Range& rows, const detail::WideIndices auto& row_of_item) : Input(rows) {
+    detail::set_indices<std::uint64_t>(*this, row_of_item);
   }
 
-  size_t word_bytes;  ///< 0 if the range's type does not tell.
+  size_t word_bytes;       ///< 0 if the range's type does not tell.
+  size_t index_bytes = 0;  ///< 0 without indices.
 };
 
 struct Output : fhegpu_output {
@@ -195,11 +210,15 @@ struct Output : fhegpu_output {
         word_bytes(detail::word_bytes_of<Range>()) {}
   template <std::ranges::contiguous_range Range>
   Output(Range&& rows, std::span<const std::uint32_t> row_of_item) : Output(rows) {
-    indices = detail::never_null(row_of_item);
-    index_count = row_of_item.size();
+    detail::set_indices(*this, row_of_item);
+  }
+  template <std::ranges::contiguous_range Range>
+  Output(Range&& rows, const detail::WideIndices auto& row_of_item) : Output(rows) {
+    detail::set_indices<std::uint64_t>(*this, row_of_item);
   }
 
-  size_t word_bytes;  ///< 0 if the range's type does not tell.
+  size_t word_bytes;       ///< 0 if the range's type does not tell.
+  size_t index_bytes = 0;  ///< 0 without indices.
 };
 
 struct Workspace : fhegpu_workspace {
@@ -284,30 +303,55 @@ class Plan {
                 fhegpu_plan_destroy) {}
 
  private:
-  std::shared_ptr<fhegpu_plan> handle_;
+  template <std::derived_from<Plan> AnyPlan>
+  friend AnyPlan for_count(const AnyPlan& plan, size_t count);
+
+  std::shared_ptr<const fhegpu_plan> handle_;
 };
 
-/// A plan for the ciphertexts of a set. Its runs refuse arrays of integers that are wider or
-/// narrower than the set's words, which the C interface sees only as bytes.
+/// Returns the plan for any count up to that of `plan`, which it keeps alive.
+template <std::derived_from<Plan> AnyPlan>
+AnyPlan for_count(const AnyPlan& plan, size_t count) {
+  AnyPlan fitted = plan;
+  fitted.handle_ = {plan.handle_,
+                    detail::create<const fhegpu_plan>(fhegpu_plan_for_count, plan.get(), count)};
+  return fitted;
+}
+
+/// A plan for the ciphertexts of a set. Its runs refuse words and indices of another width than the
+/// plan's, which the C interface sees only as bytes.
 class CiphertextPlan : public Plan {
  protected:
   template <class Create, class... Arguments>
   CiphertextPlan(Create function, const Context& context, const fhegpu_parameter_set& set,
                  const Arguments&... arguments)
       : Plan(function, context, detail::Sized(set), arguments...),
-        word_bytes_(detail::word_bytes_of(set)) {}
+        word_bytes_(detail::word_bytes_of(set)) {
+    // The options are the last argument of every function that makes such a plan.
+    const fhegpu_plan_options* const options =
+        std::get<sizeof...(Arguments) - 1>(std::tie(arguments...));
+    if (options->index_bytes != 0) index_bytes_ = options->index_bytes;
+  }
 
   template <class Array>
   Array checked(const char* name, const Array& array) const {
-    if (array.word_bytes == 0 || array.word_bytes == word_bytes_) return array;
-    const std::string message = std::string(name) + ": has words of " +
-                                std::to_string(8 * array.word_bytes) +
-                                " bits, but the set's have " + std::to_string(8 * word_bytes_);
-    throw Error({FHEGPU_INVALID_ARGUMENT, message.c_str()});
+    require_width(name, "words", array.word_bytes, "set", word_bytes_);
+    require_width(name, "indices", array.index_bytes, "plan", index_bytes_);
+    return array;
   }
 
  private:
+  static void require_width(const char* name, const char* values, size_t bytes, const char* owner,
+                            size_t owners_bytes) {
+    if (bytes == 0 || bytes == owners_bytes) return;
+    const std::string message = std::string(name) + ": has " + values + " of " +
+                                std::to_string(8 * bytes) + " bits, but the " + owner + "'s have " +
+                                std::to_string(8 * owners_bytes);
+    throw Error({FHEGPU_INVALID_ARGUMENT, message.c_str()});
+  }
+
   size_t word_bytes_;
+  size_t index_bytes_ = sizeof(std::uint32_t);
 };
 
 struct KeyswitchPlan : CiphertextPlan {
@@ -428,6 +472,12 @@ struct SquashPlan : CiphertextPlan {
   void run(const Key& squashing_key, Input inputs, Output outputs, Workspace workspace) const {
     detail::check(fhegpu_squash(get(), squashing_key.get(), checked("inputs", inputs),
                                 checked("outputs", outputs), workspace));
+  }
+  void run(const Key& squashing_key, Input inputs, Input tables, Output outputs,
+           Workspace workspace) const {
+    detail::check(fhegpu_squash_with_tables(get(), squashing_key.get(), checked("inputs", inputs),
+                                            checked("tables", tables), checked("outputs", outputs),
+                                            workspace));
   }
 };
 

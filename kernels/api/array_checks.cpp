@@ -1,6 +1,7 @@
 #include "kernels/api/array_checks.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <sstream>
 
 namespace fhegpu::kernels {
@@ -18,10 +19,12 @@ void require_bytes(const char* name, size_t bytes, size_t needed) {
 
 }  // namespace
 
-ArrayChecks::ArrayChecks(const Context& context, size_t count, const ParameterSet& set)
+ArrayChecks::ArrayChecks(const Context& context, size_t count, const ParameterSet& set,
+                         WordWidth index_width)
     : context_(context),
       count_(count),
       width_(set.word_width()),
+      index_width_(index_width),
       row_kinds_{{"large LWEs", set.large_words()}, {"GLWEs", set.bootstrap.glwe_words()}} {
   // A plan that never meets the small key has a placeholder of 1 for its dimension.
   if (set.bootstrap.lwe_dimension > 1) row_kinds_.push_back({"small LWEs", set.small_words()});
@@ -29,7 +32,7 @@ ArrayChecks::ArrayChecks(const Context& context, size_t count, const ParameterSe
 
 LweInputs ArrayChecks::inputs(const fhegpu_input& array, size_t row_words) {
   add_rows({"inputs", "inputs.indices"}, Role::kInputs, array, row_words);
-  return {array.data, row_words, array.indices, width_};
+  return {array.data, row_words, array.indices, width_, index_step()};
 }
 
 GlweInputs ArrayChecks::tables(const fhegpu_input& array, size_t row_words) {
@@ -38,12 +41,12 @@ GlweInputs ArrayChecks::tables(const fhegpu_input& array, size_t row_words) {
     return {.words = array.data, .stride = 0, .width = width_};  // Every item reads the one table.
   }
   add_rows({"tables", "tables.indices"}, Role::kOtherRead, array, row_words);
-  return {array.data, row_words, array.indices, width_};
+  return {array.data, row_words, array.indices, width_, index_step()};
 }
 
 LweOutputs ArrayChecks::outputs(const fhegpu_output& array, size_t row_words) {
   add_rows({"outputs", "outputs.indices"}, Role::kOutputs, as_input(array), row_words);
-  return {array.data, row_words, array.indices, width_};
+  return {array.data, row_words, array.indices, width_, index_step()};
 }
 
 u64* ArrayChecks::outputs_in_order(const fhegpu_output& array, size_t row_words) {
@@ -128,9 +131,10 @@ void ArrayChecks::add_rows(Names names, Role role, const fhegpu_input& array, si
   // Items may share a row that is read, but each writes one of its own.
   require_bytes(names.rows, array.bytes, (role == Role::kOutputs ? count_ : 1) * row_bytes);
   add(names.rows, role, array.data, array.bytes, bytes_of(width_));
-  add(names.indices, Role::kOtherRead, array.indices, count_ * sizeof(u32), sizeof(u32));
+  const size_t index_bytes = bytes_of(index_width_);
+  add(names.indices, Role::kOtherRead, array.indices, count_ * index_bytes, index_bytes);
   context_.require_accessible(array.data, array.bytes, names.rows, host_memory_);
-  context_.require_accessible(array.indices, count_ * sizeof(u32), names.indices, host_memory_);
+  context_.require_accessible(array.indices, count_ * index_bytes, names.indices, host_memory_);
   if (!context_.gpu()) check_index_values(names, role, array.indices, array.bytes / row_bytes);
 }
 
@@ -166,7 +170,8 @@ void ArrayChecks::check_index_values(Names names, Role role, const u32* indices,
                                      size_t rows) const {
   std::vector<bool> is_written(role == Role::kOutputs ? rows : 0);
   for (size_t item = 0; item < count_; ++item) {
-    const u32 row = indices[item];
+    u64 row = 0;
+    std::memcpy(&row, indices + item * index_step(), bytes_of(index_width_));
     if (row >= rows) {
       throw InvalidArgument(names.indices, "[", item, "]: is ", row, ", but ", names.rows, " has ",
                             rows, " rows");

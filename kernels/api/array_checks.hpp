@@ -16,8 +16,8 @@ namespace fhegpu::kernels {
 /// pick a row for each item of the batch. The indices' values are checked only on the host.
 class ArrayChecks {
  public:
-  /// Checks a run on `count` ciphertexts of a set.
-  ArrayChecks(const Context& context, size_t count, const ParameterSet& set);
+  /// Checks a run on `count` ciphertexts of a set, whose index arrays hold values of `index_width`.
+  ArrayChecks(const Context& context, size_t count, const ParameterSet& set, WordWidth index_width);
   /// Checks a run whose arrays hold no ciphertexts, and so are all whole().
   explicit ArrayChecks(const Context& context) : context_(context) {}
 
@@ -75,6 +75,7 @@ class ArrayChecks {
     size_t words;
   };
 
+  [[nodiscard]] u8 index_step() const { return index_width_ == WordWidth::k64 ? 2 : 1; }
   void require_rows_of(const char* name, const fhegpu_input& array, size_t row_words) const;
   void add_rows(Names names, Role role, const fhegpu_input& array, size_t row_words);
   void add_whole(const char* name, Role role, const fhegpu_input& array, size_t needed_bytes,
@@ -87,6 +88,7 @@ class ArrayChecks {
   const Context& context_;
   size_t count_ = 0;
   WordWidth width_ = WordWidth::k64;
+  WordWidth index_width_ = WordWidth::k32;
   std::vector<RowKind> row_kinds_;
   bool outputs_may_overlap_inputs_ = false;
   HostMemory host_memory_ = HostMemory::kRefused;

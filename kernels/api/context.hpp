@@ -51,7 +51,7 @@ class GpuContext;
 
 /// The interface to a context's memory and streams. GpuContext implements it for a GPU, and
 /// host_context.cpp for the host.
-class Context {
+class Context : public std::enable_shared_from_this<Context> {
  public:
   virtual ~Context() = default;
 
@@ -61,6 +61,11 @@ class Context {
   [[nodiscard]] virtual const GpuContext* as_gpu() const { return nullptr; }
   /// Returns the host threads that this context's operations may use.
   [[nodiscard]] virtual Threads threads() const { return {1}; }
+  /// Returns a context like this one whose planners see at most `bytes` of free memory. The host's
+  /// plans take no scratch, so it returns itself.
+  [[nodiscard]] virtual std::shared_ptr<const Context> with_scratch_limit(size_t /*bytes*/) const {
+    return shared_from_this();
+  }
 
   /// Allocates in the context's memory, or returns null for no bytes. Throws OutOfMemory, which
   /// names `purpose`.

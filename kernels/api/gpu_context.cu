@@ -15,6 +15,12 @@ __global__ void expand_words(const __grid_constant__ StoredRows stored, size_t c
 
 }  // namespace
 
+SharedContext GpuContext::with_scratch_limit(size_t bytes) const {
+  const auto limited = std::make_shared<GpuContext>(*this);
+  limited->scratch_limit_ = bytes;
+  return limited;
+}
+
 void* GpuContext::allocate(size_t bytes, const std::string& purpose) const {
   free_what_graphs_have_released();
   const DeviceScope scope(index_);
@@ -64,14 +70,14 @@ void GpuContext::keep_for_graph(std::shared_ptr<const void> memory, void* stream
 DeviceLimits GpuContext::limits_now() const {
   const DeviceScope scope(index_);
   DeviceLimits now = limits_;
-  now.free_bytes = free_device_bytes();
+  now.free_bytes = std::min(free_device_bytes(), scratch_limit_);
   return now;
 }
 
 void GpuContext::expand(const StoredRows& stored, u64* rows) const {
   const DeviceScope scope(index_);
   const size_t count = stored.rows * stored.encoding.row_words();
-  launch(expand_words, thread_per_item(count), stream_, stored, count, rows);
+  launch(expand_words, thread_per_item(count), *stream_, stored, count, rows);
 }
 
 std::shared_ptr<Context> make_gpu_context(int device, std::string_view plan_for) {

@@ -23,6 +23,7 @@ class GpuContext final : public Context {
 
   [[nodiscard]] std::optional<int> gpu() const override { return index_; }
   [[nodiscard]] const GpuContext* as_gpu() const override { return this; }
+  [[nodiscard]] SharedContext with_scratch_limit(size_t bytes) const override;
   [[nodiscard]] void* allocate(size_t bytes, const std::string& purpose) const override;
   void release(void* memory) const noexcept override;
   void copy(void* target, const void* source, size_t bytes, void* stream) const override;
@@ -30,21 +31,22 @@ class GpuContext final : public Context {
   void require_accessible(const void* memory, size_t bytes, const char* name,
                           HostMemory host_memory) const override;
   void keep_for_graph(std::shared_ptr<const void> memory, void* stream) const override;
-  [[nodiscard]] void* import_stream() const override { return StreamView(stream_).handle(); }
+  [[nodiscard]] void* import_stream() const override { return StreamView(*stream_).handle(); }
   void expand(const StoredRows& stored, u64* rows) const override;
 
   /// Returns the limits that plans are made for, with all of the memory counted as free.
   [[nodiscard]] const DeviceLimits& limits() const { return limits_; }
   /// Returns the compute capability that the GPU really has, for which kernels are compiled.
   [[nodiscard]] int architecture() const { return architecture_; }
-  /// Returns limits(), but with the memory that is free at this moment.
+  /// Returns limits(), but with the memory that is free at this moment and within the scratch
+  /// limit.
   [[nodiscard]] DeviceLimits limits_now() const;
 
   /// Calls work(StreamView) with the import stream, while this GPU is the calling thread's device.
   template <class Work>
   auto on_import_stream(const Work& work) const {
     const DeviceScope scope(index_);
-    return work(StreamView(stream_));
+    return work(StreamView(*stream_));
   }
 
   // Below, enqueue(operands..., Scratch, StreamView) queues one run of an operation. `Operands` are
@@ -83,7 +85,8 @@ class GpuContext final : public Context {
   int index_;
   int architecture_;
   DeviceLimits limits_;
-  Stream stream_;
+  size_t scratch_limit_ = SIZE_MAX;
+  std::shared_ptr<const Stream> stream_ = std::make_shared<Stream>();
 };
 
 }  // namespace fhegpu::kernels

@@ -53,7 +53,7 @@ struct BootstrapInputs {
 /// GLWEs, it asks for the whole rotated accumulators.
 struct BootstrapOutputs {
   BootstrapOutputs(LweOutputs lwes)
-      : rows{lwes.words, lwes.stride, lwes.indices, lwes.width}, extract(true) {}
+      : rows{lwes.words, lwes.stride, lwes.indices, lwes.width, lwes.index_step}, extract(true) {}
   BootstrapOutputs(GlweOutputs glwes) : rows(glwes), extract(false) {}
 
   GlweOutputs rows;  ///< The array, which in spite of its type holds LWEs if `extract` is set.

@@ -5,6 +5,9 @@
 // type of its own in its folder, beside its two C functions: one that makes the plan, and one that
 // runs it.
 
+#include <map>
+#include <mutex>
+
 #include "kernels/api/array_checks.hpp"
 #include "kernels/api/key.hpp"
 
@@ -37,12 +40,26 @@ const SpecificPlan& plan_from(const char* maker, const fhegpu_plan* plan) {
 
 /// A plan for `count` items of an operation that takes keys.
 struct KeyedPlan : fhegpu_plan {
+  /// The C function that made a plan, without the arguments that are particular to its operation.
+  using Maker =
+      std::function<fhegpu_status(const fhegpu_context*, const fhegpu_parameter_set*, size_t count,
+                                  const fhegpu_plan_options*, fhegpu_plan**)>;
+
   /// Checks the arguments that all such plans have, and those members of the set that it `reads`.
   KeyedPlan(const fhegpu_context* owner, const fhegpu_parameter_set* given_set, size_t items,
             const fhegpu_plan_options* options, Reads reads);
 
+  /// Turns a new plan into a caller's handle, and throws OutOfMemory if its scratch is over the
+  /// caller's limit. Without a `maker`, it will give no plans for other counts.
+  static fhegpu_plan* finished(std::unique_ptr<KeyedPlan> plan, Maker maker);
+
+  /// Returns the plan for `items`, up to this plan's count, and keeps it for later calls.
+  [[nodiscard]] const fhegpu_plan& for_count(size_t items) const;
+
   /// Starts checking the arrays of a run.
-  [[nodiscard]] ArrayChecks array_checks() const { return {*context, count, set}; }
+  [[nodiscard]] ArrayChecks array_checks() const {
+    return {*context, count, set, options_.index_bytes == 8 ? WordWidth::k64 : WordWidth::k32};
+  }
 
   /// Returns the caller's options, whose `variant` points into this plan unless it is null.
   [[nodiscard]] fhegpu_plan_options options() const;
@@ -69,7 +86,18 @@ struct KeyedPlan : fhegpu_plan {
  private:
   fhegpu_plan_options options_;
   std::optional<std::string> requested_variant_;  ///< A copy of the text of `options_.variant`.
+  fhegpu_parameter_set given_set_;
+  Maker maker_;
+  mutable std::mutex mutex_;  ///< Guards `of_count_`.
+  mutable std::map<size_t, std::unique_ptr<fhegpu_plan>> of_count_;
 };
+
+/// The body of a C function that makes a KeyedPlan, which make() returns. `maker` is as for
+/// KeyedPlan::finished().
+template <class Maker, class Make>
+fhegpu_status create_plan(fhegpu_plan** plan, Maker maker, Make make) noexcept {
+  return create(plan, "plan", [&] { return KeyedPlan::finished(make(), maker); });
+}
 
 /// A plan whose one key belongs to a companion of the set, such as a packing or a squashing key.
 struct CompanionPlan : KeyedPlan {

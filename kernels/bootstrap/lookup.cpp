@@ -11,17 +11,22 @@ namespace {
 /// Plans a bootstrap with `functions` outputs for each input. A single function is extracted by the
 /// rotation's own kernel. For several, the rotation writes its accumulators to the scratch, so that
 /// any variant will do, and they are extracted from there.
-PlannedManyLut plan_many_lut(const KeyedPlan& plan, size_t count, u32 functions) {
+PlannedManyLut plan_many_lut(const KeyedPlan& plan, const Lookup::Request& request) {
+  const size_t count = request.count;
+  const u32 functions = request.functions;
   const BootstrapShape& shape = plan.set.bootstrap;
   const auto implementation = Implementation::on(*plan.context);
   const PlannedBootstrap rotation = implementation->plan(shape, count, variant_of(plan));
   if (functions == 1) return {rotation.choice, rotation.scratch_bytes, rotation.run};
 
   // Each message has N / messages coefficients of the table, and each function has messages /
-  // functions of the messages. Their product is the distance between two functions.
+  // functions of the messages. Their product is the usual distance between two functions.
   const u32 messages = 1U << (plan.set.plaintext_bits - 1);
-  const PlannedExtraction extraction = implementation->plan_extraction(
-      shape, count, {functions, messages / functions * (shape.polynomial_size / messages)});
+  const u32 stride = request.function_stride != 0
+                         ? request.function_stride
+                         : messages / functions * (shape.polynomial_size / messages);
+  const PlannedExtraction extraction =
+      implementation->plan_extraction(shape, count, {functions, stride});
   const size_t accumulator_bytes = count * shape.glwe_words() * shape.word_bytes;
   const auto run = [=](const BootstrapKey& key, const BootstrapInputs& inputs, LweOutputs outputs,
                        Scratch scratch, void* stream) {
@@ -43,7 +48,7 @@ Lookup::Lookup(const KeyedPlan& plan, const fhegpu_parameter_set* given_set, Req
       request_(request),
       key_form_(Implementation::on(*plan.context)->key_form(set_.bootstrap, variant_of(plan))),
       drift_(plan.context, given_set, FHEGPU_DRIFT_KEY, request.count),
-      rotation_(plan_many_lut(plan, request.count, request.functions)) {
+      rotation_(plan_many_lut(plan, request)) {
   if (!request.with_keyswitch) return;
   keyswitch_ =
       keyswitch::Implementation::on(*plan.context)
@@ -106,18 +111,19 @@ namespace {
 
 /// The C functions that make a LookupCall. Each gets a type of plan of its own, so that, for
 /// example, fhegpu_bootstrap() refuses a plan from fhegpu_plan_many_lut().
-enum class Maker : u8 { kBootstrap, kManyLut, kKeyswitchBootstrap };
+enum class Origin : u8 { kBootstrap, kManyLut, kKeyswitchBootstrap };
 
 /// The plan behind a C handle for a Lookup, which checks the caller's arguments before each run.
 /// `MadeBy` says which C function made it.
-template <Maker MadeBy>
+template <Origin MadeBy>
 class LookupCall final : public KeyedPlan {
  public:
   LookupCall(const fhegpu_context* owner, const fhegpu_parameter_set* given_set, size_t items,
              u32 functions, const fhegpu_plan_options* options)
       : KeyedPlan(owner, given_set, items, options, kWithKeyswitch ? kWholeSet : kForBootstrap),
         functions_(checked_functions(functions)),
-        lookup_(*this, given_set, {count, functions, kWithKeyswitch}) {}
+        lookup_(*this, given_set,
+                {count, functions, kWithKeyswitch, this->options().function_stride}) {}
 
   [[nodiscard]] const KernelChoice& choice() const override { return lookup_.choice(); }
   [[nodiscard]] size_t scratch_bytes() const override { return lookup_.scratch_bytes(); }
@@ -138,12 +144,17 @@ class LookupCall final : public KeyedPlan {
   }
 
  private:
-  static constexpr bool kWithKeyswitch = MadeBy == Maker::kKeyswitchBootstrap;
+  static constexpr bool kWithKeyswitch = MadeBy == Origin::kKeyswitchBootstrap;
 
   [[nodiscard]] u32 checked_functions(u32 functions) const {
-    const u32 messages = 1U << (set.plaintext_bits - 1);
-    require_range("functions", functions, 1, messages / 2,
-                  "each needs at least two of the table's values");
+    if (const u32 stride = options().function_stride; stride == 0) {
+      const u32 messages = 1U << (set.plaintext_bits - 1);
+      require_range("functions", functions, 1, messages / 2,
+                    "each needs at least two of the table's values");
+    } else {
+      require_range("functions", functions, 1, (set.bootstrap.polynomial_size - 1) / stride + 1,
+                    "at this options.function_stride no more start within the table");
+    }
     require_range("count", count, 0, kMostItems / functions,
                   "all functions together have at most 2^30 outputs");
     return functions;
@@ -153,9 +164,9 @@ class LookupCall final : public KeyedPlan {
   bootstrap::Lookup lookup_;
 };
 
-using BootstrapCall = LookupCall<Maker::kBootstrap>;
-using ManyLutCall = LookupCall<Maker::kManyLut>;
-using KeyswitchBootstrapCall = LookupCall<Maker::kKeyswitchBootstrap>;
+using BootstrapCall = LookupCall<Origin::kBootstrap>;
+using ManyLutCall = LookupCall<Origin::kManyLut>;
+using KeyswitchBootstrapCall = LookupCall<Origin::kKeyswitchBootstrap>;
 using KeybundleCall = PlanOf<KeyedPlan, bootstrap::PlannedKeybundle>;
 
 }  // namespace
@@ -163,7 +174,9 @@ using KeybundleCall = PlanOf<KeyedPlan, bootstrap::PlannedKeybundle>;
 fhegpu_status fhegpu_plan_bootstrap(const fhegpu_context* context, const fhegpu_parameter_set* set,
                                     size_t count, const fhegpu_plan_options* options,
                                     fhegpu_plan** plan) {
-  return create(plan, "plan", [&] { return new BootstrapCall(context, set, count, 1, options); });
+  return create_plan(plan, fhegpu_plan_bootstrap, [&] {
+    return std::make_unique<BootstrapCall>(context, set, count, 1, options);
+  });
 }
 
 fhegpu_status fhegpu_bootstrap(const fhegpu_plan* plan, const fhegpu_key* bootstrap_key,
@@ -178,8 +191,12 @@ fhegpu_status fhegpu_bootstrap(const fhegpu_plan* plan, const fhegpu_key* bootst
 fhegpu_status fhegpu_plan_many_lut(const fhegpu_context* context, const fhegpu_parameter_set* set,
                                    size_t count, uint32_t functions,
                                    const fhegpu_plan_options* options, fhegpu_plan** plan) {
-  return create(plan, "plan",
-                [&] { return new ManyLutCall(context, set, count, functions, options); });
+  const auto maker = [=](auto owner, auto values, size_t items, auto choices, auto made) {
+    return fhegpu_plan_many_lut(owner, values, items, functions, choices, made);
+  };
+  return create_plan(plan, maker, [&] {
+    return std::make_unique<ManyLutCall>(context, set, count, functions, options);
+  });
 }
 
 fhegpu_status fhegpu_many_lut(const fhegpu_plan* plan, const fhegpu_key* bootstrap_key,
@@ -195,8 +212,9 @@ fhegpu_status fhegpu_plan_keyswitch_bootstrap(const fhegpu_context* context,
                                               const fhegpu_parameter_set* set, size_t count,
                                               const fhegpu_plan_options* options,
                                               fhegpu_plan** plan) {
-  return create(plan, "plan",
-                [&] { return new KeyswitchBootstrapCall(context, set, count, 1, options); });
+  return create_plan(plan, fhegpu_plan_keyswitch_bootstrap, [&] {
+    return std::make_unique<KeyswitchBootstrapCall>(context, set, count, 1, options);
+  });
 }
 
 fhegpu_status fhegpu_keyswitch_bootstrap(const fhegpu_plan* plan, const fhegpu_key* keyswitch_key,
@@ -212,14 +230,14 @@ fhegpu_status fhegpu_keyswitch_bootstrap(const fhegpu_plan* plan, const fhegpu_k
 fhegpu_status fhegpu_plan_keybundle(const fhegpu_context* context, const fhegpu_parameter_set* set,
                                     size_t count, const fhegpu_plan_options* options,
                                     fhegpu_plan** plan) {
-  return create(plan, "plan", [&] {
+  return create_plan(plan, fhegpu_plan_keybundle, [&] {
     auto made = std::make_unique<KeybundleCall>(context, set, count, options, kForKeybundle);
     require_range("set.grouping_factor", made->set.bootstrap.grouping_factor, 2, 4,
                   "only a multi-bit set has keybundles");
     require_64_bit_torus(made->set, "keybundles");
     made->planned =
         bootstrap::Implementation::on(*made->context)->plan_keybundle(made->set.bootstrap, count);
-    return made.release();
+    return made;
   });
 }
 

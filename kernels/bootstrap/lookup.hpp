@@ -27,6 +27,8 @@ class Lookup {
     /// Whether the inputs and the outputs are both under the key of the set's key choice. Otherwise
     /// the inputs are small LWEs and the outputs large ones.
     bool with_keyswitch = false;
+    /// The coefficients between two functions of a table, or 0 if they share the messages evenly.
+    u32 function_stride = 0;
   };
 
   struct Keys {

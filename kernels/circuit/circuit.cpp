@@ -233,6 +233,9 @@ class CircuitCall final : public KeyedPlan {
     if (wire_bytes == 0) {
       wire_bytes =
           context->gpu() ? kWireBytesOnGpu / std::max(options().streams, 1U) : kWireBytesOnHost;
+      // The rounds' lookups get the other half of a limited scratch.
+      if (const size_t limit = options().scratch_limit; limit != 0)
+        wire_bytes = std::min(wire_bytes, limit / 2);
     }
     const size_t lwes = std::min(wire_bytes / lwe_bytes(), kMostItems);
     const size_t most = std::max<size_t>(1, lwes / (slots_ + most_sums_));
@@ -390,10 +393,11 @@ std::pair<Limits, Encoding> builder_limits_of(const fhegpu_parameter_set* set) {
           Encoding::kGates};
 }
 
-fhegpu_plan* new_plan(Circuit circuit, const fhegpu_context* context,
-                      const fhegpu_parameter_set* set, size_t count, size_t wire_bytes,
-                      const fhegpu_plan_options* options) {
-  return new CircuitCall(Layout(std::move(circuit)), context, set, count, wire_bytes, options);
+std::unique_ptr<KeyedPlan> new_plan(Circuit circuit, const fhegpu_context* context,
+                                    const fhegpu_parameter_set* set, size_t count,
+                                    size_t wire_bytes, const fhegpu_plan_options* options) {
+  return std::make_unique<CircuitCall>(Layout(std::move(circuit)), context, set, count, wire_bytes,
+                                       options);
 }
 
 }  // namespace fhegpu::kernels::circuit
@@ -405,9 +409,15 @@ fhegpu_status fhegpu_plan_circuit(const fhegpu_context* context, const fhegpu_pa
                                   size_t count, const fhegpu_circuit* circuit,
                                   const fhegpu_plan_options* options, fhegpu_plan** plan) {
   return create(plan, "plan", [&] {
-    const fhegpu_circuit request = circuit::read_request(circuit);
-    return circuit::new_plan(circuit::build(request, circuit::limits_of(set)), context, set, count,
-                             /*wire_bytes=*/0, options);
+    fhegpu_circuit request = circuit::read_request(circuit);
+    request.struct_size = sizeof(request);
+    const auto maker = [=](auto owner, auto values, size_t items, auto choices, auto made) {
+      return fhegpu_plan_circuit(owner, values, items, &request, choices, made);
+    };
+    return KeyedPlan::finished(
+        circuit::new_plan(circuit::build(request, circuit::limits_of(set)), context, set, count,
+                          /*wire_bytes=*/0, options),
+        maker);
   });
 }
 

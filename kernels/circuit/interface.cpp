@@ -340,7 +340,7 @@ fhegpu_status fhegpu_plan_built_circuit(const fhegpu_context* context,
                                         const fhegpu_builder* builder, size_t count,
                                         size_t wire_bytes, const fhegpu_plan_options* options,
                                         fhegpu_plan** plan) {
-  return create(plan, "plan", [&] {
+  return create_plan(plan, nullptr, [&] {
     require_not_null(builder, "builder");
     if (builder->outputs.empty()) throw InvalidArgument("builder: has no outputs");
     return new_plan(builder->builder.finish(builder->outputs), context, &builder->set, count,

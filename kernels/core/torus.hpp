@@ -107,18 +107,21 @@ struct Ciphertexts {
   size_t stride = 0;  ///< Words from one ciphertext to the next.
   const u32* indices = nullptr;
   WordWidth width = WordWidth::k64;
+  /// The distance between two items' indices. With 2 they are the low halves of 64-bit values.
+  u8 index_step = 1;
 
   FHEGPU_HOST_DEVICE TorusWords<Memory> operator[](size_t item) const {
-    return TorusWords<Memory>{words, width} + (indices != nullptr ? indices[item] : item) * stride;
+    return TorusWords<Memory>{words, width} +
+           (indices != nullptr ? indices[item * index_step] : item) * stride;
   }
 
   [[nodiscard]] Ciphertexts<const void, Kind> as_inputs() const {
-    return {words, stride, indices, width};
+    return {words, stride, indices, width, index_step};
   }
 
   /// Returns a view of the items from number `first` on.
   [[nodiscard]] Ciphertexts from(size_t first) const {
-    if (indices != nullptr) return {words, stride, indices + first, width};
+    if (indices != nullptr) return {words, stride, indices + first * index_step, width, index_step};
     return {(*this)[first].first, stride, nullptr, width};
   }
 };

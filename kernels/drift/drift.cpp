@@ -109,10 +109,10 @@ using DriftCall = PlanOf<CompanionPlan, drift::PlannedDriftReduction>;
 fhegpu_status fhegpu_plan_drift_reduction(const fhegpu_context* context,
                                           const fhegpu_parameter_set* set, size_t count,
                                           const fhegpu_plan_options* options, fhegpu_plan** plan) {
-  return create(plan, "plan", [&] {
+  return create_plan(plan, fhegpu_plan_drift_reduction, [&] {
     auto made = std::make_unique<DriftCall>(context, set, count, options, FHEGPU_DRIFT_KEY);
     made->planned = drift::Implementation::on(*made->context)->plan(checked_drift(set), count);
-    return made.release();
+    return made;
   });
 }
 

@@ -78,10 +78,10 @@ using KeyswitchCall = PlanOf<KeyedPlan, keyswitch::PlannedKeyswitch>;
 fhegpu_status fhegpu_plan_keyswitch(const fhegpu_context* context, const fhegpu_parameter_set* set,
                                     size_t count, const fhegpu_plan_options* options,
                                     fhegpu_plan** plan) {
-  return create(plan, "plan", [&] {
+  return create_plan(plan, fhegpu_plan_keyswitch, [&] {
     auto made = std::make_unique<KeyswitchCall>(context, set, count, options, kForKeyswitch);
     made->planned = keyswitch::Implementation::on(*made->context)->plan(made->set.keyswitch, count);
-    return made.release();
+    return made;
   });
 }
 

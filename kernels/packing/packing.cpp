@@ -86,8 +86,8 @@ size_t fhegpu_packed_bytes(const fhegpu_packing* packing, size_t count) {
 fhegpu_status fhegpu_plan_compression(const fhegpu_context* context,
                                       const fhegpu_parameter_set* set, size_t count,
                                       const fhegpu_plan_options* options, fhegpu_plan** plan) {
-  return create(plan, "plan", [&] {
-    return new CompressionCall<FHEGPU_PACKING_KEY>(context, set, count, options);
+  return create_plan(plan, fhegpu_plan_compression, [&] {
+    return std::make_unique<CompressionCall<FHEGPU_PACKING_KEY>>(context, set, count, options);
   });
 }
 
@@ -103,8 +103,9 @@ fhegpu_status fhegpu_plan_squashed_compression(const fhegpu_context* context,
                                                const fhegpu_parameter_set* set, size_t count,
                                                const fhegpu_plan_options* options,
                                                fhegpu_plan** plan) {
-  return create(plan, "plan", [&] {
-    return new CompressionCall<FHEGPU_SQUASHED_PACKING_KEY>(context, set, count, options);
+  return create_plan(plan, fhegpu_plan_squashed_compression, [&] {
+    return std::make_unique<CompressionCall<FHEGPU_SQUASHED_PACKING_KEY>>(context, set, count,
+                                                                          options);
   });
 }
 
@@ -121,7 +122,7 @@ fhegpu_status fhegpu_compress_squashed(const fhegpu_plan* plan,
 fhegpu_status fhegpu_plan_decompression(const fhegpu_context* context,
                                         const fhegpu_parameter_set* set, size_t count,
                                         const fhegpu_plan_options* options, fhegpu_plan** plan) {
-  return create(plan, "plan", [&] {
+  return create_plan(plan, fhegpu_plan_decompression, [&] {
     auto made = std::make_unique<DecompressionCall>(context, set, count, options, kForEncoding);
     made->set = checked_decompression(set);
     const DecompressionShape shape{checked_packing(set), made->set.bootstrap,
@@ -130,7 +131,7 @@ fhegpu_status fhegpu_plan_decompression(const fhegpu_context* context,
     made->key_form = bootstrap::Implementation::on(*made->context)
                          ->key_form(shape.bootstrap, bootstrap::variant_of(*made));
     made->planned = plan_decompression(*made, shape);
-    return made.release();
+    return made;
   });
 }
 

@@ -111,7 +111,10 @@ fhegpu_status fhegpu_plan_encrypted_rand(const fhegpu_context* context,
                                          const fhegpu_parameter_set* set, size_t count,
                                          uint32_t blocks, uint32_t random_bits,
                                          const fhegpu_plan_options* options, fhegpu_plan** plan) {
-  return create(plan, "plan", [&] {
+  const auto maker = [=](auto owner, auto values, size_t items, auto choices, auto made) {
+    return fhegpu_plan_encrypted_rand(owner, values, items, blocks, random_bits, choices, made);
+  };
+  return create_plan(plan, maker, [&] {
     auto made = std::make_unique<RandCall>(context, set, count, options, kForBootstrap);
     require_64_bit_torus(made->set, "encrypted random integers");
     const auto bits_per_block = static_cast<u32>(made->set.message_bits);
@@ -127,7 +130,7 @@ fhegpu_status fhegpu_plan_encrypted_rand(const fhegpu_context* context,
     made->key_form = bootstrap::Implementation::on(*made->context)
                          ->key_form(made->set.bootstrap, bootstrap::variant_of(*made));
     made->planned = plan_rand(*made, made->integers);
-    return made.release();
+    return made;
   });
 }
 

@@ -118,14 +118,23 @@ class SquashArithmetic {
 
 using Rotations = bootstrap::HostRotations<SquashArithmetic>;
 
-/// Squashes `count` ciphertexts: rotates the identity's table by each, and extracts the sample.
-void rotate_identity(Threads threads, const SquashShape& shape, const BootstrapKey& key,
-                     LweInputs inputs, size_t count, LweOutputs outputs) {
+/// Returns the function that fills ciphertext c's accumulator with its table, or with the
+/// identity's if `tables` has no words.
+auto table_reader(const SquashShape& shape, GlweInputs tables) {
+  return [&shape, tables](size_t c, Halves* glwe) {
+    for (u32 i = 0; i < shape.bootstrap.glwe_words(); ++i) {
+      glwe[i] = Halves::of(tables.words == nullptr ? identity_table_word(shape, i)
+                                                   : load_128(tables[c], i));
+    }
+  };
+}
+
+/// Squashes `count` ciphertexts: rotates each one's table, and extracts the sample.
+void squash(Threads threads, const SquashShape& shape, const BootstrapKey& key, LweInputs inputs,
+            GlweInputs tables, size_t count, LweOutputs outputs) {
   const u32 size = shape.bootstrap.polynomial_size;
   const u32 mask_words = shape.bootstrap.large_dimension();
-  const auto read_table = [&](size_t /*c*/, Halves* glwe) {
-    for (u32 i = 0; i < mask_words + size; ++i) glwe[i] = Halves::of(identity_table_word(shape, i));
-  };
+  const auto read_table = table_reader(shape, tables);
   const auto write_output = [&](size_t c, const Halves* glwe) {
     for (u32 i = 0; i <= mask_words; ++i) {
       store_128(outputs[c], i, extracted_word(glwe, size, mask_words, 0, i).whole());
@@ -145,9 +154,7 @@ void rotate_identity(Threads threads, const SquashShape& shape, const BootstrapK
 void rotate(Threads threads, const SquashShape& shape, const BootstrapKey& key, LweInputs inputs,
             GlweInputs tables, size_t count, GlweOutputs outputs) {
   const u32 words = shape.bootstrap.glwe_words();
-  const auto read_table = [&](size_t c, Halves* glwe) {
-    for (u32 i = 0; i < words; ++i) glwe[i] = Halves::of(load_128(tables[c], i));
-  };
+  const auto read_table = table_reader(shape, tables);
   const auto write_output = [&](size_t c, const Halves* glwe) {
     for (u32 i = 0; i < words; ++i) store_128(outputs[c], i, glwe[i].whole());
   };
@@ -175,9 +182,9 @@ class OnHost final : public Implementation {
 
   [[nodiscard]] PlannedSquash plan(const SquashShape& shape, size_t count) const override {
     return {kVariant, 0,
-            [=, threads = threads_](const BootstrapKey& key, LweInputs inputs, LweOutputs outputs,
-                                    Scratch, void*) {
-              rotate_identity(threads, shape, key, inputs, count, outputs);
+            [=, threads = threads_](const BootstrapKey& key, LweInputs inputs, GlweInputs tables,
+                                    LweOutputs outputs, Scratch, void*) {
+              squash(threads, shape, key, inputs, tables, count, outputs);
             }};
   }
 

@@ -33,17 +33,22 @@ Plan Plan::of(const SquashShape& shape, size_t count, const DeviceLimits& device
   // pass takes at most this many ciphertexts.
   if (bootstrap.multi_bit()) most = std::min(most, size_t{kMultiBitOctets} * kOctet);
 
+  Plan plan{.shape = shape,
+            .count = count,
+            .is_tuned = is_tuned,
+            .shared_bytes = shared_bytes,
+            .team_blocks = device.multiprocessors,
+            .team_ciphertexts = 1,
+            .teams = 1};
+  // So far the plan is for one ciphertext at a time, and the memory must hold that for each.
+  most = std::clamp<size_t>(device.free_bytes / plan.scratch_bytes() / teams, 1, most);
+
   // The fewest launches share the ciphertexts evenly, and so do the fewest teams within a launch.
   const size_t launches = std::max<size_t>(1, ceil_div(count, teams * most));
   const size_t per_launch = std::max<size_t>(1, ceil_div(count, launches));
-  const size_t busy_teams = ceil_div(per_launch, most);
-  return {.shape = shape,
-          .count = count,
-          .is_tuned = is_tuned,
-          .shared_bytes = shared_bytes,
-          .team_blocks = device.multiprocessors,
-          .team_ciphertexts = static_cast<u32>(ceil_div(per_launch, busy_teams)),
-          .teams = static_cast<u32>(busy_teams)};
+  plan.teams = static_cast<u32>(ceil_div(per_launch, most));
+  plan.team_ciphertexts = static_cast<u32>(ceil_div(per_launch, plan.teams));
+  return plan;
 }
 
 Plan::Arrays Plan::take_arrays(Scratch& scratch) const {

@@ -183,18 +183,20 @@ void rotate(const Plan& plan, const BootstrapKey& key, LweInputs inputs, GlweInp
   }
 }
 
-/// Queues a whole squash: writes the identity's table to the scratch, and rotates it by every
-/// input.
-void rotate_identity(const Plan& plan, const BootstrapKey& key, LweInputs inputs,
-                     LweOutputs outputs, Scratch scratch, StreamView stream) {
+/// Queues a whole squash. Without the caller's tables, it first writes the identity's to the
+/// scratch.
+void squash(const Plan& plan, const BootstrapKey& key, LweInputs inputs, GlweInputs tables,
+            LweOutputs outputs, Scratch scratch, StreamView stream) {
   if (plan.count == 0) return;
-  Scratch arrays = scratch;
-  u64* const table = plan.take_arrays(arrays).identity_table;
-  const BootstrapShape& shape = plan.shape.bootstrap;
-  // N is a multiple of the block size, so the kernel needs no bounds check.
-  launch(write_identity_table, thread_per_item(shape.glwe_words()), stream, plan.shape,
-         OutputWords{table});
-  rotate(plan, key, inputs, {table}, outputs, scratch, stream);
+  if (tables.words == nullptr) {
+    Scratch arrays = scratch;
+    u64* const table = plan.take_arrays(arrays).identity_table;
+    // N is a multiple of the block size, so the kernel needs no bounds check.
+    launch(write_identity_table, thread_per_item(plan.shape.bootstrap.glwe_words()), stream,
+           plan.shape, OutputWords{table});
+    tables = {table};
+  }
+  rotate(plan, key, inputs, tables, outputs, scratch, stream);
 }
 
 class OnGpu final : public Implementation {
@@ -210,9 +212,9 @@ class OnGpu final : public Implementation {
   }
 
   [[nodiscard]] PlannedSquash plan(const SquashShape& shape, size_t count) const override {
-    const Plan chosen = Plan::of(shape, count, gpu_.limits());
-    return gpu_.loaded(kVariant, chosen.scratch_bytes(), std::bind_front(rotate_identity, chosen),
-                       BootstrapKey{}, LweInputs{}, LweOutputs{});
+    const Plan chosen = Plan::of(shape, count, gpu_.limits_now());
+    return gpu_.loaded(kVariant, chosen.scratch_bytes(), std::bind_front(squash, chosen),
+                       BootstrapKey{}, LweInputs{}, GlweInputs{}, LweOutputs{});
   }
 
   [[nodiscard]] PlannedRotation plan_rotation(const SquashShape& shape,

@@ -27,8 +27,9 @@
 
 namespace fhegpu::kernels::squash {
 
-/// A squash of a fixed number of ciphertexts that is ready to run.
-using PlannedSquash = Planned<BootstrapKey, LweInputs, LweOutputs>;
+/// A squash of a fixed number of ciphertexts that is ready to run. Tables without words stand for
+/// the identity's.
+using PlannedSquash = Planned<BootstrapKey, LweInputs, GlweInputs, LweOutputs>;
 /// The blind rotation of a squash alone, which takes tables and writes whole accumulators.
 using PlannedRotation = Planned<BootstrapKey, LweInputs, GlweInputs, GlweOutputs>;
 
@@ -48,7 +49,7 @@ class Implementation : public PerContext<Implementation> {
   /// key.
   virtual void transform_key(const CoefficientGgsws<const u64>& source, size_t count,
                              const BootstrapKey& target, Scratch scratch) const = 0;
-  /// Plans the whole squash of `count` ciphertexts, with the table of the identity.
+  /// Plans the whole squash of `count` ciphertexts.
   [[nodiscard]] virtual PlannedSquash plan(const SquashShape& shape, size_t count) const = 0;
   /// Plans the blind rotation alone, from any tables. The executable checks single steps with it.
   [[nodiscard]] virtual PlannedRotation plan_rotation(const SquashShape& shape,

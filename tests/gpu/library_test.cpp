@@ -27,6 +27,27 @@ TEST_CASE("every bootstrap applies the set's drift technique, or refuses to run"
   test::check_drift_technique(Context::gpu(), "with-companions");
 }
 
+TEST_CASE("one plan serves every smaller count, with 64-bit indices", "[gpu]") {
+  test::gpu_or_skip();
+  const Context gpu = Context::gpu();
+  for (const char* name : {"toy", "tuned", "tuned-mb4"}) {
+    test::check_plans_for_smaller_counts(gpu, name, 700, size_t{8} << 20);
+  }
+  fhegpu_plan_options limited{};
+  limited.scratch_limit = size_t{32} << 20;
+  const fhegpu_parameter_set set = builtin_set("2_2-mb4");
+  REQUIRE(SquashPlan(gpu, set, 500).scratch_bytes() > limited.scratch_limit);
+  CHECK(SquashPlan(gpu, set, 500, limited).scratch_bytes() <= limited.scratch_limit);
+  limited.scratch_limit = 1000;
+  CHECK_THROWS_WITH(KeyswitchPlan(gpu, set, 1, limited),
+                    mentions("options.scratch_limit: is 1000"));
+}
+
+TEST_CASE("a many-LUT takes the caller's stride, and a squash its tables", "[gpu]") {
+  test::gpu_or_skip();
+  test::check_own_table_layouts(Context::gpu(), "with-companions");
+}
+
 TEST_CASE("a key or an array in the host's memory is refused by name", "[gpu]") {
   test::gpu_or_skip();
   const Context gpu = Context::gpu();

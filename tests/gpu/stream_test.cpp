@@ -149,8 +149,7 @@ TEST_CASE("rand then keyswitch then bootstrap stay in order on one stream", "[gp
 
   for (const std::string& variant : backend->variants_for(set)) {
     INFO(set.name << " " << variant);
-    const fhegpu_plan_options options{
-        .struct_size = 0, .variant = variant.c_str(), .reproducible = 0, .streams = 0};
+    const fhegpu_plan_options options = test::options_for(variant.c_str());
     const Key rotating = test::imported_key(gpu, *keys, FHEGPU_BOOTSTRAP_KEY, variant.c_str());
     const EncryptedRandPlan rand(gpu, backends::library_set(set), integers.count, 4, 8, options);
     const KeyswitchBootstrapPlan bootstrap(gpu, backends::library_set(set), count, options);

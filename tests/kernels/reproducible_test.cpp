@@ -286,15 +286,16 @@ TEST_CASE("the library takes both options, and the struct of its first release",
   const auto host = fhegpu::Context::host();
   const fhegpu_parameter_set set = builtin_set("toy");
   using fhegpu::BootstrapPlan;
-  CHECK(BootstrapPlan(host, set, 3, {0, nullptr, 1, 16}).is_reproducible());
-  CHECK_THROWS_WITH(BootstrapPlan(host, set, 3, {0, nullptr, 2, 0}),
+  CHECK(BootstrapPlan(host, set, 3, {0, nullptr, 1, 16, 0, 0, 0}).is_reproducible());
+  CHECK_THROWS_WITH(BootstrapPlan(host, set, 3, {0, nullptr, 2, 0, 0, 0, 0}),
                     mentions("options.reproducible"));
-  CHECK_THROWS_WITH(BootstrapPlan(host, set, 3, {0, nullptr, 0, 1025}),
+  CHECK_THROWS_WITH(BootstrapPlan(host, set, 3, {0, nullptr, 0, 1025, 0, 0, 0}),
                     mentions("options.streams"));
   CHECK(fhegpu_plan_is_reproducible(nullptr) == 0);
 
   // What lies past a caller's shorter struct is not read.
-  const fhegpu_plan_options older{offsetof(fhegpu_plan_options, reproducible), "exact", 7, 7777};
+  const fhegpu_plan_options older{
+      offsetof(fhegpu_plan_options, reproducible), "exact", 7, 7777, 1, 7, 7};
   fhegpu_plan* plan = nullptr;
   CHECK(fhegpu_plan_bootstrap(host.get(), &set, 3, &older, &plan).code == FHEGPU_OK);
   fhegpu_plan_destroy(plan);

@@ -225,7 +225,8 @@ TEST_CASE("mistakes in keys, plans and tables are refused by name", "[library]")
   CHECK_THROWS_WITH(Key(host, toy(), FHEGPU_BOOTSTRAP_KEY, {0, nullptr, nullptr, 4}),
                     mentions("options.word_bytes"));
 
-  CHECK_THROWS_WITH(BootstrapPlan(host, toy(), 1, {0, "wide", 0, 0}), mentions("has fft exact"));
+  CHECK_THROWS_WITH(BootstrapPlan(host, toy(), 1, test::options_for("wide")),
+                    mentions("has fft exact"));
   CHECK_THROWS_WITH(BootstrapPlan(host, toy(), size_t{1} << 31), mentions("count: is"));
   CHECK_THROWS_WITH(KeybundlePlan(host, toy(), 1), mentions("only a multi-bit set"));
   CHECK_THROWS_WITH(EncryptedRandPlan(host, toy(), 1, 4, 9), mentions("random_bits: is 9"));

@@ -32,6 +32,37 @@ TEST_CASE("every bootstrap applies the set's drift technique, or refuses to run"
   test::check_drift_technique(Context::host(), "with-companions");
 }
 
+TEST_CASE("one plan serves every smaller count, with 64-bit indices", "[library]") {
+  const Context host = Context::host();
+  test::check_plans_for_smaller_counts(host, "toy", 9, 4096);
+
+  const fhegpu_parameter_set set = builtin_set("toy");
+  const CircuitPlan additions(host, set, 4, {0, FHEGPU_ADD, 4, 0});
+  CHECK(for_count(additions, 2).size().bootstraps == additions.size().bootstraps);
+  CHECK_THROWS_WITH(for_count(BitReversalPlan(host, 3, 8, 2), 1), mentions("has only one count"));
+}
+
+TEST_CASE("a host context checks all 64 bits of an index", "[library]") {
+  const SharedKeys keys = test::keys_of("toy");
+  const Context host = Context::host();
+  fhegpu_plan_options options{};
+  options.index_bytes = 8;
+  const KeyswitchPlan plan(host, backends::library_set(keys->parameters()), 1, options);
+  const std::vector<Word> inputs(keys->parameters().large_dimension() + 1);
+  std::vector<Word> outputs(keys->parameters().lwe_dimension + 1);
+  const std::vector<std::uint64_t> indices{std::uint64_t{1} << 32};
+  CHECK_THROWS_WITH(plan.run(test::imported_key(host, *keys, FHEGPU_KEYSWITCH_KEY),
+                             {inputs, indices}, outputs, {}),
+                    mentions("inputs.indices[0]: is 4294967296"));
+  options.index_bytes = 2;
+  CHECK_THROWS_WITH(KeyswitchPlan(host, builtin_set("toy"), 1, options),
+                    mentions("options.index_bytes: is 2"));
+}
+
+TEST_CASE("a many-LUT takes the caller's stride, and a squash its tables", "[library]") {
+  test::check_own_table_layouts(Context::host(), "with-companions");
+}
+
 TEST_CASE("a gate's table is an eighth of the torus everywhere", "[library]") {
   const fhegpu_parameter_set set = builtin_set("bool");
   std::vector<HalfWord> expected(set.glwe_dimension * set.polynomial_size, 0);
@@ -116,8 +147,8 @@ TEST_CASE("an FFT whose error would grow too large in sums runs only if asked fo
   set.pbs_levels = 2;
   set.glwe_noise_deviation = 0;
   CHECK(BootstrapPlan(Context::host(), set, 1).variant() == "exact");
-  CHECK(BootstrapPlan(Context::host(), set, 1, {0, "fft", 0, 0}).variant() == "fft");
-  CHECK_THROWS_WITH(KeyswitchPlan(Context::host(), set, 1, {0, "fastest", 0, 0}),
+  CHECK(BootstrapPlan(Context::host(), set, 1, test::options_for("fft")).variant() == "fft");
+  CHECK_THROWS_WITH(KeyswitchPlan(Context::host(), set, 1, test::options_for("fastest")),
                     Catch::Matchers::StartsWith("options.variant"));
 }
 

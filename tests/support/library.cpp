@@ -90,6 +90,18 @@ Word successor(Word message) { return (message + 1) % 4; }
 
 std::vector<Word> widened(const std::vector<Word>& words) { return words; }
 
+/// Runs a plan on some keys and inputs, and returns its `words` output words.
+struct Runner {
+  const Context& context;
+
+  std::vector<Word> operator()(const auto& plan, size_t words, const auto&... operands) const {
+    Buffer<Word> outputs(context, words);
+    Buffer<std::byte> scratch(context, plan.scratch_bytes());
+    plan.run(operands..., outputs, scratch);
+    return outputs.download();
+  }
+};
+
 /// Does the work of check_key_imports(). `Stored` is the word of the set's torus, of 32 or 64 bits.
 template <class Stored>
 void check_imports(const Context& context, const reference::Keys& keys) {
@@ -178,13 +190,7 @@ void check_drift_technique(const Context& context, const std::string& set_name) 
     zeros.import_piece(source.zeros.values());
     return zeros;
   };
-  // Runs a plan on these keys and inputs, and returns its output words.
-  const auto outputs_of = [&](const auto& plan, size_t words, const auto&... operands) {
-    Buffer<Word> outputs(context, words);
-    Buffer<std::byte> scratch(context, plan.scratch_bytes());
-    plan.run(operands..., outputs, scratch);
-    return outputs.download();
-  };
+  const Runner outputs_of{context};
 
   const Key switching = imported_key(context, *keys, FHEGPU_KEYSWITCH_KEY);
   Key rotating = imported_key(context, *keys, FHEGPU_BOOTSTRAP_KEY);
@@ -242,6 +248,101 @@ void check_drift_technique(const Context& context, const std::string& set_name) 
                  reduced_by(*companions.squashing_drift, FHEGPU_SQUASHING_DRIFT_KEY));
   squashing.set_drift_key(zeros_of(FHEGPU_SQUASHING_DRIFT_KEY, *companions.squashing_drift));
   CHECK((outputs_of(squash, squashed_words, squashing, small) == expected_squashed));
+}
+
+void check_plans_for_smaller_counts(const Context& context, const std::string& set_name,
+                                    size_t most, size_t scratch_limit) {
+  const SharedKeys keys = keys_of(set_name);
+  const fhegpu_parameter_set set = backends::library_set(keys->parameters());
+  const size_t row_words = keys->parameters().large_dimension() + 1;
+  const Key switching = imported_key(context, *keys, FHEGPU_KEYSWITCH_KEY);
+  const Key rotating = imported_key(context, *keys, FHEGPU_BOOTSTRAP_KEY);
+  const Buffer<Word> rows(context, counting(*keys, KeyChoice::kLarge, most).values());
+  std::vector<Word> two_tables = lookup_table(set, successor);
+  std::ranges::copy(lookup_table(set, [](Word m) { return m % 2; }),
+                    std::back_inserter(two_tables));
+  const Buffer<Word> tables(context, two_tables);
+
+  fhegpu_plan_options usual{};
+  usual.reproducible = 1;
+  fhegpu_plan_options limited = usual;
+  limited.scratch_limit = scratch_limit;
+  limited.index_bytes = 8;
+  const KeyswitchBootstrapPlan largest(context, set, most, limited);
+  Buffer<std::byte> scratch(context, scratch_limit);
+
+  // Reads the rows backward with the tables in turn, and writes each output one row further on.
+  const auto outputs_of = [&]<class Index>(Index count, const auto& plan, Workspace workspace) {
+    std::vector<Index> from;
+    std::vector<Index> table;
+    std::vector<Index> to;
+    for (Index item = 0; item < count; ++item) {
+      from.push_back(count - 1 - item);
+      table.push_back(item % 2);
+      to.push_back((item + 1) % count);
+    }
+    Buffer<Word> outputs(context, count * row_words);
+    const Buffer<Index> indices[] = {{context, from}, {context, table}, {context, to}};
+    plan.run(switching, rotating, {rows, indices[0]}, {tables, indices[1]}, {outputs, indices[2]},
+             workspace);
+    return outputs.download();
+  };
+  for (const size_t count : {size_t{1}, size_t{3}, most / 2 + 1, most - 1, most}) {
+    INFO(set_name << " at " << count);
+    const KeyswitchBootstrapPlan own(context, set, count, usual);
+    Buffer<std::byte> own_scratch(context, own.scratch_bytes());
+    CHECK((outputs_of(std::uint64_t{count}, for_count(largest, count), scratch) ==
+           outputs_of(static_cast<std::uint32_t>(count), own, own_scratch)));
+    CHECK(for_count(largest, count).get() == for_count(largest, count).get());
+  }
+  CHECK_THROWS_WITH(for_count(largest, most + 1), mentions("the plan's own count is its limit"));
+  CHECK_THROWS_WITH(outputs_of(std::uint32_t{1}, for_count(largest, 1), scratch),
+                    mentions("has indices of 32 bits, but the plan's have 64"));
+}
+
+void check_own_table_layouts(const Context& context, const std::string& set_name) {
+  INFO(set_name);
+  const SharedKeys keys = keys_of(set_name);
+  const Parameters& parameters = keys->parameters();
+  fhegpu_parameter_set set = backends::library_set(parameters);
+  set.drift = set.squashing_drift = {};
+  const Runner outputs_of{context};
+  const Buffer<Word> small(context, counting(*keys, KeyChoice::kSmall, 2).values());
+
+  // With one message's coefficients as the stride, function f of message m is the table at m + f.
+  fhegpu_plan_options strided{};
+  strided.function_stride = set.polynomial_size / (set.message_modulus * set.carry_modulus);
+  const Buffer<Word> table(context, lookup_table(set, successor));
+  CHECK(decrypted(*keys, KeyChoice::kLarge,
+                  outputs_of(ManyLutPlan(context, set, 2, 3, strided),
+                             6 * (parameters.large_dimension() + 1),
+                             imported_key(context, *keys, FHEGPU_BOOTSTRAP_KEY), small, table)) ==
+        std::vector<Word>{1, 2, 2, 3, 3, 0});
+  strided.function_stride = set.polynomial_size / 2;
+  CHECK_THROWS_WITH(ManyLutPlan(context, set, 2, 3, strided), mentions("functions: is 3"));
+
+  // The first table is a constant, and the second is zero. A zero table gives zero words, and the
+  // other gives its constant, here read from the top bits of the phase.
+  const auto& source = *keys->companions().squashing;
+  const Parameters& wide = source.parameters();
+  Key squashing(context, set, FHEGPU_SQUASHING_KEY);
+  squashing.import_piece(squashing_key_words(source, 0, wide.ggsw_count()));
+  const size_t mask_words = wide.large_dimension();
+  const size_t glwe_words = mask_words + wide.polynomial_size;
+  std::vector<Word> halves(4 * glwe_words);
+  for (size_t i = mask_words; i < glwe_words; ++i) halves[2 * i + 1] = Word{5} << 56;
+  const Buffer<Word> three(context, counting(*keys, KeyChoice::kSmall, 3).values());
+  const Buffer<std::uint32_t> rows(context, std::vector<std::uint32_t>{1, 2});
+  const std::vector<Word> squashed =
+      outputs_of(SquashPlan(context, set, 2), 4 * (mask_words + 1), squashing, Input(three, rows),
+                 Buffer<Word>(context, halves));
+  std::vector<Word> high_halves;
+  for (size_t i = 0; i <= mask_words; ++i) high_halves.push_back(squashed[2 * i + 1]);
+  const Word phase = reference::phase(LweList(std::move(high_halves), mask_words + 1)[0],
+                                      source.secrets().of(KeyChoice::kLarge));
+  CHECK((phase + (Word{1} << 55)) >> 56 == 5);
+  CHECK(std::ranges::count(std::span(squashed).last(2 * (mask_words + 1)), 0) ==
+        static_cast<std::ptrdiff_t>(2 * (mask_words + 1)));
 }
 
 }  // namespace fhegpu::test

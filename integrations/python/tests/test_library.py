@@ -71,6 +71,19 @@ def test_a_file_of_several_sets_needs_a_name(tmp_path):
         fhegpu.read_set(tmp_path / "absent.json")
 
 
+def test_a_plan_serves_a_smaller_count_with_64_bit_indices(context):
+    plan = fhegpu.KeyswitchBootstrapPlan(context, TOY, 100, index_bytes=8).for_count(2)
+    gc.collect()
+    lwes = context.upload(CLIENT.encrypt(range(4)))
+    rows = fhegpu.Indexed(lwes, context.upload(np.array([3, 2], np.uint64)))
+    outputs = plan.empty_outputs()
+    keys, table = CLIENT.keys(context), context.upload(SQUARES)
+    plan.run(*keys, rows, table, outputs)
+    assert CLIENT.decrypt(context.download(outputs)) == [9, 4]
+    with pytest.raises(InvalidArgument, match="its limit"):
+        plan.for_count(3)
+
+
 def test_a_table_is_applied_in_place(context):
     lwes = context.upload(CLIENT.encrypt(range(16)))
     plan = fhegpu.KeyswitchBootstrapPlan(context, TOY, 16, reproducible=True)

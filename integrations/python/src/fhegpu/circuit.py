@@ -309,7 +309,6 @@ class CircuitPlan(_AnyCircuitPlan):
     ) -> None:
         circuit = new_sized("fhegpu_circuit", kind=kind, bits=bits, bound=bound)
         super().__init__(lib.fhegpu_plan_circuit, context, parameters, count, options, circuit)
-        self.output_shape = self._shape_of_outputs()
 
 
 class BuiltCircuitPlan(_AnyCircuitPlan):
@@ -328,4 +327,3 @@ class BuiltCircuitPlan(_AnyCircuitPlan):
             return lib.fhegpu_plan_built_circuit(c_context, builder._handle, *arguments)
 
         super().__init__(create, context, builder.parameters, count, options, wire_bytes)
-        self.output_shape = self._shape_of_outputs()

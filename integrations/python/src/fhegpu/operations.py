@@ -27,10 +27,6 @@ class _BatchPlan(CiphertextPlan):
         self, context: Context, parameters: ParameterSet, count: int, **options: Unpack[PlanOptions]
     ) -> None:
         super().__init__(self._create, context, parameters, count, options)
-        self.output_shape = self._shape_of_outputs()
-
-    def _shape_of_outputs(self) -> tuple[int, ...]:
-        return self.count, self.parameters.large_words
 
 
 class _OneKeyPlan(_BatchPlan):
@@ -96,8 +92,11 @@ class ManyLutPlan(CiphertextPlan):
         functions: int,
         **options: Unpack[PlanOptions],
     ) -> None:
+        self._functions = functions
         super().__init__(lib.fhegpu_plan_many_lut, context, parameters, count, options, functions)
-        self.output_shape = functions, count, parameters.large_words
+
+    def _shape_of_outputs(self) -> tuple[int, ...]:
+        return self._functions, self.count, self.parameters.large_words
 
     def run(
         self, key: Key, inputs: Rows, tables: Rows, outputs: Rows, **options: Unpack[RunOptions]
@@ -129,8 +128,11 @@ class EncryptedRandPlan(CiphertextPlan):
         **options: Unpack[PlanOptions],
     ) -> None:
         create = lib.fhegpu_plan_encrypted_rand
+        self._blocks = blocks
         super().__init__(create, context, parameters, count, options, blocks, random_bits)
-        self.output_shape = count, blocks, parameters.large_words
+
+    def _shape_of_outputs(self) -> tuple[int, ...]:
+        return self.count, self._blocks, self.parameters.large_words
 
     def run(self, key: Key, seed: bytes, outputs: AnyArray, **options: Unpack[RunOptions]) -> None:
         c_seed = ffi.from_buffer(seed)
@@ -170,6 +172,13 @@ class SquashPlan(_OneKeyPlan):
     def _shape_of_outputs(self) -> tuple[int, ...]:
         squashing = self.parameters.squashing
         return self.count, squashing.glwe_dimension * squashing.polynomial_size + 1, 2
+
+    def run_with_tables(
+        self, key: Key, inputs: Rows, tables: Rows, outputs: Rows, **options: Unpack[RunOptions]
+    ) -> None:
+        """Squashes with any GLWEs of 128-bit words in place of the identity's table."""
+        arrays = {"inputs": inputs, "tables": tables}
+        self._run(lib.fhegpu_squash_with_tables, handles_of(key), arrays, outputs, options)
 
 
 class SquashedCompressionPlan(_OneKeyPlan):

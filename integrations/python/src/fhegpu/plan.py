@@ -1,8 +1,9 @@
 """What the plans of all operations share: their options, their scratch and how they take arrays."""
 
+import copy
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypedDict
+from typing import Any, NamedTuple, Self, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -22,12 +23,14 @@ from fhegpu.arrays import AnyArray, ContextArray, DeviceArray, Memory
 from fhegpu.context import Context, Key
 from fhegpu.parameters import ParameterSet, to_c_set
 
-_INDEX = np.dtype(np.uint32)
-_NO_INDEX = ffi.new("uint32_t*")
+_NO_INDEX = ffi.new("uint32_t[2]")
 
 
 class Indexed(NamedTuple):
-    """An array of which item i of a batch is row `indices[i]`. Indices have 32 bits."""
+    """An array of which item i of a batch is row `indices[i]`.
+
+    Indices have 32 bits, or 64 for a plan with `index_bytes=8`.
+    """
 
     array: AnyArray
     indices: AnyArray
@@ -42,6 +45,9 @@ class PlanOptions(TypedDict, total=False):
     variant: str | None
     reproducible: bool
     streams: int
+    scratch_limit: int
+    index_bytes: int
+    function_stride: int
 
 
 class RunOptions(TypedDict, total=False):
@@ -80,6 +86,7 @@ class Plan:
     output_dtype: np.dtype[Any]
     # The type that its arrays must have, or None if they may have any.
     _array_dtype: np.dtype[Any] | None = None
+    _index_dtype: np.dtype[Any] = np.dtype(np.uint32)
 
     def __init__(self, context: Context, create: Callable[..., CData], *arguments: object) -> None:
         self.context = context
@@ -162,10 +169,10 @@ class Plan:
             return words.data, words.nbytes, ffi.NULL, 0
         rows_of_items = self.context._borrow(f"{name}.indices", indices, stream)
         borrowed.append(rows_of_items)
-        _require_type(f"{name}.indices", rows_of_items.dtype, _INDEX)
+        _require_type(f"{name}.indices", rows_of_items.dtype, self._index_dtype)
         # An empty array may have a null address, which would mean that there are no indices.
         pointer = ffi.cast("uint32_t*", rows_of_items.data) or _NO_INDEX
-        return words.data, words.nbytes, pointer, rows_of_items.nbytes // 4
+        return words.data, words.nbytes, pointer, rows_of_items.nbytes // self._index_dtype.itemsize
 
 
 def handles_of(*keys: Key) -> tuple[CData, ...]:
@@ -196,3 +203,19 @@ class CiphertextPlan(Plan):
         self.parameters = parameters
         self.count = count
         self.output_dtype = self._array_dtype = parameters.dtype
+        self._index_dtype = np.dtype(f"u{options.get('index_bytes') or 4}")
+        self.output_shape = self._shape_of_outputs()
+
+    def _shape_of_outputs(self) -> tuple[int, ...]:
+        return self.count, self.parameters.large_words
+
+    def for_count(self, count: int) -> Self:
+        """Returns the plan for any count up to this one's. Each count is planned only once."""
+        handle = result_of("const fhegpu_plan*", lib.fhegpu_plan_for_count, self._handle, count)
+        fitted = copy.copy(self)
+        # The new handle belongs to this plan's, which its destructor therefore keeps alive.
+        fitted._handle = ffi.gc(handle, lambda _, owner=self._handle: None)
+        fitted._scratch = _Scratch()
+        fitted.count = count
+        fitted.output_shape = fitted._shape_of_outputs()
+        return fitted
