@@ -37,7 +37,7 @@ if(FHEGPU_HAS_CUDA)
   file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
 endif()
 
-add_executable(fhegpu_tests ${host_sources})
+add_executable(fhegpu_tests ${host_sources} ../integrations/tfhe-rs/drop-in/src/shape.cpp)
 target_link_libraries(fhegpu_tests PRIVATE fhegpu_test_support)
 target_precompile_headers(fhegpu_tests REUSE_FROM fhegpu_test_support)
 catch_discover_tests(fhegpu_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -1,10 +1,12 @@
-# TFHE-rs's CUDA backend as an fhegpu plugin. This is a project of its own, so that fhegpu's build
-# needs no Rust. README.md says how to build it.
+# TFHE-rs's CUDA backend as an fhegpu plugin, and the drop-in that puts fhegpu's kernels under that
+# backend. This is a project of its own, so that fhegpu's build needs no Rust. README.md says how to
+# build the plugin; cargo builds the drop-in.
 
 cmake_minimum_required(VERSION 3.24)
 project(fhegpu_tfhe_rs LANGUAGES CXX)
 
-option(FHEGPU_WERROR "Treat warnings in the plugin's own sources as errors" OFF)
+option(FHEGPU_WERROR "Treat warnings in this project's own sources as errors" OFF)
+option(TFHE_RS_DROP_IN "Add the targets of the drop-in" OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -19,5 +21,9 @@ endif()
 set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
 enable_language(CUDA)
 
-add_subdirectory(backend)
+cmake_path(SET fhegpu_root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+include(backend/backend.cmake)
 add_subdirectory(plugin)
+if(TFHE_RS_DROP_IN)
+  add_subdirectory(drop-in)
+endif()

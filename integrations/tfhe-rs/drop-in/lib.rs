@@ -1,0 +1,1 @@
+//! This crate is empty. Its manifest says why a program depends on it.
