@@ -41,10 +41,10 @@ require_order() {
 
 code='c|cpp|hpp|cu|cuh|h'
 { sources "$code" && sources "$code" integrations; } | xargs clang-format-22 --dry-run --Werror
-shellcheck .ci/run scripts/*.sh integrations/*/*.sh
-ruff check scripts integrations/python
-ruff format --check scripts integrations/python
-mypy --strict scripts
+shellcheck .ci/run scripts/*.sh integrations/*/*.sh integrations/*/*/*.sh
+ruff check scripts integrations
+ruff format --check scripts integrations
+mypy --strict scripts integrations/tfhe-rs/drop-in
 if command -v actionlint >/dev/null; then
   actionlint .github/workflows/*.yml examples/plugin/workflow.yml
 else
@@ -85,6 +85,6 @@ fi
 # Configuring fetches TFHE-rs and writes the compile commands, which say where its headers are.
 nvcc=$(sed -n 's|^CUDAToolkit_NVCC_EXECUTABLE:FILEPATH=||p' "$build/CMakeCache.txt")
 cmake -S integrations/tfhe-rs -B "$build/tfhe-rs" -G Ninja --log-level=WARNING \
-  -DCUDAToolkit_NVCC_EXECUTABLE="$nvcc" -DTFHE_RS_ARCHITECTURE=90
+  -DCUDAToolkit_NVCC_EXECUTABLE="$nvcc" -DTFHE_RS_ARCHITECTURE=90 -DTFHE_RS_DROP_IN=ON
 sources cpp integrations | xargs -P "$(nproc)" -I{} clang-tidy-22 --quiet -p "$build/tfhe-rs" {}
 sources cu integrations | xargs -I{} clang-tidy-22 --quiet {} -- "${flags[@]}" "${cuda_flags[@]}"

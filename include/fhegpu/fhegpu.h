@@ -267,9 +267,9 @@ typedef struct fhegpu_plan_options {
 } fhegpu_plan_options;
 
 /* Gives the plan for any `count` up to that of `plan`, with its operation, set and options. It is
- * as fast as one made for that count, and gives the same words. The first call for a count plans
- * it; later ones only look it up. The result belongs to `plan`, so do not destroy it. It may need
- * more scratch than `plan`: to use one scratch for all counts, give its size as
+ * the plan that the operation's own function would make for that count. The first call for a count
+ * plans it; later ones only look it up. The result belongs to `plan`, so do not destroy it. It may
+ * need more scratch than `plan`: to use one scratch for all counts, give its size as
  * options.scratch_limit. The plans of a builder's circuit, of plain random numbers and of a bit
  * reversal are FHEGPU_UNSUPPORTED. */
 fhegpu_status fhegpu_plan_for_count(const fhegpu_plan* plan, size_t count,

@@ -62,7 +62,7 @@ class Context : public std::enable_shared_from_this<Context> {
   /// Returns the host threads that this context's operations may use.
   [[nodiscard]] virtual Threads threads() const { return {1}; }
   /// Returns a context like this one whose planners see at most `bytes` of free memory. The host's
-  /// plans take no scratch, so it returns itself.
+  /// planners ignore the free memory, so it returns itself.
   [[nodiscard]] virtual std::shared_ptr<const Context> with_scratch_limit(size_t /*bytes*/) const {
     return shared_from_this();
   }

@@ -22,9 +22,9 @@ Plan Plan::of(const SquashShape& shape, size_t count, const DeviceLimits& device
   }
   // Each team puts a thread block on every multiprocessor, whose registers and shared memory thus
   // limit the teams.
-  const size_t teams = std::min<size_t>(most_teams(bootstrap.slots(), bootstrap.multi_bit()),
-                                        (device.shared_bytes_per_block + kReservedSharedBytes) /
-                                            (shared_bytes + kReservedSharedBytes));
+  size_t teams = std::min<size_t>(most_teams(bootstrap.slots(), bootstrap.multi_bit()),
+                                  (device.shared_bytes_per_block + kReservedSharedBytes) /
+                                      (shared_bytes + kReservedSharedBytes));
 
   // `most` is the most ciphertexts in a team. Each of their polynomials needs its own thread block.
   size_t most = device.multiprocessors / bootstrap.glwe_size;
@@ -41,7 +41,9 @@ Plan Plan::of(const SquashShape& shape, size_t count, const DeviceLimits& device
             .team_ciphertexts = 1,
             .teams = 1};
   // So far the plan is for one ciphertext at a time, and the memory must hold that for each.
-  most = std::clamp<size_t>(device.free_bytes / plan.scratch_bytes() / teams, 1, most);
+  const size_t room = std::max<size_t>(1, device.free_bytes / plan.scratch_bytes());
+  teams = std::min(teams, room);
+  most = std::min(most, room / teams);
 
   // The fewest launches share the ciphertexts evenly, and so do the fewest teams within a launch.
   const size_t launches = std::max<size_t>(1, ceil_div(count, teams * most));

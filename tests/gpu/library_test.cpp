@@ -34,7 +34,7 @@ TEST_CASE("one plan serves every smaller count, with 64-bit indices", "[gpu]") {
     test::check_plans_for_smaller_counts(gpu, name, 700, size_t{8} << 20);
   }
   fhegpu_plan_options limited{};
-  limited.scratch_limit = size_t{32} << 20;
+  limited.scratch_limit = size_t{4} << 20;
   const fhegpu_parameter_set set = builtin_set("2_2-mb4");
   REQUIRE(SquashPlan(gpu, set, 500).scratch_bytes() > limited.scratch_limit);
   CHECK(SquashPlan(gpu, set, 500, limited).scratch_bytes() <= limited.scratch_limit);

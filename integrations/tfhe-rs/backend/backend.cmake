@@ -1,6 +1,6 @@
 # Finds the sources of TFHE-rs's CUDA backend, and defines add_tfhe_rs_library(), which compiles
-# them. The crate's own build is not used: it compiles every integer operation, needs a GPU to pick
-# the architecture, and writes into the crate's folder.
+# some of them for the plugin and all of them for the drop-in. The crate's own build is not used: it
+# cannot pick files or rename functions, needs a GPU, and writes into the crate's folder.
 #
 # It sets tfhe_rs_backend and tfhe_rs_common to the two crates' CUDA folders, tfhe_rs_version, and
 # tfhe_rs_architecture.

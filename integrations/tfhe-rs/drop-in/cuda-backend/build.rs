@@ -6,8 +6,8 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     if !cfg!(feature = "patched-to-fhegpu") {
         eprintln!(
-            "Add fhegpu-tfhe-rs to your [dependencies]. Without it, an update of tfhe would leave \
-             the drop-in unused, and cargo would only warn."
+            "Add fhegpu-tfhe-rs to the [dependencies] of the package that you are building. Without \
+             it, an update of tfhe would leave the drop-in unused, and cargo would only warn."
         );
         return ExitCode::FAILURE;
     }
@@ -27,7 +27,10 @@ fn main() -> ExitCode {
     for input in [
         "../CMakeLists.txt",
         "../src",
+        "../../CMakeLists.txt",
         "../../backend",
+        "../../../../CMakeLists.txt",
+        "../../../../cmake",
         "../../../../include",
         "../../../../kernels",
     ] {
@@ -35,10 +38,10 @@ fn main() -> ExitCode {
     }
     println!("cargo::rerun-if-env-changed=TFHE_RS_ARCHITECTURE");
     println!("cargo::rerun-if-env-changed=DOCS_RS");
-    // With DOCS_RS set, as for `cargo clippy`, TFHE-rs's crates compile no CUDA, and nor does this.
-    let target = match env::var_os("DOCS_RS") {
-        Some(_) => "help",
-        None => "drop_in",
+    // With DOCS_RS=1, which suits `cargo clippy`, TFHE-rs's crates compile no CUDA, and nor does this.
+    let target = match env::var("DOCS_RS").as_deref() {
+        Ok("1") => "help",
+        _ => "drop_in",
     };
     let architecture = env::var_os("TFHE_RS_ARCHITECTURE").unwrap_or_default();
     let folder = cmake::Config::new("../..")

@@ -77,13 +77,14 @@ void Gpu::forget_key(const void* words) {
 }
 
 const fhegpu_plan* Gpu::plan(const Shape& shape, std::uint32_t count) {
-  // Rounding both numbers to powers of two keeps the plans few.
-  const bool shares_the_gpu = shape.key_kind() == FHEGPU_BOOTSTRAP_KEY;
-  const PlanRequest request{
-      .shape = shape,
-      .limit = std::bit_ceil(std::max(count, kLeastLimit)),
-      .streams =
-          shares_the_gpu ? std::bit_ceil(std::min(operations_in_flight_.load(), kMostStreams)) : 1};
+  // Only a bootstrap's kernel depends on its share of the GPU.
+  const std::uint32_t streams = shape.key_kind() == FHEGPU_BOOTSTRAP_KEY
+                                    ? std::clamp(operations_in_flight_.load(), 1U, kMostStreams)
+                                    : 1;
+  // Rounding both numbers up to powers of two keeps the plans few.
+  const PlanRequest request{.shape = shape,
+                            .limit = std::bit_ceil(std::max(count, kLeastLimit)),
+                            .streams = std::bit_ceil(streams)};
 
   std::unique_lock lock(mutex_);
   auto found = plans_.find(request);

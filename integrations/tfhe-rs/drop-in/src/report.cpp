@@ -23,7 +23,8 @@ Report& report() {
 
 /// The attribute runs this at exit even in a program that has made no call.
 [[gnu::destructor]] void print_report() {
-  if (std::getenv("FHEGPU_TFHE_RS_REPORT") == nullptr) return;
+  const char* const request = std::getenv("FHEGPU_TFHE_RS_REPORT");
+  if (request == nullptr || std::string_view(request) != "1") return;
   std::fprintf(stderr, "%-22s %12s %12s\n", "calls", "on fhegpu", "on TFHE-rs");
   for (size_t operation = 0; operation < kOperationNames.size(); ++operation) {
     const auto& [ours, theirs] = report().calls[operation];

@@ -1,7 +1,8 @@
 #pragma once
 
-// Counts the calls that each side has run. If the environment has FHEGPU_TFHE_RS_REPORT, the counts
-// go to standard error when the program exits, with the reason for each key that fhegpu refused.
+// Counts the calls that each side has run. With FHEGPU_TFHE_RS_REPORT=1 in the environment, the
+// counts go to standard error when the program exits, with the reason for each key that fhegpu
+// refused.
 
 #include <string>
 

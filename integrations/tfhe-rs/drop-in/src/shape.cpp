@@ -34,10 +34,11 @@ std::pair<std::uint32_t, std::uint32_t> as_glwe_key(std::uint32_t dimension) {
 /// Fills in the plaintext modulus and the noise, from which the library decides whether an FFT in
 /// doubles is precise enough. TFHE-rs's calls carry neither.
 ///
-/// The library has TFHE-rs's published sets built in, so this takes them from the one that has the
-/// same bootstrap and the most messages, which is the one that tolerates the least error. For any
-/// other bootstrap it assumes the most messages that a table can hold, and a key without noise.
-/// That can only make the library choose more precision than the set needs.
+/// The library has TFHE-rs's published sets built in, so this takes them from a set with the same
+/// k, N, gadget and grouping factor, since a secure key's noise follows from k N. Of several it
+/// takes the one with the most messages, which tolerates the least error. For any other shape it
+/// assumes the most messages that a table can hold, and a key without noise. That can only make the
+/// library choose more precision than the set needs.
 void describe_precision(fhegpu_parameter_set& set) {
   const auto bootstrap_of = [](const fhegpu_parameter_set& any) {
     return std::tuple(any.glwe_dimension, any.polynomial_size, any.pbs_base_log, any.pbs_levels,
@@ -57,6 +58,7 @@ void describe_precision(fhegpu_parameter_set& set) {
     set.glwe_noise_deviation = known.glwe_noise_deviation;
     set.max_noise_level = known.max_noise_level;
   }
+  // The library takes at most N / 2 messages.
   if (most_messages == 0) set.carry_modulus = set.polynomial_size / 2 / set.message_modulus;
 }
 
