@@ -77,14 +77,14 @@ std::string overhead_columns(const harness::Timing& timing, const harness::Overh
 
 }  // namespace
 
-std::string status_word(harness::Status status, std::FILE* stream) {
-  const char* word = status == harness::Status::kPass   ? "pass"
-                     : status == harness::Status::kFail ? "FAIL"
-                                                        : "skip";
+std::string status_word(const harness::CaseResult& result, std::FILE* stream) {
+  const auto [word, colour] = [&]() -> std::pair<const char*, fmt::terminal_color> {
+    if (result.status == harness::Status::kPass) return {"pass", fmt::terminal_color::green};
+    if (result.status == harness::Status::kFail) return {"FAIL", fmt::terminal_color::red};
+    if (result.refused) return {"ERR ", fmt::terminal_color::red};
+    return {"skip", fmt::terminal_color::yellow};
+  }();
   if (!is_terminal(stream) || !colour_is_allowed()) return word;
-  const auto colour = status == harness::Status::kPass   ? fmt::terminal_color::green
-                      : status == harness::Status::kFail ? fmt::terminal_color::red
-                                                         : fmt::terminal_color::yellow;
   return fmt::format(fmt::fg(colour), "{}", word);
 }
 
@@ -174,7 +174,7 @@ void Console::starting(const harness::CaseId& id) {
 void Console::finished(const harness::CaseResult& result) const {
   show_progress("");
   const std::string row = columns(result.id) + variant_column(result.variant);
-  const std::string status = status_word(result.status, stream_);
+  const std::string status = status_word(result, stream_);
   if (purpose_ == harness::Purpose::kBench) {
     print_line(row + (result.timing ? timing_columns(*result.timing) : status));
   } else if (result.noise && result.noise->study) {

@@ -8,9 +8,9 @@
 
 namespace fhegpu::cli {
 
-/// Returns "pass", "FAIL" or "skip", in colour if the stream is a terminal and NO_COLOR is unset or
-/// empty.
-std::string status_word(harness::Status status, std::FILE* stream);
+/// Returns "pass", "FAIL", "skip", or "ERR " for a case that fails the run without a verdict. It is
+/// in colour if the stream is a terminal and NO_COLOR is unset or empty.
+std::string status_word(const harness::CaseResult& result, std::FILE* stream);
 
 /// Returns the indented lines that follow a case's row: its reason and its diff, and then its
 /// notes.

@@ -106,7 +106,7 @@ ExitCode check_vectors(const CheckVectorsOptions& options) {
   for (harness::CaseResult& result : run.cases) {
     if (request.set) result.id.params = request.set->name;
     if (result.status != harness::Status::kPass) result.replay = replay_of(options);
-    fmt::print(stream, "{}  {}.cbor\n{}", status_word(result.status, stream), result.id.kind,
+    fmt::print(stream, "{}  {}.cbor\n{}", status_word(result, stream), result.id.kind,
                details_text(result));
   }
   warn_of_unknown_files(stored, run.cases);

@@ -27,8 +27,10 @@ std::string tally_text(std::span<const CaseResult> cases) {
   const auto count = [&](Status status) {
     return std::ranges::count(cases, status, &CaseResult::status);
   };
-  return fmt::format("{} passed, {} failed, {} skipped", count(Status::kPass), count(Status::kFail),
-                     count(Status::kSkipped));
+  const auto errors = std::ranges::count_if(cases, &CaseResult::refused);
+  return fmt::format("{} passed, {} failed, {} skipped{}", count(Status::kPass),
+                     count(Status::kFail), count(Status::kSkipped),
+                     errors > 0 ? fmt::format(" ({} with an error)", errors) : "");
 }
 
 std::string tally_text(const RunResults& run) {

@@ -85,7 +85,16 @@ def check_library_plugin(context, operations, *arguments):
     assert passed_operations(outcome) == set(operations.split(","))
 
 
-@pytest.mark.parametrize("package", ["cupy", "triton", "jax"])
+def test_the_cupy_example_passes_and_is_timed(gpu):
+    pytest.importorskip("cupy")
+    arguments = "--params", "toy", "--op", "keyswitch,poly-product", "--batch", "3,4"
+    outcome = verify(EXAMPLES / "cupy_plugin.py", *arguments)
+    assert passed_operations(outcome) == {"keyswitch", "poly-product"}
+    outcome = verify(EXAMPLES / "cupy_plugin.py", *arguments, command="bench")
+    assert passed_operations(outcome) == {"keyswitch", "poly-product"}
+
+
+@pytest.mark.parametrize("package", ["triton", "jax"])
 def test_a_keyswitch_on_the_gpu_passes(gpu, package):
     pytest.importorskip(package)
     environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}

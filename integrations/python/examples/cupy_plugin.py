@@ -1,4 +1,7 @@
-"""A keyswitch on the GPU, as one CUDA kernel that CuPy compiles."""
+"""A keyswitch and a polynomial product on the GPU, each as one CUDA kernel that CuPy compiles.
+
+python -m fhegpu verify --backend cupy_plugin.py --params toy --op keyswitch,poly-product
+"""
 
 import cupy
 import numpy as np
@@ -8,6 +11,7 @@ from fhegpu.plugin import Array, Batch, Parameters
 DECLARATIONS = {
     "name": "cupy",
     "memory": "cuda",
+    "product": "exact",
     "keyswitch_digits": "rounded-up",
     "general_indices": True,
 }
@@ -23,7 +27,7 @@ def make_stream() -> object:
 THREADS = 128
 
 # A thread computes one word of one output.
-KERNEL = cupy.RawKernel(
+KEYSWITCH = cupy.RawKernel(
     r"""
 typedef unsigned long long u64;
 
@@ -66,4 +70,31 @@ def keyswitch(key: Array, batch: Batch) -> None:
     arrays = key, batch.inputs, batch.input_indices, batch.outputs, batch.output_indices
     sizes = p.large_words, p.small_words, p.keyswitch_base_log, p.keyswitch_levels
     grid = batch.count, (p.small_words + THREADS - 1) // THREADS
-    KERNEL(grid, (THREADS,), (*arrays, *map(np.int32, (*sizes, p.small_modulus_bits))))
+    KEYSWITCH(grid, (THREADS,), (*arrays, *map(np.int32, (*sizes, p.small_modulus_bits))))
+
+
+# A thread computes one coefficient of one product. A term that wraps past X^N changes its sign.
+POLY_PRODUCT = cupy.RawKernel(
+    r"""
+typedef unsigned long long u64;
+
+extern "C" __global__ void poly_product(const u64* left, const u64* right, u64* products,
+                                        int size) {
+  const int degree = blockIdx.y * blockDim.x + threadIdx.x;
+  const u64 first = u64(blockIdx.x) * size;
+  u64 sum = 0;
+  for (int i = 0; i < size; ++i) {
+    const u64 term = left[first + i] * right[first + (degree - i + size) % size];
+    sum += i <= degree ? term : -term;
+  }
+  products[first + degree] = sum;
+}
+""",
+    "poly_product",
+)
+
+
+def poly_product(batch: Batch) -> None:
+    size = batch.parameters.polynomial_size
+    arrays = batch.inputs, batch.tables, batch.outputs
+    POLY_PRODUCT((batch.count, size // THREADS), (THREADS,), (*arrays, np.int32(size)))
