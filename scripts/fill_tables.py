@@ -7,7 +7,8 @@ A page asks for a table with two comments, between which this puts it:
     <!-- end -->
 
 The first word names a section of the Markdown that `fhegpu report` writes, and the rest are that
-command's arguments, with the files in the record's folder.
+command's arguments, with the files in the record's folder. The word "DropIn" asks instead for the
+table that integrations/tfhe-rs/drop-in/table.py writes with those arguments.
 """
 
 import argparse
@@ -19,21 +20,28 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "results/nvidia-h100-80gb-hbm3"
-PAGES = (ROOT / "README.md", ROOT / "docs/performance.md")
+DROP_IN = ROOT / "integrations/tfhe-rs/drop-in"
+PAGES = (ROOT / "README.md", ROOT / "docs/performance.md", DROP_IN / "README.md")
 CHART = ROOT / "docs/throughput.svg"
 CHART_ARGUMENTS = "sweep.json tfhe-rs-sweep.json --op pbs"
 
 TABLE = re.compile(r"(<!-- (\w+) from: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
-def report(fhegpu: Path, arguments: str, file_format: str) -> str:
-    command = [str(fhegpu.resolve()), "report", "--format", file_format, *shlex.split(arguments)]
+def output_of(*command: str | Path) -> str:
     return subprocess.run(command, cwd=RECORD, check=True, text=True, stdout=subprocess.PIPE).stdout
+
+
+def report(fhegpu: Path, arguments: str, file_format: str) -> str:
+    return output_of(fhegpu.resolve(), "report", "--format", file_format, *shlex.split(arguments))
 
 
 def with_tables(fhegpu: Path, page: str) -> str:
     def filled(request: re.Match[str]) -> str:
         opening, section, arguments, closing = request.groups()
+        if section == "DropIn":
+            rows = output_of(DROP_IN / "table.py", RECORD, *shlex.split(arguments))
+            return f"{opening}\n{rows}\n{closing}"
         markdown = report(fhegpu, arguments, "markdown")
         table = re.search(rf"^## {section}\b.*\n\n((?:\|.*\n)+)", markdown, re.MULTILINE)
         if not table:

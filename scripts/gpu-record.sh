@@ -2,7 +2,7 @@
 # Runs everything that needs a GPU, and writes the record of it to a folder under results/.
 #
 # Usage: scripts/gpu-record.sh [STEP...]
-#   The steps are the functions step_* below. By default, all run.
+#   The steps are the functions step_* below. By default, all run that need nothing else.
 #   BUILD    a folder with built executables; by default this builds build/default
 #   RECORD   where the record goes; by default results/<the GPU's name>
 set -euo pipefail
@@ -198,8 +198,18 @@ step_companions-noise() {
 }
 
 step_circuits() {
-  "$fhegpu" bench --backend cuda --params 2_2-mb4 --no-cpu-baseline --op circuit --json "$draft/circuits.json"
+  "$fhegpu" bench "${both[@]}" --no-cpu-baseline --op circuit --json "$draft/circuits.json"
 }
+
+# This step runs only if named, since it needs the Python package to be installed.
+step_built-circuits() { python3 integrations/python/examples/time_circuits.py 2_2-mb4 | tee "$draft/built-circuits.md"; }
+
+# This step runs only if named. NETLISTS is a folder with aes_128.txt of the Bristol Fashion circuits.
+step_netlists() (
+  program=$(realpath "$fhegpu")
+  cd "$NETLISTS"
+  "$program" bench "${both[@]}" --no-cpu-baseline --circuit aes_128.txt --batch 1 --json "$draft/netlists.json"
+)
 
 # The operations whose keys or circuits are too large for a plain verify, on the sets made for them.
 step_large-operations() {
