@@ -32,7 +32,11 @@ if(FHEGPU_HAS_CUDA)
   add_executable(print_probe cuda/print_probe.cu)
   add_executable(silent_print_probe cuda/print_probe.cu)
   target_compile_definitions(print_probe PRIVATE FHEGPU_PRINT)
-  add_dependencies(fhegpu_test_support example print_probe silent_print_probe)
+  # This links only if no_cuda.cpp stands in for every function of backends/cuda. For one that it
+  # lacks, the linker takes a file of that folder, and then finds the others defined twice.
+  add_executable(links_without_cuda ../app/cli/main.cpp ../app/backends/no_cuda.cpp)
+  target_link_libraries(links_without_cuda PRIVATE fhegpu_app)
+  add_dependencies(fhegpu_test_support example links_without_cuda print_probe silent_print_probe)
   list(APPEND host_sources cuda/errors_test.cpp cuda/compiler_test.cpp cuda/print_test.cpp)
   file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
 endif()

@@ -19,8 +19,9 @@ std::unique_ptr<Backend> make_cuda_backend(const GpuDescription& /*gpu*/) {
   throw BackendError(list_gpus().why_none);
 }
 
-Device::Enqueue sums_on_gpu(const Combination& /*stage*/, std::span<const WireRows> /*wires*/,
-                            Word* /*outputs*/, const Device& /*gpu*/) {
+Device::Enqueue sums_on_gpu(const Combination& /*stage*/, const std::vector<circuit::Sum>& /*sums*/,
+                            std::span<const WireRows> /*wires*/, std::byte* /*outputs*/,
+                            const Device& /*gpu*/) {
   throw BackendError(list_gpus().why_none);
 }
 
