@@ -47,7 +47,7 @@ step_build-tests() {
   local manifest copy=$PROGRAMS/tfhe-source
   manifest=$(cargo metadata --locked --format-version 1 --manifest-path "$here/benchmark/Cargo.toml" |
     jq -r '.packages[] | select(.name == "tfhe") | .manifest_path')
-  rm -rf "$copy"
+  rm -rf "$copy" "$PROGRAMS/tests.log"
   mkdir -p "$PROGRAMS"
   cp -r "${manifest%/*}" "$copy"
   cp "$here/benchmark/Cargo.lock" "$copy"
@@ -109,16 +109,23 @@ chosen_tests() {
     awk -v out="$(IFS='|' && echo "${left_out[*]}")" -v kept="$kept_anyway" '/gpu/ && ($0 !~ out || $0 ~ kept)'
 }
 
-# The tests cache their keys in ../keys. Those that compare with TFHE-rs's own stored words cannot
-# pass, and README.md names them.
+# The tests take about a quarter of an hour on 16 cores, most of it to make keys. A run that was
+# stopped goes on after the tests in PROGRAMS/tests.log. Only the tests that compare with TFHE-rs's
+# own stored words may fail.
 step_tests() (
-  local tests log=$PROGRAMS/tests.log
-  mapfile -t tests < <(chosen_tests)
+  log=$PROGRAMS/tests.log
+  verdicts() { grep -E '^test .* \.\.\. (ok|FAILED)$' "$log" | sort; }
+  remaining_tests() { chosen_tests | grep -vxFf <(verdicts | cut -d ' ' -f 2); }
+  touch "$log"
+  mapfile -t tests < <(remaining_tests)
+  # The tests keep keys in ../keys. When many make keys at once, the jobs that rayon's threads steal
+  # from each other nest too deeply for a usual stack.
   mkdir -p "$PROGRAMS/tfhe-source"
   cd "$PROGRAMS/tfhe-source"
-  FHEGPU_TFHE_RS_REPORT=1 "$PROGRAMS/tfhe-tests" --exact "${tests[@]}" 2>&1 | tee "$log" || true
-  { grep '^test .*FAILED$' "$log" | sort && sed -n '/^test result/,$p' "$log"; } >"$draft/drop-in-tests.txt"
-  grep -q '^test result' "$log" && ! grep '^test .*FAILED$' "$log" | grep -v golden
+  export RUST_MIN_STACK=$((512 << 20)) FHEGPU_TFHE_RS_REPORT=1
+  ((${#tests[@]} == 0)) || "$PROGRAMS/tfhe-tests" --exact "${tests[@]}" 2>&1 | tee -a "$log" || true
+  verdicts >"$draft/drop-in-tests.txt"
+  [[ -z $(remaining_tests) ]] && ! verdicts | grep 'FAILED$' | grep -v _golden
 )
 
 step_table() { "$here/table.py" "$RECORD"; }
