@@ -32,11 +32,12 @@ if(FHEGPU_HAS_CUDA)
   add_executable(print_probe cuda/print_probe.cu)
   add_executable(silent_print_probe cuda/print_probe.cu)
   target_compile_definitions(print_probe PRIVATE FHEGPU_PRINT)
-  # This links only if no_cuda.cpp stands in for every function of backends/cuda. For one that it
-  # lacks, the linker takes a file of that folder, and then finds the others defined twice.
-  add_executable(links_without_cuda ../app/cli/main.cpp ../app/backends/no_cuda.cpp)
-  target_link_libraries(links_without_cuda PRIVATE fhegpu_app)
-  add_dependencies(fhegpu_test_support example links_without_cuda print_probe silent_print_probe)
+  # Only a build without CUDA links this file. Compiling it here shows if a stand-in no longer has
+  # the signature that its header declares.
+  add_library(no_cuda_check OBJECT ../app/backends/no_cuda.cpp)
+  target_link_libraries(no_cuda_check PRIVATE fhegpu_app)
+  target_compile_options(no_cuda_check PRIVATE -Werror=missing-declarations)
+  add_dependencies(fhegpu_test_support example no_cuda_check print_probe silent_print_probe)
   list(APPEND host_sources cuda/errors_test.cpp cuda/compiler_test.cpp cuda/print_test.cpp)
   file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
 endif()

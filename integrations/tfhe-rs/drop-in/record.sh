@@ -109,7 +109,7 @@ chosen_tests() {
     awk -v out="$(IFS='|' && echo "${left_out[*]}")" -v kept="$kept_anyway" '/gpu/ && ($0 !~ out || $0 ~ kept)'
 }
 
-# The tests take about a quarter of an hour on 16 cores, most of it to make keys. A run that was
+# The tests take over ten minutes on 16 cores, since each makes its own keys. A run that was
 # stopped goes on after the tests in PROGRAMS/tests.log. Only the tests that compare with TFHE-rs's
 # own stored words may fail.
 step_tests() (
@@ -118,8 +118,7 @@ step_tests() (
   remaining_tests() { chosen_tests | grep -vxFf <(verdicts | cut -d ' ' -f 2); }
   touch "$log"
   mapfile -t tests < <(remaining_tests)
-  # The tests keep keys in ../keys. When many make keys at once, the jobs that rayon's threads steal
-  # from each other nest too deeply for a usual stack.
+  # The tests keep keys in ../keys. When many run at once, rayon's threads overflow a usual stack.
   mkdir -p "$PROGRAMS/tfhe-source"
   cd "$PROGRAMS/tfhe-source"
   export RUST_MIN_STACK=$((512 << 20)) FHEGPU_TFHE_RS_REPORT=1
