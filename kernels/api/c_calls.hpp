@@ -70,7 +70,8 @@ void read_sized(const void* given, const char* name, size_t first_version_bytes,
 
 /// Returns a caller's struct as this version of the library defines it. `Struct` is a struct of the
 /// C interface that starts with `struct_size`. Members that the caller's version lacks are zero,
-/// and a null pointer gives all zeros. `first_version_bytes` is the struct's size when it was first
+/// and a null pointer gives all zeros. The result has this version's `struct_size`, so it can be
+/// passed to another C function. `first_version_bytes` is the struct's size when it was first
 /// released, and never changes.
 template <class Struct>
 Struct read_sized(const Struct* given, const char* name, size_t first_version_bytes) {
@@ -78,6 +79,7 @@ Struct read_sized(const Struct* given, const char* name, size_t first_version_by
   if (given != nullptr) {
     read_sized(given, name, first_version_bytes, std::as_writable_bytes(std::span(&known, 1)));
   }
+  known.struct_size = sizeof(Struct);
   return known;
 }
 

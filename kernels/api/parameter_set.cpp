@@ -243,7 +243,6 @@ ParameterSet checked_decompression(const fhegpu_parameter_set* given) {
   fhegpu_parameter_set derived = read_set(given);
   const auto [base_log, levels, grouping_factor] = derived.decompression;
   checked_gadget("decompression", base_log, levels, 63);
-  derived.struct_size = sizeof(derived);
   derived.lwe_dimension = key_bits;
   derived.pbs_base_log = base_log;
   derived.pbs_levels = levels;

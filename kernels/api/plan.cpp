@@ -18,8 +18,6 @@ KeyedPlan::KeyedPlan(const fhegpu_context* owner, const fhegpu_parameter_set* gi
       count(items),
       options_(read_sized(options, "options", kFirstPlanOptionsBytes)),
       given_set_(read_set(given_set)) {
-  given_set_.struct_size = sizeof(given_set_);
-  options_.struct_size = sizeof(options_);
   context = context_of(owner);
   if (options_.scratch_limit != 0) context = context->with_scratch_limit(options_.scratch_limit);
   require_range("count", count, 0, kMostItems);

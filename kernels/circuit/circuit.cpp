@@ -409,8 +409,7 @@ fhegpu_status fhegpu_plan_circuit(const fhegpu_context* context, const fhegpu_pa
                                   size_t count, const fhegpu_circuit* circuit,
                                   const fhegpu_plan_options* options, fhegpu_plan** plan) {
   return create(plan, "plan", [&] {
-    fhegpu_circuit request = circuit::read_request(circuit);
-    request.struct_size = sizeof(request);
+    const fhegpu_circuit request = circuit::read_request(circuit);
     const auto maker = [=](auto owner, auto values, size_t items, auto choices, auto made) {
       return fhegpu_plan_circuit(owner, values, items, &request, choices, made);
     };

@@ -55,9 +55,7 @@ struct fhegpu_netlist {
 
 struct fhegpu_builder {
   explicit fhegpu_builder(const fhegpu_parameter_set* given)
-      : builder(std::make_from_tuple<Builder>(builder_limits_of(given))), set(read_set(given)) {
-    set.struct_size = sizeof(set);
-  }
+      : builder(std::make_from_tuple<Builder>(builder_limits_of(given))), set(read_set(given)) {}
 
   /// Returns a new wire. Its top half is this builder's serial number, and the rest its index.
   fhegpu_wire add(Value value) {

@@ -92,7 +92,7 @@ fn check_one_use(client: &ClientKey, compressed: &CompressedServerKey) {
 /// one must leave nothing behind.
 fn check_changes_of_key(set: &Set) {
     const CHANGES: usize = 1000;
-    // Each key takes over 1 MB, so that keeping even one in 50 would pass this.
+    // Each key takes over 1 MB, so that keeping even one in 50 would exceed this.
     const MOST_GROWTH_MB: f64 = 20.0;
     let keys = [(); 2].map(|()| {
         let client = ClientKey::new(with_short_key(set));
